@@ -1,0 +1,1 @@
+"""Heuristic, learned and LLM policies."""

@@ -1,0 +1,1 @@
+"""Caravan: lay out a floor plan."""

@@ -1,0 +1,1 @@
+"""Fleetmind: rebalance couriers before hidden demand."""

@@ -1,0 +1,1 @@
+"""What the environments share. It names none of them, and finds each through its entry point."""

@@ -1,0 +1,1 @@
+"""The subcommands of `supplymind`, one a module."""

@@ -1,0 +1,36 @@
+import json
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from supplymind.harness import registry
+from supplymind.harness.console import console
+from supplymind.harness.policies import find_policy, is_privileged, policy_names
+from supplymind.harness.tasks import builtin_task
+
+
+def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False) -> None:
+    """List the tasks, and the policies that can play them."""
+    rows = []
+    for environment in registry.environments():
+        names = policy_names(environment)
+        privileged = [name for name in names if is_privileged(find_policy(name, environment))]
+        table = Table(environment.name, "", box=None, pad_edge=False)
+        for name in environment.tasks:
+            description = builtin_task(name, environment.name).scenario.description
+            table.add_row(name + " (default)" * (name == environment.default_task), description)
+            rows.append(
+                {
+                    "environment": environment.name,
+                    "task": name,
+                    "description": description,
+                    "policies": names,
+                    "privileged_policies": privileged,
+                }
+            )
+        if not as_json:
+            listed = ", ".join(name + " (privileged)" * (name in privileged) for name in names)
+            console().print(table, f"policies: {listed}\n")
+    if as_json:
+        print(json.dumps(rows, indent=2))

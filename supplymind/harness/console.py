@@ -1,0 +1,16 @@
+"""Terminal output in which users' and models' text stays text."""
+
+import re
+
+from rich.console import Console
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def one_line(text: str) -> str:
+    """Without line breaks or escape sequences, so that it cannot pass for other output."""
+    return _CONTROL_CHARACTERS.sub(" ", text)

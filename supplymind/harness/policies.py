@@ -1,0 +1,106 @@
+"""Finds a policy by name, and starts it for an episode."""
+
+import hashlib
+import importlib
+import sys
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from supplymind.harness import registry
+from supplymind.harness.environment import Environment, Game, Policy
+from supplymind.harness.errors import UsageError, brief, unknown
+
+PolicyLike = str | Policy | type
+
+
+def policy_names(environment: Environment) -> list[str]:
+    plugged_in = (name.removeprefix(f"{environment.name}.") for name in registry.plugins("policies"))
+    return [*environment.policies, *(name for name in plugged_in if "." not in name)]
+
+
+def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
+    """From a built-in's name, `package.module:name`, `path/to/file.py:name`, or the thing itself."""
+    if not isinstance(policy, str):
+        found: Any = policy
+    elif policy in environment.policies:
+        found = environment.policies[policy]
+    elif policy in policy_names(environment):
+        points = registry.plugins("policies")
+        found = (points.get(f"{environment.name}.{policy}") or points[policy]).load()
+    elif ":" in policy:
+        found = _import_policy(*policy.rsplit(":", 1))
+    elif policy.endswith(".py"):
+        raise UsageError(f"name the function or class too, as in {policy}:my_policy")
+    else:
+        raise UsageError(unknown(f"{environment.name} policy", policy, policy_names(environment)))
+    if not callable(found):
+        raise UsageError(f"a policy must be callable, and {brief(policy)} is not")
+    return found
+
+
+def start_policy(policy: Policy | type, game: Game) -> Policy:
+    """A class, or a `functools.partial` of one, is instantiated afresh."""
+    if not isinstance(_unwrapped(policy), type):
+        return policy
+    factory: Any = policy
+    return factory(game) if is_privileged(policy) else factory()
+
+
+def is_privileged(policy: Policy | type) -> bool:
+    return getattr(_unwrapped(policy), "privileged", False) is True
+
+
+def policy_label(policy: PolicyLike) -> str:
+    if isinstance(policy, str):
+        return policy
+    return getattr(_unwrapped(policy), "__name__", type(policy).__name__)
+
+
+def _unwrapped(policy: Policy | type) -> Policy | type:
+    return policy.func if isinstance(policy, partial) else policy
+
+
+def _import_policy(source: str, name: str) -> Any:
+    module = _import_file(Path(source).expanduser()) if source.endswith(".py") else _import_module(source)
+    if not hasattr(module, name):
+        own = [
+            key for key, value in vars(module).items() if getattr(value, "__module__", 0) == module.__name__
+        ]
+        raise UsageError(f"{source}: {unknown('name', name, own)}")
+    return getattr(module, name)
+
+
+def _import_module(name: str) -> ModuleType:
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise UsageError(f"{name!r} is neither a module's name nor a .py file")
+    # As `python -m` would; a console script leaves the working folder off the path.
+    _make_importable(Path.cwd())
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise UsageError(f"cannot import {name}: {error}") from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise UsageError(f"no such policy file: {path}")
+    # Named by place and content: an edited file loads anew, and two files of one name stay apart.
+    source = path.read_bytes()
+    name = "_policy_" + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    if name not in sys.modules:
+        _make_importable(path.resolve().parent)
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path.resolve())
+        try:
+            exec(compile(source, module.__file__, "exec"), vars(module))
+        except Exception as error:
+            del sys.modules[name]
+            raise UsageError(f"cannot load {path}: {type(error).__name__}: {error}") from error
+    return sys.modules[name]
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
