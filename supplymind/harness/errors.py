@@ -1,8 +1,10 @@
 """Errors that are the user's to mend. The command line prints these without a traceback."""
 
 import difflib
+import operator
 import reprlib
 from collections.abc import Iterable
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -19,6 +21,16 @@ class ActionError(UsageError):
 
 class ScenarioError(UsageError):
     """A scenario cannot be read or is impossible."""
+
+
+class FatalPolicyError(UsageError):
+    """No episode of this policy can succeed, as with a wrong key or model. An evaluation stops at once."""
+
+
+def check_count(name: str, value: Any, most: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not 1 <= operator.index(value) <= most:
+        raise UsageError(f"{name} must be a whole number from 1 to {most:,}, not {brief(value)}")
+    return operator.index(value)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:

@@ -36,7 +36,9 @@ class Bank(BaseModel):
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(self.model_dump_json().replace("],[", "],\n[") + "\n", encoding="utf-8")
+        draft = path.with_suffix(".tmp")  # so that no reader ever finds half a bank
+        draft.write_text(self.model_dump_json().replace("],[", "],\n[") + "\n", encoding="utf-8")
+        draft.replace(path)
 
 
 def check_pool(pool: str) -> str:

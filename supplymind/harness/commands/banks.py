@@ -1,0 +1,43 @@
+from typing import Annotated
+
+import typer
+
+from supplymind.harness import registry
+from supplymind.harness.errors import UsageError
+from supplymind.harness.tasks import bank_path, builtin_task
+
+
+def banks(
+    tasks: Annotated[list[str] | None, typer.Argument(help="Built-in tasks. Default: all.")] = None,
+    check: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Write nothing; recompute N cases of each pool.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes to use. Default: all cores.")] = None,
+) -> None:
+    """Rebuild the eval and test banks, or check the stored ones."""
+    from supplymind.harness.banks import build_bank, check_bank
+    from supplymind.harness.parallel import start_workers
+
+    names = tasks or [name for environment in registry.environments() for name in environment.tasks]
+    chosen = [builtin_task(name) for name in dict.fromkeys(names)]
+    stale = []
+    with start_workers(workers) as pool:
+        for task in chosen:
+            if check:
+                faults = check_bank(task, check, pool, progress=True)
+                for line in faults or ["the sample matches"]:
+                    print(f"{task.name}: {line}")
+                stale += [task.name] * bool(faults)
+                continue
+            bank, played = build_bank(task, pool, progress=True)
+            path = bank_path(task.scenario)
+            try:
+                bank.save(path)
+            except OSError as error:
+                raise UsageError(f"cannot write {path}: {error.strerror}") from None
+            builtin_task.cache_clear()
+            sizes = " and ".join(f"{len(cases)} {name}" for name, cases in bank.pools.items())
+            print(f"{task.name}: kept {sizes} cases of {played} candidates in {path}")
+    if stale:
+        print(f"To rebuild: supplymind banks {' '.join(stale)}")
+        raise typer.Exit(1)

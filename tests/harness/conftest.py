@@ -1,0 +1,66 @@
+"""Installs the toy environment as a third party would: a module, and entry points in a dist-info folder."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from supplymind.harness import cli, registry
+from supplymind.harness.banks import build_bank
+from supplymind.harness.parallel import InProcess
+from supplymind.harness.tasks import bank_path, builtin_task
+
+ENTRY_POINTS = """
+[supplymind.environments]
+toy = toy_market:ENVIRONMENT
+
+[supplymind.policies]
+toy.bold = toy_market:bold
+"""
+
+
+def forget_plugins():
+    sys.modules.pop("toy_market", None)
+    registry.plugins.cache_clear()
+    builtin_task.cache_clear()
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    """The only environment that this process sees, with its banks built. Subprocesses find it too."""
+    site = shutil.copytree(Path(__file__).parent / "plugin", tmp_path / "site")
+    info = site / "toy_market-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: toy-market\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(ENTRY_POINTS)
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    monkeypatch.delenv("SUPPLYMIND_KEY", raising=False)
+    monkeypatch.chdir(tmp_path)
+    forget_plugins()
+    environments = registry.plugins("environments")
+    for name in set(environments) - {"toy"}:
+        del environments[name]
+    for name in registry.environment("toy").tasks:
+        task = builtin_task(name)
+        build_bank(task, InProcess())[0].save(bank_path(task.scenario))
+    builtin_task.cache_clear()
+    yield sys.modules["toy_market"]
+    forget_plugins()
+
+
+@pytest.fixture
+def command(capfd):
+    """Runs `supplymind ...` in this process."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            cli.main([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        return SimpleNamespace(code=stop.value.code, out=out, err=err)
+
+    return run

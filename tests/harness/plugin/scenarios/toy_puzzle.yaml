@@ -1,0 +1,3 @@
+environment: toy
+description: The demand is always 4.
+fixed: true

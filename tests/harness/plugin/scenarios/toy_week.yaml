@@ -1,0 +1,2 @@
+environment: toy
+description: Three days of stocking a stall.
