@@ -1,0 +1,45 @@
+"""What every environment's Gymnasium and PettingZoo classes share: seeding, limits and rendering."""
+
+from typing import Any
+
+from supplymind.harness.environment import Game
+from supplymind.harness.errors import UsageError, brief, unknown
+from supplymind.harness.pools import Case, check_pool, check_seed, following_seed
+from supplymind.harness.tasks import Task
+
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+
+
+class CaseStream:
+    """The cases of an env's resets. A seed restarts the stream, and reaches the case that `Episode` does."""
+
+    def __init__(self, task: Task, pool: str) -> None:
+        self.task = task
+        self.pool = check_pool(pool)
+        self.seed: int | None = None  # of the current case
+
+    def next(self, seed: int | None = None) -> Case:
+        if seed is None and self.seed is not None:
+            seed = following_seed(self.pool, self.seed)
+        self.seed = check_seed(seed)
+        return self.task.case(self.seed, self.pool)
+
+
+def check_render_mode(mode: str | None) -> str | None:
+    if mode is not None and mode not in RENDER_MODES:
+        raise UsageError(unknown("render mode", mode, RENDER_MODES))
+    return mode
+
+
+def check_max_cycles(max_cycles: int | None) -> int | None:
+    if max_cycles is not None and (not hasattr(max_cycles, "__index__") or max_cycles < 1):
+        raise UsageError(f"max_cycles must be a whole number of at least 1, not {brief(max_cycles)}")
+    return max_cycles
+
+
+def render(game: Game, mode: str | None) -> Any:
+    if mode == "human":
+        print(game.render_text())
+    elif mode is not None:
+        return game.render_text() if mode == "ansi" else game.render_image()
+    return None
