@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.harness.grading import Anchors
+from supplymind.harness.grading import Anchors, Grade
 from supplymind.harness.models import Action, Scenario, View
 
 Policy = Callable[[Any], Any]
@@ -17,6 +17,9 @@ Policy = Callable[[Any], Any]
 
 class Game(ABC):
     """One case, played from the graded seat. It can be pickled and copied at any step."""
+
+    # The seed that the player asked for, set by whoever starts the game. Unlike `case_seed`, it may be shown.
+    public_seed: int | None = None
 
     def __init__(self, scenario: Any, case_seed: int) -> None:
         self.scenario = scenario
@@ -52,6 +55,10 @@ class Game(ABC):
     def own_score(self) -> float | None:
         """The task's own score, if it has one. It is then graded in place of the total reward."""
         return None
+
+    def closing_info(self, grade: Callable[[], Grade]) -> dict[str, Any]:
+        """What the last step's info says about the grade, which is computed only if `grade` is called."""
+        return {}
 
 
 class PrivilegedPolicy(ABC):

@@ -1,0 +1,80 @@
+"""One caravan, being furnished."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from caravan import metrics, rendering
+from caravan.generator import generate
+from caravan.rules import Layout, Outcome
+from caravan.scenario import CaravanScenario
+from caravan.views import typed
+from supplymind.harness.environment import Game
+
+DECIMALS = 4
+
+
+class CaravanGame(Game):
+    scenario: CaravanScenario
+
+    def __init__(self, scenario: CaravanScenario, case_seed: int) -> None:
+        super().__init__(scenario, case_seed)
+        self.puzzle = generate(scenario, case_seed)
+        self.layout = Layout(scenario.floor, self.puzzle)
+        self.step_count = 0
+        self._last: Outcome | None = None
+        self._measured: dict[str, float] | None = None
+
+    @property
+    def done(self) -> bool:
+        return not self.layout.unplaced or self.step_count == self.scenario.max_steps
+
+    def observe(self) -> typed.Observation:
+        return typed.observe(self)
+
+    def step(self, action: typed.Place) -> tuple[float, dict[str, Any]]:
+        self._last = kind, detail, reward = self.layout.place(
+            action.item_id, action.x, action.y, action.rotation
+        )
+        self.step_count += 1
+        if kind == "placed":
+            self._measured = None
+        info: dict[str, Any] = {kind: detail}
+        if self.done:
+            info["final_score"] = self.own_score()
+            reward += info["final_score"]
+        return round(reward, DECIMALS), info
+
+    def own_score(self) -> float:
+        return round(metrics.score(self.scenario.scoring, self._measure()), DECIMALS)
+
+    def layout_metrics(self) -> dict[str, float]:
+        rounded = {name: round(value, DECIMALS) for name, value in self._measure().items()}
+        return {
+            **rounded,
+            "items_placed": len(self.layout.placed),
+            "items_remaining": len(self.layout.unplaced),
+        }
+
+    def metrics(self) -> dict[str, float]:
+        return {**self.layout_metrics(), "illegal_entries": self.step_count - len(self.layout.placed)}
+
+    def _measure(self) -> dict[str, float]:
+        if self._measured is None:
+            self._measured = metrics.measure(self.scenario, self.puzzle, self.layout.placed)
+        return self._measured
+
+    def narrate(self) -> list[str]:
+        if self._last is None:
+            return []
+        if self._last.kind != "placed":
+            return [f"Refused: {self._last.detail}."]
+        place = self.layout.placed[-1]
+        return [f"Placed {place.item.id} at x={place.x}, y={place.y}{', rotated' * bool(place.rotation)}."]
+
+    def render_text(self) -> str:
+        return rendering.text(self)
+
+    def render_image(self) -> NDArray[np.uint8]:
+        return rendering.image(self)

@@ -1,0 +1,96 @@
+"""One day of dispatching."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fleetmind import rendering, rules
+from fleetmind.generator import Conditions, generate
+from fleetmind.scenario import FleetScenario
+from fleetmind.views import typed
+from supplymind.harness.environment import Game
+from supplymind.harness.grading import Grade
+
+
+class FleetGame(Game):
+    scenario: FleetScenario
+
+    def __init__(self, scenario: FleetScenario, case_seed: int) -> None:
+        super().__init__(scenario, case_seed)
+        self.day = generate(scenario, case_seed)
+        self.couriers = self.day.start
+        self.round_index = 0
+        self.total_reward = 0.0
+        self.outcomes: list[rules.Outcome] = []
+
+    @property
+    def done(self) -> bool:
+        return self.round_index == len(self.day.rounds)
+
+    @property
+    def today(self) -> Conditions:
+        """Once the day is over, no orders are left."""
+        if self.done:
+            return self.day.rounds[-1]._replace(orders=[0] * len(self.couriers))
+        return self.day.rounds[self.round_index]
+
+    def observe(self) -> typed.Observation:
+        return typed.observe(self)
+
+    def step(self, action: typed.Dispatch) -> tuple[float, dict[str, Any]]:
+        wanted = [(entry.zone_id, entry.courier_count) for entry in action.target_allocations]
+        today = self.day.rounds[self.round_index]
+        self.round_index += 1
+        outcome = rules.play_round(self.scenario, self.couriers, today, wanted, is_last=self.done)
+        reward = outcome.reward
+        self.couriers = outcome.couriers
+        self.total_reward += reward
+        self.outcomes.append(outcome)
+        info: dict[str, Any] = {
+            "served_orders": outcome.served,
+            "missed_orders": outcome.missed,
+            "move_cost": outcome.move_cost,
+        }
+        if outcome.refusal:
+            info["invalid_reason"] = outcome.refusal
+        return reward, info
+
+    def closing_info(self, grade: Callable[[], Grade]) -> dict[str, Any]:
+        graded = grade()
+        summary = graded.model_dump(include={"raw_reward", "baseline_reward", "target_reward"})
+        return {"episode_summary": {**summary, "heuristic_reward": None, "graded_score": graded.score}}
+
+    def metrics(self) -> dict[str, float]:
+        outcomes = self.outcomes
+        served = sum([outcome.served for outcome in outcomes])
+        missed = sum([outcome.missed for outcome in outcomes])
+        return {
+            "served_orders": served,
+            "missed_orders": missed,
+            "service_rate": served / (served + missed) if missed else 1.0,
+            "couriers_moved": sum([move.couriers for outcome in outcomes for move in outcome.moves]),
+            "move_cost": sum([outcome.move_cost for outcome in outcomes]),
+            "illegal_entries": sum([outcome.refusal is not None for outcome in outcomes]),
+        }
+
+    def narrate(self) -> list[str]:
+        if not self.outcomes:
+            return []
+        last, names = self.outcomes[-1], self.scenario.zone_ids
+        lines = [
+            f"Served {last.served} (+{last.revenue:g}), missed {last.missed} (-{last.missed_penalty:g})."
+        ]
+        if last.moves:
+            routes = (f"{count} from {names[origin]} to {names[zone]}" for origin, zone, count in last.moves)
+            lines.append(f"Moved {', '.join(routes)} (-{last.move_cost:g}).")
+        if last.refusal:
+            lines.append(f"Nobody moved: {last.refusal} (-{last.invalid_penalty:g}).")
+        return lines
+
+    def render_text(self) -> str:
+        return rendering.text(self)
+
+    def render_image(self) -> NDArray[np.uint8]:
+        return rendering.image(self)
