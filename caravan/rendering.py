@@ -1,6 +1,6 @@
 """The layout as a grid of marks and as a floor plan."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +82,7 @@ def _area(place: Placement) -> Rectangle:
     return Rectangle(place.x, place.y, place.width, place.height)
 
 
-def _box(axes: "Axes", area: tuple[float, float, float, float], **style: object) -> None:
+def _box(axes: "Axes", area: tuple[float, float, float, float], **style: Any) -> None:
     x, y, width, height = area
     axes.fill([x, x + width, x + width, x], [y, y, y + height, y + height], **style)
 

@@ -26,8 +26,10 @@ def reactive(observation: Observation) -> Dispatch:
     pull = [zone.visible_orders * zone.reward_per_order / zone.congestion_multiplier for zone in zones]
     if not any(pull):
         return noop(observation)
+    weights = [round(1e9 * value / max(pull)) for value in pull]  # whole, so that equal pulls tie exactly
     couriers = [zone.courier_count for zone in zones]
     wishes = [
-        ideal - present for ideal, present in zip(apportion(info.total_couriers, pull), couriers, strict=True)
+        ideal - present
+        for ideal, present in zip(apportion(info.total_couriers, weights), couriers, strict=True)
     ]
     return observation.dispatch(toward(couriers, wishes, info.max_repositions_per_round))

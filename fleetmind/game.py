@@ -70,7 +70,7 @@ class FleetGame(Game):
             "served_orders": served,
             "missed_orders": missed,
             "service_rate": served / (served + missed) if missed else 1.0,
-            "couriers_moved": sum([move.couriers for outcome in outcomes for move in outcome.moves]),
+            "couriers_moved": sum([count for outcome in outcomes for _, _, count in outcome.moves]),
             "move_cost": sum([outcome.move_cost for outcome in outcomes]),
             "illegal_entries": sum([outcome.refusal is not None for outcome in outcomes]),
         }
@@ -83,7 +83,7 @@ class FleetGame(Game):
             f"Served {last.served} (+{last.revenue:g}), missed {last.missed} (-{last.missed_penalty:g})."
         ]
         if last.moves:
-            routes = (f"{count} from {names[origin]} to {names[zone]}" for origin, zone, count in last.moves)
+            routes = (f"{count} from {names[a]} to {names[b]}" for (a, b), count in last.routes().items())
             lines.append(f"Moved {', '.join(routes)} (-{last.move_cost:g}).")
         if last.refusal:
             lines.append(f"Nobody moved: {last.refusal} (-{last.invalid_penalty:g}).")

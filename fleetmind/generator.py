@@ -7,10 +7,12 @@ a decoy.
 from functools import lru_cache
 from typing import NamedTuple
 
-from fleetmind.scenario import USUAL_REWARD, Demand, FleetScenario, Pattern
-from supplymind.harness.rng import SplitMix64
+import numpy as np
+from numpy.typing import NDArray
 
-RAMP_ROUNDS = 3
+from fleetmind.scenario import USUAL_REWARD, Demand, FleetScenario, Pattern
+from supplymind.harness.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER, SplitMix64
+
 CONGESTED_ROUNDS = 3
 
 
@@ -53,31 +55,33 @@ def generate(scenario: FleetScenario, seed: int) -> Day:
     rng = SplitMix64(seed)
     if demand.shuffle_start:
         start = rng.shuffled(start)
-    rounds = [Conditions([], [], []) for _ in range(demand.total_rounds)]
     waves = []
-    for period in periods(demand):
-        for district in districts(demand, len(start)):
-            waves.append(_draw_wave(demand, len(district), rng))
-            expected = outlooks(demand, waves[-1], len(period), len(district))
-            _add_zones(rounds[period.start : period.stop], expected, demand, rng)
-    return Day(tuple(start), rounds, waves)
+    expected = np.empty((len(Outlook._fields), demand.total_rounds, len(start)))
+    for period, district in wave_areas(demand, len(start)):
+        waves.append(_draw_wave(demand, len(district), rng))
+        block = outlooks(demand, waves[-1], len(period), len(district))
+        expected[:, period.start : period.stop, district.start : district.stop] = block
+    return Day(tuple(start), _with_noise(expected, demand, rng.bits()), waves)
 
 
-def periods(demand: Demand) -> list[range]:
-    """The rounds of each wave."""
+@lru_cache(maxsize=64)
+def wave_areas(demand: Demand, zones: int) -> list[tuple[range, range]]:
+    """The rounds and the zones of each wave. Zones that are left over make some districts larger."""
     total, length = demand.total_rounds, demand.wave_rounds or demand.total_rounds
-    return [range(first, min(first + length, total)) for first in range(0, total, length)]
-
-
-def districts(demand: Demand, zones: int) -> list[range]:
-    """Zones that are left over make some districts larger."""
     count = max(1, zones // demand.district_zones)
-    return [range(zones * index // count, zones * (index + 1) // count) for index in range(count)]
+    return [
+        (
+            range(first, min(first + length, total)),
+            range(zones * index // count, zones * (index + 1) // count),
+        )
+        for first in range(0, total, length)
+        for index in range(count)
+    ]
 
 
 @lru_cache(maxsize=2048)
-def outlooks(demand: Demand, wave: Wave, rounds: int, zones: int) -> list[list[Outlook]]:
-    """By round and zone."""
+def outlooks(demand: Demand, wave: Wave, rounds: int, zones: int) -> NDArray[np.float64]:
+    """The fields of `Outlook` × rounds × zones."""
     quiet = Outlook(demand.base_orders, demand.false_sign_chance, demand.false_sign_chance)
     decoy = quiet._replace(mean_orders=demand.base_orders + demand.decoy_orders)
     table = [[quiet] * zones for _ in range(rounds)]
@@ -85,12 +89,12 @@ def outlooks(demand: Demand, wave: Wave, rounds: int, zones: int) -> list[list[O
         row[wave.hot] = _hot_outlook(demand, wave.pattern, index - wave.onset, quiet)
         if wave.pattern != "ramp" and index < wave.onset + (wave.pattern == "premium_surge"):
             row[wave.decoy] = decoy
-    return table
+    return np.array(table).transpose(2, 0, 1)
 
 
 def _hot_outlook(demand: Demand, pattern: Pattern, since_turn: int, quiet: Outlook) -> Outlook:
     if pattern == "ramp":
-        grown = min(max(1 + since_turn / RAMP_ROUNDS, 0), 1)
+        grown = min(max(1 + since_turn / (demand.sign_rounds + 1), 0), 1)
         return quiet._replace(mean_orders=demand.base_orders + demand.surge_orders * grown)
     if pattern == "premium_surge":
         since_turn -= 1  # the late one
@@ -114,19 +118,22 @@ def _draw_wave(demand: Demand, zones: int, rng: SplitMix64) -> Wave:
     return Wave(rng.choice(demand.patterns), hot, decoy, rng.integer(*demand.onset))
 
 
-def _add_zones(
-    rounds: list[Conditions], expected: list[list[Outlook]], demand: Demand, rng: SplitMix64
-) -> None:
-    """Order noise is triangular. One draw is cut into four 16-bit numbers, since resets must be quick."""
-    spread, usual, premium = demand.noise / 65536, demand.reward_per_order, demand.premium_reward
-    congested = demand.congestion
-    for (orders, rewards, congestion), row in zip(rounds, expected, strict=True):
-        for mean, premium_chance, congestion_chance in row:
-            bits = rng.bits()
-            noisy = mean + 0.5 + spread * ((bits & 65535) - (bits >> 16 & 65535))
-            orders.append(int(noisy) if noisy > 0 else 0)
-            rewards.append(premium if bits >> 32 & 65535 < premium_chance * 65536 else usual)
-            congestion.append(congested if bits >> 48 < congestion_chance * 65536 else 1.0)
+def _with_noise(expected: NDArray[np.float64], demand: Demand, seed: int) -> list[Conditions]:
+    """The difference of two uniform draws makes the orders' noise triangular."""
+    mean_orders, premium_chance, congestion_chance = expected
+    draws = _sixteen_bit_draws(seed, mean_orders.size).T.reshape(4, *mean_orders.shape) / 2**16
+    orders = np.maximum(mean_orders + (demand.noise * (draws[0] - draws[1]) + 0.5), 0).astype(int)
+    rewards = np.where(draws[2] < premium_chance, demand.premium_reward, demand.reward_per_order)
+    congestion = np.where(draws[3] < congestion_chance, demand.congestion, 1.0)
+    return list(map(Conditions, orders.tolist(), rewards.tolist(), congestion.tolist()))
+
+
+def _sixteen_bit_draws(seed: int, count: int) -> NDArray[np.uint16]:
+    """The first outputs of `SplitMix64(seed)` all at once, each cut in four."""
+    bits = np.arange(1, count + 1, dtype=np.uint64) * GAMMA + seed
+    bits = (bits ^ bits >> 30) * FIRST_MULTIPLIER
+    bits = (bits ^ bits >> 27) * SECOND_MULTIPLIER
+    return (bits ^ bits >> 31).astype("<u8", copy=False).view("<u2").reshape(count, 4)
 
 
 def _listed_rounds(scenario: FleetScenario) -> list[Conditions]:

@@ -55,7 +55,7 @@ def best_plan(
 
 class _Tables(NamedTuple):
     allocations: Ints  # allocations × zones
-    index: dict[tuple[int, ...], int]
+    rows: dict[tuple[int, ...], int]
     successors: Ints  # allocations × shifts; -1 where a zone would fall below zero
     routings: Floats  # routings × origins × destinations: every way to make a shift, grouped by shift
     first_routing: Ints  # of each shift
@@ -98,7 +98,7 @@ def dynamic_program(couriers: tuple[int, ...], fares: Fares, cap: int, forecast:
         options = on_arrival[tables.successors] - costs
         choices.append(options.argmax(axis=1))
         value = options.max(axis=1)
-    here = tables.index[couriers]
+    here = tables.rows[couriers]
     plan = Plan([], float(value[here]))
     for choice in reversed(choices):
         here = tables.successors[here, choice[here]]
@@ -109,7 +109,7 @@ def dynamic_program(couriers: tuple[int, ...], fares: Fares, cap: int, forecast:
 def integer_program(
     couriers: tuple[int, ...], fares: Fares, cap: int, forecast: Forecast, gap: float
 ) -> Plan:
-    """The variables, in blocks: moves by route, couriers by zone, orders served by tier, and which zones give.
+    """The variables, in blocks: moves by route, couriers by zone, orders served by tier, and who gives.
 
     A zone either gives or receives in a step. Without that, a relay through a quiet zone would undercut
     the direct trip into a congested one, which the rules charge.
@@ -123,24 +123,20 @@ def integer_program(
     leaving = sparse.kron(each_cell, np.ones((1, zones)))
     arriving = sparse.kron(sparse.eye(steps), sparse.kron(np.ones((1, zones)), sparse.eye(zones)))
     start = np.append(couriers, np.zeros(cells - zones))
-    unbounded, zero = np.full(cells, -np.inf), np.zeros(cells)
-    rows, lower, upper = zip(
-        ([leaving - arriving, each_cell - sparse.eye(cells, k=-zones), None, None], start, start),
-        ([None, -each_cell, sparse.kron(each_cell, np.ones((1, tiers))), None], unbounded, zero),
-        ([leaving, None, None, -cap * each_cell], unbounded, zero),
-        ([arriving, None, None, cap * each_cell], unbounded, zero + cap),
-        (
-            [sparse.kron(sparse.eye(steps), np.ones((1, zones**2))), None, None, None],
-            zero[:steps],
-            zero[:steps] + cap,
-        ),
-        strict=True,
-    )
+    zero = np.zeros(cells)
+    conservation = [leaving - arriving, each_cell - sparse.eye(cells, k=-zones), None, None]
+    one_order_a_courier = [None, -each_cell, sparse.kron(each_cell, np.ones((1, tiers))), None]
+    only_givers_give = [leaving, None, None, -cap * each_cell]
+    givers_get_none = [arriving, None, None, cap * each_cell]
+    within_cap = [sparse.kron(sparse.eye(steps), np.ones((1, zones**2))), None, None, None]
+    rows = [conservation, one_order_a_courier, only_givers_give, givers_get_none, within_cap]
+    upper = np.concatenate([start, zero, zero, zero + cap, np.full(steps, cap)])
+    lower = np.append(start, np.full(len(upper) - cells, -np.inf))
     move_costs = np.array(fares) * forecast.congestion[:, None, :]
     most_moves = np.tile(cap * (1 - np.eye(zones)).ravel(), steps)
     result = milp(
         np.concatenate([move_costs.ravel(), zero, -forecast.worth.ravel(), zero]),
-        constraints=LinearConstraint(sparse.bmat(rows), np.concatenate(lower), np.concatenate(upper)),
+        constraints=LinearConstraint(sparse.bmat(rows), lower, upper),
         # Whole counts make the cheapest moves whole by themselves.
         integrality=np.repeat([0, 1, 0, 1], [cells * zones, cells, cells * tiers, cells]),
         bounds=Bounds(

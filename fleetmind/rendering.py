@@ -50,7 +50,13 @@ def _draw_map(axes: "Axes", game: "FleetGame") -> None:
     ):
         axes.plot(*place, "o", ms=diameter, mfc=SHORT if orders > couriers else COVERED, mec=MUTED)
         axes.text(
-            *place, f"{couriers}/{orders}", ha="center", va="center", weight="bold", size=diameter / 4.2
+            place[0],
+            place[1],
+            f"{couriers}/{orders}",
+            ha="center",
+            va="center",
+            weight="bold",
+            size=diameter / 4.2,
         )
         if len(zones) <= MOST_LABELLED_ZONES:
             notes = [f"pays {reward:g}"] * (reward > usual_reward) + [f"traffic ×{congestion:g}"] * (
@@ -60,7 +66,7 @@ def _draw_map(axes: "Axes", game: "FleetGame") -> None:
             axes.annotate(
                 label, place, (0, -diameter / 2 - 3), textcoords="offset points", ha="center", va="top"
             )
-    for origin, destination, couriers in game.outcomes[-1].moves if game.outcomes else ():
+    for (origin, destination), couriers in game.outcomes[-1].routes().items() if game.outcomes else ():
         arrow = {"arrowstyle": "-|>", "color": ROUTE, "shrinkA": diameter / 2, "shrinkB": diameter / 2}
         axes.annotate(
             "", places[destination], places[origin], arrowprops=arrow | {"lw": min(1 + couriers, 5)}

@@ -1,6 +1,9 @@
 """One round: serve the orders, check the target, move the couriers."""
 
+from array import array
+from collections import Counter
 from collections.abc import Sequence
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +17,7 @@ OVER_CAP_PENALTY = 6.0
 MOST_MATCHED_SINGLY = 150  # beyond this many moves, routing whole zones is quicker than matching couriers
 
 Fares = Sequence[Sequence[float]]
-
-
-class Move(NamedTuple):
-    origin: int
-    destination: int
-    couriers: int
+Move = tuple[int, int, int]  # origin, destination, couriers
 
 
 class Outcome(NamedTuple):
@@ -36,6 +34,13 @@ class Outcome(NamedTuple):
     @property
     def reward(self) -> float:
         return self.revenue - self.missed_penalty - self.move_cost - self.invalid_penalty
+
+    def routes(self) -> Counter[tuple[int, int]]:
+        """The couriers moved, by origin and destination."""
+        totals: Counter[tuple[int, int]] = Counter()
+        for origin, destination, couriers in self.moves:
+            totals[origin, destination] += couriers
+        return totals
 
 
 def play_round(
@@ -54,10 +59,13 @@ def play_round(
     service = (served, missed, revenue, missed * scenario.missed_order_penalty)
     if is_last:
         return Outcome(couriers, *service)
-    if fault := _fault(scenario, wanted):
-        return Outcome(couriers, *service, invalid_penalty=INVALID_TARGET_PENALTY, refusal=fault)
-    target = tuple(map(dict(wanted).__getitem__, scenario.zone_ids))
-    changes = [after - before for before, after in zip(couriers, target, strict=True)]
+    counts = dict(wanted)
+    target = tuple([counts.get(zone_id, -1) for zone_id in scenario.zone_ids])
+    if len(wanted) != len(target) or min(target) < 0 or sum(target) != scenario.total_couriers:
+        return Outcome(
+            couriers, *service, invalid_penalty=INVALID_TARGET_PENALTY, refusal=_fault(scenario, wanted)
+        )
+    changes = list(map(sub, target, couriers))
     moved, cap = sum(map(abs, changes)) // 2, scenario.max_repositions_per_round
     if moved > cap:
         refusal = f"the target moves {moved} couriers, and the cap is {cap}"
@@ -66,7 +74,7 @@ def play_round(
     return Outcome(target, *service, moves, cost_of(moves, scenario.fares, today.congestion))
 
 
-def _fault(scenario: FleetScenario, wanted: Sequence[tuple[str, int]]) -> str | None:
+def _fault(scenario: FleetScenario, wanted: Sequence[tuple[str, int]]) -> str:
     known = scenario.zone_ids
     counts: dict[str, int] = {}
     for zone_id, count in wanted:
@@ -79,9 +87,8 @@ def _fault(scenario: FleetScenario, wanted: Sequence[tuple[str, int]]) -> str | 
         counts[zone_id] = count
     if len(counts) < len(known):
         return f"zone {next(zone_id for zone_id in known if zone_id not in counts)!r} is missing"
-    if (total := sum(counts.values())) != scenario.total_couriers:
-        return f"the counts add up to {brief(total)}, and the fleet has {scenario.total_couriers} couriers"
-    return None
+    total = brief(sum(counts.values()))
+    return f"the counts add up to {total}, and the fleet has {scenario.total_couriers} couriers"
 
 
 def cost_of(moves: Sequence[Move], fares: Fares, congestion: Sequence[float]) -> float:
@@ -93,14 +100,19 @@ def cost_of(moves: Sequence[Move], fares: Fares, congestion: Sequence[float]) ->
 
 def cheapest_moves(changes: Sequence[int], fares: Fares, congestion: Sequence[float]) -> list[Move]:
     """Couriers go straight from the zones that shrink to those that grow."""
-    origins = [zone for zone, change in enumerate(changes) if change < 0]
-    destinations = [zone for zone, change in enumerate(changes) if change > 0]
+    origins, destinations, moved = [], [], 0
+    for zone, change in enumerate(changes):
+        if change < 0:
+            origins.append(zone)
+        elif change:
+            destinations.append(zone)
+            moved += change
     if len(origins) <= 1:
-        return [Move(origins[0], zone, changes[zone]) for zone in destinations]
+        return [(origins[0], zone, changes[zone]) for zone in destinations]
     if len(destinations) == 1:
-        return [Move(zone, destinations[0], -changes[zone]) for zone in origins]
-    few = sum(map(abs, changes)) <= 2 * MOST_MATCHED_SINGLY
-    return (_match_couriers if few else _route_zones)(origins, destinations, changes, fares, congestion)
+        return [(zone, destinations[0], -changes[zone]) for zone in origins]
+    solve = _match_couriers if moved <= MOST_MATCHED_SINGLY else _route_zones
+    return solve(origins, destinations, changes, fares, congestion)
 
 
 def _match_couriers(
@@ -110,16 +122,20 @@ def _match_couriers(
     fares: Fares,
     congestion: Sequence[float],
 ) -> list[Move]:
+    """One move a courier."""
     import scipy.optimize
 
-    leaving = [zone for zone in origins for _ in range(-changes[zone])]
-    arriving = [zone for zone in destinations for _ in range(changes[zone])]
-    costs = [[fares[origin][zone] * congestion[zone] for zone in arriving] for origin in leaving]
-    counts: dict[tuple[int, int], int] = {}
-    for origin, place in zip(leaving, scipy.optimize.linear_sum_assignment(costs)[1].tolist(), strict=True):
-        route = (origin, arriving[place])
-        counts[route] = counts.get(route, 0) + 1
-    return [Move(origin, destination, couriers) for (origin, destination), couriers in counts.items()]
+    arriving: list[int] = []
+    for zone in destinations:
+        arriving += [zone] * changes[zone]
+    leaving: list[int] = []
+    costs = array("d")
+    for origin in origins:
+        leaving += [origin] * -changes[origin]
+        from_here = fares[origin]
+        costs.fromlist([from_here[zone] * congestion[zone] for zone in arriving] * -changes[origin])
+    _, places = scipy.optimize.linear_sum_assignment(np.ndarray((len(leaving), len(arriving)), buffer=costs))
+    return [(origin, arriving[place], 1) for origin, place in zip(leaving, places.tolist(), strict=True)]
 
 
 def _route_zones(
@@ -140,4 +156,4 @@ def _route_zones(
         b_eq=[abs(changes[zone]) for zone in zones],
         method="highs-ds",
     ).x
-    return [Move(*route, round(flow)) for route, flow in zip(routes, flows, strict=True) if flow > 0.5]
+    return [(*route, round(flow)) for route, flow in zip(routes, flows, strict=True) if flow > 0.5]

@@ -9,26 +9,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def apportion(total: int, weights: Sequence[float]) -> list[int]:
+def apportion(total: int, weights: Sequence[int]) -> list[int]:
     """Shares in proportion, rounded by largest remainder. The earlier zone wins a tie."""
     whole = sum(weights)
-    exact = [total * weight / whole for weight in weights]
-    shares = [int(share) for share in exact]
-    losses = [round((share - wanted) * 1e9) for share, wanted in zip(shares, exact, strict=True)]
-    for zone in sorted(range(len(shares)), key=losses.__getitem__)[: total - sum(shares)]:
-        shares[zone] += 1
+    shares = [total * weight // whole for weight in weights]
+    if spare := total - sum(shares):
+        remainders = [-(total * weight % whole) for weight in weights]
+        for zone in sorted(range(len(shares)), key=remainders.__getitem__)[:spare]:
+            shares[zone] += 1
     return shares
 
 
 def toward(couriers: Sequence[int], wishes: Sequence[int], cap: int) -> list[int]:
     """The legal target that grants each zone's wish to gain or lose couriers, scaled down to fit."""
-    gains = [wish if wish > 0 else 0 for wish in wishes]
-    losses = [min(-wish, present) if wish < 0 else 0 for wish, present in zip(wishes, couriers, strict=True)]
-    moved = min(sum(gains), sum(losses), cap)
-    if moved == 0:
-        return list(couriers)
-    changes = zip(couriers, apportion(moved, gains), apportion(moved, losses), strict=True)
-    return [present + gain - loss for present, gain, loss in changes]
+    gains, losses = {}, {}
+    for zone, wish in enumerate(wishes):
+        if wish > 0:
+            gains[zone] = wish
+        elif wish and couriers[zone]:
+            losses[zone] = -wish if -wish < couriers[zone] else couriers[zone]
+    target = list(couriers)
+    if moved := min(sum(gains.values()), sum(losses.values()), cap):
+        for sign, side in (1, gains), (-1, losses):
+            for zone, share in zip(side, apportion(moved, [*side.values()]), strict=True):
+                target[zone] += sign * share
+    return target
 
 
 def has_few_shifts(zones: int, cap: int, limit: int) -> bool:

@@ -11,10 +11,11 @@ move_cost_weight: 1.0
 demand:
   total_rounds: 6
   onset: [2, 3]
-  base_orders: 0.6
-  surge_orders: 3.5
-  decoy_orders: 1.0
-  noise: 0.7
-  sign_orders: 1.5
+  base_orders: 0.3
+  surge_orders: 4.5
+  decoy_orders: 0.5
+  noise: 0.6
+  sign_rounds: 3
+  sign_orders: 1.3
   sign_chance: 0.9
   false_sign_chance: 0.02

@@ -11,10 +11,10 @@ move_cost_weight: 1.1
 demand:
   total_rounds: 8
   onset: [3, 5]
-  base_orders: 0.6
-  surge_orders: 4.0
-  decoy_orders: 2.5
-  noise: 1.0
-  sign_orders: 1.0
+  base_orders: 0.5
+  surge_orders: 4.5
+  decoy_orders: 3.0
+  noise: 0.8
+  sign_orders: 1.1
   sign_chance: 0.75
   false_sign_chance: 0.05

@@ -24,6 +24,6 @@ demand:
   surge_orders: 8.0
   decoy_orders: 5.0
   noise: 2.5
-  sign_orders: 1.0
+  sign_orders: 1.2
   sign_chance: 0.6
   false_sign_chance: 0.1

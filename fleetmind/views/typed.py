@@ -65,14 +65,9 @@ class Observation(View):
 
     def dispatch(self, counts: Iterable[int]) -> Dispatch:
         """The action that asks for these counts, in the order of `zones`."""
-        return dispatch([zone.zone_id for zone in self.zones], counts)
-
-
-def dispatch(zone_ids: Iterable[str], counts: Iterable[int]) -> Dispatch:
-    entries = [
-        {"zone_id": zone, "courier_count": count} for zone, count in zip(zone_ids, counts, strict=True)
-    ]
-    return Dispatch.model_validate({"target_allocations": entries})
+        pairs = zip(self.zones, counts, strict=True)
+        entries = [{"zone_id": zone.zone_id, "courier_count": count} for zone, count in pairs]
+        return Dispatch.model_validate({"target_allocations": entries})
 
 
 def observe(game: "FleetGame") -> Observation:

@@ -1,0 +1,125 @@
+"""The designer's observation and action as arrays."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from numpy.typing import NDArray
+
+from caravan.game import CaravanGame
+from caravan.generator import centre_of_mass_y
+from caravan.scenario import CaravanScenario
+from caravan.views.typed import PASS, Place
+from supplymind.harness.single_seat import ArrayView
+
+ROTATIONS = (0, 90)
+ITEM_FEATURES = 4  # waiting, placed, centre x, centre y
+GLOBAL_FEATURES = 4  # steps used, centre of mass, towing window from and to
+DOORWAY = 0.5  # kept clear, but walkable
+
+
+class CaravanArrays(ArrayView):
+    """An action is the flat index of (item, rotation, y, x), and one more index passes.
+
+    Placed items never move, so the arrays are brought up to date with each new one and not rebuilt.
+    """
+
+    def __init__(self, scenario: CaravanScenario) -> None:
+        self._width, self._height = scenario.grid_width, scenario.grid_height
+        self._ids = list(scenario.item_by_id)
+        self._rows = {item_id: row for row, item_id in enumerate(self._ids)}
+        self._cells = self._width * self._height
+        self._pass = len(self._ids) * len(ROTATIONS) * self._cells
+        self.action_space = Discrete(self._pass + 1)
+        self.observation_space = Box(0, 1, (self._cells + ITEM_FEATURES * len(self._ids) + GLOBAL_FEATURES,))
+
+        # The mask is kept as one integer in the order of the actions, and so is what each obstacle rules out.
+        sizes = [item.size(rotation) for item in scenario.items for rotation in ROTATIONS]
+        self._planes = [(plane * self._cells, *size) for plane, size in enumerate(sizes)]
+        self._whole_item = (1 << len(ROTATIONS) * self._cells) - 1
+        self._columns = [self._band(0, rows) // self._band(0, 1) for rows in range(self._height + 1)]
+        self._reaching_column = [self._reaching(x, across=True) for x in range(self._width + 1)]
+        self._reaching_row = [self._reaching(y, across=False) for y in range(self._height + 1)]
+        every_plane = sum(1 << offset for offset, _, _ in self._planes)
+        self._before_column = [self._strip(0, x) * every_plane for x in range(self._width + 1)]
+        self._before_row = [self._band(0, y) * every_plane for y in range(self._height + 1)]
+        through_a_wall = self._reaching_column[-1] | self._reaching_row[-1]
+        self._within_walls = (1 << self._pass) - 1 & ~through_a_wall
+        self._game: CaravanGame | None = None
+
+    def _band(self, first: int, stop: int) -> int:
+        """Whole rows of one plane."""
+        return (1 << stop * self._width) - (1 << first * self._width)
+
+    def _strip(self, first: int, stop: int) -> int:
+        """Whole columns of one plane."""
+        return ((1 << stop) - (1 << first)) * self._columns[-1]
+
+    def _reaching(self, line: int, across: bool) -> int:
+        """The actions whose item extends to this column or row, or beyond it."""
+        actions = 0
+        for offset, width, height in self._planes:
+            if across:
+                actions |= self._strip(max(line - width + 1, 0), self._width) << offset
+            else:
+                actions |= self._band(max(line - height + 1, 0), self._height) << offset
+        return actions
+
+    def _start(self, game: CaravanGame) -> None:
+        self._game, self._seen = game, 0
+        self._observation = np.zeros(self.observation_space.shape, dtype=np.float32)
+        self._legal = 0
+        for item in game.puzzle.items:
+            row = self._rows[item.id]
+            self._observation[self._cells + ITEM_FEATURES * row] = 1
+            self._legal |= self._whole_item << row * len(ROTATIONS) * self._cells
+        self._legal &= self._within_walls
+        if fittings := game.puzzle.fittings:
+            self._occupy(*fittings.doorway, DOORWAY)
+            for arch in fittings.arches if fittings.arch_cells else ():
+                self._occupy(*arch)
+            self._observation[-2:] = [min(max(edge / self._height, 0), 1) for edge in fittings.window]
+
+    def _occupy(self, x: int, y: int, width: int, height: int, value: float = 1.0) -> None:
+        self._observation[: self._cells].reshape(self._height, self._width)[y : y + height, x : x + width] = (
+            value
+        )
+        columns = self._reaching_column[x] & self._before_column[x + width]
+        self._legal ^= self._legal & columns & self._reaching_row[y] & self._before_row[y + height]
+
+    def _catch_up(self, game: CaravanGame) -> None:
+        if game is not self._game:
+            self._start(game)
+        placed = game.layout.placed
+        if self._seen == len(placed):
+            return
+        for item, x, y, _, width, height, _ in placed[self._seen :]:
+            self._occupy(x, y, width, height)
+            row = self._rows[item.id]
+            self._legal ^= self._legal & self._whole_item << row * len(ROTATIONS) * self._cells
+            first = self._cells + ITEM_FEATURES * row
+            centre = ((x + width / 2) / self._width, (y + height / 2) / self._height)
+            self._observation[first : first + ITEM_FEATURES] = (0, 1, *centre)
+        self._seen = len(placed)
+        self._observation[-3] = centre_of_mass_y(placed) / self._height
+
+    def observe(self, game: CaravanGame) -> NDArray[np.float32]:
+        self._catch_up(game)
+        self._observation[-4] = game.step_count / game.scenario.max_steps
+        return self._observation.copy()
+
+    def mask(self, game: CaravanGame) -> NDArray[np.int8]:
+        """Passing is offered only when nothing fits, so that the mask is never empty."""
+        self._catch_up(game)
+        packed = (self._legal or 1 << self._pass).to_bytes(self._pass // 8 + 1, "little")
+        return np.unpackbits(np.frombuffer(packed, np.uint8), count=self._pass + 1, bitorder="little").view(
+            np.int8
+        )
+
+    def decode(self, game: CaravanGame, action: Any) -> Place:
+        if action == self._pass:
+            return PASS
+        plane, cell = divmod(action, self._cells)
+        row, turn = divmod(plane, len(ROTATIONS))
+        y, x = divmod(cell, self._width)
+        return Place.model_validate({"item_id": self._ids[row], "x": x, "y": y, "rotation": ROTATIONS[turn]})

@@ -1,0 +1,14 @@
+"""Fleetmind for Gymnasium and PettingZoo."""
+
+from fleetmind.views.arrays import FleetArrays
+from supplymind.harness.single_seat import SingleSeatEnv, SingleSeatParallelEnv
+
+
+class FleetmindEnv(SingleSeatEnv):
+    environment = "fleetmind"
+    view_class = FleetArrays
+
+
+class FleetmindParallelEnv(SingleSeatParallelEnv):
+    seat_class = FleetmindEnv
+    agent = "dispatcher"
