@@ -6,23 +6,59 @@ Names load on first use, so that the other environments can use the harness with
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from supplymind.harness.episode import Episode
-    from supplymind.harness.tasks import load_task
+import gymnasium
+import pettingzoo
 
-__all__ = ["Episode", "load_task"]
+if TYPE_CHECKING:
+    from supplymind.envs.parallel import env, parallel_env
+    from supplymind.harness.episode import Episode
+    from supplymind.harness.errors import ActionError, ScenarioError, UsageError
+    from supplymind.harness.evaluation import Results, evaluate
+    from supplymind.harness.tasks import load_task
+    from supplymind.scenario import Scenario
+    from supplymind.views.typed import Observation, Proposal
+
+__all__ = [
+    "ActionError",
+    "Episode",
+    "Observation",
+    "Proposal",
+    "Results",
+    "Scenario",
+    "ScenarioError",
+    "UsageError",
+    "env",
+    "evaluate",
+    "load_task",
+    "parallel_env",
+]
 
 _HOMES = {
-    "Episode": "supplymind.harness.episode",
-    "load_task": "supplymind.harness.tasks",
+    "envs.parallel": ("env", "parallel_env"),
+    "harness.episode": ("Episode",),
+    "harness.errors": ("ActionError", "ScenarioError", "UsageError"),
+    "harness.evaluation": ("Results", "evaluate"),
+    "harness.tasks": ("load_task",),
+    "scenario": ("Scenario",),
+    "views.typed": ("Observation", "Proposal"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'supplymind' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"supplymind.{module}"), name)
+    raise AttributeError(f"module 'supplymind' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
     return __all__
+
+
+gymnasium.register(
+    "SupplyMind-v0",
+    entry_point="supplymind.envs.orchestrator:SupplyMindEnv",
+    vector_entry_point="supplymind.envs.orchestrator:SupplyMindVectorEnv",
+)
+pettingzoo.register("parallel", "SupplyMind-v0", "supplymind.envs.parallel:parallel_env")
+pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.parallel:env")

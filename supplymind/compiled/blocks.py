@@ -1,0 +1,225 @@
+"""Named record arrays in one piece of memory, which compiled code receives as a single pointer.
+
+`world.sites[w]["trust"]` reads the same compiled and uncompiled. A tuple of arrays would too, but it is
+copied field by field at every call, which is slow to run and slower to compile.
+
+The memory is 64-bit words: a header that locates each table, then the tables that are state, then the rest.
+"""
+
+from collections.abc import Mapping
+from math import prod
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    overload,
+    register_model,
+    typeof_impl,
+    unbox,
+)
+from numpy.typing import NDArray
+
+WORD = 8
+SIZE_WORD = 0  # the header's first word is the block's length
+WORDS_PER_TABLE = 4  # then, for each table, its first word and up to three lengths
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+class Table:
+    """A record array whose axes are named sizes. With no axes it is a single record."""
+
+    def __init__(self, dtype: Any, *axes: str, state: bool = True) -> None:
+        self.dtype = np.dtype(dtype)
+        self.axes = axes
+        self.is_state = state
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, block: Any, owner: type) -> Any:
+        first, *lengths = block.words[_header(owner, self.name) :][: 1 + len(self.axes)].tolist()
+        array = np.ndarray(lengths, self.dtype, block.words, first * WORD)
+        view = vars(block)[self.name] = array if self.axes else array[()]
+        return view
+
+
+class _BlockClass(type):
+    """Lets compiled code name a block's class, as `seen_as` does."""
+
+
+class Block(metaclass=_BlockClass):
+    """Subclasses list their tables. A block's header starts like its base class's, so it can pose as one."""
+
+    tables: ClassVar[dict[str, Table]] = {}
+    _numba_type_: ClassVar[Any]
+
+    state = Table(np.int64, "state_words", state=False)  # every table that is state, as one run of words
+
+    def __init_subclass__(cls) -> None:
+        members = (item for base in reversed(cls.__mro__) for item in vars(base).items())
+        cls.tables = {name: table for name, table in members if isinstance(table, Table)}
+        cls._numba_type_ = _BlockType(cls)
+
+    def __init__(self, words: NDArray[np.int64]) -> None:
+        self.words = words
+        self.address = words.ctypes.data
+
+    @classmethod
+    def allocate(cls, sizes: Mapping[str, int]) -> Self:
+        header = np.zeros(1 + WORDS_PER_TABLE * len(cls.tables), np.int64)
+        end = state_end = len(header)
+        for name, table in sorted(cls.tables.items(), key=lambda item: not item[1].is_state):
+            if name != "state":
+                lengths = [sizes[axis] for axis in table.axes]
+                header[_header(cls, name) :][: 1 + len(lengths)] = end, *lengths
+                end += -(-prod(lengths) * table.dtype.itemsize // WORD)
+                state_end = end if table.is_state else state_end
+        header[SIZE_WORD] = end
+        header[_header(cls, "state") :][:2] = len(header), state_end - len(header)
+        words = np.zeros(end, np.int64)
+        words[: len(header)] = header
+        return cls(words)
+
+    def copy(self, times: int = 1) -> Self:
+        """With `times`, the first of that many copies in a row: `nth` reaches the others."""
+        return type(self)(np.tile(self.words[: self.words[SIZE_WORD]], times))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.words.copy(),)
+
+
+B = TypeVar("B", bound=Block)
+
+
+def nth(block: B, index: int) -> B:
+    return type(block)(block.words[index * block.words[SIZE_WORD] :])
+
+
+def seen_as(block: Block, base: type[B]) -> B:
+    """The same memory, with only a base class's tables in reach."""
+    return base(block.words)
+
+
+def numbers(row: Any) -> Any:
+    """A record whose fields are all float64, as an array over the same memory."""
+    return np.asarray(row).reshape(1).view(np.float64)
+
+
+def _header(owner: Any, name: str) -> int:
+    return 1 + WORDS_PER_TABLE * list(owner.tables).index(name)
+
+
+# The rest teaches Numba the same attributes and functions.
+
+
+class _BlockType(types.Type):
+    def __init__(self, owner: type[Block]) -> None:
+        self.owner = owner
+        super().__init__(f"{owner.__module__}.{owner.__name__}")
+
+    @property
+    def key(self) -> Any:
+        return self.owner
+
+    def table_type(self, name: str) -> Any:
+        table = self.owner.tables[name]
+        return (
+            types.Array(from_dtype(table.dtype), len(table.axes), "C")
+            if table.axes
+            else from_dtype(table.dtype)
+        )
+
+
+@typeof_impl.register(_BlockClass)
+def _typeof_class(owner: Any, context: Any) -> Any:
+    return types.TypeRef(owner._numba_type_)
+
+
+@register_model(_BlockType)
+class _BlockModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, block_type: Any) -> None:
+        super().__init__(manager, block_type, cgutils.intp_t.as_pointer())
+
+
+@unbox(_BlockType)
+def _unbox(block_type: Any, block: Any, call: Any) -> Any:
+    address = call.pyapi.object_getattr_string(block, "address")
+    pointer = call.builder.bitcast(call.pyapi.long_as_voidptr(address), cgutils.intp_t.as_pointer())
+    call.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _BlockAttributes(AttributeTemplate):
+    key = _BlockType
+
+    def generic_resolve(self, block_type: Any, name: str) -> Any:
+        return block_type.table_type(name) if name in block_type.owner.tables else None
+
+
+def _header_word(builder: Any, block: Any, index: int) -> Any:
+    word = builder.load(builder.gep(block, [cgutils.intp_t(index)]))
+    word.set_metadata("invariant.load", builder.module.add_metadata([]))  # lets LLVM hoist it out of loops
+    return word
+
+
+@lower_getattr_generic(_BlockType)
+def _get_table(context: Any, builder: Any, block_type: Any, block: Any, name: str) -> Any:
+    table, table_type = block_type.owner.tables[name], block_type.table_type(name)
+    header = _header(block_type.owner, name)
+    first, *lengths = (_header_word(builder, block, header + i) for i in range(1 + len(table.axes)))
+    data = builder.gep(block, [first])
+    if not table.axes:
+        return builder.bitcast(data, context.get_value_type(table_type))
+    strides = [cgutils.intp_t(table.dtype.itemsize)]
+    for length in lengths[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    return _array(context, builder, table_type, data, lengths, strides)
+
+
+def _array(context: Any, builder: Any, array_type: Any, data: Any, lengths: Any, strides: Any) -> Any:
+    array = context.make_array(array_type)(context, builder)
+    data = builder.bitcast(data, array.data.type)
+    context.populate_array(
+        array, data=data, shape=lengths, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return array._getvalue()
+
+
+@intrinsic
+def _numbers(typing_context: Any, row_type: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lengths, strides = [cgutils.intp_t(row_type.size // WORD)], [cgutils.intp_t(WORD)]
+        return _array(context, builder, signature.return_type, arguments[0], lengths, strides)
+
+    return types.float64[::1](row_type), generate
+
+
+@intrinsic
+def _nth(typing_context: Any, block_type: Any, index_type: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        block, index = arguments
+        return builder.gep(block, [builder.mul(index, _header_word(builder, block, SIZE_WORD))])
+
+    return block_type(block_type, types.intp), generate
+
+
+@intrinsic
+def _seen_as(typing_context: Any, block_type: Any, base_type: Any) -> Any:
+    return base_type.instance_type(block_type, base_type), lambda context, builder, signature, args: args[0]
+
+
+overload(nth, strict=False)(lambda block, index: lambda block, index: _nth(block, index))
+overload(seen_as, strict=False)(lambda block, base: lambda block, base: _seen_as(block, base))
+overload(numbers, strict=False, jit_options={"_nrt": True})(lambda row: lambda row: _numbers(row))

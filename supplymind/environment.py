@@ -1,0 +1,42 @@
+"""SupplyMind, as the harness finds it."""
+
+from pathlib import Path
+
+from supplymind import baseline
+from supplymind.game import Game
+from supplymind.harness.environment import Environment
+from supplymind.harness.grading import Anchors
+from supplymind.reference import Reference
+from supplymind.scenario import Scenario
+from supplymind.views.typed import Observation, Proposal
+
+LARGE_NETWORK = 20  # warehouses
+LEAST_HEADROOM = 0.05  # a narrower gap between the anchors would turn small luck into large scores
+
+
+def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
+    return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)
+
+
+def _keeps_case(anchors: Anchors) -> bool:
+    return anchors.reference - anchors.baseline > LEAST_HEADROOM * abs(anchors.reference)
+
+
+ENVIRONMENT = Environment(
+    name="supplymind",
+    folder=Path(__file__).parent,
+    tasks=("cooperative_restock", "scarcity_negotiation", "crisis_coalition", "national_network"),
+    default_task="scarcity_negotiation",
+    scenario_model=Scenario,
+    observation_model=Observation,
+    action_model=Proposal,
+    game=Game,
+    policies={
+        "noop": baseline.noop,
+        "random": baseline.Random,
+        "reactive": baseline.reactive,
+        "reference": Reference,
+    },
+    bank_sizes=_bank_sizes,
+    keeps_case=_keeps_case,
+)

@@ -1,0 +1,1 @@
+"""The PettingZoo and Gymnasium envs, all over the one engine."""

@@ -1,0 +1,78 @@
+"""The sizes of the array views, and the check of an array action."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from supplymind.harness.errors import ActionError, brief
+from supplymind.network import Network
+from supplymind.views import array_partners, array_proposal, arrays
+
+Floats = NDArray[np.float32]
+
+
+class Sizes(NamedTuple):
+    orchestrator: int
+    depot: int
+    warehouse: int
+
+    def by_agent(self, network: Network) -> list[int]:
+        return [self.orchestrator, self.depot, *[self.warehouse] * len(network.warehouses)]
+
+
+class Layout(NamedTuple):
+    observations: Sizes
+    actions: Sizes
+    state: int
+
+
+def layout_of(network: Network) -> Layout:
+    def measure() -> Layout:
+        world, nothing = network.new_world(), np.zeros(0, np.float32)
+        world.sites["coalition"] = -1
+        observations = Sizes(
+            int(arrays.orchestrator_features(world, nothing, 0)),
+            int(arrays.depot_features(world, nothing, 0)),
+            int(arrays.warehouse_features(world, 0, nothing, 0)),
+        )
+        actions = Sizes(
+            int(array_proposal.proposal_size(world)),
+            int(array_partners.depot_action_size(world)),
+            int(array_partners.warehouse_action_size(world)),
+        )
+        return Layout(observations, actions, int(arrays.state_features(world, nothing, 0)))
+
+    return network.remembered("array layout", measure)
+
+
+def observation_box(size: int) -> Box:
+    return Box(-arrays.BOUND, arrays.BOUND, (size,), np.float32)
+
+
+def action_box(size: int) -> Box:
+    return Box(-1.0, 1.0, (size,), np.float32)
+
+
+def new_scratch(network: Network) -> NDArray[np.float64]:
+    return np.zeros(len(network.warehouses) * len(network.goods))
+
+
+def check_array(action: Any, shape: tuple[int, ...], whose: str = "the action") -> Floats:
+    """Finite numbers beyond [-1, 1] are fine, as Gaussian policies produce them; they count as -1 or 1."""
+    try:
+        array = np.asarray(action)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise ActionError(f"malformed action: {whose} is not an array of numbers ({error})") from None
+    if array.dtype.kind not in "fiu":
+        raise ActionError(f"malformed action: {whose} must be an array of numbers, not {brief(action)}")
+    if array.shape != shape:
+        raise ActionError(f"malformed action: {whose} must have shape {shape}, not {array.shape}")
+    if not np.isfinite(array).all():
+        place = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
+        raise ActionError(f"malformed action: {whose} holds {array[place]} at index {list(place)}")
+    if array.dtype != np.float32:
+        return np.clip(array.astype(np.float64), -1, 1).astype(np.float32, order="C")
+    # Another layout would make Numba compile again.
+    return array if array.flags.c_contiguous and array.flags.writeable else array.copy()

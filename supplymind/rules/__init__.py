@@ -1,0 +1,1 @@
+"""The rules, written once as compiled functions. Start with `round.py`; `state.py` names the tables."""

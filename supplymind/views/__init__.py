@@ -1,0 +1,1 @@
+"""Two views of the same facts for every seat: typed (pydantic) and arrays."""
