@@ -1,6 +1,7 @@
 """SupplyMind, as the harness finds it."""
 
 from pathlib import Path
+from typing import cast
 
 from supplymind import baseline
 from supplymind.game import Game
@@ -33,7 +34,7 @@ ENVIRONMENT = Environment(
     game=Game,
     policies={
         "noop": baseline.noop,
-        "random": baseline.Random,
+        "random": cast(type, baseline.Random),
         "reactive": baseline.reactive,
         "reference": Reference,
     },

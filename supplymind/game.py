@@ -37,7 +37,9 @@ def phases_of(agent: str) -> int:
 
 
 def action_model(agent: str) -> type[Action]:
-    return {ORCHESTRATOR: typed.Proposal, DEPOT: typed.DepotAction}.get(agent, typed.WarehouseAction)
+    if agent == ORCHESTRATOR:
+        return typed.Proposal
+    return typed.DepotAction if agent == DEPOT else typed.WarehouseAction
 
 
 class Game(environment.Game):

@@ -64,6 +64,7 @@ class Network:
             world = World.allocate(self._sizes(spare_entries))
             self._write_rules(world)
             self._write_sites(world)
+            self._write_skus(world)
             self._write_recipe(world)
             return world
 
@@ -173,7 +174,9 @@ class Network:
                     site.top_up_to.get(sku, 0),
                     site.stock.get(sku, math.floor(usual * scenario.supply.starting_rounds + 0.5)),
                 )
-        for k, sku in enumerate(scenario.skus.values()):
+
+    def _write_skus(self, world: World) -> None:
+        for k, sku in enumerate(self.scenario.skus.values()):
             supply = world.supply[:-1, k]
             typical = max(
                 1.0,

@@ -1,6 +1,6 @@
 """What the envs that play one game at a time share."""
 
-from typing import Any
+from typing import Any, cast
 
 from supplymind.environment import ENVIRONMENT
 from supplymind.game import Game
@@ -11,12 +11,13 @@ from supplymind.harness.grading import Grade, grade
 from supplymind.harness.pools import Case
 from supplymind.harness.tasks import TaskLike, load_task
 from supplymind.network import network_of
+from supplymind.scenario import Scenario
 
 
 class GameHolder:
     def __init__(self, task: TaskLike, pool: str, render_mode: str | None) -> None:
         self.task = load_task(task, ENVIRONMENT.name)
-        self.scenario: Any = self.task.scenario
+        self.scenario = cast(Scenario, self.task.scenario)
         self.network = network_of(self.scenario)
         self.render_mode = seats.check_render_mode(render_mode)
         self._cases = seats.CaseStream(self.task, pool)

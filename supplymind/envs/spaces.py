@@ -47,7 +47,7 @@ def layout_of(network: Network) -> Layout:
     return network.remembered("array layout", measure)
 
 
-def observation_box(size: int) -> Box:
+def observation_box(size: int) -> Any:
     return Box(-arrays.BOUND, arrays.BOUND, (size,), np.float32)
 
 

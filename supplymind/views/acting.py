@@ -170,7 +170,8 @@ def _publication(network: Network, world: World, site: int, action: typed.Wareho
                 raise _refuse("reports", unknown("SKU", sku, network.skus))
         for draft, sku in zip(drafts, network.skus, strict=False):
             yield from ((draft, field, units) for field, units in action.reports.get(sku, typed.Report()))
-    for field, signals in (("offer", action.offers), ("request", action.requests)):
+    posted: dict[str, Any] = {"offer": action.offers, "request": action.requests}
+    for field, signals in posted.items():
         if signals is None:
             continue
         yield drafts, field, 0
