@@ -42,23 +42,31 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
 
 def start_policy(policy: Policy | type, game: Game) -> Policy:
     """A class, or a `functools.partial` of one, is instantiated afresh."""
-    if not isinstance(_unwrapped(policy), type):
+    if not is_class(policy):
         return policy
     factory: Any = policy
     return factory(game) if is_privileged(policy) else factory()
 
 
+def is_class(policy: Policy | type) -> bool:
+    return isinstance(unwrapped(policy), type)
+
+
+def waits_on_network(policy: Policy | type) -> bool:
+    return getattr(unwrapped(policy), "waits_on_network", False) is True
+
+
 def is_privileged(policy: Policy | type) -> bool:
-    return getattr(_unwrapped(policy), "privileged", False) is True
+    return getattr(unwrapped(policy), "privileged", False) is True
 
 
 def policy_label(policy: PolicyLike) -> str:
     if isinstance(policy, str):
         return policy
-    return getattr(_unwrapped(policy), "__name__", type(policy).__name__)
+    return getattr(unwrapped(policy), "__name__", type(unwrapped(policy)).__name__)
 
 
-def _unwrapped(policy: Policy | type) -> Policy | type:
+def unwrapped(policy: Policy | type) -> Policy | type:
     return policy.func if isinstance(policy, partial) else policy
 
 
@@ -86,8 +94,15 @@ def _import_module(name: str) -> ModuleType:
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise UsageError(f"no such policy file: {path}")
+    try:
+        return import_source(path, path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def import_source(path: Path, source: bytes) -> ModuleType:
+    """Runs a policy file's text as a module. The file itself need not be on this machine."""
     # Named by place and content: an edited file loads anew, and two files of one name stay apart.
-    source = path.read_bytes()
     name = "_policy_" + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
     if name not in sys.modules:
         _make_importable(path.resolve().parent)

@@ -1,0 +1,77 @@
+import math
+import sys
+import warnings
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from supplymind.harness.commands.run import POLICY_HELP
+from supplymind.harness.console import one_line
+from supplymind.harness.errors import UsageError
+from supplymind.harness.evaluation import runner
+from supplymind.harness.evaluation.display import marked
+from supplymind.harness.grading import ROUNDING
+
+INTERRUPTED = 130
+
+
+def evaluate(
+    tasks: Annotated[list[str], typer.Argument(help="Tasks' names or scenario files.")],
+    policy: Annotated[list[str], typer.Option(help=f"{POLICY_HELP} Repeat it to compare with the first.")],
+    episodes: Annotated[int, typer.Option(help="For each policy and task.")] = 100,
+    pool: Annotated[str, typer.Option(help="train, eval or test.")] = "test",
+    seed: Annotated[int, typer.Option(help="The first episode's seed.")] = 0,
+    workers: Annotated[int | None, typer.Option(help="Processes to use. Default: all cores.")] = None,
+    concurrency: Annotated[
+        int, typer.Option(help="Episodes at once for a policy that waits on a network.")
+    ] = runner.DEFAULT_CONCURRENCY,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Keep each episode here; the same command goes on.")
+    ] = None,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Play the failed episodes in --out again.")
+    ] = False,
+    fail_under: Annotated[
+        float | None, typer.Option(metavar="X", help="Exit with 1 if a mean normalized result is below X.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print only the summary, as JSON.")] = False,
+) -> None:
+    """Play policies on the same cases, and compare them."""
+    if fail_under is not None and not math.isfinite(fail_under):
+        raise UsageError(f"--fail-under must be a finite number, not {fail_under}")
+    try:
+        with redirect_stdout(sys.stderr), warnings.catch_warnings():  # a policy may print
+            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+            warnings.simplefilter("always", runner.EvaluationWarning)
+            results = runner.evaluate(
+                policy,
+                tasks,
+                episodes,
+                pool=pool,
+                seed=seed,
+                workers=workers,
+                out=out,
+                scheduler=scheduler,
+                concurrency=concurrency,
+                retry_failed=retry_failed,
+            )
+    except KeyboardInterrupt:
+        advice = "Run the same command to go on." if out else "With --out DIR, a run can go on later."
+        print(f"Interrupted. {advice}", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+
+    print(results.to_json() if as_json else results, flush=True)
+    bar = -math.inf if fail_under is None else fail_under
+    too_low = [summary for summary in results.summaries if summary.normalized < bar - ROUNDING]
+    for each in too_low:
+        name = marked(each.policy, each.privileged)
+        print(
+            one_line(f"{name} on {each.task}: normalized {each.normalized:.6g} is under {bar:g}"),
+            file=sys.stderr,
+        )
+    if too_low or results.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,127 @@
+"""Lays a task's results out once, as tables of text, for the terminal and the notebook alike."""
+
+import math
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.cells import cell_len
+
+from supplymind.harness.console import one_line
+
+if TYPE_CHECKING:
+    from supplymind.harness.evaluation.results import Summary
+
+Table = list[list[str]]  # the first row is the header, and the first column names the rows
+
+
+class Section(NamedTuple):
+    title: str
+    grades: Table
+    differences: Table
+    metrics: Table
+    notes: list[str]
+
+
+def marked(policy: str, privileged: bool) -> str:
+    return policy + " (privileged)" * privileged
+
+
+def section(summaries: list["Summary"], source: str, is_puzzle: bool) -> Section:
+    first = summaries[0]
+    names = [marked(summary.policy, summary.privileged) for summary in summaries]
+    usage = list(dict.fromkeys(name for summary in summaries for name in summary.usage))
+    any_failed = any(summary.failed for summary in summaries)
+
+    header = ["policy", "reward", "normalized", "95% interval", "IQM", "worst 10%", "score"]
+    grades = [header + ["failed"] * any_failed + usage]
+    differences = [[f"minus {names[0]}", "normalized", "95% interval"]]
+    for name, each in zip(names, summaries, strict=True):
+        figures = [_fixed(each.reward, 2), _fixed(each.normalized), _interval(each.normalized_ci)]
+        figures += [_fixed(each.interquartile_mean), _fixed(each.worst_tenth), _fixed(each.score, 4)]
+        figures += [str(each.failed)] * any_failed + [_figure(each.usage.get(kind)) for kind in usage]
+        grades.append([name, *figures])
+        if each.versus is not None:
+            differences.append([name, _fixed(each.difference), _interval(each.difference_ci)])
+    metrics = [["mean per episode", *names]]
+    for metric in dict.fromkeys(name for summary in summaries for name in summary.metrics):
+        metrics.append([metric, *(_figure(summary.metrics.get(metric)) for summary in summaries)])
+
+    notes = []
+    if usage:
+        notes.append("The figures after the score are the policy's own, as means per episode.")
+    if any_failed:
+        notes.append("A failed episode gets the lowest score, and is left out of reward and normalized.")
+    if is_puzzle:
+        notes.append("This task has one case, so intervals show only how much a policy's own play varies.")
+    elif first.cases < first.episodes:
+        notes.append(f"The bank has only {first.cases} cases. Repeats are averaged, and count as one case.")
+    title = f"{first.task}: {first.episodes} episode{'s' * (first.episodes != 1)} from {source}"
+    return Section(title, grades, differences, metrics, notes)
+
+
+def as_text(sections: list[Section]) -> str:
+    blocks = []
+    for title, grades, differences, metrics, notes in sections:
+        blocks += [[one_line(title)], _aligned(grades), notes, _aligned(differences), _aligned(metrics)]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def as_html(sections: list[Section], failures: str) -> str:
+    parts = []
+    for title, grades, differences, metrics, notes in sections:
+        parts += [f"<p><b>{escape(title)}</b></p>", _html_table(grades)]
+        parts += [f"<p><small>{escape(note)}</small></p>" for note in notes]
+        parts += [
+            _html_table(differences),
+            f"<details><summary>Metrics</summary>{_html_table(metrics)}</details>",
+        ]
+    if failures:
+        parts.append(
+            f"<details open><summary>Failed episodes</summary><pre>{escape(failures)}</pre></details>"
+        )
+    # The classes keep a notebook from reading a label's dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _aligned(table: Table) -> list[str]:
+    if len(table) == 1:
+        return []
+    table = [[one_line(cell) for cell in row] for row in table]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    lines = []
+    for name, *cells in table:
+        padded = (
+            " " * (width - cell_len(cell)) + cell for cell, width in zip(cells, widths[1:], strict=True)
+        )
+        lines.append("  ".join([name + " " * (widths[0] - cell_len(name)), *padded]))
+    return lines
+
+
+def _html_table(table: Table) -> str:
+    def row(cells: list[str], tag: str) -> str:
+        styles = ["text-align:left"] + ["text-align:right;white-space:nowrap"] * (len(cells) - 1)
+        pairs = zip(styles, cells, strict=True)
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for style, cell in pairs)
+            + "</tr>"
+        )
+
+    body = "".join(row(cells, "td") for cells in table[1:])
+    head = f"<thead>{row(table[0], 'th')}</thead>"
+    return body and f'<table style="margin-left:0">{head}<tbody>{body}</tbody></table>'
+
+
+def _fixed(value: float, places: int = 3) -> str:
+    return f"{value:z,.{places}f}" if math.isfinite(value) else "-"
+
+
+def _interval(ends: tuple[float, float]) -> str:
+    return f"[{_fixed(ends[0])}, {_fixed(ends[1])}]" if math.isfinite(ends[0]) else "-"
+
+
+def _figure(value: float | None) -> str:
+    """Never rounds a small figure to 0: one fallback in a thousand episodes must show."""
+    if value is None or not math.isfinite(value):
+        return "-"
+    return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.3g}"

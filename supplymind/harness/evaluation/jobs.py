@@ -1,0 +1,118 @@
+"""One episode of one policy: the unit of work, wherever it runs."""
+
+import math
+import random
+import sys
+import threading
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from supplymind.harness.episode import Episode
+from supplymind.harness.errors import FatalPolicyError, UsageError
+from supplymind.harness.evaluation.players import Player
+from supplymind.harness.models import Scenario
+from supplymind.harness.policies import start_policy
+from supplymind.harness.pools import Case
+from supplymind.harness.rng import mix
+from supplymind.harness.tasks import Task
+
+LONGEST_TRACEBACK = 20_000
+
+JobKey = tuple[str, str, int]  # task, policy, public seed
+
+
+@dataclass(frozen=True)
+class Job:
+    task: str
+    player: Player
+    seed: int
+    scenario: Scenario = field(repr=False)
+    case_seed: int = field(repr=False)  # a secret under a host's key
+
+    @property
+    def key(self) -> JobKey:
+        return self.task, self.player.label, self.seed
+
+
+class Outcome(BaseModel):
+    """How an episode went, before it is graded."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    result: float | None = None
+    own_score: float | None = None
+    steps: int = 0
+    metrics: dict[str, float] = {}
+    usage: dict[str, float] = {}
+    error: str | None = None
+
+
+def play(job: Job, stop: threading.Event | None = None) -> Outcome:
+    """Whatever goes wrong is the outcome's `error`, unless it would go wrong in every episode."""
+    try:
+        policy = job.player.fresh()
+    except Exception as error:
+        message = f"cannot load {job.player.label} in a worker: {type(error).__name__}: {error}"
+        raise FatalPolicyError(message) from None
+    outcome = Outcome()
+    # Threads share the global generators, so seeding them there would achieve nothing.
+    with nullcontext() if stop else _seeded_globals(job.seed):
+        try:
+            _play(job, policy, outcome, stop)
+        except FatalPolicyError:
+            raise
+        except (Exception, SystemExit):
+            outcome.result, outcome.error = None, _shortened(traceback.format_exc())
+    return outcome
+
+
+def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None) -> None:
+    episode = Episode.of_case(Task(job.scenario), Case(job.case_seed))
+    try:
+        act = start_policy(policy, episode.game)
+    except UsageError as error:
+        raise FatalPolicyError(str(error)) from None
+    try:
+        while not episode.done:
+            if stop and stop.is_set():
+                raise FatalPolicyError("the evaluation was stopped")
+            episode.step(act(episode.observation))
+    finally:  # tokens spent on a failed episode are still spent
+        outcome.steps = episode.steps
+        if callable(usage := getattr(act, "usage", None)):
+            outcome.usage = _figures(usage())
+    if not math.isfinite(episode.result):
+        raise ValueError(f"the episode's result is {episode.result}")
+    own_score = episode.game.own_score()
+    outcome.metrics = _figures(episode.game.metrics())
+    outcome.result, outcome.own_score = float(episode.result), None if own_score is None else float(own_score)
+
+
+def _figures(figures: Mapping[str, float]) -> dict[str, float]:
+    return {str(name): float(value) for name, value in figures.items()}
+
+
+def _shortened(text: str) -> str:
+    half = LONGEST_TRACEBACK // 2
+    text = text if len(text) <= LONGEST_TRACEBACK else f"{text[:half]} [...] {text[-half:]}"
+    return text.encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def _seeded_globals(seed: int) -> Iterator[None]:
+    """From the public seed, which tells a policy nothing about a keyed case. Restores them afterwards."""
+    with ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())
+        random.seed(mix(seed))
+        np.random.seed(mix(seed) >> 32)
+        if torch := sys.modules.get("torch"):
+            restore.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(mix(seed))
+        yield

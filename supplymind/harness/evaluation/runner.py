@@ -1,0 +1,145 @@
+"""`evaluate`: plans the episodes, has them played, and gathers the results."""
+
+import hashlib
+import warnings
+from contextlib import ExitStack
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from supplymind.harness import pools, registry
+from supplymind.harness.banks import is_fixed_puzzle
+from supplymind.harness.errors import FatalPolicyError, UsageError, brief, check_count
+from supplymind.harness.evaluation.cluster import play_on_cluster
+from supplymind.harness.evaluation.dispatch import play_locally
+from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
+from supplymind.harness.evaluation.plan import Policies, TaskPlan, Tasks, label_policies, label_tasks
+from supplymind.harness.evaluation.results import Results
+from supplymind.harness.evaluation.store import Store
+from supplymind.harness.parallel import MOST_WORKERS, count_workers
+from supplymind.harness.progress import ProgressBar
+from supplymind.harness.rng import MASK
+
+MOST_EPISODES = 100_000
+DEFAULT_CONCURRENCY = 8
+
+
+class EvaluationWarning(UserWarning):
+    """Episodes failed, or a policy could not be run as asked."""
+
+
+def evaluate(
+    policy: Policies,
+    task: Tasks,
+    episodes: int = 100,
+    *,
+    pool: str = "test",
+    seed: int = 0,
+    workers: int | None = None,
+    out: str | Path | None = None,
+    scheduler: Any = None,
+    progress: bool = True,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    retry_failed: bool = False,
+    key: str | None = None,
+) -> Results:
+    """Plays every policy on the same cases of every task: those of the seeds from `seed` upwards.
+
+    Args:
+        policy: A policy or its name, a list of them, or a mapping from labels to them.
+        task: A task's name, a scenario or its file's path, or a list of these.
+        episodes: How many for each policy and task.
+        pool: "train", "eval" or "test".
+        seed: The first episode's seed.
+        workers: Processes to use; all cores by default. With 1, episodes run in this process.
+        out: A folder that keeps each episode as it ends. The same call then goes on where it stopped.
+        scheduler: A Dask scheduler's address, or a `distributed.Client`, to use instead of `workers`.
+        progress: Whether to show a bar on standard error.
+        concurrency: How many episodes run at once for a policy with `waits_on_network = True`.
+        retry_failed: Whether to play again the failed episodes that are stored in `out`.
+        key: A host's secret, under which seeds lead to fresh cases; SUPPLYMIND_KEY by default.
+    """
+    first = pools.check_seed(seed)
+    seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
+    if seeds[-1] > MASK:
+        raise UsageError("the last episode's seed would be past 2**64 - 1")
+    if not isinstance(out, str | Path | None) or out == "":
+        raise UsageError(f"out must be a folder's path, not {brief(out)}")
+    if not isinstance(key, str | None):
+        raise UsageError("key must be text")
+    processes, concurrency = count_workers(workers), check_count("concurrency", concurrency, MOST_WORKERS)
+    key = key or pools.host_key()
+    policies = label_policies(policy)
+    plans = [
+        TaskPlan.of(label, each, policies, seeds, pool, key) for label, each in label_tasks(task).items()
+    ]
+    jobs = [job for plan in plans for job in plan.jobs()]
+    if scheduler is None:
+        _warn_of_obstacles(plans)
+
+    with ExitStack() as stack:
+        store = stack.enter_context(Store(out, _settings(plans, seeds, pool, key))) if out else None
+        outcomes: dict[JobKey, Outcome] = store.outcomes if store else {}
+        to_play = [
+            job for job in jobs if job.key not in outcomes or (retry_failed and outcomes[job.key].error)
+        ]
+        bar = ProgressBar("episodes" if progress else None, len(jobs), len(jobs) - len(to_play))
+
+        def record(job: Job, outcome: Outcome) -> None:
+            if key and outcome.error:
+                outcome.error = _without_secrets(outcome.error, key, [job])
+            outcomes[job.key] = outcome
+            if store:
+                store.add(job.key, outcome)
+            bar.advance()
+
+        try:
+            with bar:
+                if scheduler is None:
+                    play_locally(to_play, record, processes, concurrency, isolate=workers != 1)
+                elif to_play:
+                    play_on_cluster(to_play, record, scheduler, concurrency)
+        except FatalPolicyError as error:
+            if key:
+                raise FatalPolicyError(_without_secrets(str(error), key, jobs)) from None
+            raise
+        rows = [row for plan in plans for row in plan.rows(outcomes)]
+        results = Results(rows, pool, bool(key), [plan.label for plan in plans if is_fixed_puzzle(plan.task)])
+        if store:
+            store.finish(results)
+    if results.failures:
+        warnings.warn(results.describe_failures(), EvaluationWarning, stacklevel=2)
+    return results
+
+
+def _warn_of_obstacles(plans: list[TaskPlan]) -> None:
+    stuck = {p.label: p.obstacle for plan in plans for p in plan.players if p.obstacle and not p.concurrent}
+    for label, obstacle in stuck.items():
+        message = (
+            f"{label} cannot be copied ({obstacle}), so its episodes run one by one in this process and share "
+            "its state. To avoid that, make it a class that creates such things in __init__."
+        )
+        warnings.warn(message, EvaluationWarning, stacklevel=3)
+
+
+def _settings(plans: list[TaskPlan], seeds: range, pool: str, key: str | None) -> dict[str, Any]:
+    settings = {
+        "supplymind": version(registry.DISTRIBUTION),
+        "tasks": [plan.label for plan in plans],
+        "policies": list(plans[0].policies),
+        "episodes": len(seeds),
+        "pool": pool,
+        "seed": seeds[0],
+        # Slow and short: enough to notice another key, and of little use in finding this one.
+        "host's key": key
+        and hashlib.pbkdf2_hmac("sha256", key.encode(), b"supplymind eval", 200_000, 4).hex(),
+    }
+    for plan in plans:
+        settings |= plan.settings()
+    return settings
+
+
+def _without_secrets(text: str, key: str, jobs: list[Job]) -> str:
+    for case_seed in {job.case_seed for job in jobs}:
+        text = text.replace(str(case_seed), "[case seed]").replace(f"{case_seed:x}", "[case seed]")
+    return text.replace(key, "[key]").replace(repr(key)[1:-1], "[key]")

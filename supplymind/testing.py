@@ -1,0 +1,125 @@
+"""Assertions about your own policy, for your own test suite. They need no test framework."""
+
+import warnings
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+from supplymind.harness import pools
+from supplymind.harness.episode import Episode
+from supplymind.harness.errors import FatalPolicyError, UsageError, check_count
+from supplymind.harness.evaluation.players import Player
+from supplymind.harness.evaluation.runner import MOST_EPISODES, EvaluationWarning, evaluate
+from supplymind.harness.models import parse_action
+from supplymind.harness.parallel import Processes
+from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy
+from supplymind.harness.statistics import Estimate
+from supplymind.harness.tasks import Task, TaskLike, load_task
+
+__all__ = ["assert_beats", "check_policy"]
+
+
+def check_policy(
+    policy: PolicyLike,
+    task: TaskLike,
+    episodes: int = 3,
+    *,
+    pool: str = "eval",
+    seed: int = 0,
+    deterministic: bool = True,
+) -> None:
+    """Asserts that the policy never raises, and that all its actions are well-formed and legal.
+
+    If `deterministic`, it must also act alike when a case is played again, here and in a fresh process.
+    """
+    __tracebackhide__ = True
+    loaded, label, first = load_task(task), policy_label(policy), pools.check_seed(seed)
+    seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
+    cases = {f"{loaded.name}, seed {each} of the {pool} pool": loaded.case(each, pool) for each in seeds}
+    player = Player.of(label, policy, loaded.environment)
+    found = find_policy(policy, loaded.environment)
+    with Processes(1) as elsewhere:
+        for place, case in cases.items():
+            actions_of = partial(_legal_actions, loaded, case, f"{label} on {place}")
+            actions = actions_of(found)
+            if not deterministic:
+                continue
+            advice = "Seed its generators, and keep its memory in a class, which starts afresh each episode."
+            _assert_same(
+                actions, actions_of(found), f"{label} played {place} differently the second time", advice
+            )
+            if not player.obstacle:
+                again = elsewhere.submit(partial(_of_fresh_copy, actions_of), player).result()
+                advice = "Does it depend on the order of a set, on hash(), or on a generator without a seed?"
+                _assert_same(actions, again, f"{label} played {place} differently in another process", advice)
+
+
+def assert_beats(
+    policy: PolicyLike,
+    other: PolicyLike,
+    task: TaskLike,
+    episodes: int = 50,
+    *,
+    margin: float = 0.0,
+    pool: str = "eval",
+    **options: Any,
+) -> Estimate:
+    """Asserts that the whole 95% interval of the policy's paired lead in `normalized` is above `margin`.
+
+    A failed episode of either policy fails the assertion. `options` go to `evaluate`. Returns the lead.
+    """
+    __tracebackhide__ = True
+    if check_count("episodes", episodes, MOST_EPISODES) < 2:
+        raise UsageError("an interval needs at least 2 episodes")
+    ours, theirs = policy_label(policy), policy_label(other)
+    theirs += " #2" * (ours == theirs)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* failed ", EvaluationWarning)
+        results = evaluate(
+            {theirs: other, ours: policy},
+            load_task(task),
+            episodes,
+            pool=pool,
+            **{"progress": False} | options,
+        )
+    if results.failures:
+        raise AssertionError(results.describe_failures())
+    lead = results.compare(ours, theirs)
+    if not lead.low > margin:
+        raise AssertionError(
+            f"{ours} is not shown to beat {theirs} by more than {margin:g}: its lead is {lead.mean:.3f}, "
+            f"with a 95% interval of [{lead.low:.3f}, {lead.high:.3f}]\n\n{results}"
+        )
+    return lead
+
+
+def _legal_actions(task: Task, case: pools.Case, subject: str, policy: Any) -> list[str]:
+    episode = Episode.of_case(task, case)
+    actions = []
+    act = None
+    while not episode.done:
+        where = f"{subject}, step {episode.steps + 1}"
+        try:
+            act = act or start_policy(policy, episode.game)
+            action = parse_action(task.environment.action_model, act(episode.observation))
+        except FatalPolicyError:
+            raise
+        except Exception as error:
+            raise AssertionError(f"{where}: {type(error).__name__}: {error}") from error
+        actions.append(action.model_dump_json(exclude_defaults=True))
+        episode.step(action)
+        if episode.game.metrics()["illegal_entries"]:
+            story = "\n".join(episode.game.narrate())
+            raise AssertionError(f"{where}: the action has an illegal entry: {actions[-1]}\n{story}")
+    return actions
+
+
+def _of_fresh_copy(actions_of: Any, player: Player) -> list[str]:
+    return actions_of(player.fresh())
+
+
+def _assert_same(first: list[str], second: list[str], fault: str, advice: str) -> None:
+    __tracebackhide__ = True
+    for step, (one, other) in enumerate(zip_longest(first, second), 1):
+        if one != other:
+            raise AssertionError(f"{fault}, from step {step}: first {one}, then {other}. {advice}")
