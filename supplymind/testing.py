@@ -73,6 +73,7 @@ def assert_beats(
         raise UsageError("an interval needs at least 2 episodes")
     ours, theirs = policy_label(policy), policy_label(other)
     theirs += " #2" * (ours == theirs)
+    options.setdefault("progress", False)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* failed ", EvaluationWarning)
         results = evaluate(

@@ -1,4 +1,4 @@
-"""Gives every episode a policy in its first state, so that results cannot depend on who played what before."""
+"""Gives every episode a policy in its first state, so that no result depends on what was played before."""
 
 import copy
 import functools

@@ -111,7 +111,7 @@ class Results:
         return [self._summarize(task, policy) for task, groups in self._groups.items() for policy in groups]
 
     def compare(self, policy: str, versus: str, task: str | None = None) -> Estimate:
-        """By how much `policy` leads in `normalized`, with a 95% interval, on the episodes that both finished."""
+        """The lead in `normalized`, with a 95% interval, on the episodes that both policies finished."""
         if task is None and len(self._groups) > 1:
             raise UsageError(f"name the task too, one of: {', '.join(self._groups)}")
         task = next(iter(self._groups)) if task is None else task
@@ -137,7 +137,8 @@ class Results:
                 if failed := [row for row in rows if row.error]:
                     name = display.marked(policy, failed[0].privileged)
                     reports.append(
-                        f"{name} failed {len(failed)} of {len(rows)} episodes of {task}, first at seed {failed[0].seed}:"
+                        f"{name} failed {len(failed)} of {len(rows)} episodes of {task}, "
+                        f"first at seed {failed[0].seed}:"
                     )
                     reports += [f"  {line}" for line in str(failed[0].error).splitlines()]
         return "\n".join(map(one_line, reports))

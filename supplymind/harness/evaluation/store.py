@@ -83,7 +83,8 @@ class Store:
             draft.replace(self.folder / SETTINGS)
         elif stored != self._settings:
             raise UsageError(
-                f"{self.folder} holds a run with other settings ({self._changes(stored)}): give another folder"
+                f"{self.folder} holds a run with other settings ({self._changes(stored)}): "
+                "give another folder"
             )
         for number, line in enumerate(lines, 1):
             try:
@@ -107,7 +108,7 @@ class Store:
             raise UsageError(f"{path} is not an evaluation's settings: give another folder")
         if stored["format_version"] != FORMAT:
             raise UsageError(
-                f"{path}: format_version {brief(stored['format_version'])} needs another release of supplymind"
+                f"{path}: format_version {brief(stored['format_version'])} needs another release"
             )
         return stored
 

@@ -1,0 +1,142 @@
+import json
+import os
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from supplymind.harness.errors import FatalPolicyError, UsageError
+from supplymind.harness.evaluation import evaluate
+from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind.harness.evaluation.store import Store
+
+POLICY = """
+import os
+from pathlib import Path
+
+class Logged:
+    def __init__(self):
+        log = Path("log")
+        log.write_text(log.read_text() + "x")
+        if os.environ.get("TROUBLE_AT") == str(len(log.read_text())):
+            raise KeyboardInterrupt if os.environ["TROUBLE"] == "interrupt" else OSError("offline")
+    def __call__(self, observation):
+        return {"units": observation.at_least + 1}
+"""
+JOURNAL = Path("run/journal.jsonl")
+
+
+@pytest.fixture
+def run(toy):
+    Path("mine.py").write_text(POLICY)
+    Path("mine.yaml").write_text("extends: toy_week\ndays: 4")
+    Path("log").touch()
+    return partial(evaluate, policy="mine.py:Logged", task="mine.yaml", episodes=6, out="run", workers=1)
+
+
+def plays():
+    return len(Path("log").read_text())
+
+
+def test_an_interrupted_run_goes_on_and_repeats_nothing(run, monkeypatch):
+    monkeypatch.setenv("TROUBLE_AT", "4")
+    monkeypatch.setenv("TROUBLE", "interrupt")
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    with JOURNAL.open("a") as journal:
+        journal.write('{"task": "mi')
+    resumed = run()
+    assert plays() == 6 + 1
+    assert len([json.loads(line) for line in JOURNAL.read_text().splitlines()]) == 6 * 3  # with the anchors
+    assert run(workers=2).rows == resumed.rows and plays() == 7
+    assert resumed.rows == run(out=None).rows
+    assert list(pd.read_csv("run/episodes.csv").reward) == list(resumed.episodes.reward)
+    assert json.loads(Path("run/summary.json").read_text()) == json.loads(resumed.to_json())
+
+
+def test_a_failed_episode_is_played_again_only_on_request(run, monkeypatch):
+    monkeypatch.setenv("TROUBLE_AT", "2")
+    monkeypatch.setenv("TROUBLE", "outage")
+    for _ in range(2):
+        with pytest.warns(EvaluationWarning, match="offline"):
+            run()
+    assert plays() == 6
+    assert not run(retry_failed=True).failures and not run().failures and plays() == 7
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"episodes": 7}, "episodes was 6, not 7"),
+        ({"seed": 1}, "seed was 0, not 1"),
+        ({"pool": "eval"}, "pool was test, not eval"),
+        ({"task": "toy_week"}, "tasks was"),
+        ({"policy": "bold"}, "policies was"),
+        ({"policy": {"mine.py:Logged": "bold"}}, "the policy mine.py:Logged on toy has changed"),
+        ({"key": "sesame"}, "the host's key has changed"),
+    ],
+)
+def test_other_settings_are_refused_and_nothing_is_lost(run, changes, message):
+    run()
+    before = {path: path.read_bytes() for path in Path("run").iterdir()}
+    with pytest.raises(UsageError, match=message):
+        run(**changes)
+    assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("mine.py", "+ 1", "+ 2", "the policy mine.py:Logged on toy has changed"),
+        ("mine.yaml", "4", "5", "the scenario mine has changed"),
+        ("run/settings.json", '"format_version": 1', '"format_version": 2', "format_version 2 needs"),
+        ("run/settings.json", "{", "", "not an evaluation's settings"),
+        ("run/journal.jsonl", '"seed": 1', "", "line 4 is damaged"),
+    ],
+)
+def test_an_edited_file_is_refused(run, file, old, new, message):
+    run()
+    Path(file).write_text(Path(file).read_text().replace(old, new))
+    with pytest.raises(UsageError, match=message):
+        run()
+
+
+def test_other_options_or_outside_settings_are_refused(run, monkeypatch):
+    class Model:
+        def __init__(self, units):
+            self.units = units
+
+        def settings(self):
+            return {"model": os.environ["MODEL"]}
+
+        def __call__(self, observation):
+            return {"units": self.units}
+
+    monkeypatch.setenv("MODEL", "small")
+    assert run(policy=partial(Model, units=1)).rows == run(policy=partial(Model, units=1)).rows
+    with pytest.raises(UsageError, match="has changed"):
+        run(policy=partial(Model, units=2))
+    monkeypatch.setenv("MODEL", "large")
+    with pytest.raises(UsageError, match="has changed"):
+        run(policy=partial(Model, units=1))
+
+
+def test_a_run_that_stored_nothing_can_be_set_up_anew(run):
+    def locked_out(_):
+        raise FatalPolicyError("wrong key")
+
+    with pytest.raises(FatalPolicyError):
+        run(policy=locked_out)
+    assert len(run().rows) == 6
+
+
+def test_a_folder_that_is_in_use_or_somebody_elses_is_refused(run):
+    with Store("run", {"supplymind": "0"}), pytest.raises(UsageError, match="another evaluation is running"):
+        run()
+    Path("episodes.csv").write_text("precious")
+    with pytest.raises(UsageError, match="would be overwritten"):
+        run(out=".")
+    with pytest.raises(UsageError, match="not a folder"):
+        run(out="episodes.csv")
+    assert Path("episodes.csv").read_text() == "precious"

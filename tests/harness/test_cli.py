@@ -1,0 +1,42 @@
+import json
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("toy")
+
+
+def test_tasks_lists_a_plug_in_and_marks_privileged_policies(command):
+    text = command("tasks").out
+    assert "toy_week (default)" in text and "reference (privileged)" in text and "bold" in text
+    rows = json.loads(command("tasks", "--json").out)
+    assert [row["task"] for row in rows] == ["toy_week", "toy_puzzle"]
+    assert "reference" in rows[0]["privileged_policies"] and "bold" not in rows[0]["privileged_policies"]
+
+
+def test_run_tells_the_episode(command):
+    result = command("run", "toy_puzzle", "--policy", "reference")
+    assert result.code == 0
+    for expected in ("reference (privileged)", "sold 12 so far", "fill_rate", "0.9999"):
+        assert expected in result.out
+
+
+def test_run_prints_only_json_even_if_the_policy_prints(command):
+    Path("mine.py").write_text("def act(_):\n print('thinking')\n return {'units': 3}")
+    result = command("run", "toy_puzzle", "--policy", "mine.py:act", "--json")
+    assert json.loads(result.out)["normalized"] == 0.5 and "thinking" in result.err
+
+
+def test_a_scenarios_name_stays_text(command):
+    Path("odd.json").write_text(json.dumps({"environment": "toy", "name": "[red]x\x1b[2J"}))
+    out = command("run", "odd.json").out
+    assert "[red]x" in out and "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    "arguments", [["toy_weak"], ["missing.yaml"], ["--policy", "nobody"], ["--seed", "-1"], ["--pool", "dev"]]
+)
+def test_a_mistake_gets_one_line(command, arguments):
+    result = command("run", *arguments)
+    assert (result.code, result.out) == (2, "")
+    assert result.err.startswith("error: ") and result.err.count("\n") == 1
