@@ -4,6 +4,7 @@ A drawn puzzle is built from a solution: two rows of furniture along a corridor,
 the door, and an axle just behind their centre of mass.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from caravan.catalogue import Item
@@ -100,6 +101,11 @@ class _Row:
         return False
 
 
+@lru_cache(maxsize=1024)
+def _loaded(item: Item, luggage_kg: int) -> Item:
+    return item.model_copy(update={"weight_kg": item.weight_kg + luggage_kg})
+
+
 def _attempt(scenario: CaravanScenario, chassis: Chassis, brief: Brief, rng: SplitMix64) -> Puzzle | None:
     floor, path, margin = scenario.floor, chassis.path_width, chassis.arch_depth
     corridor_y = (floor.height - path) // 2 + rng.integer(-1, 1)
@@ -115,6 +121,10 @@ def _attempt(scenario: CaravanScenario, chassis: Chassis, brief: Brief, rng: Spl
         if not own.take(item) and not other.take(item) and item_id in brief.items:
             return None
 
+    for row in front, rear:
+        row.pieces = [
+            (_loaded(item, rng.integer(0, brief.most_luggage_kg)), turn) for item, turn in row.pieces
+        ]
     placed = []
     x = margin + path * (wall == "left")
     for item, rotation in front.pieces:
@@ -134,6 +144,6 @@ def _attempt(scenario: CaravanScenario, chassis: Chassis, brief: Brief, rng: Spl
     behind_an_arch = wall != "rear" and door.offset > axle_y
     if not nearest <= axle_y - centre <= furthest or behind_an_arch or chassis.misfit(door, axle_y, floor):
         return None
-    chosen = {place.item.id for place in placed}
-    items = tuple([item for item in scenario.items if item.id in chosen])
+    chosen = {place.item.id: place.item for place in placed}
+    items = tuple([chosen[item_id] for item_id in scenario.item_by_id if item_id in chosen])
     return _fitted(items, chassis, door, axle_y, floor)._replace(witness=tuple(placed))

@@ -123,6 +123,9 @@ class Brief(Settings):
 
     items: tuple[str, ...] = Field(min_length=1, max_length=MOST_ITEMS)
     extras: tuple[str, ...] = Field((), max_length=MOST_ITEMS)
+    most_luggage_kg: Whole = Field(
+        0, ge=0, le=1000, description="Each item gets from 0 to this much heavier."
+    )
 
 
 class CaravanScenario(Scenario):

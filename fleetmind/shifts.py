@@ -44,8 +44,8 @@ def has_few_shifts(zones: int, cap: int, limit: int) -> bool:
             ways_to_give = comb(zones, givers) * comb(moved - 1, givers - 1)
             count += ways_to_give * comb(moved + zones - givers - 1, moved)
         if count > limit:
-            return False
-    return True
+            break
+    return count <= limit
 
 
 @lru_cache(maxsize=16)

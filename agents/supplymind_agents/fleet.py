@@ -73,7 +73,7 @@ def _from_waves(demand: Demand, seen: dict[int, Floats], steps: int, penalty: fl
         mean_orders, premium_chance, congestion_chance = waves[:, :, ahead - period.start]
         reward = demand.reward_per_order + premium_chance * (demand.premium_reward - demand.reward_per_order)
         gains = _at_least(levels, mean_orders[..., None], demand.noise) * (reward + penalty)[..., None]
-        cells = np.ix_(ahead - now, district)
+        cells = np.ix_(ahead - now, np.array(district))
         worth[cells] = np.tensordot(belief, gains, 1)
         congestion[cells] += np.tensordot(belief, congestion_chance, 1) * (demand.congestion - 1)
     return Forecast(congestion[:-1], np.broadcast_to(sizes, worth[1:].shape), worth[1:])

@@ -26,12 +26,15 @@ briefs:
   solo:
     items: [bed_single, bathroom, kitchen_unit, fridge, desk, water_tank, bike_locker]
     extras: [dining_table, sofa, armchair, pantry, battery_box, heater, wardrobe, storage_a, storage_b]
+    most_luggage_kg: 4
   couple:
     items: [bed_main, bathroom, kitchen_unit, fridge, dining_table, sofa, water_tank]
     extras: [desk, armchair, bench, pantry, battery_box, heater, bike_locker, wardrobe, storage_a]
+    most_luggage_kg: 7
   family:
     items: [bed_main, bed_bunk, bathroom, kitchen_unit, fridge, dining_table, bench, water_tank]
     extras: [sofa, pantry, battery_box, heater, bike_locker, wardrobe, storage_a, storage_b]
+    most_luggage_kg: 10
 chassis:
   path_width: 3
   arch_depth: 1

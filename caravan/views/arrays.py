@@ -13,9 +13,13 @@ from caravan.views.typed import PASS, Place
 from supplymind.harness.single_seat import ArrayView
 
 ROTATIONS = (0, 90)
-ITEM_FEATURES = 4  # waiting, placed, centre x, centre y
+ITEM_FEATURES = 5  # share of the weight, waiting, placed, centre x, centre y
 GLOBAL_FEATURES = 4  # steps used, centre of mass, towing window from and to
 DOORWAY = 0.5  # kept clear, but walkable
+
+
+def _bits(flags: NDArray[np.bool_]) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
 class CaravanArrays(ArrayView):
@@ -33,45 +37,30 @@ class CaravanArrays(ArrayView):
         self.action_space = Discrete(self._pass + 1)
         self.observation_space = Box(0, 1, (self._cells + ITEM_FEATURES * len(self._ids) + GLOBAL_FEATURES,))
 
-        # The mask is kept as one integer in the order of the actions, and so is what each obstacle rules out.
+        # Sets of actions are the bits of an integer. An obstacle rules out those that reach its first column
+        # and row, and start before its far edges.
         sizes = [item.size(rotation) for item in scenario.items for rotation in ROTATIONS]
-        self._planes = [(plane * self._cells, *size) for plane, size in enumerate(sizes)]
         self._whole_item = (1 << len(ROTATIONS) * self._cells) - 1
-        self._columns = [self._band(0, rows) // self._band(0, 1) for rows in range(self._height + 1)]
-        self._reaching_column = [self._reaching(x, across=True) for x in range(self._width + 1)]
-        self._reaching_row = [self._reaching(y, across=False) for y in range(self._height + 1)]
-        every_plane = sum(1 << offset for offset, _, _ in self._planes)
-        self._before_column = [self._strip(0, x) * every_plane for x in range(self._width + 1)]
-        self._before_row = [self._band(0, y) * every_plane for y in range(self._height + 1)]
-        through_a_wall = self._reaching_column[-1] | self._reaching_row[-1]
-        self._within_walls = (1 << self._pass) - 1 & ~through_a_wall
+        widths, heights = np.array(sizes).T[:, :, None, None]
+        _, y, x = np.indices((len(sizes), self._height, self._width), dtype=np.int16)
+        columns, rows = range(self._width + 1), range(self._height + 1)
+        self._reaching_column = [_bits(x > column - widths) for column in columns]
+        self._reaching_row = [_bits(y > row - heights) for row in rows]
+        self._before_column = [_bits(x < column) for column in columns]
+        self._before_row = [_bits(y < row) for row in rows]
+        self._within_walls = _bits((x + widths <= self._width) & (y + heights <= self._height))
         self._game: CaravanGame | None = None
-
-    def _band(self, first: int, stop: int) -> int:
-        """Whole rows of one plane."""
-        return (1 << stop * self._width) - (1 << first * self._width)
-
-    def _strip(self, first: int, stop: int) -> int:
-        """Whole columns of one plane."""
-        return ((1 << stop) - (1 << first)) * self._columns[-1]
-
-    def _reaching(self, line: int, across: bool) -> int:
-        """The actions whose item extends to this column or row, or beyond it."""
-        actions = 0
-        for offset, width, height in self._planes:
-            if across:
-                actions |= self._strip(max(line - width + 1, 0), self._width) << offset
-            else:
-                actions |= self._band(max(line - height + 1, 0), self._height) << offset
-        return actions
 
     def _start(self, game: CaravanGame) -> None:
         self._game, self._seen = game, 0
         self._observation = np.zeros(self.observation_space.shape, dtype=np.float32)
         self._legal = 0
+        total_kg = sum([item.weight_kg for item in game.puzzle.items])
         for item in game.puzzle.items:
             row = self._rows[item.id]
-            self._observation[self._cells + ITEM_FEATURES * row] = 1
+            first = self._cells + ITEM_FEATURES * row
+            self._observation[first] = item.weight_kg / total_kg
+            self._observation[first + 1] = 1
             self._legal |= self._whole_item << row * len(ROTATIONS) * self._cells
         self._legal &= self._within_walls
         if fittings := game.puzzle.fittings:
@@ -99,7 +88,7 @@ class CaravanArrays(ArrayView):
             self._legal ^= self._legal & self._whole_item << row * len(ROTATIONS) * self._cells
             first = self._cells + ITEM_FEATURES * row
             centre = ((x + width / 2) / self._width, (y + height / 2) / self._height)
-            self._observation[first : first + ITEM_FEATURES] = (0, 1, *centre)
+            self._observation[first + 1 : first + ITEM_FEATURES] = (0, 1, *centre)
         self._seen = len(placed)
         self._observation[-3] = centre_of_mass_y(placed) / self._height
 

@@ -73,4 +73,4 @@ def _allocation(zone_id: str, couriers: int) -> ZoneAllocation:
 
 @lru_cache(maxsize=4096)
 def _mask(couriers: tuple[int, ...], cap: int) -> NDArray[np.int8]:
-    return (all_shifts(len(couriers), cap) + couriers >= 0).all(axis=1).astype(np.int8)
+    return np.array((all_shifts(len(couriers), cap) + couriers >= 0).all(axis=1), dtype=np.int8)

@@ -11,6 +11,7 @@ import pettingzoo
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from supplymind.harness import registry, seats
 from supplymind.harness.environment import Game
@@ -53,6 +54,11 @@ class _Played:
     def __init__(self, game: Game, case: Case) -> None:
         self.game, self.case = game, case
         self.reward = 0.0
+
+    @property
+    def result(self) -> float:
+        own_score = self.game.own_score()
+        return self.reward if own_score is None else own_score
 
 
 class SingleSeatEnv(gymnasium.Env):
@@ -143,11 +149,8 @@ class SingleSeatEnv(gymnasium.Env):
         """The figures of the last episode that ended. A reset leaves them in place."""
         if self._finished is None:
             return None
-        game = self._finished.game
-        own_score = game.own_score()
-        return {"reward": self._finished.reward, **game.metrics()} | (
-            {} if own_score is None else {"score": own_score}
-        )
+        played = self._finished
+        return {"raw_reward": played.result, "total_reward": played.reward, **played.game.metrics()}
 
     def grade(self) -> Grade:
         """Of the last episode that ended. Outside a bank, the baseline and the reference play it first."""
@@ -156,8 +159,7 @@ class SingleSeatEnv(gymnasium.Env):
             raise UsageError("an episode can be graded once it has been played to its end")
         anchors = played.case.anchors or compute_anchors(self.task, played.case.seed)
         played.case = Case(played.case.seed, anchors)
-        own_score = played.game.own_score()
-        return grade(played.reward if own_score is None else own_score, anchors, own_score)
+        return grade(played.result, anchors, played.game.own_score())
 
     def _abandon(self) -> None:
         """Counts the current episode as ended where it stands, for `last_result`."""
@@ -203,9 +205,9 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
         self._cycles = 0
 
     @classmethod
-    def as_aec(cls, *arguments: Any, **options: Any) -> "SingleSeatAECEnv":
+    def as_aec(cls, *arguments: Any, **options: Any) -> pettingzoo.AECEnv:
         """The turn-based form, with the same arguments."""
-        return SingleSeatAECEnv(cls(*arguments, **options))
+        return OrderEnforcingWrapper(_TakingTurns(cls(*arguments, **options)))
 
     def observation_space(self, agent: str) -> gymnasium.Space:
         return self.observation_spaces[agent]
@@ -257,7 +259,7 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
         return self._seat.grade()
 
 
-class SingleSeatAECEnv(parallel_to_aec_wrapper):
+class _TakingTurns(parallel_to_aec_wrapper):
     """PettingZoo's conversion, passing on what the parallel env offers beyond PettingZoo's interface."""
 
     def __getattr__(self, name: str) -> Any:

@@ -1,0 +1,23 @@
+import pytest
+
+from fleetmind.scenario import FleetScenario
+
+
+@pytest.fixture
+def city():
+    """Builds a listed city from zones as {name: (x, y, couriers)}; a round is its orders, or a full mapping."""
+
+    def build(zones, rounds, cap=2, **costs):
+        return FleetScenario.parse(
+            {
+                "environment": "fleetmind",
+                "zones": [
+                    {"zone_id": name, "position": [x, y], "couriers": n} for name, (x, y, n) in zones.items()
+                ],
+                "rounds": [entry if isinstance(entry, dict) else {"orders": entry} for entry in rounds],
+                "max_repositions_per_round": cap,
+                **costs,
+            }
+        )
+
+    return build
