@@ -1,7 +1,7 @@
 """The `supplymind` command. Every subcommand is an entry point, and only the one that runs is imported."""
 
 import sys
-from importlib.metadata import version
+from importlib.metadata import EntryPoint, version
 from typing import Annotated
 
 import typer
@@ -22,13 +22,27 @@ def _root(
     """A benchmark for agents that orchestrate other agents."""
 
 
+def _add_command(app: typer.Typer, point: EntryPoint) -> None:
+    """One plugin that cannot be imported must not take the other commands, or the help, down with it."""
+    try:
+        app.command(point.name)(point.load())
+        return
+    except ImportError as error:
+        problem = f"the command '{point.name}' ({point.value}) cannot be loaded: {error}"
+
+    @app.command(point.name, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+    def unavailable() -> None:
+        """Not available: run it to see why."""
+        raise UsageError(problem)
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     commands = registry.plugins("commands")
     for name in arguments[:1] if arguments and arguments[0] in commands else commands:
-        app.command(name)(commands[name].load())
+        _add_command(app, commands[name])
     try:
         app(arguments, prog_name="supplymind")
     except UsageError as error:

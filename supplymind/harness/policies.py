@@ -27,8 +27,7 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
     elif policy in environment.policies:
         found = environment.policies[policy]
     elif policy in policy_names(environment):
-        points = registry.plugins("policies")
-        found = (points.get(f"{environment.name}.{policy}") or points[policy]).load()
+        found = _load_plugin(policy, environment)
     elif ":" in policy:
         found = _import_policy(*policy.rsplit(":", 1))
     elif policy.endswith(".py"):
@@ -68,6 +67,15 @@ def policy_label(policy: PolicyLike) -> str:
 
 def unwrapped(policy: Policy | type) -> Policy | type:
     return policy.func if isinstance(policy, partial) else policy
+
+
+def _load_plugin(name: str, environment: Environment) -> Any:
+    points = registry.plugins("policies")
+    point = points.get(f"{environment.name}.{name}") or points[name]
+    try:
+        return point.load()
+    except ImportError as error:
+        raise UsageError(f"the policy '{name}' ({point.value}) cannot be loaded: {error}") from error
 
 
 def _import_policy(source: str, name: str) -> Any:

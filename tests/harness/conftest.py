@@ -20,6 +20,10 @@ toy = toy_market:ENVIRONMENT
 
 [supplymind.policies]
 toy.bold = toy_market:bold
+toy.lost = toy_market_extras:lost
+
+[supplymind.commands]
+lost = toy_market_extras:lost
 """
 
 

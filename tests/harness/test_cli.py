@@ -40,3 +40,10 @@ def test_a_mistake_gets_one_line(command, arguments):
     result = command("run", *arguments)
     assert (result.code, result.out) == (2, "")
     assert result.err.startswith("error: ") and result.err.count("\n") == 1
+
+
+def test_a_plug_in_that_cannot_be_imported_spoils_only_itself(command):
+    assert "tasks" in command("--help").out and "lost" in command("tasks").out
+    for arguments in (["lost", "--fast"], ["run", "--policy", "lost"]):
+        result = command(*arguments)
+        assert result.code == 2 and "No module named 'toy_market_extras'" in result.err
