@@ -35,12 +35,13 @@ def check_policy(
     __tracebackhide__ = True
     loaded, label, first = load_task(task), policy_label(policy), pools.check_seed(seed)
     seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
-    cases = {f"{loaded.name}, seed {each} of the {pool} pool": loaded.case(each, pool) for each in seeds}
+    cases = {each: loaded.case(each, pool) for each in seeds}
     player = Player.of(label, policy, loaded.environment)
     found = find_policy(policy, loaded.environment)
     with Processes(1) as elsewhere:
-        for place, case in cases.items():
-            actions_of = partial(_legal_actions, loaded, case, f"{label} on {place}")
+        for each, case in cases.items():
+            place = f"{loaded.name}, seed {each} of the {pool} pool"
+            actions_of = partial(_legal_actions, loaded, case, each, f"{label} on {place}")
             actions = actions_of(found)
             if not deterministic:
                 continue
@@ -76,13 +77,7 @@ def assert_beats(
     options.setdefault("progress", False)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* failed ", EvaluationWarning)
-        results = evaluate(
-            {theirs: other, ours: policy},
-            load_task(task),
-            episodes,
-            pool=pool,
-            **{"progress": False} | options,
-        )
+        results = evaluate({theirs: other, ours: policy}, load_task(task), episodes, pool=pool, **options)
     if results.failures:
         raise AssertionError(results.describe_failures())
     lead = results.compare(ours, theirs)
@@ -94,8 +89,8 @@ def assert_beats(
     return lead
 
 
-def _legal_actions(task: Task, case: pools.Case, subject: str, policy: Any) -> list[str]:
-    episode = Episode.of_case(task, case)
+def _legal_actions(task: Task, case: pools.Case, seed: int, subject: str, policy: Any) -> list[str]:
+    episode = Episode.of_case(task, case, seed)
     actions = []
     act = None
     while not episode.done:

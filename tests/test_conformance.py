@@ -18,7 +18,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 
-from supplymind import Episode, load_task
+from supplymind import Episode, evaluate, load_task
 from supplymind.harness import registry
 from supplymind.harness.errors import ActionError, UsageError
 
@@ -137,6 +137,17 @@ def test_a_step_after_the_end_changes_nothing(name):
     step = episode.step(action)
     assert (step.reward, step.done) == (0, True)
     assert (episode.grade(), episode.game.observe()) == before
+
+
+@every_environment
+def test_an_evaluation_plays_the_episodes_that_a_user_would(name):
+    task = ENVIRONMENTS[name].default_task
+    rows = evaluate("random", task, 2, seed=4, workers=1, progress=False).rows
+    episodes = [Episode(task, seed).play("random") for seed in (4, 5)]
+    assert [episode.game.public_seed for episode in episodes] == [4, 5]
+    assert [(row.score, row.metrics) for row in rows] == [
+        (episode.grade().score, pytest.approx(episode.game.metrics(), nan_ok=True)) for episode in episodes
+    ]
 
 
 @every_environment

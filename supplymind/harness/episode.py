@@ -33,19 +33,20 @@ class Episode:
         self.task = load_task(task)
         self.seed = check_seed(seed)
         self.pool = pool
-        self._start(self.task.case(self.seed, pool, key))
+        self._start(self.task.case(self.seed, pool, key), self.seed)
 
     @classmethod
-    def of_case(cls, task: Task, case: Case) -> Self:
+    def of_case(cls, task: Task, case: Case, public_seed: int | None = None) -> Self:
         """Plays a case that is known by its generator's seed, whichever public seed led to it."""
         episode = cls.__new__(cls)
-        episode.task, episode.seed, episode.pool = task, 0, "none"
-        episode._start(case)
+        episode.task, episode.seed, episode.pool = task, public_seed or 0, "none"
+        episode._start(case, public_seed)
         return episode
 
-    def _start(self, case: Case) -> None:
+    def _start(self, case: Case, public_seed: int | None) -> None:
         self.case = case
         self.game = self.task.new_game(case)
+        self.game.public_seed = public_seed
         self.total_reward = 0.0
         self.steps = 0
         self.observation: Any = self.game.observe()

@@ -198,7 +198,8 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
         }
         self.task, self.render_mode = self._seat.task, render_mode
         self.max_cycles = seats.check_max_cycles(max_cycles)
-        self.possible_agents, self.agents = [self.agent], []
+        self.possible_agents = [self.agent]
+        self.agents: list[str] = []
         self.observation_spaces = {self.agent: self._seat.observation_space}
         self.action_spaces = {self.agent: self._seat.action_space}
         self.state_space = self._seat.observation_space

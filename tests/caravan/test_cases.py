@@ -85,7 +85,7 @@ def test_the_reference_finds_the_best_possible_score(task, best):
 
 
 def test_the_reference_tiles_a_floor_exactly(van):
-    pinwheel = {name: (3, 2, 1) for name in "abcd"} | {"hub": (1, 1, 1)}
+    pinwheel = dict.fromkeys("abcd", (3, 2, 1)) | {"hub": (1, 1, 1)}
     episode = Episode(van(5, 5, pinwheel, scoring={"weights": {"feasibility": 1}}))
     assert episode.play("reference").result == 1
 

@@ -5,7 +5,7 @@ from fleetmind.scenario import FleetScenario
 
 @pytest.fixture
 def city():
-    """Builds a listed city from zones as {name: (x, y, couriers)}; a round is its orders, or a full mapping."""
+    """Builds a listed city. Zones are {name: (x, y, couriers)}; a round is its orders, or a mapping."""
 
     def build(zones, rounds, cap=2, **costs):
         return FleetScenario.parse(

@@ -149,7 +149,8 @@ def test_a_users_city_is_graded_from_its_file(tmp_path):
     path = tmp_path / "town.yaml"
     path.write_text(
         "environment: fleetmind\nmax_repositions_per_round: 1\nzones:\n"
-        "  - {zone_id: $x^, position: [0, 0], couriers: 1}\n  - {zone_id: $_^$, position: [0, 2], couriers: 0}\n"
+        "  - {zone_id: $x^, position: [0, 0], couriers: 1}\n"
+        "  - {zone_id: $_^$, position: [0, 2], couriers: 0}\n"
         "rounds: [{orders: [1, 0]}, {orders: [0, 1]}, {orders: [0, 1]}]\n"
     )
     episode = Episode(path).play("noop")

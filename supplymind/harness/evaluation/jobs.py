@@ -73,7 +73,7 @@ def play(job: Job, stop: threading.Event | None = None) -> Outcome:
 
 
 def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None) -> None:
-    episode = Episode.of_case(Task(job.scenario), Case(job.case_seed))
+    episode = Episode.of_case(Task(job.scenario), Case(job.case_seed), job.seed)
     try:
         act = start_policy(policy, episode.game)
     except UsageError as error:

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -73,7 +74,8 @@ def test_the_same_command_goes_on_after_a_signal(command, wait_until, how):
     Path("mine.py").write_text(STALLING)
     Path("hold").touch()
     log, journal = Path("log"), Path("run/journal.jsonl")
-    arguments = "eval toy_puzzle --policy mine.py:Stalling --episodes 9 --workers 2 --out run --json".split()
+    arguments = shlex.split("eval toy_puzzle --policy mine.py:Stalling --episodes 9 --workers 2 --out run")
+    arguments.append("--json")
     # A shell starts background jobs with Ctrl-C switched off.
     script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {MAIN}"
     with subprocess.Popen(

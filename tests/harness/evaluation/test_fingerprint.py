@@ -19,7 +19,8 @@ def helper():
 
 class Mine:
     def __init__(self, rate):
-        self.rate, self.weights, self.lock, self.rng = rate, np.full(3, 20), threading.Lock(), random.Random(30)
+        self.rate, self.weights = rate, np.full(3, 20)
+        self.lock, self.rng = threading.Lock(), random.Random(30)
         self.itself = self
     @staticmethod
     def bonus():
