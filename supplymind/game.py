@@ -17,8 +17,6 @@ from supplymind.rules.state import World
 from supplymind.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.views import acting, observing, typed
 
-SPARE_ENTRIES = 500  # how many entries a typed proposal may have beyond the most that could be legal
-
 
 @entry
 def play(world: World, stops: int, new_case: bool, seed: Any) -> None:
@@ -50,7 +48,7 @@ class Game(environment.Game):
     def __init__(self, scenario: Scenario, case_seed: int, stops: int = AT_PROPOSAL) -> None:
         super().__init__(scenario, case_seed)
         self.network = network_of(scenario)
-        self.world = self.network.new_world(SPARE_ENTRIES)
+        self.world = self.network.new_world(acting.SPARE_ENTRIES)
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}
         play(self.world, self.stops, True, np.uint64(case_seed))

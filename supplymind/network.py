@@ -9,9 +9,10 @@ import networkx as nx
 import numpy as np
 
 from supplymind.harness.errors import ScenarioError
+from supplymind.names import Names
 from supplymind.rules.codes import NOBODY, Joins, Leaves, Shock
 from supplymind.rules.state import TRAITS, World
-from supplymind.scenario import DEPOT, DRIVERS, ORCHESTRATOR, Scenario
+from supplymind.scenario import Scenario
 
 T = TypeVar("T")
 
@@ -19,18 +20,12 @@ FEWEST_LOTS = 6
 MOST_ROWS = 20_000_000  # in any one table
 
 
-class Network:
+class Network(Names):
     """A scenario's names, routes and empty world. Immutable, and shared by all its games."""
 
     def __init__(self, scenario: Scenario) -> None:
+        super().__init__(scenario.warehouses, scenario.skus)
         self.scenario = scenario
-        self.warehouses = list(scenario.warehouses)
-        self.holders = [*self.warehouses, DEPOT]
-        self.agents = [ORCHESTRATOR, DEPOT, *self.warehouses]
-        self.skus = list(scenario.skus)
-        self.goods = [*self.skus, DRIVERS]
-        self.site_index = {name: index for index, name in enumerate(self.warehouses)}
-        self.sku_index = {name: index for index, name in enumerate(self.skus)}
         self.graph = scenario.graph()
         self.km = nx.floyd_warshall_numpy(self.graph, self.holders, weight="km")
         self.travel_rounds = np.maximum(1, np.ceil(self.km / scenario.transport.km_per_round - 1e-9)).astype(

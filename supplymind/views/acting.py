@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from supplymind.harness.errors import ActionError, unknown
+from supplymind.names import Names
 from supplymind.network import Network
 from supplymind.rules.codes import NOBODY, Kind, Phase, Reason
 from supplymind.rules.facts import givable
@@ -11,6 +12,7 @@ from supplymind.rules.state import Board, World
 from supplymind.views import typed
 from supplymind.views.observing import REASONS, Wording, addressed_to, entries
 
+SPARE_ENTRIES = 500  # how many entries a typed proposal may have beyond the most that could be legal
 LARGEST_COUNT = 10**9  # above every cap that a scenario can set, so clamping leaves an entry illegal
 
 # Checking is apart from writing, so that one seat's malformed action leaves every seat's buffers alone.
@@ -20,11 +22,11 @@ Write = Callable[[], None]
 class ProposalRows:
     """A proposal as rows of the engine's `entries`. An unknown id becomes NOBODY, which is illegal."""
 
-    def __init__(self, network: Network, proposal: typed.Proposal, most: int) -> None:
-        self._network = network
+    def __init__(self, names: Names, proposal: typed.Proposal, most: int) -> None:
+        self._names = names
         self.rows: list[tuple[Any, ...]] = []
         self.wording: dict[int, dict[str, Any]] = {}
-        depot = len(network.warehouses)
+        depot = len(names.warehouses)
         count = sum(len(items) for _, items in proposal) + sum(
             len(note.members) for note in proposal.coalition_notes
         )
@@ -52,7 +54,7 @@ class ProposalRows:
                 Kind.LOAN,
                 loan.from_warehouse,
                 loan.to_warehouse,
-                len(network.skus),
+                len(names.skus),
                 loan.driver_count,
                 loan.compensation,
             )
@@ -78,7 +80,7 @@ class ProposalRows:
         units: int,
         price: float = 0.0,
     ) -> None:
-        sites, skus = self._network.site_index, self._network.sku_index
+        sites, skus = self._names.site_index, self._names.sku_index
         places = (
             self._index("source", source, sites),
             self._index("target", target, sites),
@@ -96,7 +98,7 @@ class ProposalRows:
     def _add_match(self, match: typed.OfferMatch) -> None:
         seller, _, offered = match.offer_signal_id.partition(":offer:")
         buyer, _, wanted = match.request_signal_id.partition(":request:")
-        goods = self._network.goods
+        goods = self._names.goods
         good = goods.index(offered) if offered == wanted and offered in goods else NOBODY
         self._add(Kind.OFFER_MATCH, seller, buyer, good, match.units)
 
@@ -105,9 +107,9 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def read_proposal(network: Network, board: Board, wording: Wording | None = None) -> typed.Proposal:
+def read_proposal(names: Names, board: Board, wording: Wording | None = None) -> typed.Proposal:
     """The typed form of the entries in the buffer, as a compiled policy or an array action left them."""
-    return typed.Proposal.model_validate(proposal_of(entries(network, board, wording or {})))
+    return typed.Proposal.model_validate(proposal_of(entries(names, board, wording or {})))
 
 
 def proposal_of(described: Iterable[Any]) -> dict[str, list[Any]]:

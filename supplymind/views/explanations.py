@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from supplymind.harness.errors import brief
-from supplymind.network import Network
+from supplymind.names import Names
 from supplymind.rules.codes import Reason
+from supplymind.rules.state import Row
 
 _WORDS = {
     Reason.PRICE_TOO_LOW: "the price is too low",
@@ -20,27 +21,25 @@ _WORDS = {
     Reason.COUNT_BELOW_ONE: "the count must be at least 1",
     Reason.NEGATIVE_PRICE: "compensation cannot be negative",
     Reason.SWITCHED_OFF: "this kind of entry is switched off in the scenario",
-    Reason.NO_DEAL_LEFT: "all {s.transport.deals_per_round} deals of the round are taken",
-    Reason.OVER_CAPACITY: "too little is left of the round's capacity of {s.transport.transfer_capacity}",
+    Reason.NO_DEAL_LEFT: "all {0[deals_per_round]} deals of the round are taken",
+    Reason.OVER_CAPACITY: "too little is left of the round's capacity of {0[transfer_capacity]}",
     Reason.OVER_BUDGET: "it costs more than the budget has left after earlier entries",
     Reason.OVER_STOCK: "the giver has fewer units than that, after earlier entries",
     Reason.OVER_DRIVERS: "the lender has fewer free drivers of its own than that, after earlier entries",
     Reason.OVER_SIGNAL: "it is more than is left of the offer or of the request",
     Reason.NO_TRUCK: "no truck is free",
-    Reason.OVER_TRUCK_LOAD: "a truck carries at most {s.depot.truck_load} units",
-    Reason.OVER_PROCUREMENT_CAP: "at most {s.depot.procurement_cap} units can be procured in a round",
+    Reason.OVER_TRUCK_LOAD: "a truck carries at most {0[truck_load]} units",
+    Reason.OVER_PROCUREMENT_CAP: "at most {0[procurement_cap]} units can be procured in a round",
     Reason.REPEATED: "it repeats a deferral or a member",
     Reason.TOO_FEW_INVITED: "a coalition needs at least two members",
-    Reason.TOO_LONG: "a coalition lasts at most {s.coalitions.longest} rounds",
+    Reason.TOO_LONG: "a coalition lasts at most {0[longest_coalition]} rounds",
 }
 
 
-def explain(reason: Reason, entry: Mapping[str, Any], network: Network) -> str:
+def explain(reason: Reason, entry: Mapping[str, Any], names: Names, rules: Row) -> str:
     if reason == Reason.UNKNOWN_SKU:
         return f"there is no SKU {brief(entry['sku'])}"
     if reason == Reason.UNKNOWN_WAREHOUSE:
         named = entry["members"] or [entry["target"], entry["source"]]
-        return (
-            f"there is no warehouse {brief(next(name for name in named if name not in network.site_index))}"
-        )
-    return _WORDS[reason].format(s=network.scenario)
+        return f"there is no warehouse {brief(next(name for name in named if name not in names.site_index))}"
+    return _WORDS[reason].format(rules)

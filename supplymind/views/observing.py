@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from supplymind.names import Names
 from supplymind.network import Network
 from supplymind.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
 from supplymind.rules.state import TRACK_RECORD, TRAITS, Board, World
@@ -104,9 +105,9 @@ def _addressed(network: Network, board: Board, wording: Wording, holder: int) ->
     return [everything[index] for index in addressed_to(board, holder)]
 
 
-def entries(network: Network, board: Board, wording: Wording) -> list[dict[str, Any]]:
+def entries(names: Names, board: Board, wording: Wording) -> list[dict[str, Any]]:
     rows, described = board.entries[: board.clock["entries"]].tolist(), []
-    holders, goods = [*network.holders, None], [*network.goods, None]  # NOBODY is the last
+    holders, goods = [*names.holders, None], [*names.goods, None]  # NOBODY is the last
     members: list[Any] = []
     note = ""
     for index, (units, price, counter, source, target, good, kind, status, reason, _) in enumerate(rows):
@@ -130,7 +131,7 @@ def entries(network: Network, board: Board, wording: Wording) -> list[dict[str, 
             "note": note if social else "",
             **wording.get(index, {}),
         }
-        entry["explanation"] = explain(Reason(reason), entry, network) if reason else None
+        entry["explanation"] = explain(Reason(reason), entry, names, board.rules) if reason else None
         described.append(entry)
     return described
 
