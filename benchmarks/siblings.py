@@ -1,4 +1,4 @@
-"""Fleetmind's and Caravan's measured figures: python benchmarks/siblings.py [speed] [references] [scores]"""
+"""Fleetmind's and Caravan's figures: python benchmarks/siblings.py [speed|batch|references|scores]"""
 
 import sys
 import time
@@ -18,7 +18,7 @@ from fleetmind.reference import solve
 from supplymind import Episode, load_task
 
 FLEET_TASKS, CARAVAN_TASKS = fleetmind.environment.ENVIRONMENT.tasks, caravan.environment.ENVIRONMENT.tasks
-STEPS, PEER_STEPS, REPEATS = 5000, 200, 5
+STEPS, PEER_STEPS, REPEATS, BATCH = 5000, 200, 5, 1024
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -70,11 +70,37 @@ def speed() -> None:
     print("task | steps a CPU second | times mpe2's simple_spread with 7 agents")
     for env_id, tasks in ("Fleetmind-v0", FLEET_TASKS), ("Caravan-v0", CARAVAN_TASKS):
         for task in tasks:
-            ours = gymnasium_run(env_id, task)
-            pairs = [(ours(), peer()) for _ in range(REPEATS)]
-            print(
-                f"{task} | {median(rate for rate, _ in pairs):,.0f} | {median(a / b for a, b in pairs):.0f}"
-            )
+            _print_rates(task, gymnasium_run(env_id, task), peer)
+
+
+def batch_run(task: str, mode: str, envs: int) -> Callable[[], float]:
+    """Two episodes of random legal actions, with their resets."""
+    batch = gymnasium.make_vec("Fleetmind-v0", envs, mode, task=task)
+    batch.action_space.seed(0)
+    actions = []
+    _, infos = batch.reset(seed=0)
+    for _ in range(2 * Episode(task).observation.remaining_rounds + 1):
+        actions.append(batch.action_space.sample(tuple(infos["action_mask"]) if infos else None))
+        infos = batch.step(actions[-1])[4]
+
+    def replay() -> None:
+        batch.reset(seed=0)
+        for action in actions:
+            batch.step(action)
+
+    return lambda: envs * (len(actions) - 1) / cpu_seconds(replay)
+
+
+def batch() -> None:
+    print(f"task | steps a CPU second in a batch of {BATCH} | times Gymnasium's loop over single envs")
+    for task in FLEET_TASKS:
+        native, looped = batch_run(task, "vector_entry_point", BATCH), batch_run(task, "sync", 64)
+        _print_rates(task, native, looped)
+
+
+def _print_rates(task: str, ours: Callable[[], float], other: Callable[[], float]) -> None:
+    pairs = [(ours(), other()) for _ in range(REPEATS)]
+    print(f"{task} | {median(rate for rate, _ in pairs):,.0f} | {median(a / b for a, b in pairs):.1f}")
 
 
 def test_games(task: str) -> list[Any]:
@@ -125,7 +151,7 @@ def _fairness(games: list[FleetGame]) -> str:
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "references": references, "scores": scores}
+    parts = {"speed": speed, "batch": batch, "references": references, "scores": scores}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     for name in sys.argv[1:] or parts:

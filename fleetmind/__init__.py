@@ -8,4 +8,4 @@ __all__ = ["FleetmindEnv", "env", "parallel_env"]
 parallel_env = FleetmindParallelEnv
 env = FleetmindParallelEnv.as_aec
 
-register("Fleetmind-v0", FleetmindParallelEnv)
+register("Fleetmind-v0", FleetmindParallelEnv, batch="fleetmind.batch:FleetmindVectorEnv")

@@ -40,14 +40,10 @@ class FleetGame(Game):
         return typed.observe(self)
 
     def step(self, action: typed.Dispatch) -> tuple[float, dict[str, Any]]:
-        wanted = [(entry.zone_id, entry.courier_count) for entry in action.target_allocations]
-        today = self.day.rounds[self.round_index]
-        self.round_index += 1
-        outcome = rules.play_round(self.scenario, self.couriers, today, wanted, is_last=self.done)
-        reward = outcome.reward
-        self.couriers = outcome.couriers
-        self.total_reward += reward
-        self.outcomes.append(outcome)
+        counts = {entry.zone_id: entry.courier_count for entry in action.target_allocations}
+        fault = rules.naming_fault(self.scenario, [entry.zone_id for entry in action.target_allocations])
+        reward = self.play(tuple([counts.get(zone_id, 0) for zone_id in self.scenario.zone_ids]), fault)
+        outcome = self.outcomes[-1]
         info: dict[str, Any] = {
             "served_orders": outcome.served,
             "missed_orders": outcome.missed,
@@ -56,6 +52,17 @@ class FleetGame(Game):
         if outcome.refusal:
             info["invalid_reason"] = outcome.refusal
         return reward, info
+
+    def play(self, target: tuple[int, ...], naming_fault: str | None = None) -> float:
+        """A step, given the counts in the zones' order. Returns its reward."""
+        today = self.day.rounds[self.round_index]
+        self.round_index += 1
+        outcome = rules.play_round(self.scenario, self.couriers, today, target, self.done, naming_fault)
+        reward = outcome.reward
+        self.couriers = outcome.couriers
+        self.total_reward += reward
+        self.outcomes.append(outcome)
+        return reward
 
     def closing_info(self, grade: Callable[[], Grade]) -> dict[str, Any]:
         graded = grade()

@@ -5,7 +5,7 @@ a decoy.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from fleetmind.scenario import USUAL_REWARD, Demand, FleetScenario, Pattern
 from supplymind.harness.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER, SplitMix64
 
 CONGESTED_ROUNDS = 3
+
+Table = NDArray[np.float64]  # the fields of `Conditions` × rounds × zones, and in a batch × cases
 
 
 class Conditions(NamedTuple):
@@ -45,23 +47,51 @@ class Day(NamedTuple):
     start: tuple[int, ...]
     rounds: list[Conditions]
     waves: list[Wave]  # by period, then by district; none if the rounds were listed
+    table: Table  # `rounds` again
 
 
 def generate(scenario: FleetScenario, seed: int) -> Day:
     start = [zone.couriers for zone in scenario.zones]
-    demand = scenario.demand
+    demand, waves = scenario.demand, []
     if demand is None:
-        return Day(tuple(start), _listed_rounds(scenario), [])
-    rng = SplitMix64(seed)
+        table = _listed_rounds(scenario)
+    else:
+        rng = SplitMix64(seed)
+        if demand.shuffle_start:
+            start = rng.shuffled(start)
+        expected = np.empty((len(Outlook._fields), demand.total_rounds, len(start)))
+        for period, district in wave_areas(demand, len(start)):
+            pattern, *rest = _draw_wave(demand, len(district), rng)
+            waves.append(Wave(demand.patterns[pattern], *rest))
+            block = outlooks(demand, waves[-1], len(period), len(district))
+            expected[:, period.start : period.stop, district.start : district.stop] = block
+        table = _with_noise(expected, demand, rng.bits())
+    rounds = list(map(Conditions, table[0].astype(int).tolist(), *table[1:].tolist()))
+    return Day(tuple(start), rounds, waves, table)
+
+
+def generate_batch(scenario: FleetScenario, seeds: Any) -> tuple[NDArray[np.int64], Table]:
+    """The start and the table that `generate` gives for each of an array of seeds, along a last axis."""
+    counts = np.array([zone.couriers for zone in scenario.zones])
+    start, demand = np.repeat(counts[:, None], len(seeds), axis=1), scenario.demand
+    if demand is None:
+        table = _listed_rounds(scenario)
+        return start, np.broadcast_to(table[..., None], (*table.shape, len(seeds)))
+    rng = SplitMix64(seeds)
     if demand.shuffle_start:
-        start = rng.shuffled(start)
-    waves = []
-    expected = np.empty((len(Outlook._fields), demand.total_rounds, len(start)))
-    for period, district in wave_areas(demand, len(start)):
-        waves.append(_draw_wave(demand, len(district), rng))
-        block = outlooks(demand, waves[-1], len(period), len(district))
-        expected[:, period.start : period.stop, district.start : district.stop] = block
-    return Day(tuple(start), _with_noise(expected, demand, rng.bits()), waves)
+        start = counts[np.argsort([rng.bits() for _ in counts], axis=0, kind="stable")]
+    expected = np.empty((len(Outlook._fields), demand.total_rounds, *start.shape))
+    for period, district in wave_areas(demand, len(counts)):
+        drawn = np.array(_draw_wave(demand, len(district), rng), np.int64)
+        codes = np.ravel_multi_index(tuple(drawn), drawn.max(axis=1) + 1)
+        _, firsts, kinds = np.unique(codes, return_index=True, return_inverse=True)
+        blocks = [
+            outlooks(demand, Wave(demand.patterns[pattern], *rest), len(period), len(district))
+            for pattern, *rest in drawn[:, firsts].T.tolist()
+        ]
+        by_case = np.array(blocks).transpose(1, 2, 3, 0).take(kinds, axis=-1)
+        expected[:, period.start : period.stop, district.start : district.stop] = by_case
+    return start, _with_noise(expected, demand, rng.bits())
 
 
 @lru_cache(maxsize=64)
@@ -112,37 +142,37 @@ def _hot_outlook(demand: Demand, pattern: Pattern, since_turn: int, quiet: Outlo
     return hot
 
 
-def _draw_wave(demand: Demand, zones: int, rng: SplitMix64) -> Wave:
+def _draw_wave(demand: Demand, zones: int, rng: SplitMix64) -> tuple[int, int, int, int]:
+    """The fields of `Wave`, the pattern as an index. A generator seeded with an array draws arrays."""
     hot = rng.integer(0, zones - 1)
     decoy = (hot + rng.integer(1, zones - 1)) % zones
-    return Wave(rng.choice(demand.patterns), hot, decoy, rng.integer(*demand.onset))
+    return rng.integer(0, len(demand.patterns) - 1), hot, decoy, rng.integer(*demand.onset)
 
 
-def _with_noise(expected: NDArray[np.float64], demand: Demand, seed: int) -> list[Conditions]:
+def _with_noise(expected: NDArray[np.float64], demand: Demand, seed: Any) -> Table:
     """The difference of two uniform draws makes the orders' noise triangular."""
     mean_orders, premium_chance, congestion_chance = expected
-    draws = _sixteen_bit_draws(seed, mean_orders.size).T.reshape(4, *mean_orders.shape) / 2**16
-    orders = np.maximum(mean_orders + (demand.noise * (draws[0] - draws[1]) + 0.5), 0).astype(int)
+    rounds, zones = mean_orders.shape[:2]
+    draws = _sixteen_bit_draws(seed, rounds * zones).T.astype(float, order="C")
+    draws = draws.reshape(4, *mean_orders.shape) / 2**16
+    orders = np.floor(np.maximum(mean_orders + (demand.noise * (draws[0] - draws[1]) + 0.5), 0))
     rewards = np.where(draws[2] < premium_chance, demand.premium_reward, demand.reward_per_order)
     congestion = np.where(draws[3] < congestion_chance, demand.congestion, 1.0)
-    return list(map(Conditions, orders.tolist(), rewards.tolist(), congestion.tolist()))
+    return np.array([orders, rewards, congestion])
 
 
-def _sixteen_bit_draws(seed: int, count: int) -> NDArray[np.uint16]:
-    """The first outputs of `SplitMix64(seed)` all at once, each cut in four."""
-    bits = np.arange(1, count + 1, dtype=np.uint64) * GAMMA + seed
+def _sixteen_bit_draws(seed: Any, count: int) -> NDArray[np.uint16]:
+    """The first outputs of `SplitMix64(seed)` all at once, each cut in four. An array's seeds take turns."""
+    bits = np.add.outer(np.arange(1, count + 1, dtype=np.uint64) * GAMMA, np.asarray(seed, np.uint64))
     bits = (bits ^ bits >> 30) * FIRST_MULTIPLIER
     bits = (bits ^ bits >> 27) * SECOND_MULTIPLIER
-    return (bits ^ bits >> 31).astype("<u8", copy=False).view("<u2").reshape(count, 4)
+    return (bits ^ bits >> 31).astype("<u8", copy=False).view("<u2").reshape(-1, 4)
 
 
-def _listed_rounds(scenario: FleetScenario) -> list[Conditions]:
+def _listed_rounds(scenario: FleetScenario) -> Table:
     zones = len(scenario.zones)
-    return [
-        Conditions(
-            list(listed.orders),
-            list(listed.reward_per_order or [USUAL_REWARD] * zones),
-            list(listed.congestion or [1.0] * zones),
-        )
+    rounds = [
+        (listed.orders, listed.reward_per_order or [USUAL_REWARD] * zones, listed.congestion or [1.0] * zones)
         for listed in scenario.rounds or ()
     ]
+    return np.array(rounds, float).transpose(1, 0, 2)

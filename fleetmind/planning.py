@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fleetmind.rules import Fares
+from fleetmind.scenario import Fares
 from fleetmind.shifts import all_shifts, has_few_shifts
 
 MOST_ALLOCATIONS = 500
@@ -85,7 +85,7 @@ def _tables(zones: int, fleet: int, cap: int) -> _Tables:
 
 def dynamic_program(couriers: tuple[int, ...], fares: Fares, cap: int, forecast: Forecast) -> Plan:
     tables = _tables(len(couriers), sum(couriers), cap)
-    routing_costs = forecast.congestion @ (tables.routings * np.array(fares)).sum(axis=1).T
+    routing_costs = forecast.congestion @ (tables.routings * fares.array).sum(axis=1).T
     shift_costs = np.minimum.reduceat(routing_costs, tables.first_routing, axis=1)
     value = np.zeros(len(tables.allocations))
     choices = []
@@ -132,7 +132,7 @@ def integer_program(
     rows = [conservation, one_order_a_courier, only_givers_give, givers_get_none, within_cap]
     upper = np.concatenate([start, zero, zero, zero + cap, np.full(steps, cap)])
     lower = np.append(start, np.full(len(upper) - cells, -np.inf))
-    move_costs = np.array(fares) * forecast.congestion[:, None, :]
+    move_costs = fares.array * forecast.congestion[:, None, :]
     most_moves = np.tile(cap * (1 - np.eye(zones)).ravel(), steps)
     result = milp(
         np.concatenate([move_costs.ravel(), zero, -forecast.worth.ravel(), zero]),

@@ -25,7 +25,7 @@ class Solution(NamedTuple):
 def solve(game: FleetGame) -> Solution:
     """Plans the rest of a game that is not done, and leaves the game as it is."""
     scenario, rounds = game.scenario, game.day.rounds[game.round_index :]
-    orders, rewards, congestion = np.array(rounds, dtype=float).transpose(1, 0, 2)
+    orders, rewards, congestion = game.day.table[:, game.round_index :]
     # Counting every order as missed, serving one wins its penalty back.
     worth = rewards + scenario.missed_order_penalty
     forecast = Forecast(congestion[:-1], orders[1:, :, None], worth[1:, :, None])
@@ -34,8 +34,7 @@ def solve(game: FleetGame) -> Solution:
     targets = [*plan.targets, plan.targets[-1] if plan.targets else list(game.couriers)]
     couriers, reward = game.couriers, 0.0
     for today, target in zip(rounds, targets, strict=True):
-        wanted = list(zip(scenario.zone_ids, target, strict=True))
-        outcome = rules.play_round(scenario, couriers, today, wanted, is_last=today is rounds[-1])
+        outcome = rules.play_round(scenario, couriers, today, tuple(target), is_last=today is rounds[-1])
         couriers, reward = outcome.couriers, reward + outcome.reward
     return Solution(targets, reward, float(settled) + plan.bound)
 

@@ -1,22 +1,27 @@
-"""One round: serve the orders, check the target, move the couriers."""
+"""One round: serve the orders, check the target, move the couriers.
 
-from array import array
+The batch env plays by these rules too. It passes an array of cities wherever a zone has one number, which is
+why `serve` and `penalty_for` use arithmetic in place of `min` and `if`.
+"""
+
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import repeat
 from operator import sub
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fleetmind.generator import Conditions
-from fleetmind.scenario import FleetScenario
+from fleetmind.scenario import Fares, FleetScenario
 from supplymind.harness.errors import brief
 
 INVALID_TARGET_PENALTY = 8.0
 OVER_CAP_PENALTY = 6.0
 MOST_MATCHED_SINGLY = 150  # beyond this many moves, routing whole zones is quicker than matching couriers
 
-Fares = Sequence[Sequence[float]]
+ByZone = Iterable[Any]  # for each zone a number, or in a batch an array of them
 Move = tuple[int, int, int]  # origin, destination, couriers
 
 
@@ -47,48 +52,64 @@ def play_round(
     scenario: FleetScenario,
     couriers: tuple[int, ...],
     today: Conditions,
-    wanted: Sequence[tuple[str, int]],
+    target: tuple[int, ...],
     is_last: bool,
+    naming_fault: str | None = None,
 ) -> Outcome:
-    served, revenue = 0, 0.0
-    for present, orders, reward in zip(couriers, today.orders, today.reward_per_order, strict=True):
-        filled = present if present < orders else orders
-        served += filled
-        revenue += filled * reward
-    missed = sum(today.orders) - served
-    service = (served, missed, revenue, missed * scenario.missed_order_penalty)
+    service = serve(scenario, couriers, today)
     if is_last:
         return Outcome(couriers, *service)
-    counts = dict(wanted)
-    target = tuple([counts.get(zone_id, -1) for zone_id in scenario.zone_ids])
-    if len(wanted) != len(target) or min(target) < 0 or sum(target) != scenario.total_couriers:
-        return Outcome(
-            couriers, *service, invalid_penalty=INVALID_TARGET_PENALTY, refusal=_fault(scenario, wanted)
-        )
+    if naming_fault:
+        return Outcome(couriers, *service, invalid_penalty=INVALID_TARGET_PENALTY, refusal=naming_fault)
     changes = list(map(sub, target, couriers))
-    moved, cap = sum(map(abs, changes)) // 2, scenario.max_repositions_per_round
-    if moved > cap:
-        refusal = f"the target moves {moved} couriers, and the cap is {cap}"
-        return Outcome(couriers, *service, invalid_penalty=OVER_CAP_PENALTY, refusal=refusal)
+    if penalty := penalty_for(scenario, target, changes):
+        return Outcome(couriers, *service, invalid_penalty=penalty, refusal=_fault(scenario, target, changes))
     moves = cheapest_moves(changes, scenario.fares, today.congestion)
     return Outcome(target, *service, moves, cost_of(moves, scenario.fares, today.congestion))
 
 
-def _fault(scenario: FleetScenario, wanted: Sequence[tuple[str, int]]) -> str:
-    known = scenario.zone_ids
-    counts: dict[str, int] = {}
-    for zone_id, count in wanted:
-        if zone_id not in known:
-            return f"there is no zone {brief(zone_id)}"
-        if zone_id in counts:
-            return f"zone {zone_id!r} is named twice"
+def serve(scenario: FleetScenario, couriers: ByZone, today: Conditions) -> tuple[Any, Any, Any, Any]:
+    """The orders served and missed, the revenue, and the penalty for those missed."""
+    served, revenue = 0, 0.0
+    for present, orders, reward in zip(couriers, today.orders, today.reward_per_order, strict=True):
+        filled = present - (present > orders) * (present - orders)
+        served += filled
+        revenue += filled * reward
+    missed = sum(today.orders) - served
+    return served, missed, revenue, missed * scenario.missed_order_penalty
+
+
+def penalty_for(scenario: FleetScenario, target: ByZone, changes: ByZone) -> Any:
+    """0 for a target that is carried out."""
+    fleet = scenario.total_couriers
+    invalid = (sum(target) != fleet) | (sum(map(abs, target)) != fleet)  # they differ if a count is negative
+    over_cap = _moved(changes) > scenario.max_repositions_per_round
+    return INVALID_TARGET_PENALTY * invalid + OVER_CAP_PENALTY * (over_cap > invalid)
+
+
+def _moved(changes: ByZone) -> Any:
+    return sum(map(abs, changes)) // 2
+
+
+def _fault(scenario: FleetScenario, target: Sequence[int], changes: Sequence[int]) -> str:
+    for zone_id, count in zip(scenario.zone_ids, target, strict=True):
         if count < 0:
             return f"zone {zone_id!r} would have {brief(count)} couriers"
-        counts[zone_id] = count
-    if len(counts) < len(known):
-        return f"zone {next(zone_id for zone_id in known if zone_id not in counts)!r} is missing"
-    total = brief(sum(counts.values()))
-    return f"the counts add up to {total}, and the fleet has {scenario.total_couriers} couriers"
+    if (total := sum(target)) != scenario.total_couriers:
+        return f"the counts add up to {brief(total)}, and the fleet has {scenario.total_couriers} couriers"
+    return f"the target moves {_moved(changes)} couriers, and the cap is {scenario.max_repositions_per_round}"
+
+
+def naming_fault(scenario: FleetScenario, named: Sequence[str]) -> str | None:
+    """An action must name each zone exactly once."""
+    missing = dict.fromkeys(scenario.zone_ids)
+    for zone_id in named:
+        if zone_id not in scenario.zone_ids:
+            return f"there is no zone {brief(zone_id)}"
+        if zone_id not in missing:
+            return f"zone {zone_id!r} is named twice"
+        del missing[zone_id]
+    return f"zone {next(iter(missing))!r} is missing" if missing else None
 
 
 def cost_of(moves: Sequence[Move], fares: Fares, congestion: Sequence[float]) -> float:
@@ -100,54 +121,34 @@ def cost_of(moves: Sequence[Move], fares: Fares, congestion: Sequence[float]) ->
 
 def cheapest_moves(changes: Sequence[int], fares: Fares, congestion: Sequence[float]) -> list[Move]:
     """Couriers go straight from the zones that shrink to those that grow."""
-    origins, destinations, moved = [], [], 0
+    if _moved(changes) > MOST_MATCHED_SINGLY:
+        return _route_zones(changes, fares, congestion)
+    leaving: list[int] = []
+    arriving: list[int] = []
     for zone, change in enumerate(changes):
         if change < 0:
-            origins.append(zone)
+            leaving += [zone] * -change
         elif change:
-            destinations.append(zone)
-            moved += change
-    if len(origins) <= 1:
-        return [(origins[0], zone, changes[zone]) for zone in destinations]
-    if len(destinations) == 1:
-        return [(zone, destinations[0], -changes[zone]) for zone in origins]
-    solve = _match_couriers if moved <= MOST_MATCHED_SINGLY else _route_zones
-    return solve(origins, destinations, changes, fares, congestion)
+            arriving += [zone] * change
+    if leaving and leaving[0] != leaving[-1] and arriving[0] != arriving[-1]:  # there is a choice
+        costs = fares.under(congestion).take(leaving, 0).take(arriving, 1)
+        arriving = [arriving[place] for place in _assignment_solver()(costs)[1].tolist()]
+    return list(zip(leaving, arriving, repeat(1)))
 
 
-def _match_couriers(
-    origins: list[int],
-    destinations: list[int],
-    changes: Sequence[int],
-    fares: Fares,
-    congestion: Sequence[float],
-) -> list[Move]:
-    """One move a courier."""
-    import scipy.optimize
+@cache
+def _assignment_solver() -> Any:
+    from scipy.optimize import linear_sum_assignment
 
-    arriving: list[int] = []
-    for zone in destinations:
-        arriving += [zone] * changes[zone]
-    leaving: list[int] = []
-    costs = array("d")
-    for origin in origins:
-        leaving += [origin] * -changes[origin]
-        from_here = fares[origin]
-        costs.fromlist([from_here[zone] * congestion[zone] for zone in arriving] * -changes[origin])
-    _, places = scipy.optimize.linear_sum_assignment(np.ndarray((len(leaving), len(arriving)), buffer=costs))
-    return [(origin, arriving[place], 1) for origin, place in zip(leaving, places.tolist(), strict=True)]
+    return linear_sum_assignment
 
 
-def _route_zones(
-    origins: list[int],
-    destinations: list[int],
-    changes: Sequence[int],
-    fares: Fares,
-    congestion: Sequence[float],
-) -> list[Move]:
+def _route_zones(changes: Sequence[int], fares: Fares, congestion: Sequence[float]) -> list[Move]:
     """A transportation problem, whose corner solutions are whole numbers."""
     from scipy.optimize import linprog
 
+    origins = [zone for zone, change in enumerate(changes) if change < 0]
+    destinations = [zone for zone, change in enumerate(changes) if change > 0]
     routes = [(origin, destination) for origin in origins for destination in destinations]
     zones = origins + destinations
     flows = linprog(

@@ -1,9 +1,12 @@
 """A city: its zones, fleet and costs, and its demand, either listed round by round or drawn per case."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Literal, Self, get_args
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from supplymind.harness.models import Real, Scenario, Settings, Whole
@@ -23,6 +26,21 @@ Multiplier = Annotated[Real, Field(ge=0.001, le=1000)]
 Chance = Annotated[Real, Field(ge=0, le=1)]
 Coordinate = Annotated[Real, Field(ge=-1e6, le=1e6)]
 RoundIndex = Annotated[Whole, Field(ge=1, le=MOST_ROUNDS)]
+
+
+class Fares(tuple[tuple[float, ...], ...]):
+    """What one move costs without congestion, by origin and destination."""
+
+    @classmethod
+    def between(cls, places: list[tuple[float, float]], weight: float) -> Self:
+        return cls(tuple(weight * (abs(x - u) + abs(y - v)) for u, v in places) for x, y in places)
+
+    @cached_property
+    def array(self) -> NDArray[np.float64]:
+        return np.array(self)
+
+    def under(self, congestion: Sequence[float]) -> NDArray[np.float64]:
+        return self.array * np.fromiter(congestion, float)
 
 
 class Zone(Settings):
@@ -118,10 +136,5 @@ class FleetScenario(Scenario):
         return self.demand.total_rounds if self.demand else len(self.rounds or ())
 
     @cached_property
-    def fares(self) -> tuple[tuple[float, ...], ...]:
-        """What one move costs without congestion, by origin and destination."""
-        return fares([zone.position for zone in self.zones], self.move_cost_weight)
-
-
-def fares(positions: list[tuple[float, float]], weight: float) -> tuple[tuple[float, ...], ...]:
-    return tuple(tuple(weight * (abs(x - u) + abs(y - v)) for u, v in positions) for x, y in positions)
+    def fares(self) -> Fares:
+        return Fares.between([zone.position for zone in self.zones], self.move_cost_weight)

@@ -1,9 +1,9 @@
 """Whole-number arithmetic on allocations. A shift is one change of count a zone, summing to zero."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
-from math import comb
+from math import comb, floor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,49 @@ def toward(couriers: Sequence[int], wishes: Sequence[int], cap: int) -> list[int
     return target
 
 
+def steered(couriers: Sequence[int], action: Sequence[float], cap: int) -> list[int]:
+    """The legal target for a `Box` action, in which each zone wishes to gain or lose a share of the cap.
+
+    Gains and losses are scaled down until they balance and fit the cap. What rounding leaves over is
+    carried to the next zone, which takes half the time of `toward`'s sorting.
+    """
+    wishes = [floor(value * cap + 0.5) for value in action]
+    gains = losses = 0
+    for zone, wish in enumerate(wishes):
+        if wish > 0:
+            gains += wish
+        elif wish >= -couriers[zone]:
+            losses -= wish
+        else:
+            wishes[zone] = -couriers[zone]
+            losses += couriers[zone]
+    target = list(couriers)
+    if moved := min(gains, losses, cap):
+        to_gain, to_lose = gains // 2, losses // 2
+        for zone, wish in enumerate(wishes):
+            if wish > 0:
+                to_gain += wish * moved
+                target[zone] += to_gain // gains
+                to_gain %= gains
+            elif wish:
+                to_lose -= wish * moved
+                target[zone] -= to_lose // losses
+                to_lose %= losses
+    return target
+
+
+def steered_in_batch(
+    couriers: NDArray[np.int64], actions: NDArray[np.float64], cap: int
+) -> NDArray[np.int64]:
+    """`steered` for arrays of zones × cities."""
+    wishes = np.floor(actions * cap + 0.5).astype(np.int64)
+    so_far = np.array([np.maximum(wishes, 0), np.clip(-wishes, 0, couriers)]).cumsum(axis=1)
+    totals = so_far[:, -1:]
+    moved = np.minimum(totals.min(axis=0), cap)
+    gained, lost = np.diff((so_far * moved + totals // 2) // np.maximum(totals, 1), axis=1, prepend=0)
+    return couriers + gained - lost
+
+
 def has_few_shifts(zones: int, cap: int, limit: int) -> bool:
     """Whether at most `limit` shifts move up to `cap` couriers, found without listing them."""
     count = 1
@@ -58,3 +101,15 @@ def all_shifts(zones: int, cap: int) -> NDArray[np.int64]:
             for arriving in combinations_with_replacement(others, moved):
                 rows.append([arriving.count(zone) - leaving.count(zone) for zone in range(zones)])
     return np.array(rows)
+
+
+def legal_shifts(couriers: NDArray[np.int64], cap: int) -> NDArray[np.int8]:
+    """Which of `all_shifts` leave no zone below zero: a flag each, and in a batch a row of flags a city."""
+    affordable, counts = _affordable(len(couriers), cap), np.minimum(couriers, cap)
+    return reduce(np.bitwise_and, (table[count] for table, count in zip(affordable, counts, strict=True)))
+
+
+@lru_cache(maxsize=16)
+def _affordable(zones: int, cap: int) -> NDArray[np.int8]:
+    """Zones × couriers in the zone, up to the cap × shifts."""
+    return np.array(all_shifts(zones, cap).T[:, None] + np.arange(cap + 1)[:, None] >= 0, np.int8, order="C")

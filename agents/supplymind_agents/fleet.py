@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fleetmind.generator import Wave, outlooks, wave_areas
 from fleetmind.planning import Forecast, best_plan
-from fleetmind.scenario import Demand, fares
+from fleetmind.scenario import Demand, Fares
 from fleetmind.views.typed import Dispatch, Observation
 
 SMALL_CITY_ZONES = 6
@@ -50,7 +50,7 @@ class Adaptive:
         else:
             forecast = _from_history(seen, steps, info.missed_order_penalty)
         forecast.congestion[0] = seen[observation.round_index][:, 2]
-        city = fares([zone.position for zone in zones], info.move_cost_weight)
+        city = Fares.between([zone.position for zone in zones], info.move_cost_weight)
         plan = best_plan(couriers, city, info.max_repositions_per_round, forecast, PLANNING_GAP)
         return observation.dispatch(plan.targets[0])
 

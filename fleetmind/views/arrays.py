@@ -1,7 +1,5 @@
 """The dispatcher's observation and action as arrays."""
 
-from array import array
-from collections.abc import Sequence
 from functools import lru_cache
 from operator import add
 from typing import Any
@@ -11,9 +9,10 @@ from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
 from fleetmind.game import FleetGame
+from fleetmind.generator import Table
 from fleetmind.scenario import USUAL_REWARD, FleetScenario
-from fleetmind.shifts import all_shifts, has_few_shifts, toward
-from fleetmind.views.typed import Dispatch, ZoneAllocation
+from fleetmind.shifts import all_shifts, has_few_shifts, legal_shifts, steered
+from fleetmind.views.typed import Dispatch
 from supplymind.harness.single_seat import ArrayView
 
 MOST_DISCRETE_ACTIONS = 2048
@@ -22,55 +21,63 @@ BLOCKS = 4 + REMEMBERED_ROUNDS
 
 
 class FleetArrays(ArrayView):
-    """An action is a change of the counts, so the space does not grow with the fleet."""
+    """An action is a change of the counts, so the space does not grow with the fleet.
+
+    Each value v is shown as v ÷ (v + typical), which is bounded without knowing the future's range.
+    """
 
     def __init__(self, scenario: FleetScenario) -> None:
         self._zones = len(scenario.zones)
-        self._cap = min(scenario.max_repositions_per_round, scenario.total_couriers)
+        self.cap = min(scenario.max_repositions_per_round, scenario.total_couriers)
         self._shifts: list[list[int]] = []
-        if has_few_shifts(self._zones, self._cap, MOST_DISCRETE_ACTIONS):
-            self._shifts = all_shifts(self._zones, self._cap).tolist()
+        if has_few_shifts(self._zones, self.cap, MOST_DISCRETE_ACTIONS):
+            self._shifts = all_shifts(self._zones, self.cap).tolist()
         self.action_space = Discrete(len(self._shifts)) if self._shifts else Box(-1, 1, (self._zones,))
         self.observation_space = Box(0, 1, (BLOCKS * self._zones + 1,))
-        even_share = scenario.total_couriers / self._zones
-        typical = [even_share] * (2 + REMEMBERED_ROUNDS) + [USUAL_REWARD, 1.0]
-        self._typical = np.append(np.repeat(typical, self._zones), 1).astype(np.float32)
+        self._even_share = scenario.total_couriers / self._zones
+        self._typical = np.array([self._even_share, USUAL_REWARD, 1.0])
+        self._progress = np.arange(scenario.total_rounds + 1) / scenario.total_rounds
+        self._table: Table | None = None
 
     def observe(self, game: FleetGame) -> NDArray[np.float32]:
-        """Each value v becomes v ÷ (v + typical), which is bounded without knowing the future's range."""
-        index, rounds, today = game.round_index, game.day.rounds, game.today
-        values: list[float] = [*game.couriers, *today.orders]
-        for earlier in range(index - 1, index - 1 - REMEMBERED_ROUNDS, -1):
-            values += rounds[earlier].orders if earlier >= 0 else [0] * self._zones
-        packed = array("f", [*values, *today.reward_per_order, *today.congestion, 0])
-        raw = np.frombuffer(packed, dtype=np.float32)
-        observation = raw / (raw + self._typical)
-        observation[-1] = index / len(rounds)
-        return observation
+        return self.features(game.day.table, game.round_index, game.couriers)
+
+    def features(self, table: Table, round_index: int, couriers: Any) -> NDArray[np.float32]:
+        """In a batch, `table`, `couriers` and the result have a last axis of cities."""
+        if table is not self._table:
+            self._table, self._rounds = table, self._without_couriers(table)
+        features, typical = self._rounds[round_index].copy(), self._even_share
+        features[: self._zones] = [count / (count + typical) for count in couriers]
+        return features
+
+    def _without_couriers(self, table: Table) -> NDArray[np.float32]:
+        """Each round's features, and those after the last. Nothing but the couriers depends on the play."""
+        _, rounds, zones, *cities = table.shape
+        scaled = (table.T / (table.T + self._typical)).T
+        features = np.zeros((rounds + 1, BLOCKS * zones + 1, *cities), np.float32)
+        for age in range(min(REMEMBERED_ROUNDS, rounds) + 1):
+            orders = scaled[0, : rounds + 1 - age]
+            features[age : age + rounds, (1 + age) * zones : (2 + age) * zones] = orders
+        features[:-1, -1 - 2 * zones : -1 - zones], features[:-1, -1 - zones : -1] = scaled[1], scaled[2]
+        features[-1, -1 - 2 * zones : -1] = features[-2, -1 - 2 * zones : -1]
+        features[:, -1].T[:] = self._progress
+        return features
 
     def mask(self, game: FleetGame) -> NDArray[np.int8]:
-        return _mask(game.couriers, self._cap).copy()
+        return _mask(game.couriers, self.cap).copy()
 
     def decode(self, game: FleetGame, action: Any) -> Dispatch:
-        zone_ids, cap = game.scenario.zone_ids, self._cap
+        return game.observe().dispatch(self._target(game, action))
+
+    def play(self, game: FleetGame, action: Any) -> float:
+        return game.play(self._target(game, action))
+
+    def _target(self, game: FleetGame, action: Any) -> tuple[int, ...]:
         if self._shifts:
-            return _known_dispatch(zone_ids, tuple(map(add, game.couriers, self._shifts[action])))
-        return _dispatch(zone_ids, toward(game.couriers, [round(value * cap) for value in action], cap))
-
-
-def _dispatch(zone_ids: tuple[str, ...], target: Sequence[int]) -> Dispatch:
-    return Dispatch.model_construct(target_allocations=list(map(_allocation, zone_ids, target)))
-
-
-# Building models anew would take a quarter of a step's time, and the same few recur.
-_known_dispatch = lru_cache(maxsize=4096)(_dispatch)
-
-
-@lru_cache(maxsize=4096)
-def _allocation(zone_id: str, couriers: int) -> ZoneAllocation:
-    return ZoneAllocation(zone_id=zone_id, courier_count=couriers)
+            return tuple(map(add, game.couriers, self._shifts[action]))
+        return tuple(steered(game.couriers, action, self.cap))
 
 
 @lru_cache(maxsize=4096)
 def _mask(couriers: tuple[int, ...], cap: int) -> NDArray[np.int8]:
-    return np.array((all_shifts(len(couriers), cap) + couriers >= 0).all(axis=1), dtype=np.int8)
+    return legal_shifts(np.array(couriers), cap)

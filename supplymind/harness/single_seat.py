@@ -20,7 +20,7 @@ from supplymind.harness.errors import ActionError, UsageError, brief, unknown
 from supplymind.harness.grading import Grade, grade
 from supplymind.harness.models import Action
 from supplymind.harness.pools import Case
-from supplymind.harness.tasks import TaskLike, load_task
+from supplymind.harness.tasks import Task, TaskLike, load_task
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
@@ -46,6 +46,10 @@ class ArrayView(ABC):
     @abstractmethod
     def decode(self, game: Any, action: Any) -> Action:
         """From an index, or from a list of numbers between -1 and 1."""
+
+    def play(self, game: Any, action: Any) -> float:
+        """Returns the reward. A view may override this to save building the typed action."""
+        return game.step(self.decode(game, action))[0]
 
 
 class _Played:
@@ -80,6 +84,7 @@ class SingleSeatEnv(gymnasium.Env):
         self.observation_space = self._view.observation_space
         self.action_space = self._view.action_space
         self._choices = int(self.action_space.n) if isinstance(self.action_space, Discrete) else None
+        self._shape = self.action_space.shape
         self._current: _Played | None = None
         self._finished: _Played | None = None
 
@@ -108,7 +113,7 @@ class SingleSeatEnv(gymnasium.Env):
         game, reward = played.game, 0.0
         checked = _checked_index(action, self._choices) if self._choices else self._checked_vector(action)
         if not game.done:
-            reward, _ = game.step(self._view.decode(game, checked))
+            reward = self._view.play(game, checked)
             played.reward += reward
         if done := game.done:
             self._finished = played
@@ -116,7 +121,7 @@ class SingleSeatEnv(gymnasium.Env):
         return observation, reward, done, False, info
 
     def _checked_vector(self, action: Any) -> list[float]:
-        shape = self.action_space.shape
+        shape = self._shape
         try:
             values = np.asarray(action)
         except ValueError:  # ragged
@@ -126,7 +131,7 @@ class SingleSeatEnv(gymnasium.Env):
             raise ActionError(
                 f"malformed action: expected finite numbers of shape {shape}, not {brief(action)}"
             )
-        return [-1.0 if value < -1 else 1.0 if value > 1 else value for value in numbers]
+        return [-1.0 if value < -1.0 else 1.0 if value > 1.0 else value for value in numbers]
 
     def _show(self, game: Game) -> tuple[Observation, Info]:
         if self.render_mode == "human":
@@ -136,9 +141,7 @@ class SingleSeatEnv(gymnasium.Env):
     def action_masks(self) -> NDArray[np.bool_]:
         """Under the name that MaskablePPO looks for."""
         if not self._choices:
-            raise UsageError(
-                f"{self.task.name} has a Box action space, all of which is legal, so it has no mask"
-            )
+            raise no_mask(self.task)
         return self._view.mask(self.game).view(np.bool_)
 
     def render(self) -> Any:
@@ -164,6 +167,10 @@ class SingleSeatEnv(gymnasium.Env):
     def _abandon(self) -> None:
         """Counts the current episode as ended where it stands, for `last_result`."""
         self._finished = self._started()
+
+
+def no_mask(task: Task) -> UsageError:
+    return UsageError(f"{task.name} has a Box action space, all of which is legal, so it has no mask")
 
 
 def _checked_index(action: Any, choices: int) -> int:
@@ -269,8 +276,9 @@ class _TakingTurns(parallel_to_aec_wrapper):
         return getattr(self.env, name)
 
 
-def register(env_id: str, parallel_class: type[SingleSeatParallelEnv]) -> None:
+def register(env_id: str, parallel_class: type[SingleSeatParallelEnv], batch: str | None = None) -> None:
+    """`batch` is the entry point of a native batch env, if there is one."""
     seat_class = parallel_class.seat_class
-    gymnasium.register(env_id, f"{seat_class.__module__}:{seat_class.__name__}")
+    gymnasium.register(env_id, f"{seat_class.__module__}:{seat_class.__name__}", vector_entry_point=batch)
     pettingzoo.register("parallel", env_id, parallel_class)
     pettingzoo.register("aec", env_id, parallel_class.as_aec)

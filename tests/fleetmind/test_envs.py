@@ -7,7 +7,8 @@ import pytest
 from gymnasium.spaces import Box, Discrete
 
 import fleetmind
-from fleetmind.shifts import all_shifts, has_few_shifts
+from fleetmind.shifts import all_shifts, has_few_shifts, steered
+from fleetmind.views.arrays import FleetArrays
 from supplymind import Episode
 from supplymind.harness.errors import ActionError, UsageError
 
@@ -52,6 +53,12 @@ def test_every_box_action_is_legal():
         env.action_masks()
 
 
+def test_a_box_action_by_hand():
+    # Gains of 8 and 4 meet losses of 2 (all that is there) and 4, so six move: 4 and 2 arrive.
+    assert steered([0, 1, 2, 9, 5], [1, 0.5, -1, -0.5, 0.01], cap=8) == [4, 3, 0, 5, 5]
+    assert steered([3, 3], [1, 1], cap=8) == [3, 3]
+
+
 def test_a_box_action_reaches_any_legal_target():
     env, episode = fleetmind.FleetmindEnv("metro_dispatch", pool="test"), Episode("metro_dispatch", 4)
     env.reset(seed=4)
@@ -85,6 +92,18 @@ def test_a_malformed_array_action_changes_nothing(task, action):
     with pytest.raises(ActionError, match="malformed action: expected"):
         env.step(action)
     assert env.game.observe() == before
+
+
+@pytest.mark.parametrize("task", ["easy_dispatch", "metro_dispatch"])
+def test_an_array_action_decodes_to_the_typed_one_that_it_plays(task):
+    env, episode = fleetmind.FleetmindEnv(task, pool="test"), Episode(task, 2)
+    env.reset(seed=2)
+    env.action_space.seed(0)
+    view = FleetArrays(episode.task.scenario)
+    while not episode.done:
+        action = env.action_space.sample()
+        assert episode.step(view.decode(episode.game, action.tolist())).reward == env.step(action)[1]
+        assert episode.observation == env.game.observe()
 
 
 def test_a_truncated_episode_has_a_result_but_no_grade():

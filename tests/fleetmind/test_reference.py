@@ -28,9 +28,7 @@ def brute_force(game):
 
     def best(couriers, rounds):
         outcomes = [
-            rules.play_round(
-                game.scenario, couriers, rounds[0], list(zip("abc", t, strict=True)), not rounds[1:]
-            )
+            rules.play_round(game.scenario, couriers, rounds[0], t, not rounds[1:])
             for t in (targets if rounds[1:] else targets[:1])
         ]
         return max(o.reward + (best(o.couriers, rounds[1:]) if rounds[1:] else 0) for o in outcomes)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fleetmind import rules
+from fleetmind.scenario import Fares
 from supplymind import Episode
 from supplymind.harness.errors import ActionError
 
@@ -69,8 +70,7 @@ def test_the_last_action_is_ignored(city, action):
 
 def test_the_assignment_is_not_greedy():
     # On a line at 0, 2, 3 and 6, pairing the nearest (3 to 2) first would cost 1 + 6.
-    places = [0, 2, 3, 6]
-    fares = [[abs(a - b) for b in places] for a in places]
+    fares = Fares.between([(0, 0), (2, 0), (3, 0), (6, 0)], 1)
     assert rules.cheapest_moves([-1, 1, -1, 1], fares, [1] * 4) == [(0, 1, 1), (2, 3, 1)]
 
 
@@ -79,7 +79,7 @@ def test_both_solvers_find_the_cheapest_of_all_assignments(seed):
     rng = np.random.default_rng(seed)
     leaving, arriving = [0, 1, *rng.choice([0, 1, 2], 3)], [3, 4, *rng.choice([3, 4, 5], 3)]
     changes = [arriving.count(zone) - leaving.count(zone) for zone in range(6)]
-    fares, congestion = rng.uniform(1, 9, (6, 6)).tolist(), rng.uniform(1, 2, 6).tolist()
+    fares, congestion = Fares(rng.uniform(1, 9, (6, 6)).tolist()), rng.uniform(1, 2, 6).tolist()
     cheapest = min(
         sum(fares[a][b] * congestion[b] for a, b in zip(leaving, order, strict=True))
         for order in permutations(arriving)
