@@ -67,7 +67,7 @@ class RebuiltBoard(Names):
                 fill(board.supply[w, k], dict(rules.suppliers[name][sku]), starting_units=0)
 
     def show(self, observation: Observation) -> None:
-        """Track records, welfare terms and the origins of lots are left at zero: no legality rests on them."""
+        """Track records, welfare terms and the origins of lots stay at zero: no legality rests on them."""
         if len(observation.shipments) > len(self.board.shipments) or len(observation.loans) > len(
             self.board.loans
         ):

@@ -1,0 +1,155 @@
+"""The depot, deferrals and coalitions."""
+
+from supplymind.compiled.functions import rule
+from supplymind.rules.codes import NOBODY, Kind, Reason
+from supplymind.rules.facts import standing_delivery
+from supplymind.rules.proposals import propose
+from supplymind.rules.state import Board
+from supplymind_agents.planning.beliefs import chance_it_joins, sites_like
+from supplymind_agents.planning.memory import Memory
+from supplymind_agents.planning.worth import (
+    expect_units,
+    rounds_left,
+    shortage_chance,
+    stake,
+    worth_to_receiver,
+)
+
+
+@rule
+def learn_about_depot(board: Board, memory: Memory) -> None:
+    for index in range(board.clock["entries"]):
+        entry = board.entries[index]
+        if entry["reason"] == Reason.RESERVE_GUARDED:
+            left = board.shelves[board.rules["warehouses"], entry["good"]]["units"] - entry["units"]
+            market = memory.markets[entry["good"]]
+            market["guarded_below"] = max(market["guarded_below"], left + 1)
+
+
+@rule
+def _worth_at_depot(board: Board, memory: Memory, sku: int, nth: int, delay: int) -> float:
+    """Of the depot's `nth` unit: it is used if the stockouts still to come are many enough."""
+    settings, life = memory.settings, board.skus[sku]["shelf_life"]
+    rounds = rounds_left(board) - delay - 1
+    coming = (
+        memory.markets[sku]["loss_rate"]
+        * settings["depot_share"]
+        * (min(rounds, life - 2) if life else rounds)
+    )
+    chance = settings["depot_reach"] * max(0.0, 1 - nth / coming) if coming > 0 else 0.0
+    return chance * stake(board, sku) - board.skus[sku]["waste_penalty"] * max(0.0, 1 - chance) * (life > 0)
+
+
+@rule
+def send_trucks(board: Board, memory: Memory) -> None:
+    depot = board.rules["warehouses"]
+    while board.unreserved["trucks"] > 0:
+        best_gain, best_site, best_sku, best_units = 0.0, 0, 0, 0
+        for sku in range(board.rules["skus"]):
+            for site in range(depot):
+                gain, units = _best_load(board, memory, site, sku)
+                if gain > best_gain:
+                    best_gain, best_site, best_sku, best_units = gain, site, sku, units
+        if not propose(board, Kind.REPLENISHMENT, depot, best_site, best_sku, best_units, 0.0):
+            return
+        expect_units(memory, best_site, best_sku, best_units, board.routes[depot, best_site]["rounds"])
+
+
+@rule
+def _best_load(board: Board, memory: Memory, site: int, sku: int) -> tuple[float, int]:
+    """Its gain for each round that the truck is away, and its units."""
+    depot = board.rules["warehouses"]
+    route, stock = board.routes[depot, site], board.signals[depot, sku]["units_left"]
+    guarded = memory.markets[sku]["guarded_below"] * (memory.sights[site, sku]["urgency"] < 1)
+    gain, units = -board.rules["truck_trip_cost"], 0
+    while units < min(stock - guarded, board.rules["truck_load"]):
+        later = _worth_at_depot(board, memory, sku, stock + board.shelves[depot, sku]["inbound"] - units, 1)
+        more = worth_to_receiver(board, memory, depot, site, sku, units + 1) - route["unit_cost"]
+        more -= memory.settings["depot_thrift"] * later
+        if more <= 0:
+            break
+        gain, units = gain + more, units + 1
+    return gain / route["rounds"], units
+
+
+@rule
+def procure(board: Board, memory: Memory) -> None:
+    """All of the cap goes to the SKU that gains most, as far as it gains."""
+    depot, best_gain, best_sku, best_units = board.rules["warehouses"], 0.0, 0, 0
+    for sku in range(board.rules["skus"]):
+        stock = board.signals[depot, sku]["units_left"] + board.shelves[depot, sku]["inbound"]
+        gain, units = 0.0, 0
+        while units < board.rules["procurement_cap"] and stock < board.rules["depot_storage"]:
+            more = _worth_at_depot(board, memory, sku, stock + units + 1, board.rules["procurement_rounds"])
+            more -= board.skus[sku]["procurement_cost"] + board.routes[depot, 0]["unit_cost"]
+            if more <= 0:
+                break
+            gain, units = gain + more, units + 1
+        if gain > best_gain:
+            best_gain, best_sku, best_units = gain, sku, units
+    propose(board, Kind.PROCUREMENT, depot, depot, best_sku, best_units, 0.0)
+
+
+@rule
+def defer(board: Board, memory: Memory) -> None:
+    for site in range(board.rules["warehouses"]):
+        for sku in range(board.rules["skus"]):
+            if memory.habits["always_defers"] or _deferral_gain(board, memory, site, sku) > 0:
+                memory.sights[site, sku]["deferred"] = propose(board, Kind.DEFERRAL, site, site, sku, 0, 0.0)
+
+
+@rule
+def _deferral_gain(board: Board, memory: Memory, site: int, sku: int) -> float:
+    """A deferred unit is saved if stock arrives for it, but that stock may be missed by a later order."""
+    now, late = board.clock["round"], board.skus[sku]["late_penalty"]
+    expiring = memory.shortfalls[site, sku, 0]["mean"]
+    if expiring < -0.5 or rounds_left(board) == 1:
+        return 0.0
+    arriving = standing_delivery(board, site, sku, now + 1, 1) * (not board.sites[site]["supplier_down"])
+    for index in range(board.clock["shipments"]):
+        load = board.shipments[index]
+        arriving += load["units"] * (
+            load["target"] == site and load["sku"] == sku and load["arrives"] == now + 1
+        )
+    for index in range(board.clock["entries"]):
+        entry = board.entries[index]
+        if entry["kind"] != Kind.DEFERRAL and entry["target"] == site and entry["good"] == sku:
+            arriving += entry["units"] * (board.routes[entry["source"], site]["rounds"] == 1)
+    units = max(1, round(expiring))
+    gain = -memory.settings["deferral_cost"] * late * units
+    for nth in range(1, min(units, arriving) + 1):
+        missed = shortage_chance(board, memory, site, sku, 0.5 - nth, 1, memory.settings["caution"])
+        gain += stake(board, sku) * (1 - missed) - late
+    return gain
+
+
+@rule
+def choose_guests(board: Board, memory: Memory) -> int:
+    """Marks whom to invite, likeliest first, and returns the capacity that the invitations take."""
+    settings, sites, load = memory.settings, board.rules["warehouses"], board.rules["invitation_load"]
+    everyone = memory.habits["always_invites"]
+    for site in range(sites):
+        memory.invited[site] = 0
+        free = board.sites[site]["coalition"] == NOBODY
+        memory.dealings[site]["invitation"] = _join_chance(board, memory, site) if free else -1.0
+    guests, joiners = 0, 0.0
+    while (guests + 1) * load <= board.rules["transfer_capacity"]:
+        likeliest, chance = NOBODY, -0.5 if everyone else settings["least_join_chance"]
+        for site in range(sites):
+            if not memory.invited[site] and memory.dealings[site]["invitation"] > chance:
+                likeliest, chance = site, memory.dealings[site]["invitation"]
+        if likeliest == NOBODY:
+            break
+        memory.invited[likeliest], guests, joiners = 1, guests + 1, joiners + chance
+    worth_it = joiners >= settings["quorum"] * sites and rounds_left(board) > 2
+    return guests * load if guests > 1 and (everyone or worth_it) else 0
+
+
+@rule
+def _join_chance(board: Board, memory: Memory, site: int) -> float:
+    alike, chance = sites_like(board, memory, site), 0.0
+    for other in alike:
+        for hypothesis in memory.hypotheses[other]:
+            if hypothesis["chance"] > 0.01:
+                chance += hypothesis["chance"] * chance_it_joins(board, memory, hypothesis["joins"], site)
+    return chance / len(alike)

@@ -1,0 +1,1 @@
+"""Measures that the benchmark tests what it claims."""
