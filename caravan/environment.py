@@ -27,4 +27,5 @@ ENVIRONMENT = Environment(
     bank_sizes=lambda scenario: (100, 200) if scenario.briefs else (1, 1),
     # The score is the task's own, so it needs no headroom; on task_easy the baseline is already perfect.
     keeps_case=lambda anchors: True,
+    recorder="caravan.recorder:LayoutRecorder",
 )

@@ -38,4 +38,5 @@ ENVIRONMENT = Environment(
     },
     bank_sizes=_bank_sizes,
     keeps_case=_keeps_case,
+    recorder="fleetmind.recorder:FleetRecorder",
 )

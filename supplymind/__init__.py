@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from supplymind.harness.errors import ActionError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, evaluate
     from supplymind.harness.tasks import load_task
+    from supplymind.harness.traces.trace import Trace, load_traces
     from supplymind.scenario import Scenario
     from supplymind.views.typed import Observation, Proposal
 
@@ -26,10 +27,12 @@ __all__ = [
     "Results",
     "Scenario",
     "ScenarioError",
+    "Trace",
     "UsageError",
     "env",
     "evaluate",
     "load_task",
+    "load_traces",
     "parallel_env",
 ]
 
@@ -39,6 +42,7 @@ _HOMES = {
     "harness.errors": ("ActionError", "ScenarioError", "UsageError"),
     "harness.evaluation": ("Results", "evaluate"),
     "harness.tasks": ("load_task",),
+    "harness.traces.trace": ("Trace", "load_traces"),
     "scenario": ("Scenario",),
     "views.typed": ("Observation", "Proposal"),
 }

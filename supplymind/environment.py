@@ -40,4 +40,5 @@ ENVIRONMENT = Environment(
     },
     bank_sizes=_bank_sizes,
     keeps_case=_keeps_case,
+    recorder="supplymind.recorder:NetworkRecorder",
 )

@@ -5,7 +5,7 @@ from typing import Any, cast
 from supplymind.environment import ENVIRONMENT
 from supplymind.game import Game
 from supplymind.harness import seats
-from supplymind.harness.episode import compute_anchors
+from supplymind.harness.episode import TracePlace, compute_anchors
 from supplymind.harness.errors import UsageError
 from supplymind.harness.grading import Grade, grade
 from supplymind.harness.pools import Case
@@ -14,8 +14,8 @@ from supplymind.network import network_of
 from supplymind.scenario import Scenario
 
 
-class GameHolder:
-    def __init__(self, task: TaskLike, pool: str, render_mode: str | None) -> None:
+class GameHolder(seats.Traced):
+    def __init__(self, task: TaskLike, pool: str, render_mode: str | None, trace: TracePlace) -> None:
         self.task = load_task(task, ENVIRONMENT.name)
         self.scenario = cast(Scenario, self.task.scenario)
         self.network = network_of(self.scenario)
@@ -24,6 +24,7 @@ class GameHolder:
         self._game: Game | None = None
         self._case = Case(0)
         self._finished: tuple[Game, Case] | None = None
+        self._record(trace)
 
     @property
     def game(self) -> Game:
@@ -34,6 +35,8 @@ class GameHolder:
     def _new_game(self, seed: int | None, stops: int) -> Game:
         self._case = self._cases.next(seed)
         self._game = Game(self.scenario, self._case.seed, stops)
+        if self._recording:
+            self._recording.start(self._game, self._case, self._cases)
         return self._game
 
     def _running_game(self) -> Game:
@@ -43,6 +46,7 @@ class GameHolder:
 
     def _finish(self) -> None:
         self._finished = self.game, self._case
+        self._end_trace()
 
     @property
     def last_result(self) -> dict[str, float] | None:

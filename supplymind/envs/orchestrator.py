@@ -16,6 +16,7 @@ from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, n
 from supplymind.game import Game
 from supplymind.generator import start_case
 from supplymind.harness import seats
+from supplymind.harness.episode import TracePlace
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.models import Action
 from supplymind.harness.pools import check_seed
@@ -58,9 +59,13 @@ class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):
     metadata = {"render_modes": seats.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
 
     def __init__(
-        self, task: TaskLike = ENVIRONMENT.default_task, pool: str = "train", render_mode: str | None = None
+        self,
+        task: TaskLike = ENVIRONMENT.default_task,
+        pool: str = "train",
+        render_mode: str | None = None,
+        trace: TracePlace = None,
     ) -> None:
-        super().__init__(task, pool, render_mode)
+        super().__init__(task, pool, render_mode, trace)
         self._layout = layout_of(self.network)
         self.observation_space = observation_box(self._layout.observations.orchestrator)
         self.action_space = action_box(self._layout.actions.orchestrator)
@@ -74,6 +79,8 @@ class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         game = self._running_game()
+        if self._recording:
+            self._recording.recorder.before_phase()
         if not isinstance(action, np.ndarray) and isinstance(action, Mapping | Action):
             game.check(ORCHESTRATOR, action)()
             game.advance()
@@ -82,6 +89,8 @@ class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):
             actions = check_array(action, (self._layout.actions.orchestrator,))[None]
             game.wording = {}
         observation, info = self._play(game, actions)
+        if self._recording:
+            self._recording.recorder.after_phase()
         done = game.done
         if done:
             self._finish()

@@ -16,11 +16,11 @@ from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, n
 from supplymind.game import Game, phases_of
 from supplymind.harness import seats
 from supplymind.harness.environment import Policy
-from supplymind.harness.episode import BASELINE
+from supplymind.harness.episode import BASELINE, TracePlace
 from supplymind.harness.errors import ActionError, UsageError, brief, unknown
 from supplymind.harness.grading import Grade
 from supplymind.harness.models import Action, View
-from supplymind.harness.policies import PolicyLike, find_policy, start_policy
+from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy
 from supplymind.harness.tasks import TaskLike
 from supplymind.rules.codes import TERMS, Phase
 from supplymind.rules.round import play_until
@@ -83,8 +83,9 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         pool: str = "train",
         max_cycles: int | None = None,
         render_mode: str | None = None,
+        trace: TracePlace = None,
     ) -> None:
-        super().__init__(task, pool, render_mode)
+        super().__init__(task, pool, render_mode, trace)
         if reward not in REWARDS:
             raise UsageError(unknown("reward", reward, REWARDS))
         self._local_rewards = reward == "local"
@@ -95,6 +96,7 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         self._policies = {
             agent: self._find(agent, policy) for agent, policy in {**closed, **(policies or {})}.items()
         }
+        self._label = policy_label({**closed, **(policies or {})}.get(ORCHESTRATOR, ""))
         self._started: dict[str, Policy] = {}
         self._partners_scripted = True
         self._open_phases = _phases(self.possible_agents)
@@ -184,7 +186,12 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
             write()
 
         round_before = game.round
-        observations = self._play(game, given, game.stops)
+        if self._recording:
+            self._play(game, given, STAY)
+            self._record_phase(game, [agent for agent, action in actions.items() if action is not None])
+            observations = self._play(game, self._no_arrays(), STAY)
+        else:
+            observations = self._play(game, given, game.stops)
         if self._play_closed_phases(game):
             observations = self._play(game, self._no_arrays(), STAY)
         if self.render_mode == "human":
@@ -211,9 +218,22 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         while not game.done and not self._open_phases >> game.phase & 1:
             for write in self._ask_policies(game):
                 write()
-            game.advance()
+            if self._recording:
+                self._record_phase(game, [])
+            else:
+                game.advance()
             played = True
         return played
+
+    def _record_phase(self, game: Game, acted: list[str]) -> None:
+        """Plays what the buffers hold, as `game.advance()` does."""
+        recorder = self._recording.recorder  # type: ignore[union-attr]
+        for agent, act in self._started.items():
+            if game.acts(agent):
+                recorder.credit(self._label, act, None if agent == ORCHESTRATOR else agent)
+        recorder.before_phase([*acted, *self._started])
+        game.advance()
+        recorder.after_phase()
 
     def _play(self, game: Game, given: Any, stops: int) -> dict[str, Floats]:
         out = np.empty((len(self._wanted), max(self._observation_sizes)), np.float32)

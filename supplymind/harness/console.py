@@ -1,6 +1,10 @@
 """Terminal output in which users' and models' text stays text."""
 
 import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
 
@@ -14,3 +18,12 @@ def console(stderr: bool = False) -> Console:
 def one_line(text: str) -> str:
     """Without line breaks or escape sequences, so that it cannot pass for other output."""
     return _CONTROL_CHARACTERS.sub(" ", text)
+
+
+@contextmanager
+def warnings_on_stderr(always: type[Warning]) -> Iterator[None]:
+    """As plain messages, without the line of source that raised them."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+        warnings.simplefilter("always", always)
+        yield

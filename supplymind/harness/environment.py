@@ -90,3 +90,4 @@ class Environment:
     policies: Mapping[str, Policy | type]  # at least noop, random, reactive and reference
     bank_sizes: Callable[[Any], tuple[int, int]] = lambda scenario: (100, 200)  # eval, test
     keeps_case: Callable[[Anchors], bool] = _has_headroom  # curation sees the anchors alone
+    recorder: str | None = None  # "module:Class", imported only for a trace; without one, text is recorded

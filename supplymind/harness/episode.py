@@ -1,16 +1,24 @@
 """One graded episode of any task, through typed observations and actions."""
 
 import copy
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from supplymind.harness.environment import Policy
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.grading import Anchors, Grade, grade
 from supplymind.harness.models import parse_action
-from supplymind.harness.policies import PolicyLike, find_policy, start_policy
+from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy
 from supplymind.harness.pools import Case, check_seed
 from supplymind.harness.tasks import Task, TaskLike, load_task
+
+if TYPE_CHECKING:
+    from supplymind.harness.traces.recorder import Recorder
+    from supplymind.harness.traces.trace import Trace
+
+TracePlace = str | os.PathLike[str] | bool | None  # True records in memory alone
 
 BASELINE = "reactive"
 REFERENCE = "reference"
@@ -25,31 +33,64 @@ class Step:
 
 
 class Episode:
-    """A task's name or a scenario file's path, and a seed, lead to one case. `seed=None` picks at random."""
+    """A task's name or a scenario file's path, and a seed, lead to one case. `seed=None` picks at random.
+
+    `trace` is a file to record the episode in, or True to record it for `episode.trace` alone.
+    """
 
     def __init__(
-        self, task: TaskLike, seed: int | None = 0, *, pool: str = "test", key: str | None = None
+        self,
+        task: TaskLike,
+        seed: int | None = 0,
+        *,
+        pool: str = "test",
+        key: str | None = None,
+        trace: TracePlace = None,
     ) -> None:
         self.task = load_task(task)
         self.seed = check_seed(seed)
         self.pool = pool
-        self._start(self.task.case(self.seed, pool, key), self.seed)
+        self._start(self.task.case(self.seed, pool, key), self.seed, trace)
 
     @classmethod
-    def of_case(cls, task: Task, case: Case, public_seed: int | None = None) -> Self:
+    def of_case(
+        cls,
+        task: Task,
+        case: Case,
+        public_seed: int | None = None,
+        pool: str = "none",
+        trace: TracePlace = None,
+    ) -> Self:
         """Plays a case that is known by its generator's seed, whichever public seed led to it."""
         episode = cls.__new__(cls)
-        episode.task, episode.seed, episode.pool = task, public_seed or 0, "none"
-        episode._start(case, public_seed)
+        episode.task, episode.seed, episode.pool = task, public_seed or 0, pool
+        episode._start(case, public_seed, trace)
         return episode
 
-    def _start(self, case: Case, public_seed: int | None) -> None:
+    def _start(self, case: Case, public_seed: int | None, trace: TracePlace) -> None:
         self.case = case
         self.game = self.task.new_game(case)
         self.game.public_seed = public_seed
         self.total_reward = 0.0
         self.steps = 0
         self.observation: Any = self.game.observe()
+        self._ungradable: str | None = None
+        self._recorder: Recorder | None = None
+        if trace is not None and trace is not False:
+            from supplymind.harness.traces.recorder import recorder_class
+
+            self._recorder = recorder_class(self.task.scenario)(self.game, case, public_seed, self.pool)
+            if trace is not True:
+                self._recorder.write_to(trace)
+
+    @property
+    def trace(self) -> "Trace":
+        """What has been recorded so far."""
+        from supplymind.harness.traces.trace import Trace, not_recorded
+
+        if self._recorder is None:
+            raise not_recorded()
+        return Trace.of(self._recorder.lines)
 
     @property
     def done(self) -> bool:
@@ -66,17 +107,25 @@ class Episode:
         parsed = parse_action(self.task.environment.action_model, action)
         if self.done:
             return Step(self.observation, 0.0, True, {"error": "The episode is over: start a new one."})
-        reward, info = self.game.step(parsed)
+        reward, info = (self._recorder or self.game).step(parsed)
         self.total_reward += reward
         self.steps += 1
         self.observation = self.game.observe()
         return Step(self.observation, reward, self.done, info)
 
+    def step_by(self, act: Policy, label: str) -> Step:
+        """A step by a policy that has been started. A trace names it, and keeps its `remarks()`."""
+        action = act(self.observation)
+        if self._recorder:
+            action = parse_action(self.task.environment.action_model, action)
+            self._recorder.credit(label, act)
+        return self.step(action)
+
     def rollout(self, policy: PolicyLike) -> Iterator[Step]:
         """Lets a policy play on to the end, a step at a time."""
         act = start_policy(find_policy(policy, self.task.environment), self.game)
         while not self.done:
-            yield self.step(act(self.observation))
+            yield self.step_by(act, policy_label(policy))
 
     def play(self, policy: PolicyLike) -> Self:
         for _ in self.rollout(policy):
@@ -87,6 +136,8 @@ class Episode:
         """Instant for a case from a bank; any other is first played by the baseline and the reference."""
         if not self.done:
             raise UsageError(f"the episode can be graded once it is done; it is at step {self.steps}")
+        if self._ungradable:
+            raise UsageError(self._ungradable)
         anchors = self.case.anchors or compute_anchors(self.task, self.case.seed)
         self.case = Case(self.case.seed, anchors)
         return grade(self.result, anchors, self.game.own_score())
@@ -95,6 +146,15 @@ class Episode:
         if mode not in ("ansi", "rgb_array"):
             raise UsageError(unknown("render mode", mode, ("ansi", "rgb_array")))
         return self.game.render_text() if mode == "ansi" else self.game.render_image()
+
+    def __repr__(self) -> str:
+        state = f"{self.steps} steps{', done' * self.done}, reward {self.total_reward:,.2f}"
+        return f"<Episode of {self.task.name!r}, seed {self.seed}: {state}>"
+
+    def _repr_html_(self) -> str:
+        from supplymind.harness.notebook import episode_html
+
+        return episode_html(self)
 
     def __copy__(self) -> Self:
         # A shallow copy would share the game, which nobody wants; the task is immutable.

@@ -25,6 +25,11 @@ class Grade(View):
     normalized: float
     score: float
 
+    def _repr_html_(self) -> str:
+        from supplymind.harness.notebook import grade_html
+
+        return grade_html(self)
+
 
 def grade(raw: float, anchors: Anchors, own_score: float | None = None) -> Grade:
     baseline, target = anchors.baseline, max(anchors)

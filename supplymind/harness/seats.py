@@ -1,11 +1,15 @@
 """What every environment's Gymnasium and PettingZoo classes share: seeding, limits and rendering."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from supplymind.harness.environment import Game
 from supplymind.harness.errors import UsageError, brief, unknown
 from supplymind.harness.pools import Case, check_pool, check_seed, following_seed
 from supplymind.harness.tasks import Task
+
+if TYPE_CHECKING:
+    from supplymind.harness.traces.recording import Recording
+    from supplymind.harness.traces.trace import Trace
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 
@@ -23,6 +27,32 @@ class CaseStream:
             seed = following_seed(self.pool, self.seed)
         self.seed = check_seed(seed)
         return self.task.case(self.seed, self.pool)
+
+
+class Traced:
+    """An env's `trace` argument: a folder or a .jsonl file to record in, or True for memory alone."""
+
+    _recording: "Recording | None" = None
+
+    def _record(self, place: object) -> None:
+        if place is not None and place is not False:
+            from supplymind.harness.traces.recording import Recording
+
+            self._recording = Recording(place)
+
+    @property
+    def trace(self) -> "Trace":
+        """Of the last episode in which a round was played, so that it outlasts an automatic reset."""
+        from supplymind.harness.traces.recording import latest_trace
+
+        return latest_trace(self._recording)
+
+    def _end_trace(self) -> None:
+        if self._recording:
+            self._recording.end()
+
+    def close(self) -> None:
+        self._end_trace()
 
 
 def check_render_mode(mode: str | None) -> str | None:

@@ -3,7 +3,7 @@
 import math
 import operator
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -15,12 +15,15 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from supplymind.harness import registry, seats
 from supplymind.harness.environment import Game
-from supplymind.harness.episode import compute_anchors
+from supplymind.harness.episode import TracePlace, compute_anchors
 from supplymind.harness.errors import ActionError, UsageError, brief, unknown
 from supplymind.harness.grading import Grade, grade
 from supplymind.harness.models import Action
 from supplymind.harness.pools import Case
 from supplymind.harness.tasks import Task, TaskLike, load_task
+
+if TYPE_CHECKING:
+    from supplymind.harness.traces.trace import Trace
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
@@ -65,7 +68,7 @@ class _Played:
         return self.reward if own_score is None else own_score
 
 
-class SingleSeatEnv(gymnasium.Env):
+class SingleSeatEnv(seats.Traced, gymnasium.Env):
     """A subclass names its environment and its array view."""
 
     metadata: dict[str, Any] = {"render_modes": seats.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
@@ -73,7 +76,11 @@ class SingleSeatEnv(gymnasium.Env):
     view_class: ClassVar[type[ArrayView]]
 
     def __init__(
-        self, task: TaskLike | None = None, pool: str = "train", render_mode: str | None = None
+        self,
+        task: TaskLike | None = None,
+        pool: str = "train",
+        render_mode: str | None = None,
+        trace: TracePlace = None,
     ) -> None:
         environment = registry.environment(self.environment)
         self.task = load_task(environment.default_task if task is None else task, self.environment)
@@ -87,6 +94,7 @@ class SingleSeatEnv(gymnasium.Env):
         self._shape = self.action_space.shape
         self._current: _Played | None = None
         self._finished: _Played | None = None
+        self._record(trace)
 
     @property
     def game(self) -> Game:
@@ -105,6 +113,8 @@ class SingleSeatEnv(gymnasium.Env):
         game = self._new_game(self.task.scenario, case.seed)
         game.public_seed = self._cases.seed
         self._current = _Played(game, case)
+        if self._recording:
+            self._recording.start(game, case, self._cases)
         return self._show(game)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
@@ -113,7 +123,10 @@ class SingleSeatEnv(gymnasium.Env):
         game, reward = played.game, 0.0
         checked = _checked_index(action, self._choices) if self._choices else self._checked_vector(action)
         if not game.done:
-            reward = self._view.play(game, checked)
+            if self._recording:
+                reward, _ = self._recording.recorder.step(self._view.decode(game, checked))
+            else:
+                reward = self._view.play(game, checked)
             played.reward += reward
         if done := game.done:
             self._finished = played
@@ -167,6 +180,7 @@ class SingleSeatEnv(gymnasium.Env):
     def _abandon(self) -> None:
         """Counts the current episode as ended where it stands, for `last_result`."""
         self._finished = self._started()
+        self._end_trace()
 
 
 def no_mask(task: Task) -> UsageError:
@@ -196,8 +210,9 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
         pool: str = "train",
         render_mode: str | None = None,
         max_cycles: int | None = None,
+        trace: TracePlace = None,
     ) -> None:
-        self._seat = self.seat_class(task, pool, render_mode)
+        self._seat = self.seat_class(task, pool, render_mode, trace)
         self.metadata = {
             **self._seat.metadata,
             "name": f"{self._seat.environment}_v0",
@@ -266,12 +281,19 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
     def grade(self) -> Grade:
         return self._seat.grade()
 
+    @property
+    def trace(self) -> "Trace":
+        return self._seat.trace
+
+    def close(self) -> None:
+        self._seat.close()
+
 
 class _TakingTurns(parallel_to_aec_wrapper):
     """PettingZoo's conversion, passing on what the parallel env offers beyond PettingZoo's interface."""
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("game", "grade", "last_result", "action_masks", "task", "max_cycles"):
+        if name not in ("game", "grade", "last_result", "action_masks", "task", "max_cycles", "trace"):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
         return getattr(self.env, name)
 

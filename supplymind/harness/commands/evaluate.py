@@ -1,13 +1,12 @@
 import math
 import sys
-import warnings
 from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
 from supplymind.harness.commands.run import POLICY_HELP
-from supplymind.harness.console import one_line
+from supplymind.harness.console import one_line, warnings_on_stderr
 from supplymind.harness.errors import UsageError
 from supplymind.harness.evaluation import runner
 from supplymind.harness.evaluation.display import marked
@@ -32,6 +31,9 @@ def evaluate(
     out: Annotated[
         str | None, typer.Option(metavar="DIR", help="Keep each episode here; the same command goes on.")
     ] = None,
+    trace: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Record each episode's trace in this folder.")
+    ] = None,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Play the failed episodes in --out again.")
     ] = False,
@@ -44,9 +46,7 @@ def evaluate(
     if fail_under is not None and not math.isfinite(fail_under):
         raise UsageError(f"--fail-under must be a finite number, not {fail_under}")
     try:
-        with redirect_stdout(sys.stderr), warnings.catch_warnings():  # a policy may print
-            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
-            warnings.simplefilter("always", runner.EvaluationWarning)
+        with redirect_stdout(sys.stderr), warnings_on_stderr(runner.EvaluationWarning):  # a policy may print
             results = runner.evaluate(
                 policy,
                 tasks,
@@ -58,6 +58,7 @@ def evaluate(
                 scheduler=scheduler,
                 concurrency=concurrency,
                 retry_failed=retry_failed,
+                trace=trace,
             )
     except KeyboardInterrupt:
         advice = "Run the same command to go on." if out else "With --out DIR, a run can go on later."

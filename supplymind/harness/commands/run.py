@@ -9,6 +9,7 @@ from supplymind.harness import registry
 from supplymind.harness.console import console, one_line
 from supplymind.harness.episode import BASELINE, Episode
 from supplymind.harness.policies import find_policy, is_privileged
+from supplymind.harness.tasks import load_task
 
 POLICY_HELP = "A built-in's name, package.module:name or path/to/file.py:name."
 
@@ -18,28 +19,43 @@ def run(
     policy: Annotated[str, typer.Option(help=POLICY_HELP)] = BASELINE,
     seed: Annotated[int, typer.Option(help="Picks the case.")] = 0,
     pool: Annotated[str, typer.Option(help="train, eval or test.")] = "test",
+    trace: Annotated[str | None, typer.Option(metavar="F.jsonl", help="Record the episode here.")] = None,
+    report: Annotated[
+        str | None, typer.Option(metavar="F.html", help="Write a page that replays it.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print only the grade, as JSON.")] = False,
 ) -> None:
     """Play one episode, tell what happens in it, and grade it."""
-    episode = Episode(task or next(registry.environments()).default_task, seed, pool=pool)
-    if as_json:
-        with redirect_stdout(sys.stderr):  # a policy may print
-            grade = episode.play(policy).grade()
-        print(grade.model_dump_json())
-        return
+    loaded = load_task(task or next(registry.environments()).default_task)
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a policy may print
+        label = policy + " (privileged)" * is_privileged(find_policy(policy, loaded.environment))
+        if report is not None:
+            from supplymind.harness.report import Report, check_destination
 
+            check_destination(report, trace)
+        episode = Episode(loaded, seed, pool=pool, trace=report is not None if trace is None else trace)
+        if as_json:
+            episode.play(policy)
+        else:
+            _tell(episode, policy, label)
+        grade = episode.grade()
+    if report is not None:
+        Report(episode.trace, grade).save(report)
+    if as_json:
+        print(grade.model_dump_json())
+    else:
+        console().print("", _figures("Grade", grade.model_dump()))
+
+
+def _tell(episode: Episode, policy: str, label: str) -> None:
     out = console()
-    found = find_policy(policy, episode.task.environment)
-    label = policy + " (privileged)" * is_privileged(found)
-    out.print(
-        one_line(f"{episode.task.name}, seed {seed} of the {pool} pool, played by {label}"), style="bold"
-    )
-    for step in episode.rollout(found):
+    title = f"{episode.task.name}, seed {episode.seed} of the {episode.pool} pool, played by {label}"
+    out.print(one_line(title), style="bold")
+    for step in episode.rollout(policy):
         out.print(f"\nStep {episode.steps}: reward {step.reward:+.2f}", style="bold")
         for line in episode.game.narrate():
             out.print(f"  {one_line(line)}", soft_wrap=True)
     out.print("", _figures("Totals", episode.game.metrics()))
-    out.print("", _figures("Grade", episode.grade().model_dump()))
 
 
 def _figures(title: str, figures: dict[str, float]) -> Table:

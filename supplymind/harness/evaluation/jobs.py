@@ -8,14 +8,16 @@ import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from supplymind.harness.episode import Episode
 from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind.harness.evaluation.players import Player
+from supplymind.harness.grading import Anchors
 from supplymind.harness.models import Scenario
 from supplymind.harness.policies import start_policy
 from supplymind.harness.pools import Case
@@ -34,6 +36,10 @@ class Job:
     seed: int
     scenario: Scenario = field(repr=False)
     case_seed: int = field(repr=False)  # a secret under a host's key
+    # For a trace: its file, or True to have it sent back in the outcome, and what its header says.
+    trace: Path | bool = False
+    pool: str = "none"
+    anchors: Anchors | None = None
 
     @property
     def key(self) -> JobKey:
@@ -51,6 +57,7 @@ class Outcome(BaseModel):
     metrics: dict[str, float] = {}
     usage: dict[str, float] = {}
     error: str | None = None
+    trace: str | None = Field(None, exclude=True)
 
 
 def play(job: Job, stop: threading.Event | None = None) -> Outcome:
@@ -73,7 +80,9 @@ def play(job: Job, stop: threading.Event | None = None) -> Outcome:
 
 
 def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None) -> None:
-    episode = Episode.of_case(Task(job.scenario), Case(job.case_seed), job.seed)
+    episode = Episode.of_case(
+        Task(job.scenario), Case(job.case_seed, job.anchors), job.seed, job.pool, job.trace
+    )
     try:
         act = start_policy(policy, episode.game)
     except UsageError as error:
@@ -82,9 +91,11 @@ def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None)
         while not episode.done:
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
-            episode.step(act(episode.observation))
+            episode.step_by(act, job.player.label)
     finally:  # tokens spent on a failed episode are still spent
         outcome.steps = episode.steps
+        if job.trace is True and episode._recorder:
+            outcome.trace = episode._recorder.text
         if callable(usage := getattr(act, "usage", None)):
             outcome.usage = _figures(usage())
     if not math.isfinite(episode.result):

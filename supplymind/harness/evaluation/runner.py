@@ -16,6 +16,7 @@ from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
 from supplymind.harness.evaluation.plan import Policies, TaskPlan, Tasks, label_policies, label_tasks
 from supplymind.harness.evaluation.results import Results
 from supplymind.harness.evaluation.store import Store
+from supplymind.harness.evaluation.tracing import TraceFolder
 from supplymind.harness.parallel import MOST_WORKERS, count_workers
 from supplymind.harness.progress import ProgressBar
 from supplymind.harness.rng import MASK
@@ -42,6 +43,7 @@ def evaluate(
     concurrency: int = DEFAULT_CONCURRENCY,
     retry_failed: bool = False,
     key: str | None = None,
+    trace: str | Path | None = None,
 ) -> Results:
     """Plays every policy on the same cases of every task: those of the seeds from `seed` upwards.
 
@@ -58,6 +60,7 @@ def evaluate(
         concurrency: How many episodes run at once for a policy with `waits_on_network = True`.
         retry_failed: Whether to play again the failed episodes that are stored in `out`.
         key: A host's secret, under which seeds lead to fresh cases; SUPPLYMIND_KEY by default.
+        trace: A folder that gets each episode's trace, as TASK/POLICY/seedN.jsonl.
     """
     first = pools.check_seed(seed)
     seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
@@ -83,11 +86,19 @@ def evaluate(
         to_play = [
             job for job in jobs if job.key not in outcomes or (retry_failed and outcomes[job.key].error)
         ]
+        traces = None if trace is None else TraceFolder(trace, plans, pool)
+        if traces:
+            to_play = [traces.assign(job, on_cluster=scheduler is not None) for job in to_play]
+            if untraced := traces.count_missing(outcomes.keys() - {job.key for job in to_play}):
+                message = f"{untraced} episodes in {out} are not played again, and have no trace in {trace}"
+                warnings.warn(message, EvaluationWarning, stacklevel=2)
         bar = ProgressBar("episodes" if progress else None, len(jobs), len(jobs) - len(to_play))
 
         def record(job: Job, outcome: Outcome) -> None:
             if key and outcome.error:
                 outcome.error = _without_secrets(outcome.error, key, [job])
+            if traces:
+                traces.collect(job, outcome)
             outcomes[job.key] = outcome
             if store:
                 store.add(job.key, outcome)

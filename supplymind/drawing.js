@@ -1,0 +1,207 @@
+// The network: each site's stock against its report, the round's deals, and the coalitions.
+
+const DEPOT = "central_depot", MOST_ON_A_RING = 10, MOST_SKUS_DRAWN = 8;
+const MAP = { left: 12, top: 24, width: WIDTH - 24, height: HEIGHT - 96 };
+const ALLIANCES = ["#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf"];
+const PERSONALITIES = new Map(
+  Object.entries({ cooperative: GOOD, risk_averse: "#2f6fb0", selfish: BAD, opportunistic: "#b96a00" }),
+);
+const allianceColour = (id) => ALLIANCES[id % ALLIANCES.length];
+const personalityColour = (name) => PERSONALITIES.get(name) ?? MUTED;
+const spaced = (name) => name.replaceAll("_", " ");
+
+// On a ring no arrow passes under a site. Sites swap places until the roads are as short as they get.
+function ringPlaces(count, roads) {
+  const seats = Array.from({ length: count }, (_, index) => index);
+  const apart = (a, b) => Math.sin((Math.PI * Math.abs(seats[a] - seats[b])) / count);
+  const length = () => sum(roads.map(([a, b]) => apart(a, b)));
+  for (let pass = 0; pass < count; pass++) {
+    for (let a = 0; a < count; a++) {
+      for (let b = 0; b < a; b++) {
+        const before = length(), swap = () => ([seats[a], seats[b]] = [seats[b], seats[a]]);
+        swap();
+        if (length() > before - 1e-9) swap();
+      }
+    }
+  }
+  const angles = seats.map((seat) => (2 * Math.PI * (seat - seats.at(-1))) / count);
+  return angles.map((angle) => [-Math.cos(angle), -Math.sin(angle)]);
+}
+
+// Stress majorization: the distance between two sites follows the number of roads between them.
+function mapPlaces(count, roads) {
+  const neighbours = Array.from({ length: count }, () => []);
+  for (const [a, b] of roads) neighbours[a].push(b), neighbours[b].push(a);
+  const hops = neighbours.map((_, start) => {
+    const reached = new Map([[start, 0]]);
+    for (const [site, far] of reached) {
+      for (const next of neighbours[site]) if (!reached.has(next)) reached.set(next, far + 1);
+    }
+    return neighbours.map((_, site) => reached.get(site) ?? count);
+  });
+  const farthest = (values) => values.indexOf(most(values));
+  const west = farthest(hops[0]), east = farthest(hops[west]);
+  const north = farthest(hops[west].map((far, site) => Math.min(far, hops[east][site])));
+  const places = hops.map((row, site) => [row[west] - row[east] + Math.sin(site), row[north] + Math.cos(site)]);
+  for (let pass = 0; pass < Math.min(200, 2e7 / count ** 2); pass++) {
+    places.forEach(([x, y], site) => {
+      let [sumX, sumY, weights] = [0, 0, 0];
+      places.forEach(([otherX, otherY], other) => {
+        if (other === site) return;
+        const wanted = hops[site][other], stretch = wanted / (Math.hypot(x - otherX, y - otherY) || 1);
+        sumX += (otherX + (x - otherX) * stretch) / wanted ** 2;
+        sumY += (otherY + (y - otherY) * stretch) / wanted ** 2;
+        weights += 1 / wanted ** 2;
+      });
+      places[site] = [sumX / weights, sumY / weights];
+    });
+  }
+  return places;
+}
+
+function fitted(places, card) {
+  const along = (axis, start, room) => {
+    const values = places.map((place) => place[axis]), low = least(values), span = most(values) - low;
+    return values.map((value) => start + room * (span > 1e-6 ? (value - low) / span : 0.5));
+  };
+  const xs = along(0, MAP.left + card.width / 2, MAP.width - card.width);
+  const ys = along(1, MAP.top + card.height / 2, MAP.height - card.height);
+  return xs.map((x, index) => [x, ys[index]]);
+}
+
+function withoutOverlaps(places, card) {
+  for (let pass = 0; pass < Math.min(60, 5e6 / places.length ** 2); pass++) {
+    for (const one of places) {
+      for (const other of places) {
+        const dx = (one[0] - other[0]) / (1.45 * card.width), dy = (one[1] - other[1]) / (1.6 * card.height);
+        const apart = Math.hypot(dx, dy);
+        if (one === other || apart >= 1 || !apart) continue;
+        one[0] += (0.4 * card.width * dx * (1 - apart)) / apart;
+        one[1] += (0.4 * card.height * dy * (1 - apart)) / apart;
+      }
+    }
+    places = fitted(places, card);
+  }
+  return places;
+}
+
+let lastLayout = {};
+
+function layoutOf(frame) {
+  const key = JSON.stringify([frame.sites, frame.roads]);
+  if (lastLayout.key !== key) {
+    const names = [...frame.sites, DEPOT], roads = frame.roads.map((ends) => ends.map((end) => names.indexOf(end)));
+    const small = names.length <= MOST_ON_A_RING, scale = small ? 1 : Math.sqrt(9 / names.length);
+    const card = { scale, width: 132 * scale, height: 80 * scale };
+    const rough = fitted((small ? ringPlaces : mapPlaces)(names.length, roads), card);
+    const places = small ? rough : withoutOverlaps(rough, card);
+    lastLayout = { key, card, places: new Map(names.map((name, index) => [name, places[index]])) };
+  }
+  return lastLayout;
+}
+
+function stockBars(stock, skus, full, needs) {
+  const step = Math.min(24, 78 / skus.length), height = (units) => 36 * Math.min(1, units / full);
+  return skus.map((sku, index) => {
+    const { units, reported_waiting: reported } = stock[sku], x = -58 + index * step, truth = needs?.[sku].waiting;
+    const said = reported == null ? "" : `, reports ${reported} waiting${truth == null ? "" : `, truly ${truth}`}`;
+    return svg(
+      "g",
+      {},
+      tip(`${sku}: ${units} in stock${said}`),
+      box(x + 1, -16, step - 4, 36, { fill: "#f1f4f6" }),
+      box(x + 1, 20 - height(units), step - 4, height(units), { fill: colour(index), opacity: 0.8 }),
+      reported > 0 && box(x - 0.5, 19 - height(reported), step - 1, 2, { fill: INK }),
+      truth > 0 && svg("circle", { cx: x + step / 2 - 1, cy: 20 - height(truth), r: 2.8, fill: "white", stroke: INK }),
+      label(x + step / 2 - 1, 32, units, { ...CENTRED, "font-size": skus.length > 5 ? 7 : 10, fill: MUTED }),
+    );
+  });
+}
+
+function chip(y, words, fill, kind) {
+  const width = 14 + 6.4 * words.length, style = { ...CENTRED, ...BOLD, "font-size": 11, fill: "white" };
+  return svg("g", { class: kind }, box(-width / 2, y - 8, width, 17, { rx: 8, fill }), label(0, y + 4, words, style));
+}
+
+function siteCard(frame, hidden, name, skus, full) {
+  const site = name === DEPOT ? null : frame.warehouses[name];
+  const change = frame.membership_changes.find((each) => each.warehouse_id === name);
+  const ally = site?.coalition_id, allied = ally != null, lost = site && sum(Object.values(frame.lost[name]));
+  const facts = site
+    ? [
+        [`${site.free_drivers}/${site.own_drivers} drv`, site.absent_drivers ? BAD : MUTED],
+        site.supplier_down && ["outage", BAD],
+        lost > 0 && [`lost ${lost}`, BAD],
+      ]
+    : [[`${frame.depot.free_trucks} trk`, MUTED]];
+  const type = hidden && (site ? hidden.personalities[name] : hidden.depot_reserve ? "guarded" : "ships freely");
+  const edge = { stroke: allied ? allianceColour(ally) : "#9aa7b1", "stroke-width": allied ? 3.5 : 1 };
+  const news = change && `${change.change} coalition ${change.coalition_id}`;
+  return [
+    tip(name),
+    box(-66, -40, 132, 80, { rx: 8, fill: site ? "white" : "#eef1f4", ...edge, class: allied ? "member" : null }),
+    label(-57, -23, shortened(name, 16), BOLD),
+    stockBars((site ?? frame.depot).stock, skus, full, hidden?.needs[name]),
+    facts.filter(Boolean).map(([words, fill], row) => label(61, -5 + 14 * row, words, { ...RIGHT, "font-size": 10, fill })),
+    type && chip(-46, shortened(spaced(type), 20), personalityColour(type), "personality"),
+    change && chip(47, news, change.change === "defected" ? BAD : allianceColour(change.coalition_id)),
+  ];
+}
+
+function dealArrows(frame, { places, card }, skus) {
+  const inside = (dx, dy) => Math.abs(dx) < card.width / 2 + 4 && Math.abs(dy) < card.height / 2 + 12 * card.scale;
+  const deals = frame.entries.filter((entry) => entry.source && entry.target && entry.status !== "illegal");
+  return deals.map((deal, index) => {
+    const earlier = deals.slice(0, index).filter((d) => d.source === deal.source && d.target === deal.target).length;
+    const refused = deal.status === "rejected", drivers = deal.sku === "drivers";
+    const amount = `${deal.units}${drivers ? " drv" : ""}`;
+    const price = deal.kind === "replenishment" ? "" : ` for ${number(deal.compensation, 1)}`;
+    return arrow(places.get(deal.source), places.get(deal.target), {
+      inside,
+      bend: 0.12 + 0.2 * earlier,
+      stroke: drivers || !skus.includes(deal.sku) ? INK : colour(skus.indexOf(deal.sku)),
+      width: refused ? 1.5 : Math.min(7, 1.5 + deal.units * 0.6) * Math.sqrt(card.scale),
+      dashed: refused,
+      words: card.scale < 1 ? "" : `${refused ? "✕ " : ""}${amount}${price}`,
+      title: `${deal.source} to ${deal.target}: ${deal.units} ${deal.sku}${price}, ${deal.explanation ?? deal.status}`,
+    });
+  });
+}
+
+view.draw = (frame, hidden) => {
+  const layout = layoutOf(frame), { places, card } = layout;
+  const skus = Object.keys(frame.book_prices).slice(0, MOST_SKUS_DRAWN);
+  const shelves = Object.values(frame.warehouses).flatMap((site) => Object.values(site.stock));
+  const full = Math.max(8, most(shelves.map((shelf) => Math.max(shelf.units, shelf.reported_waiting))));
+  const link = (a, b, stroke, style) => line(...places.get(a), ...places.get(b), stroke, style);
+  const bands = frame.coalitions.map(({ coalition_id: id, members }) =>
+    svg(
+      "g",
+      { opacity: 0.2, "stroke-width": 26 * card.scale, class: "coalition" },
+      members.flatMap((a, index) => members.slice(0, index).map((b) => link(a, b, allianceColour(id)))),
+    ),
+  );
+  const keys = [
+    ...skus.map((sku, index) => [swatch(colour(index)), sku]),
+    [swatch(INK), "drivers (drv)"],
+    [swatch("#f7edcc", ALLIANCES[0]), "coalition"],
+    [dash(FAINT), "road"],
+    [dash(MUTED, "4 3"), "refused"],
+    [dash(INK), "reported waiting"],
+    hidden && [svg("circle", { cx: 10, r: 3.5, fill: "white", stroke: INK }), "truly waiting"],
+  ];
+  const cards = [...places].map(([name, [x, y]]) =>
+    svg(
+      "g",
+      { transform: `translate(${x} ${y}) scale(${card.scale})`, class: "site" },
+      siteCard(frame, hidden, name, skus, full),
+    ),
+  );
+  return [
+    bands,
+    frame.roads.map(([a, b]) => link(a, b, FAINT, { "stroke-width": 2 })),
+    cards,
+    dealArrows(frame, layout, skus),
+    legend(keys.filter(Boolean), 12, HEIGHT - 36, WIDTH - 24),
+  ];
+};

@@ -1,0 +1,85 @@
+// The report's controls. An address that ends in #round=12&reveal opens it at that round, revealed.
+
+const PAUSE_MS = 900;
+const part = (id) => document.getElementById(id);
+const trace = JSON.parse(part("trace").textContent), last = trace.rounds.length - 1;
+const slider = part("round"), reveal = part("reveal");
+const rewardUpTo = (round) => sum(trace.rounds.slice(0, round + 1).map((each) => each.reward));
+let timer = null;
+
+function showHeader() {
+  const policies = [...new Set(trace.rounds.map((round) => round.policy).filter(Boolean))];
+  const origin = trace.seed == null ? "" : `seed ${trace.seed} of the ${trace.pool} pool`;
+  part("about").textContent = [origin, policies.length && `played by ${policies.join(", then ")}`].filter(Boolean).join(", ");
+  const { grade } = trace;
+  const figures = grade
+    ? { result: grade.raw_reward, baseline: grade.baseline_reward, reference: grade.target_reward, normalized: grade.normalized, score: grade.score }
+    : { "total reward": rewardUpTo(last) };
+  for (const [name, value] of Object.entries(figures)) {
+    part("figures").append(html("div", {}, html("dt", {}, name), html("dd", {}, number(value, Math.abs(value) < 10 ? 4 : 1))));
+  }
+  part("notice").hidden = Boolean(trace.end?.finished);
+  part("notice").textContent = `This trace ${trace.end ? "stops before the episode's end" : "was cut off"}. Whole rounds: ${last + 1}.`;
+  part("switch").hidden = !view.secret;
+  part("switch").lastElementChild.textContent = `Reveal ${view.secret}`;
+  part("story").querySelector("h2").textContent = view.logTitle;
+}
+
+function logLine({ heading, tag, tone, words, detail }) {
+  if (heading) return html("h3", {}, heading);
+  const badge = tag && html("span", { class: `tag ${tone ?? ""}` }, tag);
+  return html("div", { class: "line" }, badge, html("span", {}, words, detail && html("small", {}, detail)));
+}
+
+function showRound() {
+  const now = Number(slider.value), round = trace.rounds[now];
+  const hidden = reveal.checked ? { ...trace.hidden, ...round.hidden } : null;
+  part("position").textContent = `Round ${now} of 0–${last}: reward ${number(round.reward)}, so far ${number(rewardUpTo(now))}`;
+  drawFrame(part("drawing"), { ...trace.public, ...round.public }, hidden);
+  const remarks = Object.entries(round.remarks ?? {}).map(([name, words]) => [html("h3", {}, name), html("pre", {}, words)]);
+  const actions = JSON.stringify(round.partner_actions ? [round.action, round.partner_actions] : round.action, null, 1);
+  const open = part("log").querySelector("details")?.open ? "" : null;
+  const raw = html("details", { open }, html("summary", {}, "The action as JSON"), html("pre", {}, actions));
+  part("log").replaceChildren(html("div", {}, remarks, view.log(trace.rounds, now, hidden).map(logLine), raw));
+  const charts = view.charts(trace, now, hidden);
+  const rewards = { name: "reward", stroke: colour(0), values: trace.rounds.map((each) => each.reward) };
+  part("charts").replaceChildren(...(charts.length ? charts : [lineChart("Reward a round", [rewards], now)]));
+}
+
+function move(by) {
+  slider.value = Number(slider.value) + by;
+  showRound();
+}
+
+function togglePlay() {
+  if (timer) timer = clearInterval(timer);
+  else {
+    if (Number(slider.value) === last) move(-last);
+    timer = setInterval(() => (Number(slider.value) < last ? move(1) : togglePlay()), PAUSE_MS);
+  }
+  part("play").textContent = timer ? "Pause" : "Play";
+}
+
+function followAddress() {
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  slider.value = Number(wanted.get("round")) || 0;
+  reveal.checked = Boolean(view.secret) && wanted.has("reveal");
+  showRound();
+}
+
+showHeader();
+if (last < 0) {
+  for (const tag of ["nav", "main"]) document.querySelector(tag).hidden = true;
+} else {
+  slider.max = last;
+  slider.oninput = reveal.onchange = showRound;
+  part("back").onclick = () => move(-1);
+  part("forward").onclick = () => move(1);
+  part("play").onclick = togglePlay;
+  addEventListener("hashchange", followAddress);
+  addEventListener("keydown", ({ key, target, altKey }) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    if (by && target !== slider && !altKey) move(by);
+  });
+  followAddress();
+}

@@ -1,0 +1,1 @@
+"""Episodes as JSON Lines: recording, reading, replaying and forking."""

@@ -1,0 +1,185 @@
+"""The trace format: a header, a line a round, and an end."""
+
+import gzip
+import json
+import math
+import warnings
+import zlib
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from supplymind.harness.errors import UsageError, brief, describe
+from supplymind.harness.files import decode
+from supplymind.harness.rng import MASK
+
+FORMAT_NAME = "supplymind-trace"
+FORMAT = 1
+MOST_BYTES = 2**30
+GZIP_MAGIC = b"\x1f\x8b"
+
+Json = dict[str, Any]
+
+
+class TraceError(UsageError):
+    """A trace cannot be read, or does not replay."""
+
+
+class TraceWarning(UserWarning):
+    """A trace was cut off, and holds only its whole rounds."""
+
+
+class _Line(BaseModel):
+    """Only checks a line. Fields that it does not know are left for later releases."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+
+class _Secrets(_Line):
+    case_seed: int = Field(ge=0, le=MASK)
+    anchors: list[float] | None = Field(min_length=2, max_length=2)
+
+
+class _Header(_Line):
+    type: Literal["header"]
+    versions: dict[str, str]
+    environment: str
+    task: str
+    seed: int | None
+    pool: str
+    scenario: Json
+    public: Json
+    hidden: _Secrets
+
+
+class _Round(_Line):
+    type: Literal["round"]
+    round: int
+    policy: str | None
+    action: Json
+    reward: float
+    events: list[str]
+    public: Json
+    hidden: Json
+    remarks: dict[str, str] = {}
+    partner_actions: dict[str, dict[str, Json]] = {}
+    entry_order: list[int] = []
+
+
+class _End(_Line):
+    type: Literal["end"]
+    rounds: int
+    finished: bool
+    total_reward: float
+    own_score: float | None
+    metrics: dict[str, float | None]
+
+
+class Lines(NamedTuple):
+    header: Json
+    rounds: list[Json]
+    end: Json | None
+
+
+def encode(line: Json) -> str:
+    """ASCII, so that no character in a note can pass for a line break."""
+    return json.dumps(line, separators=(",", ":"), allow_nan=False)
+
+
+def finite_or_none(figures: dict[str, float]) -> dict[str, float | None]:
+    return {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
+
+
+def looks_like_trace(path: Path) -> bool:
+    try:
+        start = _read_bytes(path, 4096)
+    except (OSError, EOFError, zlib.error):
+        return False
+    return f'"{FORMAT_NAME}"'.encode() in start.replace(b"\0", b"").split(b"\n")[0]
+
+
+def read(path: Path) -> Lines:
+    try:
+        data = _read_bytes(path, MOST_BYTES + 1) if path.stat().st_size <= MOST_BYTES else None
+        if data is None or len(data) > MOST_BYTES:
+            raise TraceError(f"the file is larger than the limit of {MOST_BYTES // 2**20} MB")
+        lines = _parse(decode(data))
+    except (OSError, EOFError, zlib.error) as error:
+        raise TraceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    except UnicodeError:
+        raise TraceError(f"{path}: this is not a trace: it is not text") from None
+    except TraceError as error:
+        raise TraceError(f"{path}: {error}") from None
+    if lines.end is None:
+        kept = f"up to its last whole round, {len(lines.rounds) - 1}" if lines.rounds else "with no rounds"
+        warnings.warn(f"{path} was cut off; it opens {kept}", TraceWarning, stacklevel=3)
+    return lines
+
+
+def _read_bytes(path: Path, most: int) -> bytes:
+    with path.open("rb") as file:
+        return (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file).read(most)
+
+
+def _parse(text: str) -> Lines:
+    numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    header = _header(numbered[0][1] if numbered else "")
+    rounds: list[Json] = []
+    end = None
+    for number, written in numbered[1:]:
+        if end is not None:
+            raise TraceError(f"line {number} comes after the end; a file holds one episode")
+        line = _object(written)
+        if line is None and number == numbered[-1][0]:
+            break
+        if line is None:
+            raise TraceError(f"line {number} is damaged: it is not a JSON object")
+        if line.get("type") == "end":
+            end = _checked(_End, line, number)
+            _check_no_gap(end["rounds"], len(rounds), number, "the end")
+        else:
+            _checked(_Round, line, number)
+            _check_no_gap(line["round"], len(rounds), number, f"round {line['round']}")
+            rounds.append(line)
+    return Lines(header, rounds, end)
+
+
+def _header(written: str) -> Json:
+    header = _object(written)
+    if header is None and f'"{FORMAT_NAME}"' in written[:200]:
+        raise TraceError("its header is damaged or was cut off, so there is nothing to open")
+    if header is None or header.get("format") != FORMAT_NAME:
+        why = "its first line is not a trace's header" if written else "it is empty"
+        raise TraceError(f"this is not a trace: {why}")
+    version = header.get("format_version")
+    if type(version) is not int or version < 1:
+        raise TraceError(f"format_version must be a whole number from 1 up, not {brief(version)}")
+    if version > FORMAT:
+        raise TraceError(
+            f"format_version {version} needs a newer release of supplymind; this one reads up to {FORMAT}"
+        )
+    return _checked(_Header, header, 1)
+
+
+def _object(written: str) -> Json | None:
+    try:
+        line = json.loads(written, parse_constant=int)  # int refuses NaN and Infinity, as JSON does
+    except (ValueError, RecursionError):
+        return None
+    return line if isinstance(line, dict) else None
+
+
+def _checked(model: type[_Line], line: Json, number: int) -> Json:
+    try:
+        model.model_validate(line)
+    except ValidationError as error:
+        raise TraceError(f"line {number} is damaged: {describe(error)}") from None
+    return line
+
+
+def _check_no_gap(found: int, expected: int, number: int, what: str) -> None:
+    if found > expected:
+        raise TraceError(f"there is a gap: round {expected} is missing, and line {number} is {what}")
+    if found < expected:
+        raise TraceError(f"line {number} is out of order: it is {what}, after round {expected - 1}")

@@ -1,0 +1,186 @@
+"""Writes a game's trace as it is played. An environment's subclass says what there is to see."""
+
+import platform
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from supplymind.harness import registry
+from supplymind.harness.environment import Game
+from supplymind.harness.errors import ActionError
+from supplymind.harness.models import Action, Scenario, parse_action
+from supplymind.harness.pools import Case
+from supplymind.harness.tasks import Task
+from supplymind.harness.traces import lines, places
+from supplymind.harness.traces.lines import Json
+
+
+class Recorder:
+    """A round's `public` is the `state` before it and its `outcome`, and its `hidden` is built likewise."""
+
+    @staticmethod
+    def setting(game: Any) -> Json:
+        """Public facts that never change."""
+        return {}
+
+    @staticmethod
+    def state(game: Any) -> Json:
+        """Public facts that the next decision rests on."""
+        return {}
+
+    @staticmethod
+    def outcome(game: Any) -> Json:
+        """Public facts about the last step, also when there has been none."""
+        return {"text": game.render_text()}
+
+    @staticmethod
+    def hidden_setting(game: Any) -> Json:
+        return {}
+
+    @staticmethod
+    def hidden_state(game: Any) -> Json:
+        return {}
+
+    @staticmethod
+    def hidden_outcome(game: Any) -> Json:
+        return {}
+
+    def __init__(self, game: Game, case: Case, seed: int | None, pool: str) -> None:
+        self.game: Any = game
+        self.rounds = 0
+        self.total_reward = 0.0
+        self.pending: Json = {}  # more fields for the round's line
+        self._before: tuple[Json, Json] = {}, {}
+        self._ended = False
+        self._path: Path | None = None
+        self._claim: Callable[[], Path] | None = None
+        header = {
+            "type": "header",
+            "format": lines.FORMAT_NAME,
+            "format_version": lines.FORMAT,
+            "versions": _versions(),
+            "environment": game.scenario.environment,
+            "task": game.scenario.name,
+            "seed": seed,
+            "pool": pool,
+            "scenario": game.scenario.model_dump(mode="json"),
+            "public": self.setting(game),
+            "hidden": {"case_seed": case.seed, "anchors": case.anchors, **self.hidden_setting(game)},
+        }
+        self.lines = [lines.encode(header)]
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line}\n" for line in self.lines)
+
+    def write_to(self, place: object) -> None:
+        """What has been recorded so far, and each round from now on."""
+        path = places.as_path(place)
+        places.write_trace(path, self.text)
+        self._path = path
+
+    def write_once_played(self, claim: Callable[[], Path]) -> None:
+        """So that a reset which no step follows leaves no file."""
+        self._claim = claim
+
+    def credit(self, label: str | None, policy: Any, seat: str | None = None) -> None:
+        """Notes who chose the coming action, and what it has to say about it."""
+        if seat is None:
+            self.pending["policy"] = label
+        said = policy.remarks() if callable(getattr(policy, "remarks", None)) else None
+        if isinstance(said, Mapping) and said:
+            prefix = f"{seat} " if seat else ""
+            self.pending.setdefault("remarks", {}).update({f"{prefix}{k}": str(v) for k, v in said.items()})
+
+    def step(self, action: Action) -> tuple[float, dict[str, Any]]:
+        """`game.step`, recorded."""
+        written = action.model_dump()
+        try:
+            lines.encode(written)
+        except ValueError as error:
+            raise ActionError(f"malformed action: it cannot be written to the trace ({error})") from None
+        self.open_round()
+        reward, info = self.game.step(action)
+        self.close_round(written, reward)
+        return reward, info
+
+    def open_round(self) -> None:
+        self._before = self.state(self.game), self.hidden_state(self.game)
+
+    def close_round(self, action: Json, reward: float) -> None:
+        game, (public, hidden) = self.game, self._before
+        line = {"type": "round", "round": self.rounds, "policy": None, "action": action, **self.pending}
+        line |= {
+            "reward": float(reward),
+            "events": game.narrate(),
+            "public": public | self.outcome(game),
+            "hidden": hidden | self.hidden_outcome(game),
+        }
+        self.rounds, self.total_reward, self.pending = self.rounds + 1, self.total_reward + reward, {}
+        self._add(line)
+        if game.done:
+            self.end()
+
+    def end(self) -> None:
+        """Of an episode that is over, or is given up."""
+        if self._ended or not self.rounds:
+            return
+        self._ended = True
+        self._add(
+            {
+                "type": "end",
+                "rounds": self.rounds,
+                "finished": bool(self.game.done),
+                "total_reward": float(self.total_reward),
+                "own_score": self.game.own_score(),
+                "metrics": lines.finite_or_none(self.game.metrics()),
+            }
+        )
+
+    def _add(self, line: Json) -> None:
+        self.lines.append(lines.encode(line))
+        if self._claim:
+            claim, self._claim = self._claim, None
+            self.write_to(claim())
+        elif self._path:
+            # Opened for each line: a crash loses nothing, and there is no handle to close or to pickle.
+            try:
+                with self._path.open("ab") as file:
+                    file.write(f"{self.lines[-1]}\n".encode())
+            except OSError as error:
+                raise places.unwritable(self._path, error) from None
+
+    def __getstate__(self) -> Json:
+        """A copy records in memory, since two games cannot share a file."""
+        return vars(self) | {"_path": None, "_claim": None}
+
+    # Replaying. Only a game in which other seats can act needs its own versions of these.
+
+    @staticmethod
+    def game_for_replay(task: Task, case: Case) -> Game:
+        return task.new_game(case)
+
+    def repeat_lead_up(self, recorded: Json) -> None:
+        """Plays what came before the graded seat's decision in a recorded round."""
+
+    def repeat(self, recorded: Json) -> None:
+        """Plays the decision, and the rest of the round."""
+        model = registry.environment(self.game.scenario.environment).action_model
+        self.step(parse_action(model, recorded["action"]))
+
+    def hand_over(self) -> None:
+        """Makes the replayed game one that `step` can play on."""
+
+
+def recorder_class(scenario: Scenario) -> type[Recorder]:
+    name = registry.environment(scenario.environment).recorder
+    return resolve_name(name) if name else Recorder
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = (registry.DISTRIBUTION, "numpy", "numba", "scipy")
+    return {name: version(name) for name in packages} | {"python": platform.python_version()}

@@ -1,0 +1,170 @@
+"""A recorded episode."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from supplymind.harness import registry
+from supplymind.harness.episode import Episode, compute_anchors
+from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.grading import Anchors, Grade, grade
+from supplymind.harness.policies import PolicyLike
+from supplymind.harness.pools import Case
+from supplymind.harness.tasks import Task
+from supplymind.harness.traces import lines, places
+from supplymind.harness.traces.lines import Json, TraceError
+
+if TYPE_CHECKING:
+    from supplymind.harness.report import Report
+    from supplymind.harness.traces.replaying import Difference
+
+OTHERS_PLAYED = "the anchors hold only against the scripted partners, and others played"
+
+
+class Trace:
+    """`header`, `rounds` and `end` are the file's lines. `end` is None if it has none."""
+
+    def __init__(self, header: Json, rounds: list[Json], end: Json | None, path: Path | None = None) -> None:
+        self.header, self.rounds, self.end, self.path = header, rounds, end, path
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        places.as_path(path)
+        return cls(*lines.read(Path(path).expanduser()), Path(path))
+
+    @classmethod
+    def of(cls, encoded: list[str]) -> Self:
+        header, *rounds = map(json.loads, encoded)
+        end = rounds.pop() if rounds and rounds[-1]["type"] == "end" else None
+        return cls(header, rounds, end)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        everything = [self.header, *self.rounds, *[self.end or {}] * (self.end is not None)]
+        places.write_trace(places.as_path(path), "".join(f"{lines.encode(line)}\n" for line in everything))
+
+    @cached_property
+    def task(self) -> Task:
+        """Built from the scenario in the header, whatever has become of the task of that name."""
+        model = registry.environment(self.header["environment"]).scenario_model
+        return Task(model.parse(self.header["scenario"], source=f"{self.path or 'the trace'}: scenario"))
+
+    @property
+    def case(self) -> Case:
+        hidden = self.header["hidden"]
+        return Case(hidden["case_seed"], hidden["anchors"] and Anchors(*hidden["anchors"]))
+
+    @property
+    def seed(self) -> int | None:
+        return self.header["seed"]
+
+    @property
+    def policy(self) -> str | None:
+        """Who played the last round, if that is known."""
+        return self.rounds[-1]["policy"] if self.rounds else None
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.end and self.end["finished"])
+
+    @property
+    def total_reward(self) -> float:
+        return sum((line["reward"] for line in self.rounds), 0.0)
+
+    @property
+    def partners_scripted(self) -> bool:
+        return not any(line.get("partner_actions") for line in self.rounds)
+
+    def grade(self) -> Grade:
+        """Of what is recorded; `replay` says whether that is true. Outside a bank, the anchors are played."""
+        if self.end is None or not self.finished:
+            raise UsageError(f"only a finished episode can be graded; this has {len(self.rounds)} rounds")
+        if not self.partners_scripted:
+            raise UsageError(OTHERS_PLAYED)
+        own_score = self.end["own_score"]
+        anchors = self.case.anchors or compute_anchors(self.task, self.case.seed)
+        return grade(self.total_reward if own_score is None else own_score, anchors, own_score)
+
+    def replay(self) -> "Difference | None":
+        """Plays the recorded actions again. Returns the first thing that comes out otherwise, or None."""
+        from supplymind.harness.traces.replaying import first_difference
+
+        return first_difference(self)
+
+    def fork(
+        self,
+        round: int,
+        action: Any = None,
+        policy: PolicyLike | None = None,
+        *,
+        trace: str | os.PathLike[str] | bool = True,
+    ) -> Episode:
+        """The episode as it stood before the decision in `round`, recording a trace of its own.
+
+        `action` is played in that round. `policy` plays on to the end. It is first shown the earlier
+        observations, so that it knows what it would have known, unless it is privileged or asks a server.
+        """
+        from supplymind.harness.traces.replaying import fork
+
+        return fork(self, round, action, policy, trace)
+
+    def report(self, path: str | os.PathLike[str] | None = None) -> "Report":
+        """One HTML page, which a notebook shows and `path` is given."""
+        from supplymind.harness.report import Report
+
+        report = Report(self)
+        if path is not None:
+            report.save(path)
+        return report
+
+    def __repr__(self) -> str:
+        state = "" if self.finished else ", unfinished"
+        return (
+            f"<Trace of {self.header['task']!r}, seed {self.seed}, policy {self.policy!r}: "
+            f"{len(self.rounds)} rounds{state}, reward {self.total_reward:,.2f}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from supplymind.harness.notebook import trace_html
+
+        return trace_html(self)
+
+
+Source = Trace | Episode | str | os.PathLike[str]
+Traces = Source | Iterable[Source]
+
+
+def load_traces(sources: Traces) -> list[Trace]:
+    """From traces, recorded episodes, files, and folders at any depth."""
+    return list(each_trace(sources))
+
+
+def each_trace(sources: Traces) -> Iterator[Trace]:
+    """One at a time, so that hundreds need not fit in memory."""
+    if isinstance(sources, Trace):
+        yield sources
+    elif isinstance(sources, Episode):
+        yield sources.trace
+    elif isinstance(sources, str | os.PathLike):
+        is_folder = places.as_path(sources).is_dir()
+        yield from map(Trace.load, _files_in(Path(sources).expanduser()) if is_folder else [Path(sources)])
+    elif isinstance(sources, Iterable):
+        for source in sources:
+            yield from each_trace(source)
+    else:
+        raise UsageError(f"expected traces, recorded episodes, files or folders, not {brief(sources)}")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """In natural order: seed 2 comes before seed 10."""
+    found = [path for path in folder.rglob(f"*{places.SUFFIX}*") if lines.looks_like_trace(path)]
+    if not found:
+        raise TraceError(f"{folder} holds no traces")
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path.with_suffix(""))))
+
+
+def not_recorded() -> UsageError:
+    return UsageError("nothing has been recorded: start the episode or the env with trace=True or trace=PATH")

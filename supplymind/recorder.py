@@ -1,0 +1,172 @@
+"""What a SupplyMind trace holds, and how rounds in which several seats act are recorded and replayed."""
+
+from collections.abc import Iterable
+from typing import cast
+
+from supplymind.game import Game
+from supplymind.harness.errors import ActionError, unknown
+from supplymind.harness.pools import Case
+from supplymind.harness.tasks import Task
+from supplymind.harness.traces.lines import Json
+from supplymind.harness.traces.recorder import Recorder
+from supplymind.rules.codes import TERMS, Kind, Phase, Status
+from supplymind.rules.round import AT_PROPOSAL
+from supplymind.rules.state import TRAITS
+from supplymind.scenario import ORCHESTRATOR, Scenario
+from supplymind.views import acting, observing
+
+EVERY_PHASE = 1 << Phase.PUBLISH | 1 << Phase.PROPOSE | 1 << Phase.RESPOND
+
+_BOARD = {"budget", "depot", "warehouses", "offers", "requests", "shipments", "loans", "coalitions"}
+# In an observation these speak of the round before; a trace has them with their own round.
+_STALE = {"warehouses": {"__all__": {"stock": {"__all__": {"served", "lost"}}}}}
+_NEEDS = {"waiting": "waiting", "expiring": "expiring", "forecast": "forecast", "safety_stock": "safety"}
+
+
+class NetworkRecorder(Recorder):
+    game: Game
+
+    @staticmethod
+    def setting(game: Game) -> Json:
+        network = game.network
+        return {
+            "sites": network.warehouses,
+            "book_prices": {name: sku.book_price for name, sku in game.scenario.skus.items()},
+            "driver_book_price": game.scenario.drivers.book_price,
+            "roads": list(network.graph.edges),
+        }
+
+    @staticmethod
+    def state(game: Game) -> Json:
+        return game.observe().model_dump(include=_BOARD, exclude=_STALE)
+
+    @staticmethod
+    def outcome(game: Game) -> Json:
+        network, world = game.network, game.world
+        return {
+            "entries": observing.entries(network, world, game.wording),
+            "membership_changes": observing.membership_changes(network, world),
+            "served": _by_site_and_sku(game, world.shelves["served"].tolist()),
+            "lost": _by_site_and_sku(game, world.shelves["lost"].tolist()),
+            "terms": dict(zip(TERMS, world.terms.item(), strict=True)),
+        }
+
+    @staticmethod
+    def hidden_setting(game: Game) -> Json:
+        names, characters = list(game.scenario.personalities), game.world.characters
+        sites = list(zip(game.network.warehouses, characters, strict=True))
+        return {
+            "personalities": {site: names[row["personality"]] for site, row in sites},
+            "traits": {site: {trait: float(row[trait]) for trait in TRAITS} for site, row in sites},
+            "depot_reserve": float(game.world.hidden["depot_reserve"]),
+        }
+
+    @staticmethod
+    def hidden_state(game: Game) -> Json:
+        network, world = game.network, game.world
+        rows = world.needs[list(_NEEDS.values())].tolist()
+        needs = [[dict(zip(_NEEDS, need, strict=True)) for need in site] for site in rows]
+        queues = world.queues[["sku", "left", "value", "due", "expiry"]]
+        orders = {
+            site: [
+                {"sku": network.skus[sku], "units": units, "value": value, "due": due, "expiry": expiry}
+                for sku, units, value, due, expiry in queue[:queued].tolist()
+            ]
+            for site, queue, queued in zip(network.warehouses, queues, world.minds["queued"], strict=True)
+        }
+        return {"needs": _by_site_and_sku(game, needs), "orders": orders}
+
+    @staticmethod
+    def hidden_outcome(game: Game) -> Json:
+        network, world, sites = game.network, game.world, game.network.warehouses
+        utilities = dict(zip(network.holders, world.utilities["last"].tolist(), strict=True))
+        played = world.entries[: world.clock["entries"]][["kind", "status"]].tolist()
+        return {
+            "trust": dict(zip(sites, world.minds["trust"].tolist(), strict=True)),
+            "goodwill": {
+                site: {other: value for other, value in zip(sites, row, strict=True) if other != site}
+                for site, row in zip(sites, world.goodwill.tolist(), strict=True)
+            },
+            "reservation_prices": [
+                price if kind in (Kind.TRANSFER, Kind.LOAN) and status != Status.ILLEGAL else None
+                for (kind, status), price in zip(played, world.answers["reservation"].tolist(), strict=False)
+            ],
+            "local_utilities": {ORCHESTRATOR: float(world.clock["welfare"]), **utilities},
+        }
+
+    def before_phase(self, acted: Iterable[str] = ()) -> None:
+        """Once the buffers hold the phase's actions. `acted` are the seats that no script played."""
+        game = self.game
+        if game.phase == Phase.PROPOSE:
+            self.open_round()
+            return
+        for agent in acted:
+            if game.acts(agent):
+                action = acting.read_partner_action(game.network, game.world, game.holder(agent))
+                by_phase = self.pending.setdefault("partner_actions", {})
+                by_phase.setdefault(observing.PHASES[game.phase], {})[agent] = action.model_dump(
+                    exclude_none=True
+                )
+
+    def after_phase(self) -> None:
+        game = self.game
+        if game.round == self.rounds:
+            return
+        # An array action lists its entries in an order of its own, and the order can matter.
+        kinds = game.world.entries["kind"][: game.world.clock["entries"]].clip(max=Kind.COALITION)
+        if (kinds[1:] < kinds[:-1]).any():
+            self.pending["entry_order"] = kinds.argsort(kind="stable").argsort().tolist()
+        action = acting.proposal_of(observing.entries(game.network, game.world, game.wording))
+        self.close_round(action, float(game.world.clock["welfare"]))
+
+    @staticmethod
+    def game_for_replay(task: Task, case: Case) -> Game:
+        return Game(cast(Scenario, task.scenario), case.seed, EVERY_PHASE)
+
+    def repeat_lead_up(self, recorded: Json) -> None:
+        self._repeat_partners(recorded)
+
+    def repeat(self, recorded: Json) -> None:
+        game = self.game
+        self.open_round()
+        game.check(ORCHESTRATOR, recorded["action"])()
+        if order := recorded.get("entry_order"):
+            self._reorder(order)
+        game.advance()
+        self._repeat_partners(recorded)
+        self.close_round(recorded["action"], float(game.world.clock["welfare"]))
+
+    def hand_over(self) -> None:
+        self.game.stops = AT_PROPOSAL
+        if self.game.phase == Phase.PUBLISH:
+            self.game.advance()
+
+    def _repeat_partners(self, recorded: Json) -> None:
+        game = self.game
+        actions = recorded.get("partner_actions", {}).get(observing.PHASES[game.phase], {})
+        for agent, action in actions.items():
+            if agent not in game.network.holders:
+                raise ActionError(unknown("partner", agent, game.network.holders))
+            game.check(agent, action)()
+        self.before_phase(actions)
+        game.advance()
+
+    def _reorder(self, order: list[int]) -> None:
+        game = self.game
+        entries = game.world.entries[: game.world.clock["entries"]]
+        invitations = {place for place, kind in enumerate(entries["kind"]) if kind == Kind.INVITATION}
+        # Compiled code trusts that a coalition is followed by its invitations.
+        if sorted(order) != list(range(len(entries))) or any(
+            place in invitations and place != before + 1
+            for before, place in zip([-2, *order], order, strict=False)
+        ):
+            raise ActionError("entry_order is not an order of the action's entries")
+        entries[:] = entries[order]
+        game.wording = {order.index(place): words for place, words in game.wording.items()}
+        self.pending["entry_order"] = order
+
+
+def _by_site_and_sku(game: Game, rows: list[list[object]]) -> Json:
+    """Leaves out the depot's row and the drivers' column, where there are such."""
+    sites, skus = game.network.warehouses, game.network.skus
+    return {site: dict(zip(skus, row, strict=False)) for site, row in zip(sites, rows, strict=False)}

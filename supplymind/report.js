@@ -1,0 +1,91 @@
+// What a SupplyMind report has beside the drawing: the negotiation, the welfare terms, trust and coalitions.
+
+const GAINS = ["fulfilled_value", "coalition_bonus"], MOST_SITES_NAMED = 10;
+
+function entryWords(entry) {
+  const goods = `${entry.units} ${entry.sku}`, price = `for ${number(entry.compensation)}`;
+  const deal = `${entry.source} → ${entry.target}: ${goods}`;
+  return {
+    replenishment: `depot → ${entry.target}: ${goods}`,
+    procurement: `the depot is to procure ${goods}`,
+    offer_match: `${deal} ${price}, as offered`,
+    transfer: `${deal} ${price}`,
+    loan: `${deal} on loan ${price}`,
+    deferral: `${entry.target}: its expiring ${entry.sku} orders wait a round`,
+    coalition: `a coalition for ${entry.units} rounds`,
+    invitation: `${entry.source} is invited`,
+  }[entry.kind];
+}
+
+function entryLine(entry, hidden) {
+  const reservation = hidden?.reservation_prices[entry.proposal_id];
+  const details = [
+    entry.kind === "coalition" && entry.note && `“${entry.note}”`,
+    entry.explanation,
+    entry.counter_price && `it would take ${number(entry.counter_price)}`,
+    reservation != null && entry.reason !== "needed_here" && `its hidden floor was ${number(reservation)}`,
+  ];
+  const [tag, tone] = { accepted: ["yes", "good"], rejected: ["no", "bad"] }[entry.status] ?? [entry.status, "bad"];
+  return { tag, tone, words: entryWords(entry), detail: details.filter(Boolean).join("; ") };
+}
+
+function bySite(signals, tag, describe) {
+  const sites = [...new Set(signals.map((signal) => signal.warehouse_id))];
+  const of = (site) => signals.filter((signal) => signal.warehouse_id === site).map(describe).join(", ");
+  return sites.map((site) => ({ tag, words: `${site}: ${of(site)}` }));
+}
+
+view.secret = "hidden personalities";
+view.logTitle = "Negotiation";
+
+view.log = (rounds, now, hidden) => {
+  const facts = rounds[now].public;
+  const section = (heading, lines) => (lines.length ? [{ heading }, ...lines] : []);
+  const entries = facts.entries.filter((entry) => entry.kind !== "invitation" || entry.status !== "illegal");
+  const budget = facts.budget == null ? "" : `, with a budget of ${number(facts.budget)}`;
+  const changes = facts.membership_changes.map(({ warehouse_id: site, coalition_id: id, change }) => ({
+    tag: change,
+    tone: { joined: "good", defected: "bad" }[change],
+    words: `${site}, coalition ${id}`,
+  }));
+  return [
+    ...section(`Proposed${budget}`, entries.length ? entries.map((e) => entryLine(e, hidden)) : [{ words: "nothing" }]),
+    ...section("Coalitions", changes),
+    ...section("On the board", [
+      ...bySite(facts.offers, "offers", (offer) => `${offer.units} ${offer.sku} at ${number(offer.ask)}`),
+      ...bySite(facts.requests, "wants", (request) => `${request.units} ${request.sku}`),
+    ]),
+  ];
+};
+
+function termRows(rounds, now) {
+  return Object.keys(rounds[now].public.terms).map((term) => {
+    const signed = rounds.slice(0, now + 1).map((round) => round.public.terms[term] * (GAINS.includes(term) ? 1 : -1));
+    return { name: spaced(term), value: signed[now], total: sum(signed) };
+  });
+}
+
+function membershipRows({ rounds, public: { sites } }) {
+  return sites.map((site) => ({
+    name: site,
+    cells: rounds.map(({ public: facts }) => {
+      const id = facts.warehouses[site].coalition_id;
+      const defected = facts.membership_changes.some((c) => c.warehouse_id === site && c.change === "defected");
+      return id == null ? null : { fill: allianceColour(id), mark: defected && "✕", title: `coalition ${id}` };
+    }),
+  }));
+}
+
+view.charts = (trace, now, hidden) => {
+  const { rounds, public: { sites } } = trace;
+  const trust = sites.map((site, index) => ({
+    name: site,
+    stroke: hidden ? personalityColour(hidden.personalities[site]) : colour(index),
+    values: rounds.map((round) => round.hidden.trust[site]),
+  }));
+  return [
+    barChart("Welfare terms", termRows(rounds, now)),
+    lineChart("Trust in the orchestrator", trust, now, { low: 0, high: 1, named: sites.length <= MOST_SITES_NAMED }),
+    timeline("Coalitions (✕ defected)", membershipRows(trace), now),
+  ];
+};
