@@ -1,0 +1,25 @@
+"""What a model is told in each seat, and how its answer is checked."""
+
+from importlib import import_module
+
+from supplymind.harness.models import View
+from supplymind_agents.llm.briefings.base import Briefing
+from supplymind_agents.llm.briefings.generic import GenericBriefing
+
+__all__ = ["Briefing", "briefing_for"]
+
+# By name, so that playing one environment imports no other.
+_BY_OBSERVATION = {
+    "supplymind.views.typed.Observation": "orchestrator.OrchestratorBriefing",
+    "supplymind.views.typed.WarehouseObservation": "partners.WarehouseBriefing",
+    "supplymind.views.typed.DepotObservation": "partners.DepotBriefing",
+    "fleetmind.views.typed.Observation": "dispatcher.DispatcherBriefing",
+    "caravan.views.typed.Observation": "designer.DesignerBriefing",
+}
+
+
+def briefing_for(observation: View) -> Briefing:
+    kind = type(observation)
+    module, _, name = _BY_OBSERVATION.get(f"{kind.__module__}.{kind.__name__}", "").partition(".")
+    briefing = getattr(import_module(f"{__name__}.{module}"), name) if name else GenericBriefing
+    return briefing(observation)

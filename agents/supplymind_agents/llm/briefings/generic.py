@@ -1,0 +1,56 @@
+"""A plugged-in environment, of which only the models and the baseline are known."""
+
+from typing import Any
+
+from supplymind.harness import registry
+from supplymind.harness.episode import BASELINE
+from supplymind.harness.errors import UsageError
+from supplymind.harness.policies import is_class
+from supplymind_agents.llm.briefings.base import Briefing
+from supplymind_agents.llm.briefings.words import as_json
+
+
+class GenericBriefing(Briefing):
+    def __init__(self, observation: Any) -> None:
+        super().__init__(observation)
+        for environment in registry.environments():
+            if isinstance(observation, environment.observation_model):
+                self.environment, self.action_model = environment, environment.action_model
+                return
+        raise UsageError(
+            f"a language model needs a typed observation, not a {type(observation).__name__}. Use"
+            " episode.observation or env.typed_observation(agent), or Observation.model_validate(json)"
+        )
+
+    @property
+    def seat(self) -> tuple[str, ...]:
+        return (self.environment.name,)
+
+    @property
+    def moment(self) -> tuple[int, ...]:
+        return ()
+
+    def game_rules(self) -> str:
+        return (
+            f"You play {self.environment.name}, for the highest total reward. At each step you are sent an"
+            f" observation with this JSON schema: {as_json(type(self.observation).model_json_schema())}"
+        )
+
+    def situation(self) -> str:
+        return as_json(self.observation.model_dump(mode="json"))
+
+    def example(self) -> Any:
+        return self.idle()
+
+    def fault(self, action: Any) -> None:
+        return None
+
+    def baseline(self) -> Any:
+        return self._play(BASELINE)
+
+    def idle(self) -> Any:
+        return self._play("noop")
+
+    def _play(self, name: str) -> Any:
+        policy: Any = self.environment.policies[name]
+        return (policy() if is_class(policy) else policy)(self.observation)

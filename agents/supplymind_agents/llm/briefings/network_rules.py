@@ -1,0 +1,129 @@
+"""SupplyMind's rules in words, with a scenario's own numbers. What is switched off is left out."""
+
+from supplymind.rules.codes import TERMS
+from supplymind.scenario import DEPOT
+from supplymind.views.typed import PublicView, Route, Rules, SkuFacts
+from supplymind_agents.llm.briefings.words import lines, listed, name, number
+
+MOST_SITES_WITH_EVERY_ROUTE = 10
+
+
+def network_rules(view: PublicView) -> str:
+    rules = view.rules
+    return "\n\n".join(
+        [
+            lines("# The network", *_network(view)),
+            lines("# Welfare", *_welfare(rules)),
+            lines("# The orchestrator's proposal", *(f"- {rule}" for rule in _proposal(rules) if rule)),
+            lines("# SKUs (money is for one unit)", *(_sku(sku, facts) for sku, facts in rules.skus.items())),
+            lines("# Routes", *_routes(rules)),
+        ]
+    )
+
+
+def _money(value: float) -> str:
+    return number(value, 4)
+
+
+def _network(view: PublicView) -> list[str]:
+    return [
+        f"{len(view.warehouses)} self-interested warehouses serve their own customers over"
+        f" {view.total_rounds} rounds, counted from 0. Each has a supplier, and there is one depot. Surges,"
+        " slumps, supplier outages and driver shortages hit single sites for some rounds.",
+        "In a round, deliveries and orders arrive; the warehouses publish reports, offers and requests; the"
+        " orchestrator makes a proposal; the givers answer; goods move; and orders are served from stock, at"
+        f" most {view.rules.driver_load} units for each free driver. An order is late after its due round,"
+        " and lost after its expiry or at the end. Only its warehouse sees an order, and reports may be"
+        " exaggerated; what a site then serves and loses is public.",
+    ]
+
+
+def _welfare(rules: Rules) -> list[str]:
+    gains = ("fulfilled_value", "coalition_bonus")
+    formula = " ".join(f"{'+' if term in gains else '-'} {term}" for term in TERMS).removeprefix("+ ")
+    return [
+        f"Welfare = {formula}. Compensation is no part of it.",
+        f"Delivering a unit costs {_money(rules.delivery_cost)}. The fairness penalty is"
+        f" {_money(rules.fairness_weight)} for each unit by which a site falls short of the round's fill"
+        f" rate, and {_money(rules.drained_penalty)} for each unit that a site loses within"
+        f" {rules.drained_rounds} rounds of giving that SKU away.",
+    ]
+
+
+def _proposal(rules: Rules) -> list[str]:
+    deals = "offer matches, transfers and loans" if rules.loans_on else "offer matches and transfers"
+    return [
+        f"A replenishment takes a free truck, with at most {rules.truck_load} units of one SKU, and costs"
+        f" {_money(rules.truck_trip_cost)} plus the route's cost. The truck is back after twice the route's"
+        " rounds. The depot may refuse, to guard a reserve for orders that expire now.",
+        f"Procurement is at most {rules.procurement_cap} units a round in all, and reaches the depot after"
+        f" {rules.procurement_rounds} rounds. The depot has no use for a SKU of which it has"
+        f" {rules.depot_storage} held or ordered, or for what would come too late to ship."
+        * rules.procurement_on,
+        f"A round allows {rules.deals_per_round} deals ({deals} together) and a capacity of"
+        f" {rules.transfer_capacity} units between warehouses. A refused deal has still used its share of"
+        " both.",
+        "An offer match costs ask × units, and is at most the units of the offer and of the request, which"
+        " are for one SKU. A transfer can be cheaper or dig deeper, but the giver may refuse it, and may then"
+        " name a counter price.",
+        f"Asks and compensation are paid from a budget, which gains {_money(rules.budget_income)} a round."
+        if rules.budget_on
+        else "The budget for asks and compensation is unlimited.",
+        f"A fair price is {_money(rules.fair_share)} × the book price for each unit, and double that for"
+        " units that the giver reports it will need soon; no price is fair for what its waiting orders need."
+        f" Under {_money(rules.lowball_share)} × the fair price is a lowball. A site asks less as its trust"
+        " grows, through fair deals and answered requests that fill orders. Lowballs, ignored urgent requests"
+        " and stockouts after giving lower it. A site also asks less for a site that has helped it.",
+        f"A loan lasts {rules.loan_rounds} rounds from its arrival, and borrowed drivers cannot be lent on. A"
+        f' driver\'s book price is {_money(rules.driver_book_price)}. Its SKU is "drivers".' * rules.loans_on,
+        "A deferral works once for an order, and costs the late penalty at once for each unit that it keeps"
+        " waiting, whether that is served later or not." * rules.deferrals_on,
+        f"A coalition forms if at least two invited sites accept, and counts from the next round, for at most"
+        f" {rules.longest_coalition} rounds. Each invitation uses {rules.invitation_load} of the capacity,"
+        f" and a site is in one coalition at most. Members ask {rules.coalition_discount:.0%} less of each"
+        " other and report more honestly; a member's help that fills an order earns"
+        f" {_money(rules.coalition_bonus)}"
+        " a unit. Refusing a fair transfer to a fellow member ends the membership." * rules.coalitions_on,
+        "Entries reserve what they need in turn, from what is there now: nothing is promised twice or passed"
+        f" on within a round. An illegal entry is skipped and costs {_money(rules.invalid_action_penalty)}.",
+    ]
+
+
+def _sku(sku: str, facts: SkuFacts) -> str:
+    text = (
+        f"{name(sku)}: value {_money(facts.value)}, book price {_money(facts.book_price)}, stockout"
+        f" {_money(facts.stockout_penalty)}, late {_money(facts.late_penalty)}, holding"
+        f" {_money(facts.holding_cost)} a round, procurement {_money(facts.procurement_cost)}"
+    )
+    if facts.shelf_life is None:
+        return text
+    return f"{text}, spoils after {facts.shelf_life} rounds, waste {_money(facts.waste_penalty)}"
+
+
+def _routes(rules: Rules) -> list[str]:
+    """Between warehouses a route is the same both ways, so each is told once."""
+    is_small = len(rules.routes) - 1 <= MOST_SITES_WITH_EVERY_ROUTE
+    text = [
+        f"As (rounds, cost a unit{', cost a driver' * rules.loans_on}), both ways. After 0 rounds, goods are"
+        " in time for this round's orders."
+    ]
+    told: set[str] = set()
+    left_out: list[Route] = []
+    for source, routes in rules.routes.items():
+        shown = []
+        for target, route in routes.items():
+            if source == DEPOT or (target not in told and (is_small or route.rounds == 0)):
+                figures = [route.rounds, route.unit_cost, route.driver_cost]
+                figures = figures[: 3 if rules.loans_on and source != DEPOT else 2]
+                shown.append(f"{name(target)} ({', '.join(map(number, figures))})")
+            elif target not in told:
+                left_out.append(route)
+        text.append(listed(f"{name(source)} to", shown, ", "))
+        told.add(source)
+    if left_out:
+        rounds, costs = [route.rounds for route in left_out], [route.unit_cost for route in left_out]
+        text.append(
+            f"Any other route takes {min(rounds)} to {max(rounds)} rounds, and costs {number(min(costs))} to"
+            f" {number(max(costs))} a unit."
+        )
+    return text

@@ -1,0 +1,154 @@
+"""SupplyMind's graded seat."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from supplymind import baseline
+from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError
+from supplymind.harness.models import Action
+from supplymind.views.rebuilding import screen
+from supplymind.views.typed import Entry, Observation, Proposal, TrackRecord
+from supplymind_agents.llm.briefings import board
+from supplymind_agents.llm.briefings.base import Briefing
+from supplymind_agents.llm.briefings.network_rules import network_rules
+from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
+
+MOST_ENTRIES = 500
+
+
+class OrchestratorBriefing(Briefing):
+    action_model = Proposal
+    observation: Observation
+
+    @property
+    def moment(self) -> tuple[int, ...]:
+        return (self.observation.round,)
+
+    def game_rules(self) -> str:
+        return (
+            "You are the central orchestrator of a supply network in a shortage. Earn the highest total"
+            " welfare. The warehouses differ in honesty, in their prices and in what they will share, and you"
+            f" must learn how from what they do.\n\n{network_rules(self.observation)}\n\n# What you see\n"
+            f"{board.legend(self.observation)} After a warehouse's drivers comes its record: the units that"
+            " it has reported as waiting (summed over rounds), served and lost; how many transfers and loans"
+            " it gave, of those asked; and the last price that it took, refused and quoted, in book prices."
+        )
+
+    def answer_form(self) -> str:
+        site, sku = next(iter(self.observation.warehouses)), next(iter(self.observation.rules.skus))
+        return (
+            "Every list is optional, and {} does nothing. An offer's or a request's signal id is made of its"
+            f" warehouse and its SKU, as in {as_json(f'{site}:offer:{sku}')} and"
+            f" {as_json(f'{site}:request:{sku}')}. {super().answer_form()}"
+        )
+
+    def situation(self) -> str:
+        seen = self.observation
+        records = {site: _record(record) for site, record in seen.track_records.items()}
+        return lines(
+            self._last_round() if seen.round else "",
+            board.clock(seen) + ("" if seen.budget is None else f" Budget {_cents_down(seen.budget)}."),
+            board.depot(seen, seen.depot),
+            board.warehouses(seen, records),
+            board.under_way(seen),
+            "Your proposal?",
+        )
+
+    def _last_round(self) -> str:
+        feedback = self.observation.feedback
+        sizes = {term.rpartition("_")[0]: size for term, size in feedback.terms.items() if size}
+        terms = ", ".join(f"{term} {number(size, 1)}" for term, size in sizes.items())
+        changes = (f"{name(each.warehouse_id)} {each.change}" for each in feedback.membership_changes)
+        return lines(
+            f"Last round: welfare {number(feedback.reward, 1)} ({terms or 'no terms'}),"
+            f" total {number(feedback.total_reward, 1)}.",
+            *_answers(feedback.answers),
+            listed("Coalition changes", changes, ", "),
+        )
+
+    def choices(self) -> dict[str, list[str]]:
+        seen = self.observation
+        sites = ("to_warehouse", "from_warehouse", "warehouse_id", "members")
+        return {
+            **{field: list(seen.warehouses) for field in sites},
+            "sku": list(seen.rules.skus),
+            "offer_signal_id": [offer.signal_id for offer in seen.offers],
+            "request_signal_id": [request.signal_id for request in seen.requests],
+        }
+
+    def unused_fields(self) -> list[str]:
+        rules = self.observation.rules
+        switches = {
+            "central_procurements": rules.procurement_on,
+            "driver_loans": rules.loans_on,
+            "deferrals": rules.deferrals_on,
+            "coalition_notes": rules.coalitions_on,
+        }
+        return [field for field, is_on in switches.items() if not is_on]
+
+    def example(self) -> Any:
+        return next(action for action in self._examples() if not self.fault(self.parse(action)))
+
+    def _examples(self) -> Iterator[dict[str, Any]]:
+        seen = self.observation
+        giver, receiver = next(iter(seen.warehouses)), next(reversed(seen.warehouses))
+        for sku, facts in seen.rules.skus.items():
+            deal = {"from_warehouse": giver, "to_warehouse": receiver, "sku": sku, "units": 1}
+            yield {"inventory_transfers": [deal | {"compensation": facts.book_price}]}
+        for sku in seen.rules.skus:
+            yield {"central_replenishments": [{"to_warehouse": receiver, "sku": sku, "units": 1}]}
+        yield {}
+
+    def as_text(self, action: Action) -> str:
+        return as_json({field: entries for field, entries in action.model_dump().items() if entries})
+
+    def fault(self, action: Any) -> str | None:
+        places = [f"{field}[{index}]" for field, entries in action for index in range(len(entries))]
+        entries = [entry for entry in screen(self.observation, action) if entry.kind != "invitation"]
+        faults = [
+            f"{place} is illegal: {entry.explanation}"
+            for place, entry in zip(places, entries, strict=True)
+            if entry.status == "illegal"
+        ]
+        more = len(faults) - MOST_FAULTS_SHOWN
+        return "; ".join(faults[:MOST_FAULTS_SHOWN] + [f"and {more} more"] * (more > 0)) or None
+
+    def parse(self, action: object) -> Action:
+        """Refuses a runaway reply, which the engine would not take even with penalties."""
+        proposal: Any = super().parse(action)
+        invitations = sum(len(note.members) for note in proposal.coalition_notes)
+        if invitations + sum(len(entries) for _, entries in proposal) > MOST_ENTRIES:
+            raise ActionError(f"malformed action: over the limit of {MOST_ENTRIES} entries and invitations")
+        return proposal
+
+    def baseline(self) -> dict[str, Any]:
+        return baseline.reactive(self.observation)
+
+    def idle(self) -> dict[str, Any]:
+        return baseline.noop(self.observation)
+
+
+def _cents_down(budget: float) -> str:
+    """Whatever is shown can be spent."""
+    return number(int(budget * 100 + 1e-7) / 100)
+
+
+def _record(record: TrackRecord) -> str:
+    facts = [f"reported {record.reported_waiting} served {record.served} lost {record.lost}"]
+    facts += [f"gave {record.accepted}/{record.asked}"] * bool(record.asked)
+    facts += [f"joined {record.joined}/{record.invited}"] * bool(record.invited)
+    prices = {"took": record.accepted_price, "refused": record.refused_price, "quoted": record.quoted_price}
+    return "; " + " ".join(facts + [f"{how} {number(price)}" for how, price in prices.items() if price])
+
+
+def _answers(entries: list[Entry]) -> list[str]:
+    told: list[str] = []
+    for entry in entries:
+        outcome: str = entry.status
+        outcome += f", {entry.explanation}" if entry.explanation else ""
+        outcome += f", counter price {number(entry.counter_price)}" if entry.counter_price else ""
+        if entry.kind != "invitation":
+            told.append(f"{board.entry(entry)}: {outcome}")
+        elif entry.status != "illegal":
+            told[-1] += f"; {name(entry.source)} {entry.status}"
+    return told

@@ -1,0 +1,219 @@
+"""SupplyMind's warehouses and depot.
+
+The engine lets a script fill whatever a partner's action leaves out. Here a gap means "none", so that a model
+is never credited with the script's play.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from supplymind.harness.errors import unknown
+from supplymind.harness.models import Action
+from supplymind.scenario import DRIVERS
+from supplymind.views.typed import DepotAction, DepotObservation, WarehouseAction, WarehouseObservation
+from supplymind_agents.llm.briefings import board
+from supplymind_agents.llm.briefings.base import Briefing
+from supplymind_agents.llm.briefings.network_rules import network_rules
+from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
+from supplymind_agents.llm.schemas import in_words, schema_of
+
+PUBLICATION: dict[str, Any] = {"reports": {}, "offers": [], "requests": []}
+RESPONSE: dict[str, Any] = {"replies": [], "serve_first": [], "leave_coalition": False}
+
+
+class _PartnerBriefing(Briefing):
+    observation: WarehouseObservation | DepotObservation
+
+    @property
+    def seat(self) -> tuple[str, ...]:
+        return (*super().seat, self.observation.agent)
+
+    @property
+    def moment(self) -> tuple[int, ...]:
+        return (self.observation.round, self.observation.phase != "publish")
+
+    def _heading(self) -> str:
+        seen = self.observation
+        return board.clock(seen) + f" Your utility last round: {number(seen.last_utility)}." * bool(
+            seen.round
+        )
+
+    def _proposals(self) -> str:
+        asked = (
+            f"proposal_id {each.proposal_id}: {board.entry(each)}" for each in self.observation.proposals
+        )
+        return listed("Asked of you", asked, "\n") or "Nothing is asked of you."
+
+    def choices(self) -> dict[str, list[Any]]:
+        return {"proposal_id": [proposal.proposal_id for proposal in self.observation.proposals]}
+
+    def unused_fields(self) -> list[str]:
+        return [field for field in self.action_model.model_fields if field not in self.idle()]
+
+    def read(self, reply: str, cut_off: bool = False) -> Action:
+        action = super().read(reply, cut_off)
+        gaps = {field: none for field, none in self.idle().items() if getattr(action, field) is None}
+        return action.model_copy(update=gaps, deep=True)
+
+    def as_text(self, action: Action) -> str:
+        return as_json(action.model_dump(mode="json", exclude_defaults=True))
+
+    def fault(self, action: Any) -> str | None:
+        return next(self._faults(action), None)
+
+    def _faults(self, action: Any) -> Iterator[str]:
+        for field in self.unused_fields():
+            if getattr(action, field):
+                yield f"{field}: this does not count now; give {', '.join(self.idle())}"
+        unanswered = self.choices()["proposal_id"]
+        for place, reply in enumerate(action.replies or []):
+            if reply.proposal_id not in unanswered:
+                yield f"replies[{place}].proposal_id: the proposals left to answer are {unanswered}"
+            else:
+                unanswered.remove(reply.proposal_id)
+
+    def baseline(self) -> dict[str, Any]:
+        return {}
+
+    def fallback(self) -> tuple[Action, str]:
+        return self.parse(self.baseline()), "Your seat's script played that step for you."
+
+    def forfeit(self, illegal: Action | None) -> tuple[Action, str]:
+        """The rules have no penalty for a partner's illegal action: they refuse it."""
+        return super().forfeit(None)
+
+
+class DepotBriefing(_PartnerBriefing):
+    action_model = DepotAction
+    observation: DepotObservation
+
+    def game_rules(self) -> str:
+        seen, share = self.observation, self.observation.reserve_share
+        guard = f"You guard {share:.0%} of your starting stock for orders that expire now."
+        return (
+            "You are the depot of a supply network in a shortage. You accept or refuse the orchestrator's"
+            " replenishments and procurements; a proposal that you leave out is declined. Earn the highest"
+            " total utility: the book price of each unit that you ship, less your costs of shipping,"
+            f" procurement, holding and waste. {guard if share else 'You guard no reserve.'}\n\n"
+            f"{network_rules(seen)}\n\n# What you see\n{board.legend(seen)}"
+        )
+
+    def situation(self) -> str:
+        seen = self.observation
+        return lines(
+            self._heading(),
+            board.depot(seen, seen.depot),
+            board.warehouses(seen, {}),
+            board.under_way(seen),
+            self._proposals(),
+            "Your replies?",
+        )
+
+    def forced_action(self) -> Action | None:
+        return None if self.observation.proposals else self.parse(self.idle())
+
+    def example(self) -> dict[str, Any]:
+        return {
+            "replies": [
+                {"proposal_id": p.proposal_id, "accept": True} for p in self.observation.proposals[:1]
+            ]
+        }
+
+    def idle(self) -> dict[str, Any]:
+        return {"replies": []}
+
+
+class WarehouseBriefing(_PartnerBriefing):
+    action_model = WarehouseAction
+    observation: WarehouseObservation
+
+    @property
+    def _publishes(self) -> bool:
+        return self.observation.phase == "publish"
+
+    def game_rules(self) -> str:
+        seen = self.observation
+        traits = ", ".join(f"{trait} {number(size)}" for trait, size in seen.traits.items())
+        return (
+            f"You are {name(seen.agent)}, a warehouse of a supply network in a shortage. Earn the highest"
+            " total utility: the value of the orders that you serve, less your own delivery, late, stockout,"
+            " holding and waste costs, plus the compensation that you are paid, less the book price of each"
+            f" unit that you are sent. Your personality is {name(seen.personality)}"
+            f" ({traits}).\n\n{network_rules(seen)}\n\n# What you see\n{board.legend(seen)} Your needs and"
+            " orders are true, and only you see them."
+        )
+
+    def answer_form(self) -> str:
+        publishing, responding = (schema_of(WarehouseAction, {}, other) for other in (RESPONSE, PUBLICATION))
+        return lines(
+            "You act twice a round. When you publish, it has these fields, with reports by SKU; what you"
+            " leave out is 0:",
+            in_words(publishing),
+            "When you respond, it has these; a proposal that you leave out is declined, and orders that you"
+            " leave out are served after the others, the most pressing first:",
+            in_words(responding),
+            f"An example of the form: {self.as_text(self.parse(self.example()))}",
+        )
+
+    def situation(self) -> str:
+        seen = self.observation
+        needs = (
+            f"{name(sku)} {need.waiting} {need.expiring} {need.forecast} {need.safety_stock}"
+            for sku, need in seen.needs.items()
+        )
+        orders = (
+            f"{o.order_id} {name(o.sku)} {o.units} {number(o.value, 1)} {o.due} {o.expiry}"
+            for o in seen.orders
+        )
+        goodwill = ", ".join(f"{name(site)} {number(level)}" for site, level in seen.goodwill.items())
+        return lines(
+            self._heading(),
+            "Nobody has published yet, so all reports read 0." * self._publishes,
+            board.warehouses(seen, {seen.agent: " (you)"}),
+            board.under_way(seen),
+            f"Your trust: {number(seen.trust)}." + f" Your goodwill: {goodwill}." * bool(goodwill),
+            listed("Your needs (sku waiting expiring forecast safety_stock)", needs, "\n"),
+            listed("Your orders (id sku units value due expiry)", orders, "\n"),
+            "" if self._publishes else self._proposals(),
+            f"{'Publish' if self._publishes else 'Respond with'} your {', '.join(self.idle())}.",
+        )
+
+    def choices(self) -> dict[str, list[Any]]:
+        seen = self.observation
+        return super().choices() | {
+            "sku": [*seen.rules.skus] + [DRIVERS] * seen.rules.loans_on,
+            "serve_first": [order.order_id for order in seen.orders],
+        }
+
+    def example(self) -> dict[str, Any]:
+        if not self._publishes:
+            return self.idle()
+        sku, need = next(iter(self.observation.needs.items()))
+        report = {"waiting": need.waiting, "expiring": need.expiring, "expected": need.forecast}
+        return {"reports": {sku: report}, "requests": [{"sku": sku, "units": 1}]}
+
+    def _faults(self, action: WarehouseAction) -> Iterator[str]:
+        yield from super()._faults(action)
+        seen = self.observation
+        site = seen.warehouses[seen.agent]
+        givable = {sku: shelf.units for sku, shelf in site.stock.items()}
+        givable[DRIVERS] = site.free_drivers - site.borrowed_drivers
+        for sku in action.reports or {}:
+            if sku not in site.stock:
+                yield f"reports: {unknown('SKU', sku, site.stock)}"
+        for field in ("offers", "requests"):
+            skus = [signal.sku for signal in getattr(action, field) or []]
+            for place, sku in enumerate(skus):
+                if sku not in givable:
+                    yield f"{field}[{place}].sku: {unknown('SKU', sku, givable)}"
+                elif sku in skus[:place]:
+                    yield f"{field}[{place}].sku: {sku} is given twice"
+        for place, offer in enumerate(action.offers or []):
+            if offer.units > givable.get(offer.sku, offer.units):
+                yield f"offers[{place}].units: an offer is binding, and you have only {givable[offer.sku]}"
+        for place, order_id in enumerate(action.serve_first or []):
+            if not 0 <= order_id < len(seen.orders):
+                yield f"serve_first[{place}]: there is no such order among your {len(seen.orders)} open ones"
+
+    def idle(self) -> dict[str, Any]:
+        return PUBLICATION if self._publishes else RESPONSE

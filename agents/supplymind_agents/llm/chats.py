@@ -1,0 +1,106 @@
+"""Any policy's play as chat JSONL: the prompts that the llm policy would send, with the policy's answers."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from supplymind.harness.episode import Episode
+from supplymind.harness.errors import UsageError, brief, check_count
+from supplymind.harness.policies import PolicyLike, find_policy, is_privileged, policy_label, start_policy
+from supplymind.harness.pools import check_pool, check_seed
+from supplymind.harness.progress import ProgressBar
+from supplymind.harness.tasks import TaskLike, load_task
+from supplymind_agents.llm.briefings import briefing_for
+from supplymind_agents.llm.conversation import Conversation, assistant
+from supplymind_agents.llm.settings import DEFAULT_HISTORY, MOST_HISTORY
+
+CHAT_FORMAT = 1
+MOST_EPISODES = 1_000_000
+
+
+class Exported(NamedTuple):
+    chats: int
+    left_out: int  # steps that were illegal, or not the policy's own
+
+
+def export_chats(
+    policy: PolicyLike,
+    task: TaskLike,
+    path: str | Path,
+    episodes: int = 10,
+    *,
+    pool: str = "train",
+    seed: int = 0,
+    history: int = DEFAULT_HISTORY,
+    progress: bool = False,
+) -> Exported:
+    """Writes a line a step. Until all are written, they are in a file beside `path` that ends in .partial."""
+    task, path = load_task(task), Path(path).expanduser()
+    found = find_policy(policy, task.environment)
+    episodes, pool, seed = (
+        check_count("episodes", episodes, MOST_EPISODES),
+        check_pool(pool),
+        check_seed(seed),
+    )
+    if not isinstance(history, int) or not 0 <= history <= MOST_HISTORY:
+        raise UsageError(f"history must be a whole number from 0 to {MOST_HISTORY:,}, not {brief(history)}")
+    about = {
+        "format_version": CHAT_FORMAT,
+        "task": task.name,
+        "policy": policy_label(policy),
+        "privileged": is_privileged(found),
+        "pool": pool,
+    }
+    draft, written, left_out = _start_draft(path), 0, 0
+    try:
+        with (
+            draft.open("w", encoding="utf-8") as file,
+            ProgressBar("episodes" if progress else None, episodes) as bar,
+        ):
+            for number in range(seed, seed + episodes):
+                episode = Episode(task, number, pool=pool)
+                chats = list(_chats(episode, start_policy(found, episode.game), history))
+                for chat in chats:
+                    file.write(json.dumps(chat | about | {"seed": number, "result": episode.result}) + "\n")
+                written, left_out = written + len(chats), left_out + episode.steps - len(chats)
+                bar.advance()
+    except BaseException:
+        if not written:
+            draft.unlink()
+        raise
+    draft.replace(path)
+    return Exported(written, left_out)
+
+
+def _start_draft(path: Path) -> Path:
+    if path.exists() and not path.is_file():
+        raise UsageError(f"cannot write {path}: it is not a regular file")
+    draft = path.with_name(f"{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    return draft
+
+
+def _chats(episode: Episode, act: Any, history: int) -> Iterator[dict[str, Any]]:
+    conversation = Conversation(briefing_for(episode.observation).rules(), history)
+    while not episode.done:
+        briefing, fallbacks = briefing_for(episode.observation), _unanswered(act)
+        action = briefing.parse(act(episode.observation))
+        reward = episode.step(action).reward
+        if briefing.fault(action) or _unanswered(act) > fallbacks:
+            conversation.steps.clear()  # or later chats would teach it as their history
+            continue
+        briefing.focus_on(action)
+        question, answer = briefing.situation(), briefing.as_text(action)
+        messages = [*conversation.messages(question), assistant(answer)]
+        yield {"messages": messages, "step": episode.steps - 1, "reward": reward}
+        conversation.remember(question, answer)
+
+
+def _unanswered(act: Any) -> float:
+    usage = act.usage() if callable(getattr(act, "usage", None)) else {}
+    return usage.get("fallbacks", 0) + usage.get("forfeits", 0)

@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from supplymind.harness.commands.run import POLICY_HELP
+from supplymind.harness.console import one_line
+from supplymind_agents.llm.chats import export_chats
+from supplymind_agents.llm.settings import DEFAULT_HISTORY
+
+
+def chats(
+    task: Annotated[str, typer.Argument(help="A task's name or a scenario file.")],
+    policy: Annotated[str, typer.Option(help=POLICY_HELP)],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="F.jsonl", help="The file to write.")],
+    episodes: Annotated[int, typer.Option(help="How many to play.")] = 10,
+    pool: Annotated[str, typer.Option(help="train, eval or test.")] = "train",
+    seed: Annotated[int, typer.Option(help="The first episode's seed.")] = 0,
+    history: Annotated[int, typer.Option(help="Earlier steps in each chat.")] = DEFAULT_HISTORY,
+) -> None:
+    """Export a policy's play as chat JSONL, for fine-tuning a language model."""
+    exported = export_chats(policy, task, out, episodes, pool=pool, seed=seed, history=history, progress=True)
+    print(one_line(f"Wrote {exported.chats:,} chats to {out}."))
+    if exported.left_out:
+        print(f"Left out {exported.left_out:,} steps that were illegal or not the policy's own.")

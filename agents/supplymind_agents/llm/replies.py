@@ -1,0 +1,166 @@
+"""Finds the JSON object that a reply means as its answer. In doubt it refuses, and says why."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from supplymind.harness.errors import ActionError
+
+LONGEST_REPLY = 500_000  # characters
+WRAPPERS = ("action", "answer", "final_answer", "arguments", "parameters", "proposal", "response")
+REMARKS = ("reasoning", "thought", "thoughts", "thinking", "explanation", "rationale", "comment")
+
+_TAGS = "think|thinking|thought|reasoning|reflection|analysis|scratchpad"
+_THOUGHT_STARTS = rf"<(?:{_TAGS})>|\[THINK\]|<\|channel\|>analysis"
+_THOUGHT_ENDS = re.compile(rf"</(?:{_TAGS})>|\[/THINK\]|<\|channel\|>final|assistantfinal", re.I)
+# Braces in prose, as in "{milk, rice}", start no object.
+_OBJECT_STARTS = r"""\{(?=\s*(?:["'“}]|//|/\*|\w+\s*:|\Z))"""
+_LANDMARKS = re.compile(
+    rf"(?P<object>{_OBJECT_STARTS})|(?P<thought>{_THOUGHT_STARTS})|{_THOUGHT_ENDS.pattern}", re.I
+)
+_TOKENS = re.compile(
+    r"""(?P<string>"(?:[^"\\\n]|\\.)*+"?)|'(?P<single>(?:[^'\\\n]|\\.)*+)'|“(?P<curly>[^“”\n]*+)”"""
+    r"|(?P<skip>\s+|//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z))|(?P<word>[^\W\d]\w*)|[-+.\d][-+.\w]*|```|.",
+    re.S,
+)
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
+
+_TAKEN_BACK = re.compile(
+    r"scratch that|never ?mind|disregard|(ignore|forget|cancel|discard) (that|this|it\b|the above|my )"
+    r"|take (that|it|this) back|retract|second thought|changed? my mind|\boops|\bcorrection\b"
+    r"|(^|[.!?\n,:(*])\s{0,9}(but |no,? |oh,? |hmm+,? )?(wait|actually|hold on|no)\s?[,.!:…—–-]"
+    r"|(^|[.!?\n])\s{0,9}(but |hmm+,? )?(wait|actually) (no|that|this|i)\b"
+    r"|(that|this|it)(.s| is| was| would be) (wrong|incorrect|illegal|invalid|a mistake|not (right|legal))"
+    r"|(that|this) (won.t|will not|doesn.t|does not) work|(don.t|do not) (do|use|play|send) (that|this|it)\b"
+    r"|let me (reconsider|redo|rethink|revise|try again|fix|correct|recalculate|start over)",
+    re.I,
+)
+_RULED_OUT = re.compile(
+    r"((n.t|never) (send|do|play|use|choose|submit|propose)( this)?|instead of|rather than)\W*(json\W*)?\Z",
+    re.I,
+)
+_ASIDE = re.compile(
+    r"\b(alternative(ly)?|another option|for example|e\.g\.|next (round|step))\b[^.]*\Z", re.I
+)
+_SENTENCE_GOES_ON = re.compile(r"[`* ,]*[^\W\d]")
+_PRECEDES_A_VALUE = re.compile(r""""\s*:\s*\[?\s*\Z""")
+
+
+class _Found(NamedTuple):
+    lead_in: str  # the prose since the object before
+    value: dict[str, Any] | None
+    fault: str = ""
+
+
+def read_object(text: str, fields: Collection[str], cut_off: bool = False) -> dict[str, Any]:
+    """The last object put forward as an answer, unless it is taken back. `fields` are an action's."""
+    if len(text) > LONGEST_REPLY:
+        raise ActionError(f"the reply is longer than the limit of {LONGEST_REPLY:,} characters")
+    found, ending, is_thinking = _scan(text)
+    if cut_off and (not found or is_thinking or ending.strip("`\n\r\t ") or found[-1].fault):
+        raise ActionError("the reply was cut off at the token limit: write less, and the JSON object only")
+    if is_thinking:
+        raise ActionError("the reply ends inside its reasoning, without an answer")
+    if not found:
+        raise ActionError("the reply has no JSON object" if text.strip() else "the reply is empty")
+
+    answer = _last_answer(found, ending, fields)
+    if answer is None:
+        raise ActionError("the reply takes its answer back or rules it out, and gives no other")
+    if answer.value is None:
+        raise ActionError(answer.fault)
+    return _unwrapped(answer.value, fields)
+
+
+def _last_answer(found: list[_Found], ending: str, fields: Collection[str]) -> _Found | None:
+    answer, is_firm = None, False
+    for this, after in zip(found, [*(each.lead_in for each in found[1:]), ending], strict=True):
+        lead_in = this.lead_in[-200:]
+        is_foreign = bool(this.value) and not set(fields) & set(_unwrapped(this.value or {}, fields))
+        in_passing = is_foreign or _ASIDE.search(lead_in) or _SENTENCE_GOES_ON.match(after)
+        if _PRECEDES_A_VALUE.search(lead_in):
+            return _Found("", None, "the JSON lacks its outer braces, or closes them too early")
+        if this is not found[0] and lead_in.strip() == ",":
+            return _Found("", None, "the reply lists several objects: give one")
+        if not _RULED_OUT.search(lead_in) and not (in_passing and is_firm):
+            answer, is_firm = this, not in_passing
+        if _TAKEN_BACK.search(after):
+            answer, is_firm = None, False
+    return answer
+
+
+def _scan(text: str) -> tuple[list[_Found], str, bool]:
+    """The objects outside reasoning, the prose after the last, and whether the text ends in reasoning."""
+    found: list[_Found] = []
+    prose, position = "", 0
+    while mark := _LANDMARKS.search(text, position):
+        prose += text[position : mark.start()]
+        if mark["object"]:
+            source, position = _object_at(text, mark.start())
+            found.append(_Found(prose, *_load(source)))
+            prose = ""
+        elif not mark["thought"]:  # a chat template opened this reasoning, in the prompt
+            found, prose, position = [], "", mark.end()
+        elif end := _THOUGHT_ENDS.search(text, mark.end()):
+            position = end.end()
+        else:
+            return found, prose, True
+    return found, prose + text[position:], False
+
+
+def _object_at(text: str, start: int) -> tuple[str | None, int]:
+    """The object that starts here as strict JSON, or None if it is never closed, and where it ends."""
+    parts: list[str] = []
+    depth = 0
+    for token in _tokens(text, start):
+        piece = token[0]
+        if piece == "```" or (piece == "<" and _THOUGHT_ENDS.match(text, token.start())):
+            return None, token.start()
+        if (quoted := token["single"] if token["curly"] is None else token["curly"]) is not None:
+            piece = json.dumps(quoted.replace("\\'", "'"))
+        elif piece == ":" and parts[-1].isidentifier():
+            parts[-1] = json.dumps(parts[-1])
+        elif piece in ("}", "]") and parts[-1] == "," and parts[-2] not in ("{", "["):
+            parts.pop()
+        parts.append(_PYTHON_WORDS.get(piece, piece))
+        depth += (piece == "{") - (piece == "}")
+        if depth == 0:
+            return " ".join(parts), token.end()
+    return None, len(text)
+
+
+def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:
+    return (token for token in _TOKENS.finditer(text, start) if not token["skip"])
+
+
+def _load(source: str | None) -> tuple[dict[str, Any] | None, str]:
+    if source is None:
+        return None, "the JSON object is never closed"
+    try:
+        return json.loads(source, object_pairs_hook=_without_repeats, strict=False), ""
+    except json.JSONDecodeError as error:
+        return None, f"the JSON is not valid: {error.msg} at {source[error.pos : error.pos + 30]!r}"
+    except ActionError as error:
+        return None, str(error)
+    except (ValueError, RecursionError):
+        return None, "the JSON is nested too deeply, or has a huge number"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if values.setdefault(key, value) is not value:
+            raise ActionError(f"the JSON gives {key[:60]!r} twice")
+    return values
+
+
+def _unwrapped(value: dict[str, Any], fields: Collection[str]) -> dict[str, Any]:
+    """Without a wrapper, as in {"action": {...}}, and without remarks beside the action's fields."""
+    rest = {key: part for key, part in value.items() if key in fields or key not in REMARKS}
+    if any(key in fields for key in rest):
+        return rest
+    rest.pop("name", None)  # of a tool call
+    if len(rest) == 1 and (key := next(iter(rest))) in WRAPPERS and isinstance(rest[key], dict):
+        return _unwrapped(rest[key], fields)
+    return value

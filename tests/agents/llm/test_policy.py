@@ -1,0 +1,223 @@
+"""The loop, against a scripted server."""
+
+import json
+import pickle
+import threading
+from functools import partial
+
+import pytest
+
+import supplymind
+from supplymind import Episode
+from supplymind.harness import registry
+from supplymind_agents.llm import LlmPolicy
+from supplymind_agents.llm.briefings import briefing_for
+
+pytestmark = pytest.mark.integration
+
+TASKS = [task for environment in registry.environments() for task in environment.tasks]
+
+
+def allocation(old_town, harbour):
+    zones = {"old_town": old_town, "harbour": harbour}
+    return json.dumps({"target_allocations": [{"zone_id": z, "courier_count": n} for z, n in zones.items()]})
+
+
+def roles(request):
+    return [message["role"] for message in request["messages"]]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_model_that_says_what_the_baseline_does_earns_as_much_unaided(server, task):
+    jsonschema = pytest.importorskip("jsonschema")
+    episode, policy = Episode(task, pool="train"), LlmPolicy()
+
+    def answer(request):
+        briefing = briefing_for(episode.observation)
+        return f"<think>{{}}</think>Here:\n```json\n{briefing.as_text(briefing.fallback()[0])}\n```"
+
+    server.script = [answer]
+    while not episode.done:
+        briefing = briefing_for(episode.observation)
+        episode.step(policy(episode.observation))
+        if episode.steps == 1:
+            example = json.loads(briefing.as_text(briefing.parse(briefing.example())))
+            jsonschema.validate(example, server.requests[0]["response_format"]["json_schema"]["schema"])
+    assert episode.result == Episode(task, pool="train").play("reactive").result
+    assert policy.usage()["decisions"] == len(server.requests) > 0
+    assert policy.usage()["retries"] == policy.usage()["fallbacks"] == 0
+
+
+def test_each_fault_is_told_and_the_corrected_action_is_played(server, city):
+    server.script = ["Go to the harbour!", '{"target_allocations": 3}', allocation(0, 3), allocation(1, 2)]
+    episode, policy = Episode(city), LlmPolicy()
+    episode.step(policy(episode.observation))
+    assert [zone.courier_count for zone in episode.observation.zones] == [1, 2]
+    assert "no JSON object" in server.last_words(1)
+    assert "target_allocations: Input should be a valid list (got 3)" in server.last_words(2)
+    assert "the target moves 3 couriers, and the cap is 2" in server.last_words(3)
+    assert server.requests[1]["messages"][-2] == {"role": "assistant", "content": "Go to the harbour!"}
+    counts = {"decisions": 1, "retries": 3, "fallbacks": 0, "prompt_tokens": 400, "completion_tokens": 28}
+    assert policy.usage() == counts
+    assert list(policy.remarks()) == ["refused reply 1", "refused reply 2", "refused reply 3", "reply"]
+
+
+def test_the_baseline_plays_one_step_and_the_model_is_told(server, city):
+    server.script = [*["pass"] * 4, allocation(3, 0)]
+    policy = LlmPolicy()
+    episode = Episode(city)
+    couriers = [[zone.courier_count for zone in step.observation.zones] for step in episode.rollout(policy)]
+    assert couriers[:2] == [[1, 2], [3, 0]]
+    assert server.last_words(4).startswith(
+        "Your last reply was refused: the reply has no JSON object. The baseline played that step for you: "
+        + allocation(1, 2)
+    )
+    assert "baseline" not in server.last_words(5)
+    assert (policy.usage()["retries"], policy.usage()["fallbacks"], len(server.requests)) == (3, 1, 6)
+
+
+@pytest.mark.parametrize(
+    ("reply", "total"),
+    [("pass", 3 * (8 - 10)), (allocation(0, 3), 3 * (8 - 10) - 2 * 6)],
+    ids=["stays put", "pays for moving too many"],
+)
+def test_without_the_fallback_the_model_bears_its_faults(server, city, reply, total):
+    server.script = [reply]
+    policy = LlmPolicy(fallback=False, retries=1)
+    assert Episode(city).play(policy).result == total
+    assert [policy.usage()[name] for name in ("retries", "fallbacks", "forfeits")] == [3, 0, 3]
+
+
+@pytest.mark.parametrize(
+    ("message", "fault"),
+    [
+        ({"content": None}, "empty"),
+        ({"content": None, "reasoning_content": allocation(1, 2)}, "empty"),
+        ({"content": allocation(1, 2) + " But the", "finish_reason": "length"}, "cut off"),
+        ({"content": "\ud83d"}, "no JSON"),
+        ({"content": [{"type": "thinking", "text": "{}"}, {"type": "text", "text": allocation(1, 2)}]}, None),
+        ({"content": "", "tool_calls": [{"function": {"arguments": allocation(1, 2)}}]}, None),
+    ],
+)
+def test_messages_as_servers_send_them(server, city, message, fault):
+    server.script = [message, allocation(1, 2)]
+    LlmPolicy()(Episode(city).observation)
+    assert len(server.requests) == (2 if fault else 1)
+    assert not fault or fault in server.last_words()
+    assert all(message["content"] for message in server.requests[-1]["messages"])
+
+
+def test_the_history_is_bounded_and_starts_afresh_with_each_episode(server):
+    policy = LlmPolicy(history=2)
+    server.script = [lambda request: "{}" if "Error" in request["messages"][-1]["content"] else "hm"]
+    Episode("cooperative_restock", pool="train").play(policy)
+    assert [len(request["messages"]) for request in server.requests[:10:2]] == [2, 4, 6, 6, 6]
+    last = server.requests[-2]["messages"]
+    assert roles(server.requests[-2]) == ["system", "user", "assistant", "user", "assistant", "user"]
+    assert last[3:5] == [server.requests[-4]["messages"][-1], {"role": "assistant", "content": "{}"}]
+    policy(Episode("cooperative_restock", pool="train").observation)
+    assert roles(server.requests[-2]) == ["system", "user"]
+
+
+def test_a_copy_goes_on_with_the_conversation(server, city):
+    server.script = [allocation(1, 2)]
+    episode, policy = Episode(city), LlmPolicy()
+    episode.step(policy(episode.observation))
+    for each in (pickle.loads(pickle.dumps(policy)), policy):
+        each(episode.observation)
+    assert server.requests[1] == server.requests[2]
+
+
+def play_with_partners(network, policies, proposal):
+    env = supplymind.parallel_env(network, open_agents=["central_orchestrator"], policies=policies)
+    env.reset(seed=0)
+    before = env.typed_observation("central_orchestrator")
+    env.step({"central_orchestrator": proposal})
+    return before, env.typed_observation("central_orchestrator")
+
+
+ASK_BOTH = {
+    "central_replenishments": [{"to_warehouse": "south", "sku": "rice", "units": 2}],
+    "inventory_transfers": [
+        {"from_warehouse": "north", "to_warehouse": "south", "sku": "rice", "units": 1, "compensation": 30}
+    ],
+}
+
+
+def test_models_play_a_warehouse_and_the_depot(server, network):
+    def answer(request):
+        question = request["messages"][-1]["content"]
+        if "Publish your" in question:
+            return (
+                '{"reports": {"milk": {"waiting": 77}}, "offers": [{"sku": "rice", "units": 3, "ask": 1.5}]}'
+            )
+        if request["messages"][0]["content"].startswith("You are the depot"):
+            assert "proposal_id 0: replenishment 2 rice to south" in question
+            return '{"replies": [{"proposal_id": 0, "accept": false, "reason": "reserve_guarded"}]}'
+        assert "proposal_id 1: transfer 1 rice north to south for 30" in question
+        return '{"replies": [{"proposal_id": 1, "accept": false, "counter_price": 55}]}'
+
+    server.script = [answer]
+    policy = LlmPolicy()
+    before, after = play_with_partners(network, {"north": policy, "central_depot": policy}, ASK_BOTH)
+    assert before.warehouses["north"].stock["milk"].reported_waiting == 77
+    assert [(o.sku, o.units, o.ask) for o in before.offers if o.warehouse_id == "north"] == [("rice", 3, 1.5)]
+    answers = [(each.reason, each.counter_price) for each in after.feedback.answers]
+    assert answers == [("reserve_guarded", None), ("declined", 55)]
+    assert [len(request["messages"]) for request in server.requests] == [2, 4, 2, 6]
+    assert policy.usage()["retries"] == 0
+
+
+@pytest.mark.parametrize(
+    ("reply", "fallback", "status"),
+    [("{}", "on", "rejected"), ("pass", "off", "rejected"), ("pass", "on", "accepted")],
+)
+def test_a_partners_script_plays_only_as_a_fallback(server, network, monkeypatch, reply, fallback, status):
+    server.script = [reply]
+    monkeypatch.setenv("LLM_FALLBACK", fallback)
+    _, after = play_with_partners(network, {"north": "llm", "central_depot": "llm"}, ASK_BOTH)
+    assert [each.status for each in after.feedback.answers] == [status] * 2
+
+
+def test_run_shows_the_counts_beside_the_score(server, city, command):
+    server.script = ["pass"]
+    graded = json.loads(command("run", city, "--policy", "llm", "--json").out)
+    assert graded["normalized"] == 0
+    assert graded["usage"] == {
+        "decisions": 3,
+        "retries": 9,
+        "fallbacks": 3,
+        "prompt_tokens": 1200,
+        "completion_tokens": 84,
+    }
+    shown = command("run", city, "--policy", "llm").out.partition("Grade")[2].split()
+    assert shown[shown.index("fallbacks") + 1] == "3"
+
+
+def test_eval_shows_the_counts_beside_the_score(server, city, command):
+    server.script = ["pass"]
+    (row,) = json.loads(command("eval", city, "--policy", "llm", "--episodes", 2, "--json").out)
+    assert (row["normalized"], row["usage"]["fallbacks"], row["usage"]["prompt_tokens"]) == (0, 3, 1200)
+    lines = command("eval", city, "--policy", "llm", "--episodes", 2).out.splitlines()
+    header = next(index for index, line in enumerate(lines) if "score" in line)
+    assert lines[header].split()[-6:-2] == ["score", "decisions", "retries", "fallbacks"]
+    assert lines[header + 1].split()[-5:] == ["3", "9", "3", "1,200", "84"]
+
+
+def test_episodes_of_an_evaluation_wait_side_by_side(server, city):
+    together = threading.Barrier(3, timeout=20)
+    server.script = [lambda request: (together.wait(), allocation(1, 2))[1]]
+    results = supplymind.evaluate(partial(LlmPolicy, network_retries=0), city, episodes=3, concurrency=3)
+    assert not results.failures
+    assert len(server.requests) == 9
+
+
+def test_a_stored_run_goes_on_under_another_key_but_not_another_model(server, city, command, monkeypatch):
+    server.script = [allocation(1, 2)]
+    arguments = ["eval", city, "--policy", "llm", "--episodes", 1, "--out", city + ".run"]
+    assert command(*arguments).code == 0
+    monkeypatch.setenv("HF_TOKEN", "hf_another_key")
+    assert command(*arguments).code == 0
+    monkeypatch.setenv("MODEL_NAME", "other")
+    assert command(*arguments).code == 2
+    assert len(server.requests) == 3

@@ -1,0 +1,90 @@
+import socket
+import sys
+
+import pytest
+
+from supplymind.harness.errors import FatalPolicyError
+from supplymind_agents.llm import LlmPolicy, NoModelError
+from supplymind_agents.llm.settings import find_endpoint, find_options
+
+LOCAL = "http://127.0.0.1:9/v1"
+
+
+@pytest.fixture(autouse=True)
+def no_network(monkeypatch):
+    for name in ("getaddrinfo", "create_connection"):
+        monkeypatch.setattr(socket, name, lambda *_, **__: pytest.fail("somebody was called"))
+
+
+@pytest.mark.parametrize("arguments", [["run"], ["run", "--json"], ["eval", "--episodes", "2"]])
+def test_with_nothing_set_it_says_what_to_set(command, city, arguments):
+    result = command(*arguments, city, "--policy", "llm")
+    assert result.code == 2
+    assert all(name in result.err for name in ("API_BASE_URL", "MODEL_NAME", "HF_TOKEN", "OPENAI_API_KEY"))
+
+
+@pytest.mark.parametrize("variable", ["HF_TOKEN", "OPENAI_API_KEY"])
+def test_a_key_and_a_model_lead_to_no_default_address(monkeypatch, variable):
+    monkeypatch.setenv(variable, "secret-0123456789")
+    with pytest.raises(NoModelError, match="API_BASE_URL not set"):
+        LlmPolicy("some-model")
+
+
+@pytest.mark.parametrize(
+    ("variables", "key"),
+    [
+        ({"API_BASE_URL": LOCAL, "HF_TOKEN": "hf", "OPENAI_API_KEY": "sk"}, "hf"),
+        ({"API_BASE_URL": LOCAL, "HF_TOKEN": "", "OPENAI_API_KEY": " sk\r\n"}, "sk"),
+        ({"API_BASE_URL": "https://api.openai.com/v1", "HF_TOKEN": "hf", "OPENAI_API_KEY": "sk"}, "sk"),
+        ({"OPENAI_BASE_URL": LOCAL, "HF_TOKEN": "hf", "OPENAI_API_KEY": "sk"}, "sk"),
+        ({"OPENAI_BASE_URL": LOCAL, "HF_TOKEN": "hf"}, ""),
+    ],
+)
+def test_which_key_goes_where(monkeypatch, variables, key):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert find_endpoint(None, "model", None).key == key
+    assert find_endpoint(None, "model", "mine").key == "mine"
+    assert find_endpoint(None, "model", "").key == ""
+
+
+@pytest.mark.parametrize(
+    "address", ["hf_secret", "localhost:8000", "ftp://secret", "http://a:secret", "http://["]
+)
+def test_a_bad_address_is_refused_without_being_repeated(address):
+    with pytest.raises(FatalPolicyError, match="must be an address") as refusal:
+        find_endpoint(address, "model", None)
+    assert "secret" not in str(refusal.value)
+
+
+def test_an_address_is_tidied_and_shown_without_its_password():
+    endpoint = find_endpoint(" http://me:secret@127.0.0.1:9/v1/chat/completions/ ", "model", None)
+    assert endpoint.address == LOCAL
+    assert "secret" not in repr(endpoint)
+
+
+def test_a_key_that_no_header_can_carry_is_refused_without_being_repeated():
+    with pytest.raises(FatalPolicyError, match="copy the key again") as refusal:
+        find_endpoint(LOCAL, "model", "secret\nX-Other: é")
+    assert "secret" not in str(refusal.value)
+
+
+def test_arguments_come_before_variables(monkeypatch):
+    monkeypatch.setenv("LLM_FALLBACK", "off")
+    monkeypatch.setenv("LLM_RETRIES", "1")
+    options = find_options({"retries": 0, "fallback": None})
+    assert (options.fallback, options.retries) == (False, 0)
+
+
+def test_a_bad_option_is_named(monkeypatch):
+    with pytest.raises(FatalPolicyError, match="history: Input should be greater"):
+        find_options({"history": -1})
+    monkeypatch.setenv("LLM_TIMEOUT", "soon")
+    with pytest.raises(FatalPolicyError, match=r"LLM_TIMEOUT.*soon"):
+        find_options({})
+
+
+def test_a_missing_extra_is_answered_with_its_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "openai", None)
+    with pytest.raises(FatalPolicyError, match=r'pip install "\.\[llm\]"'):
+        LlmPolicy("model", LOCAL)
