@@ -6,13 +6,14 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 from supplymind.compiled.linking import link_into_callers
 
@@ -43,11 +44,27 @@ def entry(function: F) -> F:
     if folder:
         users_folder, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
         try:
-            dispatcher.enable_caching()
+            dispatcher._cache = _ForgivingCache(function)
         finally:
             _config.CACHE_DIR = users_folder
     _notice.dispatchers.append(dispatcher)
     return cast(F, dispatcher)
+
+
+class _ForgivingCache(caching.FunctionCache):
+    """A damaged file, as a crash leaves it, or a full disk costs a compilation and nothing more."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling can raise almost anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, result)
 
 
 @cache
