@@ -11,6 +11,7 @@ import pettingzoo
 
 if TYPE_CHECKING:
     from supplymind.envs.parallel import env, parallel_env
+    from supplymind.envs.roles import parallel_batch
     from supplymind.harness.episode import Episode
     from supplymind.harness.errors import ActionError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, evaluate
@@ -33,11 +34,13 @@ __all__ = [
     "evaluate",
     "load_task",
     "load_traces",
+    "parallel_batch",
     "parallel_env",
 ]
 
 _HOMES = {
     "envs.parallel": ("env", "parallel_env"),
+    "envs.roles": ("parallel_batch",),
     "harness.episode": ("Episode",),
     "harness.errors": ("ActionError", "ScenarioError", "UsageError"),
     "harness.evaluation": ("Results", "evaluate"),

@@ -95,6 +95,12 @@ class Block(metaclass=_BlockClass):
         """With `times`, the first of that many copies in a row: `nth` reaches the others."""
         return type(self)(np.tile(self.words[: self.words[SIZE_WORD]], times))
 
+    def across(self, name: str) -> NDArray[Any]:
+        """A table of every copy in the row, with the copies as its first axis."""
+        table, size = np.asarray(getattr(self, name)), int(self.words[SIZE_WORD])
+        shape, strides = (len(self.words) // size, *table.shape), (size * WORD, *table.strides)
+        return np.ndarray(shape, table.dtype, self.words, self.words[_header(self, name)] * WORD, strides)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.words.copy(),)
 

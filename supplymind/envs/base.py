@@ -6,12 +6,20 @@ from supplymind.environment import ENVIRONMENT
 from supplymind.game import Game
 from supplymind.harness import seats
 from supplymind.harness.episode import TracePlace, compute_anchors
-from supplymind.harness.errors import UsageError
+from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.grading import Grade, grade
 from supplymind.harness.pools import Case
 from supplymind.harness.tasks import TaskLike, load_task
 from supplymind.network import network_of
 from supplymind.scenario import Scenario
+
+REWARDS = ("global", "local")
+
+
+def check_reward(reward: str) -> str:
+    if reward not in REWARDS:
+        raise UsageError(unknown("reward", reward, REWARDS))
+    return reward
 
 
 class GameHolder(seats.Traced):

@@ -1,5 +1,6 @@
 """Any seats, as a PettingZoo parallel env and as an AEC env."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,10 +10,10 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from supplymind.compiled.functions import entry
 from supplymind.environment import ENVIRONMENT
-from supplymind.envs.base import GameHolder
+from supplymind.envs.base import GameHolder, check_reward
 from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
+from supplymind.envs.stepping import NO_SEEDS, STAY, play_seats, write_states
 from supplymind.game import Game, phases_of
 from supplymind.harness import seats
 from supplymind.harness.environment import Policy
@@ -23,46 +24,8 @@ from supplymind.harness.models import Action, View
 from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy
 from supplymind.harness.tasks import TaskLike
 from supplymind.rules.codes import TERMS, Phase
-from supplymind.rules.round import play_until
-from supplymind.rules.state import World, board_of
 from supplymind.scenario import ORCHESTRATOR
-from supplymind.views import acting, array_partners, arrays
-from supplymind.views.array_proposal import decode_proposal
-
-REWARDS = ("global", "local")
-FIRST_WAREHOUSE = 2  # among the agents, after the orchestrator and the depot
-STAY = 0  # as `stops`: play nothing
-
-
-@entry
-def play_seats(
-    world: World, given: Any, actions: Any, scratch: Any, stops: int, wanted: Any, out: Any
-) -> None:
-    """Decodes `actions`, plays on, and observes for the `wanted` agents. Each array has a row an agent.
-
-    `given` is the length of an agent's array action, or 0 if it has none.
-    """
-    if given[0] and world.clock["phase"] == Phase.PROPOSE:
-        decode_proposal(board_of(world), actions[0, : given[0]], scratch)
-    if given[1]:
-        array_partners.decode_depot(world, actions[1])
-    for agent in range(FIRST_WAREHOUSE, len(given)):
-        if given[agent]:
-            array_partners.decode_warehouse(world, agent - FIRST_WAREHOUSE, actions[agent, : given[agent]])
-    if stops != STAY:
-        play_until(world, stops)
-    if wanted[0]:
-        arrays.orchestrator_features(board_of(world), out[0], 0)
-    if wanted[1]:
-        arrays.depot_features(world, out[1], 0)
-    for agent in range(FIRST_WAREHOUSE, len(wanted)):
-        if wanted[agent]:
-            arrays.warehouse_features(world, agent - FIRST_WAREHOUSE, out[agent], 0)
-
-
-@entry
-def write_state(world: World, out: Any) -> None:
-    arrays.state_features(world, out, 0)
+from supplymind.views import acting, array_partners
 
 
 class SupplyMindParallelEnv(GameHolder, ParallelEnv):
@@ -86,9 +49,7 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         trace: TracePlace = None,
     ) -> None:
         super().__init__(task, pool, render_mode, trace)
-        if reward not in REWARDS:
-            raise UsageError(unknown("reward", reward, REWARDS))
-        self._local_rewards = reward == "local"
+        self._local_rewards = check_reward(reward) == "local"
         self.max_cycles = seats.check_max_cycles(max_cycles)
         self.possible_agents = self._check_seats(open_agents, policies or {})
         self.agents: list[str] = []
@@ -104,14 +65,14 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         everyone, layout = self.network.agents, layout_of(self.network)
         self._rows = {agent: everyone.index(agent) for agent in self.possible_agents}
         self._action_sizes = layout.actions.by_agent(self.network)
-        self._observation_sizes = layout.observations.by_agent(self.network)
-        self.observation_spaces = {
-            a: observation_box(self._observation_sizes[row]) for a, row in self._rows.items()
-        }
+        self._observation_sizes = layout.observations
+        sizes = layout.observations.by_agent(self.network)
+        self.observation_spaces = {agent: observation_box(sizes[row]) for agent, row in self._rows.items()}
         self.action_spaces = {agent: action_box(self._action_sizes[row]) for agent, row in self._rows.items()}
         self.state_space = observation_box(layout.state)
         self._wanted = np.array([agent in self._rows for agent in everyone])
-        self._actions = np.zeros((len(everyone), max(self._action_sizes)), np.float32)
+        self._actions = layout.actions.new_arrays(self.network, 1)
+        self._phases = {agent: phases_of(agent) for agent in self.possible_agents}
         self._scratch = new_scratch(self.network)
 
     def _check_seats(
@@ -166,13 +127,12 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         game = self._running_game()
         if not isinstance(actions, Mapping):
             raise ActionError(f"malformed action: expected a dict by agent, not {brief(actions)}")
-        given, writes = self._no_arrays(), []
+        given, writes, buffers = self._no_arrays(), [], _by_agent(self._actions)
         for agent, action in actions.items():
             checked = self.check_action(agent, action)
             if isinstance(checked, np.ndarray):
                 row = self._rows[agent]
-                given[row] = len(checked)
-                self._actions[row, : len(checked)] = checked
+                given[row], buffers[row][:] = True, checked
             elif checked:
                 writes.append(checked)
         writes += self._ask_policies(game)
@@ -207,7 +167,7 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         return check_array(action, (self._action_sizes[row],), f"{agent}'s action")
 
     def _no_arrays(self) -> Any:
-        return np.zeros(len(self._wanted), np.int64)
+        return np.zeros(len(self._wanted), bool)
 
     def _ask_policies(self, game: Game) -> list[acting.Write]:
         acting_now = [(agent, act) for agent, act in self._started.items() if game.acts(agent)]
@@ -236,9 +196,10 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         recorder.after_phase()
 
     def _play(self, game: Game, given: Any, stops: int) -> dict[str, Floats]:
-        out = np.empty((len(self._wanted), max(self._observation_sizes)), np.float32)
-        play_seats(game.world, given, self._actions, self._scratch, stops, self._wanted, out)
-        return {agent: out[row, : self._observation_sizes[row]] for agent, row in self._rows.items()}
+        out = self._observation_sizes.new_arrays(self.network, 1)
+        play_seats(game.world, 0, 1, NO_SEEDS, given, self._actions, self._scratch, stops, self._wanted, out)
+        observations = _by_agent(out)
+        return {agent: observations[row] for agent, row in self._rows.items()}
 
     def _outcome(self, game: Game, round_ended: bool) -> tuple[dict[str, Any], ...]:
         terminated = game.done
@@ -262,7 +223,7 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         totals = np.array(list(game.total_utilities().values())) if over else np.zeros(len(utilities))
         infos = {
             agent: {
-                "acts": not over and bool(phases_of(agent) >> phase & 1),
+                "acts": not over and bool(self._phases[agent] >> phase & 1),
                 "round": now,
                 "phase": phase,
                 "local_utility": utilities[row],
@@ -293,7 +254,7 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
     def state(self) -> Floats:
         """The orchestrator's observation, and every site's hidden state: for centralised critics."""
         out = np.empty(self.state_space.shape, np.float32)
-        write_state(self.game.world, out)
+        write_states(self.game.world, out[None])
         return out
 
     def _finish(self) -> None:
@@ -308,11 +269,22 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         return super().grade()
 
 
+def _by_agent(by_role: tuple[Floats, ...]) -> list[Floats]:
+    orchestrator, depot, warehouses = by_role
+    return [orchestrator[0, 0], depot[0, 0], *warehouses[0]]
+
+
 def _phases(agents: Iterable[str]) -> int:
     phases = 0
     for agent in agents:
         phases |= phases_of(agent)
     return phases
+
+
+_BEYOND_PETTINGZOO = (
+    *("game", "task", "max_cycles", "trace"),
+    *("typed_observation", "scripted_action", "last_result", "grade"),
+)
 
 
 class _TakingTurns(parallel_to_aec_wrapper):
@@ -323,7 +295,12 @@ class _TakingTurns(parallel_to_aec_wrapper):
             raise UsageError("the episode is over: call reset() before step()")
         if not (self.terminations[self.agent_selection] or self.truncations[self.agent_selection]):
             self.env.check_action(self.agent_selection, action)
-        super().step(action)
+        super().step(copy.deepcopy(action))  # it waits for the others', and the caller may reuse its array
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _BEYOND_PETTINGZOO:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return getattr(self.env, name)
 
 
 def parallel_env(*args: Any, **kwargs: Any) -> SupplyMindParallelEnv:

@@ -13,6 +13,9 @@ from supplymind.views import array_partners, array_proposal, arrays
 Floats = NDArray[np.float32]
 
 
+ROLES = ("orchestrator", "depot", "warehouse")
+
+
 class Sizes(NamedTuple):
     orchestrator: int
     depot: int
@@ -20,6 +23,13 @@ class Sizes(NamedTuple):
 
     def by_agent(self, network: Network) -> list[int]:
         return [self.orchestrator, self.depot, *[self.warehouse] * len(network.warehouses)]
+
+    def shapes(self, network: Network) -> list[tuple[int, int]]:
+        """For each role, its agents × numbers."""
+        return [(1, self.orchestrator), (1, self.depot), (len(network.warehouses), self.warehouse)]
+
+    def new_arrays(self, network: Network, envs: int) -> tuple[Floats, ...]:
+        return tuple([np.empty((envs, *shape), np.float32) for shape in self.shapes(network)])
 
 
 class Layout(NamedTuple):
@@ -47,12 +57,12 @@ def layout_of(network: Network) -> Layout:
     return network.remembered("array layout", measure)
 
 
-def observation_box(size: int) -> Any:
-    return Box(-arrays.BOUND, arrays.BOUND, (size,), np.float32)
+def observation_box(*shape: int) -> Any:
+    return Box(-arrays.BOUND, arrays.BOUND, shape, np.float32)
 
 
-def action_box(size: int) -> Box:
-    return Box(-1.0, 1.0, (size,), np.float32)
+def action_box(*shape: int) -> Box:
+    return Box(-1.0, 1.0, shape, np.float32)
 
 
 def new_scratch(network: Network) -> NDArray[np.float64]:
@@ -69,7 +79,7 @@ def check_array(action: Any, shape: tuple[int, ...], whose: str = "the action") 
         raise ActionError(f"malformed action: {whose} must be an array of numbers, not {brief(action)}")
     if array.shape != shape:
         raise ActionError(f"malformed action: {whose} must have shape {shape}, not {array.shape}")
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:  # in a third of the time of `all()`
         place = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
         raise ActionError(f"malformed action: {whose} holds {array[place]} at index {list(place)}")
     if array.dtype != np.float32:
