@@ -1,6 +1,5 @@
 """One day of dispatching."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from fleetmind.generator import Conditions, generate
 from fleetmind.scenario import FleetScenario
 from fleetmind.views import typed
 from supplymind.harness.environment import Game
-from supplymind.harness.grading import Grade
 
 
 class FleetGame(Game):
@@ -63,11 +61,6 @@ class FleetGame(Game):
         self.total_reward += reward
         self.outcomes.append(outcome)
         return reward
-
-    def closing_info(self, grade: Callable[[], Grade]) -> dict[str, Any]:
-        graded = grade()
-        summary = graded.model_dump(include={"raw_reward", "baseline_reward", "target_reward"})
-        return {"episode_summary": {**summary, "heuristic_reward": None, "graded_score": graded.score}}
 
     def metrics(self) -> dict[str, float]:
         outcomes = self.outcomes

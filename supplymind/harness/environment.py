@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.harness.grading import Anchors, Grade
+from supplymind.harness.grading import Anchors
 from supplymind.harness.models import Action, Scenario, View
 
 Policy = Callable[[Any], Any]
@@ -55,10 +55,6 @@ class Game(ABC):
     def own_score(self) -> float | None:
         """The task's own score, if it has one. It is then graded in place of the total reward."""
         return None
-
-    def closing_info(self, grade: Callable[[], Grade]) -> dict[str, Any]:
-        """What the last step's info says about the grade, which is computed only if `grade` is called."""
-        return {}
 
 
 class PrivilegedPolicy(ABC):

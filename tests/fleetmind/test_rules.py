@@ -7,6 +7,7 @@ from fleetmind import rules
 from fleetmind.scenario import Fares
 from supplymind import Episode
 from supplymind.harness.errors import ActionError
+from supplymind.harness.serving.wire import find_wire
 
 LINE = {"a": (0, 0, 2), "b": (0, 3, 1), "c": (4, 3, 0)}
 
@@ -110,7 +111,7 @@ def test_an_episode_of_the_public_benchmark(city):
         (target(north=1, south=2, east=3, west=1), 16.0, [2, 2, 2, 1]),
     ]:
         assert (episode.step(action).reward, counts(episode)) == (reward, after)
-    summary = episode.game.closing_info(episode.grade)["episode_summary"]
+    summary = find_wire("fleetmind").closing_info(episode.grade())["episode_summary"]
     assert list(summary) == [
         "raw_reward",
         "baseline_reward",

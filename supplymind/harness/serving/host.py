@@ -1,0 +1,37 @@
+"""Starts, plays and grades episodes for remote clients, whichever protocol they speak."""
+
+from typing import Any
+
+from supplymind.harness.episode import Episode, Step
+from supplymind.harness.errors import UsageError, unknown
+from supplymind.harness.pools import POOLS, check_seed
+from supplymind.harness.serving.grader import Grader
+from supplymind.harness.serving.messages import ResetArguments
+from supplymind.harness.serving.sessions import Limits
+from supplymind.harness.serving.wire import Wire
+
+DEFAULT_POOL = "test"
+
+
+class Host:
+    def __init__(self, wire: Wire, limits: Limits) -> None:
+        self.wire = wire
+        self.limits = limits
+        self.grader = Grader(limits.graders_per_task)
+
+    def start(self, arguments: ResetArguments) -> Episode:
+        """A task is looked up among the environment's own, and never taken for a file's path."""
+        seed = check_seed(arguments.seed)
+        name = self.wire.default_task(seed) if arguments.task_id is None else arguments.task_id
+        pool = DEFAULT_POOL if arguments.pool_name is None else arguments.pool_name
+        if name not in self.wire.tasks:
+            raise UsageError(f"task_id: {unknown('task', name, self.wire.tasks)}")
+        if pool not in POOLS:
+            raise UsageError(f"pool_name: {unknown('pool', pool, POOLS)}")
+        return Episode(self.wire.tasks[name], seed, pool=pool)
+
+    async def step(self, episode: Episode, action: Any) -> Step:
+        step = episode.step(action)
+        if step.done and self.wire.needs_grade():
+            step.info.update(self.wire.closing_info(await self.grader.grade(episode)))
+        return step

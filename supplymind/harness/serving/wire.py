@@ -1,0 +1,123 @@
+"""How an environment's episodes look on the wire. An environment adapts this in its own `wire.py`."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from pydantic import create_model
+
+from supplymind.harness import registry
+from supplymind.harness.environment import Environment
+from supplymind.harness.episode import BASELINE, Episode, Step
+from supplymind.harness.grading import Grade
+from supplymind.harness.models import View
+from supplymind.harness.policies import start_policy
+from supplymind.harness.tasks import Task, builtin_task
+
+TIERS = 3
+
+
+class TaskInfo(View):
+    id: str
+    name: str
+    description: str
+
+
+class Reward(View):
+    step_reward: float
+    cumulative_reward: float
+
+
+class Wire:
+    """Serves any environment as it is. Subclasses are found in the entry point group `supplymind.wires`."""
+
+    reward_range = (-1e6, 1e6)  # of a step. OpenEnv asks for one, so without a natural bound it is wide
+
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+
+    @property
+    def title(self) -> str:
+        return self.environment.name
+
+    @property
+    def public_name(self) -> str:
+        """What `GET /` calls the environment."""
+        return self.title
+
+    @property
+    def summary(self) -> str:
+        """A Space's card has room for 60 characters."""
+        return f"The {self.title} environment"
+
+    @property
+    def tiers(self) -> tuple[str, ...]:
+        """The tasks of rising difficulty that a run of the benchmark plays."""
+        return self.environment.tasks[:TIERS]
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return {name: builtin_task(name, self.environment.name) for name in self.environment.tasks}
+
+    def default_task(self, seed: int) -> str:
+        return self.environment.default_task
+
+    def describe(self, task: Task) -> TaskInfo:
+        name = task.name.replace("_", " ").capitalize()
+        return TaskInfo(id=task.name, name=name, description=task.scenario.description)
+
+    def example(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Reset arguments, and the baseline's first action in the case that they start."""
+        environment = self.environment
+        episode = Episode(self.tasks[environment.default_task], 0)
+        action = start_policy(environment.policies[BASELINE], episode.game)(episode.observation)
+        written = environment.action_model.model_validate(action).model_dump(
+            mode="json", exclude_defaults=True
+        )
+        return {"task_id": episode.task.name, "seed": episode.seed}, written
+
+    def lookups(self) -> Mapping[str, Callable[[], Any]]:
+        """Further GET routes, by path. A function's docstring and return type go into the OpenAPI schema."""
+        return {}
+
+    def episode_lookups(self) -> Mapping[str, Callable[[Episode], Any]]:
+        """Likewise, for routes about the caller's episode."""
+        return {}
+
+    def needs_grade(self) -> bool:
+        """Whether the last step's info is to hold `closing_info`."""
+        return True
+
+    def closing_info(self, grade: Grade) -> dict[str, Any]:
+        summary = grade.model_dump(include={"raw_reward", "baseline_reward", "target_reward"})
+        return {"episode_summary": {**summary, "heuristic_reward": None, "graded_score": grade.score}}
+
+    def step_model(self) -> type[View]:
+        """Documents `step_reply`."""
+        return create_model(
+            "StepReply",
+            __base__=View,
+            observation=(self.environment.observation_model, ...),
+            reward=(Reward, ...),
+            done=(bool, ...),
+            info=(dict[str, Any], ...),
+        )
+
+    def step_reply(self, step: Step, total_reward: float) -> dict[str, Any]:
+        reward = {"step_reward": step.reward, "cumulative_reward": total_reward}
+        return {"observation": step.observation, "reward": reward, "done": step.done, "info": step.info}
+
+    def read_step(self, reply: dict[str, Any]) -> Step:
+        """A client's side of `step_reply`."""
+        observation = self.environment.observation_model.model_validate(reply["observation"])
+        return Step(observation, reply["reward"]["step_reward"], reply["done"], reply["info"])
+
+    def complaint(self, step: Step) -> str | None:
+        """Why the rules refused the action or a part of it, if they did."""
+        return step.info.get("invalid_reason") or step.info.get("warning")
+
+
+def find_wire(name: str) -> Wire:
+    environment = registry.environment(name)
+    point = registry.plugins("wires").get(name)
+    return (point.load() if point else Wire)(environment)

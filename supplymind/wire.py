@@ -1,0 +1,33 @@
+"""SupplyMind on the wire, from the orchestrator's seat."""
+
+from typing import Any
+
+from supplymind.harness.episode import Step
+from supplymind.harness.serving import wire
+from supplymind.harness.tasks import Task
+
+
+class NetworkTask(wire.TaskInfo):
+    max_steps: int
+    warehouses: list[str]
+    skus: list[str]
+
+
+class Wire(wire.Wire):
+    title = "SupplyMind"
+    summary = "Orchestrate warehouses that have minds of their own"
+
+    def describe(self, task: Task) -> NetworkTask:
+        scenario: Any = task.scenario
+        return NetworkTask(
+            **dict(super().describe(task)),
+            max_steps=scenario.rounds,
+            warehouses=list(scenario.warehouses),
+            skus=list(scenario.skus),
+        )
+
+    def complaint(self, step: Step) -> str | None:
+        """A partner's refusal is part of the game, so only illegal entries count."""
+        answers = step.observation.feedback.answers
+        illegal = [f"{entry.kind}: {entry.explanation}" for entry in answers if entry.status == "illegal"]
+        return "; ".join(illegal) or None
