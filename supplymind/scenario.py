@@ -157,7 +157,7 @@ class Relationships(Settings):
 
 class Coalitions(Settings):
     invitation_load: int = Field(
-        2, ge=1, le=MOST_UNITS, description="Transfer capacity that an invitation uses."
+        3, ge=1, le=MOST_UNITS, description="Transfer capacity that an invitation uses."
     )
     longest: int = Field(8, ge=1, le=1000)
     discount: Share = Field(0.35, description="Off the price between members.")

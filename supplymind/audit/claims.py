@@ -30,6 +30,7 @@ class Row:
 
 
 Requirement = tuple[str, Callable[[Estimate], bool | None]]
+Measure = tuple[str, str, NDArray[np.float64], Requirement]  # the claim, its measure, a value a case
 
 ABOVE_ZERO: Requirement = "interval above 0", lambda figure: figure.low > 0
 CLEAR_OF_ZERO: Requirement = "clear of 0 on a task", lambda figure: figure.low > 0 or figure.high < 0
@@ -44,8 +45,8 @@ def _at_most(limit: float) -> Requirement:
     return f"≤ {limit:.2f}", lambda figure: figure.mean <= limit
 
 
-def _measures(scores: Scores) -> Iterator[tuple[str, str, NDArray[np.float64], Requirement]]:
-    def gap(claim: str, first: str, second: str, requirement: Requirement) -> tuple:
+def _measures(scores: Scores) -> Iterator[Measure]:
+    def gap(claim: str, first: str, second: str, requirement: Requirement) -> Measure:
         return claim, f"{first} − {second}", scores[first] - scores[second], requirement
 
     for lower, upper in pairwise(LADDER):

@@ -9,17 +9,19 @@ from supplymind.reference.search import plan_and_propose
 from supplymind.views.acting import read_proposal
 from supplymind.views.typed import Proposal
 
-TRIALS_PER_CELL = 25  # for each round, warehouse and SKU
+TRIALS_PER_CELL = 50  # for each round, warehouse and SKU
 FEWEST_TRIALS = 2_000
-MOST_WORK = 12_000_000  # trials × cells, which the time taken grows with
-LARGE_NETWORK_WORK = 100_000_000
+MOST_WORK = 22_000_000  # trials × cells, which the time taken grows with
+LARGE_CASE_CELLS, LARGE_CASE_WORK = 2_000, 160_000_000
+WINDOW = 60  # rounds planned at once. In a longer episode it plays half of them, and plans again.
 
 
 def trials_for(game: Game) -> int:
-    """A fixed amount of search, never a clock, so that anchors are the same on every machine."""
-    cells = (game.scenario.rounds - game.round) * game.world.supply[:-1].size
-    work = MOST_WORK if cells <= 2_000 else LARGE_NETWORK_WORK
-    return min(max(FEWEST_TRIALS, TRIALS_PER_CELL * cells), max(1, work // cells))
+    """For one window: a fixed amount of search, never a clock, so that anchors are the same everywhere."""
+    rounds, shelves = game.scenario.rounds, game.world.supply[:-1].size
+    cells, windows = min(rounds, WINDOW) * shelves, max(1, 2 * rounds // WINDOW - 1)
+    work = MOST_WORK if rounds * shelves <= LARGE_CASE_CELLS else LARGE_CASE_WORK
+    return min(max(FEWEST_TRIALS, TRIALS_PER_CELL * cells), max(1, work // windows // cells))
 
 
 class Reference(PrivilegedPolicy):
@@ -27,13 +29,16 @@ class Reference(PrivilegedPolicy):
 
     def __init__(self, game: Game, trials: int | None = None) -> None:
         super().__init__(game)
-        self._trials = trials
+        self._trials = trials_for(game) if trials is None else trials
         self._search: Search | None = None
+        self._end = 0  # of the rounds planned so far
 
     def __call__(self, observation: Any) -> Proposal:
         world, trials = self.game.world.copy(), 0
+        now, rounds = self.game.round, self.game.scenario.rounds
         if self._search is None:
             self._search = new_search(world)
-            trials = trials_for(self.game) if self._trials is None else self._trials
-        plan_and_propose(world, self._search, trials)
+        if self._end < rounds and now >= self._end - WINDOW // 2:
+            self._end, trials = min(rounds, now + WINDOW), self._trials
+        plan_and_propose(world, self._search, self._end, trials)
         return read_proposal(self.game.network, world)

@@ -5,7 +5,7 @@ import numpy as np
 from supplymind.compiled.blocks import Block, Table, record
 from supplymind.compiled.functions import rule
 from supplymind.harness.errors import UsageError
-from supplymind.rules.codes import NOBODY, Kind, Phase
+from supplymind.rules.codes import NOBODY, Kind
 from supplymind.rules.facts import book_price, cents_above, fair_price, givable, is_drivers
 from supplymind.rules.proposals import propose, propose_coalition, start_proposal
 from supplymind.rules.round import play_round
@@ -19,11 +19,20 @@ MOST_SNAPSHOT_BYTES = 2**31
 WISH = record(kind=SMALL, source=SMALL, target=SMALL, good=SMALL, units=SMALL, pay=SMALL)
 SEEN = record(spare=SMALL, left=SMALL, lost=SMALL, price=REAL)
 TALLY = record(welfare=REAL, spent=REAL)
-PROGRESS = record(bits=np.uint64, start=INT, first=INT, last=INT, payoff=INT, money_weight=REAL)
+PROGRESS = record(
+    bits=np.uint64,
+    start=INT,  # the rounds being planned, without `end`
+    end=INT,
+    first=INT,  # the rounds that a trial changes
+    last=INT,
+    payoff=INT,  # by which it should have gained
+    money_weight=REAL,
+    bar=REAL,  # the advantage that it must exceed
+)
 
 
 class Search(Block):
-    progress = Table(PROGRESS)  # a trial changes rounds `first` to `last`, and should gain by round `payoff`
+    progress = Table(PROGRESS)
     wishes = Table(WISH, "plans", "rounds", "wishes")
     counts = Table(INT, "plans", "rounds")
     # What happens under the best plan:
@@ -123,14 +132,13 @@ def _advantage(world: World, search: Search) -> float:
 @rule
 def try_plan(world: World, search: Search) -> float:
     """The trial plan's advantage. One that has not paid off when it should is given up there."""
-    rewind(world, search, search.progress["first"])
+    progress = search.progress
+    rewind(world, search, progress["first"])
     while True:
         propose_wishes(world, search, TRIAL)
         play_round(world)
-        advantage = _advantage(world, search)
-        if world.clock["phase"] == Phase.OVER or (
-            world.clock["round"] > search.progress["payoff"] and advantage <= 0
-        ):
+        advantage, now = _advantage(world, search), world.clock["round"]
+        if now == progress["end"] or (now > progress["payoff"] and advantage <= progress["bar"]):
             return advantage
 
 
@@ -138,7 +146,7 @@ def try_plan(world: World, search: Search) -> float:
 def watch_best_plan(world: World, search: Search, from_round: int) -> None:
     board, depot = board_of(world), world.rules["warehouses"]
     rewind(world, search, from_round)
-    for now in range(from_round, world.rules["rounds"]):
+    for now in range(from_round, search.progress["end"]):
         save(world, search)
         seen = search.seen[now]
         for site in range(depot):

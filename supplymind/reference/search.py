@@ -1,4 +1,7 @@
-"""Local search over plans: aim a wish at a stockout or alter one, let the engine play it, keep what gains."""
+"""Annealing over plans: aim a wish at a stockout or alter one, and let the engine play it.
+
+A change that loses a little is kept too, ever less so, which lets the search leave a local optimum.
+"""
 
 import math
 
@@ -21,57 +24,56 @@ from supplymind.reference.plans import (
 from supplymind.rules.codes import NOBODY, Kind
 from supplymind.rules.state import World
 
-FIRST_MONEY_WEIGHT = 2.0  # it falls to 0, so that the best buys are made first
+FIRST_MONEY_WEIGHT = 2.5  # it falls to 0, so that the best buys are made first
+HEAT = 0.055  # of the mean stake: the loss that is tolerated at first, with one trial for each cell
 LOOK_BACK = 6  # rounds before a stockout in which help for it is sought
 CANDIDATES = 12
 ATTEMPTS = 20  # at finding a change worth playing, for each trial
 
 
 @entry
-def plan_and_propose(world: World, search: Search, trials: int) -> None:
-    """Improves the plan from the world's round on, and writes that round's proposal into the world."""
+def plan_and_propose(world: World, search: Search, end: int, trials: int) -> None:
+    """Improves the plan from now until round `end`, and writes this round's proposal into the world."""
     progress = search.progress
-    progress["start"] = world.clock["round"]
+    progress["start"], progress["end"] = world.clock["round"], end
     if trials > 0:
         save(world, search)
         watch_best_plan(world, search, progress["start"])
+        heat = _first_heat(world, end - progress["start"], trials)
         for trial in range(trials):
-            progress["money_weight"] = (
-                world.rules["budget_on"] * FIRST_MONEY_WEIGHT * (1 - trial / trials) ** 2
-            )
+            left = 1 - trial / trials
+            progress["money_weight"] = world.rules["budget_on"] * FIRST_MONEY_WEIGHT * left
+            progress["bar"] = 1e-9 - 3 * heat * left * unit(progress) ** 2
             _try_a_change(world, search)
         rewind(world, search, progress["start"])
     propose_wishes(world, search, BEST)
 
 
 @rule
+def _first_heat(world: World, rounds: int, trials: int) -> float:
+    """A longer search can afford to stray further."""
+    skus, stakes = world.rules["skus"], 0.0
+    for sku in range(skus):
+        stakes += _stake(world, sku)
+    trials_per_cell = trials / (rounds * world.rules["warehouses"] * skus)
+    return HEAT * stakes / skus * math.sqrt(min(trials_per_cell, 50.0))
+
+
+@rule
 def _try_a_change(world: World, search: Search) -> None:
     progress = search.progress
+    progress["first"], progress["last"] = progress["end"], -1
     for _ in range(ATTEMPTS):
-        progress["first"], progress["last"], progress["payoff"] = (
-            world.rules["rounds"],
-            -1,
-            world.rules["rounds"],
-        )
-        luck = unit(progress)
-        if luck < 0.7:
+        progress["payoff"], luck = progress["end"], unit(progress)
+        if luck < 0.42:
             _relieve_a_stockout(world, search)
         elif luck < 0.985:
             _alter_a_wish(world, search)
         elif world.rules["coalitions_on"]:
-            left_out = integer(progress, -world.rules["warehouses"], world.rules["warehouses"] - 1)
-            _add(
-                world,
-                search,
-                _any_round(world, search),
-                Kind.COALITION,
-                left_out,
-                0,
-                0,
-                world.rules["longest_coalition"],
-            )
+            _call_a_coalition(world, search)
         if progress["last"] >= 0:
-            if try_plan(world, search) > 1e-9:
+            advantage = try_plan(world, search)
+            if advantage > progress["bar"] and (advantage != 0 or _drops_a_wish(search)):
                 copy_rounds(search, TRIAL, BEST)
                 watch_best_plan(world, search, progress["first"])
             else:
@@ -80,8 +82,22 @@ def _try_a_change(world: World, search: Search) -> None:
 
 
 @rule
-def _any_round(world: World, search: Search) -> int:
-    return integer(search.progress, search.progress["start"], world.rules["rounds"] - 1)
+def _drops_a_wish(search: Search) -> bool:
+    """Only such a change is kept when it has no effect, or idle wishes would pile up."""
+    now = search.progress["first"]
+    return now == search.progress["last"] and search.counts[TRIAL, now] < search.counts[BEST, now]
+
+
+@rule
+def _call_a_coalition(world: World, search: Search) -> None:
+    sites, rounds = world.rules["warehouses"], world.rules["longest_coalition"]
+    left_out = integer(search.progress, -sites, sites - 1)
+    _add(world, search, _any_round(search), Kind.COALITION, left_out, 0, 0, rounds)
+
+
+@rule
+def _any_round(search: Search) -> int:
+    return integer(search.progress, search.progress["start"], search.progress["end"] - 1)
 
 
 @rule
@@ -147,7 +163,7 @@ def _remove(search: Search, now: int, index: int) -> None:
 
 @rule
 def _alter_a_wish(world: World, search: Search) -> None:
-    progress, now = search.progress, _any_round(world, search)
+    progress, now = search.progress, _any_round(search)
     if search.counts[TRIAL, now] == 0:
         return
     index = integer(progress, 0, search.counts[TRIAL, now] - 1)
@@ -166,7 +182,7 @@ def _alter_a_wish(world: World, search: Search) -> None:
         wish["units"] = max(1, units + 2 * integer(progress, 0, 1) - 1)
     elif luck < 0.75 or kind == Kind.PROCUREMENT or kind == Kind.COALITION:
         then = now + integer(progress, -3, 3)
-        if then != now and progress["start"] <= then < world.rules["rounds"]:
+        if then != now and progress["start"] <= then < search.progress["end"]:
             _remove(search, now, index)
             _add(world, search, then, kind, source, target, good, units)
     elif luck < 0.82 and _is_deal(kind):
@@ -194,7 +210,7 @@ def _relieve_a_stockout(world: World, search: Search) -> None:
     heaviest = 0.0
     for _ in range(CANDIDATES):
         now, where, what = (
-            _any_round(world, search),
+            _any_round(search),
             _any_site(world, search),
             integer(progress, 0, rules["skus"] - 1),
         )
@@ -204,14 +220,14 @@ def _relieve_a_stockout(world: World, search: Search) -> None:
     if heaviest == 0:
         return
     units = 0
-    for now in range(when, min(rules["rounds"], when + integer(progress, 1, 5))):
+    for now in range(when, min(progress["end"], when + integer(progress, 1, 5))):
         units += search.seen[now, site, sku]["lost"]
-    progress["payoff"] = when + 3
+    progress["payoff"] = when + 2
     luck = unit(progress)
     if luck < 0.1:
         if (
             rules["deferrals_on"]
-            and when + 1 < rules["rounds"]
+            and when + 1 < progress["end"]
             and search.seen[when + 1, site, sku]["lost"] == 0
         ):
             _add(world, search, when, Kind.DEFERRAL, site, site, sku, 0)
@@ -227,9 +243,8 @@ def _relieve_a_stockout(world: World, search: Search) -> None:
 def _never_missed(world: World, search: Search, holder: int, sku: int, now: int, most: int) -> int:
     """Units that the holder has left in every round from now until they would spoil."""
     life = world.skus[sku]["shelf_life"]
-    for later in range(
-        now, min(world.rules["rounds"], now + max(1, life - 2)) if life else world.rules["rounds"]
-    ):
+    end = search.progress["end"]
+    for later in range(now, min(end, now + max(1, life - 2)) if life else end):
         most = min(most, search.seen[later, holder, sku]["left"])
     return most
 

@@ -7,16 +7,16 @@ rounds: 40
 skus:
   fresh_milk:
     {value: 8, value_spread: 0.2, book_price: 4, stockout_penalty: 3, late_penalty: 1, holding_cost: 0.05,
-     waste_penalty: 2, procurement_cost: 8, shelf_life: 5, demand: 2.5, grace: [0, 1], depot_stock: 3}
+     waste_penalty: 2, procurement_cost: 7, shelf_life: 5, demand: 2.5, grace: [0, 1], depot_stock: 3}
   rice_bag_5kg:
     {value: 10, value_spread: 0.2, book_price: 5, stockout_penalty: 4, late_penalty: 1.5, holding_cost: 0.05,
-     procurement_cost: 10, demand: 2.5, due_within: [0, 1], grace: [0, 1], depot_stock: 14}
+     procurement_cost: 8, demand: 2.5, due_within: [0, 1], grace: [0, 1], depot_stock: 14}
   insulin_pack:
     {value: 14, value_spread: 0.2, book_price: 10, stockout_penalty: 18, late_penalty: 4, holding_cost: 0.1,
-     procurement_cost: 20, demand: 1.5, grace: [0, 1], depot_stock: 10}
+     procurement_cost: 16, demand: 1.5, grace: [0, 1], depot_stock: 10}
   usb_c_charger:
     {value: 18, value_spread: 0.3, book_price: 8, stockout_penalty: 3, late_penalty: 2.5, holding_cost: 0.1,
-     procurement_cost: 15, demand: 1.5, batch: 3, due_within: [0, 1], grace: [0, 1], depot_stock: 10}
+     procurement_cost: 12, demand: 1.5, batch: 3, due_within: [0, 1], grace: [0, 1], depot_stock: 10}
 
 warehouses:
   warehouse_0: {size: 1.2, drivers: 6}
@@ -45,7 +45,7 @@ roads:
 
 mix: {cooperative: 2, risk_averse: 1.5, selfish: 2, opportunistic: 1.5}
 supply: {share_of_demand: 0.98, starting_rounds: 2}
-transport: {deals_per_round: 4, transfer_capacity: 20}
+transport: {deals_per_round: 4, transfer_capacity: 21}
 depot: {trucks: 2}
 budget: {starting: 30, income: 20}
 shocks:

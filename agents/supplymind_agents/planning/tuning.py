@@ -1,6 +1,7 @@
 """Tunes each variant on the `train` pool: python -m supplymind_agents.planning.tuning [TASK...]"""
 
 import json
+import zlib
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -45,7 +46,8 @@ def welfare(scenario: Scenario, variant: str, settings: Settings, case_seeds: Se
 
 def tune(scenario: Scenario, variant: str, start: Settings, episodes: int) -> Settings:
     """Nudges all settings at once, plays fresh cases both ways, and steps toward the better (SPSA)."""
-    rng, steps = np.random.default_rng(0), episodes // (2 * CASES_PER_NUDGE)
+    rng = np.random.default_rng(zlib.crc32(repr(start).encode()))  # so that tuning again meets new cases
+    steps = episodes // (2 * CASES_PER_NUDGE)
     logs, late_logs, mean_square = np.log(start), [], 0.0
     for step in range(steps):
         nudge = rng.choice([-1.0, 1.0], len(logs))
