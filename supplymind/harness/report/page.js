@@ -8,10 +8,9 @@ const rewardUpTo = (round) => sum(trace.rounds.slice(0, round + 1).map((each) =>
 let timer = null;
 
 function showHeader() {
-  const policies = [...new Set(trace.rounds.map((round) => round.policy).filter(Boolean))];
+  const { policies, grade } = trace;
   const origin = trace.seed == null ? "" : `seed ${trace.seed} of the ${trace.pool} pool`;
   part("about").textContent = [origin, policies.length && `played by ${policies.join(", then ")}`].filter(Boolean).join(", ");
-  const { grade } = trace;
   const figures = grade
     ? { result: grade.raw_reward, baseline: grade.baseline_reward, reference: grade.target_reward, normalized: grade.normalized, score: grade.score }
     : { "total reward": rewardUpTo(last) };

@@ -3,7 +3,7 @@
 import json
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from supplymind.harness import registry
@@ -59,18 +59,20 @@ class _Replay:
             self._compare(trace.header[name], header[name], None, f"header.{name}")
 
     def play(self, rounds: int, show: Callable[[Any], Any] | None = None) -> None:
-        for index, recorded in enumerate(self.trace.rounds[:rounds]):
-            self.lead_up(index)
-            if show:
-                show(self.game.observe())
-            self.recorder.pending |= {
-                name: recorded[name] for name in recorded.keys() & {"policy", "remarks"}
-            }
-            self._attempt(self.recorder.repeat, recorded)
-            replayed = json.loads(self.recorder.lines[index + 1])
-            for name in OUTCOMES:
-                if name not in self._ignored:
-                    self._compare(recorded[name], replayed[name], index, name)
+        for index in range(rounds):
+            self.play_round(index, show)
+
+    def play_round(self, index: int, show: Callable[[Any], Any] | None = None) -> None:
+        recorded = self.trace.rounds[index]
+        self.lead_up(index)
+        if show:
+            show(self.game.observe())
+        self.recorder.pending |= {name: recorded[name] for name in recorded.keys() & {"policy", "remarks"}}
+        self._attempt(self.recorder.repeat, recorded)
+        replayed = json.loads(self.recorder.lines[index + 1])
+        for name in OUTCOMES:
+            if name not in self._ignored:
+                self._compare(recorded[name], replayed[name], index, name)
 
     def lead_up(self, index: int) -> None:
         if index < len(self.trace.rounds):
@@ -120,6 +122,17 @@ def first_difference(trace: Trace) -> Difference | None:
     except _Differs as stop:
         return stop.difference
     return None
+
+
+def after_each_round(trace: Trace) -> Iterator[Any]:
+    """The game itself, for what a trace's lines do not hold."""
+    try:
+        replay = _Replay(trace)
+        for index in range(len(trace.rounds)):
+            replay.play_round(index)
+            yield replay.game
+    except _Differs as stop:
+        raise TraceError(f"{trace.path or 'the trace'} does not replay: {stop.difference}") from None
 
 
 def fork(trace: Trace, round: int, action: Any, policy: PolicyLike | None, place: Any) -> Episode:
