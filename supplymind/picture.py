@@ -5,23 +5,27 @@ from typing import Any
 import matplotlib
 import networkx as nx
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from numpy.typing import NDArray
 
-from supplymind.harness.canvas import canvas, pixels
+from supplymind.harness.canvas import INK, MUTED, canvas, pixels
 from supplymind.network import Network
-from supplymind.rendering import headline
-from supplymind.views.typed import Observation
+from supplymind.rendering import counted, headline
+from supplymind.views.typed import Observation, Site
 
-ACCEPTED, REFUSED, ROAD = "#2a7f3f", "#c0392b", "#d5d5d5"
-WIDTH = 1.35  # of the map, whose height is 1
-MOST_SKUS_DRAWN = 10
+ACCEPTED, REFUSED, ROAD = "#2a7f3f", "#c0392b", "#d5d9dd"
+SKU_COLOURS = ("#4e79a7", "#f2a33c", "#a66fb0", "#5fb8b2", "#9c755f", "#f59fb0", "#d4c541", "#8c959d")
+LONGEST_NAME = 15  # characters that fit on a card
+
+# In pixels
+CARD, GAP = np.array([104, 78]), 26
+TITLE, LEGEND, MARGIN = 56, 64, 14
+LINE = 16  # of text on a card, above and below its bars
 
 
 def layout(network: Network) -> dict[str, NDArray[np.float64]]:
-    """Places from -1 to 1, spaced by the number of roads between them so that sites do not overlap."""
+    """Places from -1 to 1, spaced by the number of roads between them."""
 
     def place() -> dict[str, NDArray[np.float64]]:
         places = np.array(list(nx.kamada_kawai_layout(network.graph, weight=None).values()))
@@ -32,96 +36,106 @@ def layout(network: Network) -> dict[str, NDArray[np.float64]]:
 
 
 def as_image(network: Network, observation: Observation) -> NDArray[np.uint8]:
-    with canvas(*((1280, 960) if len(network.holders) > 12 else (800, 600))) as figure:
-        _draw(figure, network, observation)
+    width = 64 * max(13, int(np.ceil(4 * np.sqrt(len(network.holders)))))
+    height = width * 3 // 4
+    places = network.remembered("cards", lambda: _place_cards(network, width, height))
+    with canvas(width, height) as figure:
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
+        axes.set_axis_off()
+        axes.text(width / 2, height - 22, headline(observation), ha="center", va="center", fontsize=12)
+        for start, end in network.graph.edges:
+            axes.plot(*zip(places[start], places[end], strict=True), color=ROAD, linewidth=2, zorder=0)
+        cards = {name: _draw_card(axes, observation, name, place) for name, place in places.items()}
+        _draw_deals(axes, observation, cards)
+        _draw_legend(figure, network.skus)
         return pixels(figure)
 
 
-def _draw(figure: Figure, network: Network, observation: Observation) -> None:
-    axes = figure.add_axes((0.01, 0.1, 0.98, 0.83))
-    axes.set(xlim=(-WIDTH - 0.35, WIDTH + 0.35), ylim=(-1.32, 1.28))
-    axes.set_axis_off()
-    axes.set_title(headline(observation))
-    places = {name: place * (WIDTH, 1) for name, place in layout(network).items()}
-    size = min(0.2, 0.45 / np.sqrt(len(places)))
-    for start, end in network.graph.edges:
-        axes.plot(*zip(places[start], places[end], strict=True), color=ROAD, linewidth=2, zorder=0)
-    boxes = {name: _draw_site(axes, observation, name, place, size) for name, place in places.items()}
-    _draw_deals(axes, observation, places, boxes)
-    skus = network.skus[:MOST_SKUS_DRAWN]
-    keys: list[Any] = [Patch(color=f"C{k}") for k in range(len(skus))]
-    keys += [
-        Line2D([], [], color="black"),
-        Line2D([], [], color=ACCEPTED),
-        Line2D([], [], color=REFUSED, linestyle="--"),
-    ]
-    labels = [*skus, "reported waiting", "moved last round", "refused"]
-    figure.legend(keys, labels, loc="lower center", ncols=4, frameon=False, fontsize=9)
+def _place_cards(network: Network, width: int, height: int) -> dict[str, NDArray[np.float64]]:
+    """The layout, with overlapping cards pushed apart."""
+    low = np.array([MARGIN, LEGEND]) + CARD / 2
+    high = np.array([width - MARGIN, height - TITLE]) - CARD / 2
+    places = low + (np.array(list(layout(network).values())) + 1) / 2 * (high - low)
+    for _ in range(200):
+        apart = places[:, None] - places
+        overlap = (CARD + GAP - np.abs(apart)).clip(0)
+        shorter_way = overlap.argmin(axis=2)[..., None] == np.arange(2)
+        push = (np.sign(apart) * overlap * shorter_way).sum(axis=1)
+        if np.abs(push).max() < 1:
+            break
+        places = (places + push / 2).clip(low, high)
+    return dict(zip(network.graph, places.round(), strict=True))
 
 
-def _draw_site(axes: Any, observation: Observation, name: str, place: Any, size: float) -> Rectangle:
+def _draw_card(axes: Any, observation: Observation, name: str, place: NDArray[np.float64]) -> Rectangle:
     site = observation.warehouses.get(name)
-    left, bottom, height = place[0] - size, place[1] - 0.7 * size, 1.4 * size
-    allied = site is not None and site.coalition_id is not None
-    fill = (
-        matplotlib.colormaps["Pastel2"](site.coalition_id % 7)
-        if site and site.coalition_id is not None
-        else "white"
-    )
-    box = Rectangle(
-        (left, bottom), 2 * size, height, facecolor=fill, edgecolor="#555555", linewidth=1 + allied, zorder=2
-    )
-    axes.add_patch(box)
-    stock = list((site or observation.depot).stock.values())[:MOST_SKUS_DRAWN]
-    full = max(
-        8, *(shelf.units for other in observation.warehouses.values() for shelf in other.stock.values())
-    )
-    step, tallest = 1.8 * size / len(stock), 0.85 * height
+    left, bottom = place - CARD / 2
+    card = Rectangle((left, bottom), *CARD, facecolor=_fill(site), edgecolor=MUTED, zorder=2)
+    axes.add_patch(card)
+
+    def write(text: str, y: float, **style: Any) -> None:
+        axes.text(place[0], bottom + y, text, ha="center", va="center", fontsize=7.5, zorder=5, **style)
+
+    short_name = name if len(name) <= LONGEST_NAME else f"{name[:8]}…{name[-6:]}"
+    write(short_name, CARD[1] - LINE / 2 - 1, weight="bold")
+    if site is None:
+        write(f"{counted(observation.depot.free_trucks, 'trucks')} free", LINE / 2)
+    else:
+        write(f"{site.free_drivers} of {counted(site.own_drivers, 'drivers')}", LINE / 2)
+        if site.supplier_down:
+            write("supplier down", -LINE / 2, color=REFUSED)
+        if site.coalition_id is not None:
+            write(f"coalition {site.coalition_id}", CARD[1] + LINE / 2 - 1)
+    _draw_stock(axes, observation, site, left + 8, bottom + LINE + 1)
+    return card
+
+
+def _fill(site: Site | None) -> Any:
+    if site is None:
+        return "#eef1f4"
+    return "white" if site.coalition_id is None else matplotlib.colormaps["Pastel2"](site.coalition_id % 7)
+
+
+def _draw_stock(axes: Any, observation: Observation, site: Site | None, left: float, floor: float) -> None:
+    """The warehouses share a scale; the depot, which can hold far more, has its own."""
+    stock = list((site or observation.depot).stock.values())[: len(SKU_COLOURS)]
+    peers: Any = observation.warehouses.values() if site else [observation.depot]
+    full = max(8, *(shelf.units for peer in peers for shelf in peer.stock.values()))
+    step, tallest = (CARD[0] - 16) / len(stock), CARD[1] - 2 * LINE - 4
     for k, shelf in enumerate(stock):
-        x, y = left + 0.1 * size + k * step, bottom + 0.05 * height
-        axes.add_patch(
-            Rectangle(
-                (x + 0.1 * step, y), 0.8 * step, tallest * min(1, shelf.units / full), color=f"C{k}", zorder=3
-            )
-        )
+        x, top = left + k * step, tallest * shelf.units / full
+        axes.add_patch(Rectangle((x + 0.15 * step, floor), 0.7 * step, top, color=SKU_COLOURS[k], zorder=3))
         if waiting := getattr(shelf, "reported_waiting", 0):
-            axes.plot(
-                [x, x + step],
-                [y + tallest * min(1, waiting / full)] * 2,
-                color="black",
-                linewidth=1.5,
-                zorder=4,
-            )
-    detail = (
-        f"{observation.depot.free_trucks} trucks free"
-        if site is None
-        else f"{site.free_drivers}/{site.own_drivers} drivers"
-    )
-    if site and site.supplier_down:
-        detail += ", supplier down"
-    if site and allied:
-        detail += f", coalition {site.coalition_id}"
-    axes.text(place[0], bottom - 0.015, f"{name}\n{detail}", ha="center", va="top", fontsize=7.5, zorder=6)
-    return box
+            y = floor + tallest * min(1, waiting / full)
+            axes.plot([x + 0.1 * step, x + 0.9 * step], [y, y], color=INK, linewidth=1.5, zorder=4)
 
 
-def _draw_deals(
-    axes: Any, observation: Observation, places: dict[str, Any], boxes: dict[str, Rectangle]
-) -> None:
+def _draw_deals(axes: Any, observation: Observation, cards: dict[str, Rectangle]) -> None:
     for entry in observation.feedback.answers:
         if entry.source and entry.target and entry.status in ("accepted", "rejected"):
-            accepted = entry.status == "accepted"
+            accepted, source, target = entry.status == "accepted", cards[entry.source], cards[entry.target]
             arrow = FancyArrowPatch(
-                places[entry.source],
-                places[entry.target],
-                patchA=boxes[entry.source],
-                patchB=boxes[entry.target],
+                tuple(source.get_xy() + CARD / 2),
+                tuple(target.get_xy() + CARD / 2),
+                patchA=source,
+                patchB=target,
                 connectionstyle="arc3,rad=0.12" if accepted else "arc3,rad=0.25",
                 arrowstyle="-|>",
                 mutation_scale=14,
                 color=ACCEPTED if accepted else REFUSED,
                 linestyle="-" if accepted else "--",
-                linewidth=min(4, 1 + entry.units / 3),
-                zorder=5,
+                linewidth=min(3.5, 1 + entry.units / 3) if accepted else 1.2,
+                zorder=1,
             )
             axes.add_patch(arrow)
+
+
+def _draw_legend(figure: Any, skus: list[str]) -> None:
+    keys: list[Any] = [Patch(color=colour) for colour in SKU_COLOURS[: len(skus)]]
+    labels = [*skus[: len(keys)], "reported waiting", "moved last round", "refused"]
+    keys += [
+        Line2D([], [], color=INK),
+        Line2D([], [], color=ACCEPTED),
+        Line2D([], [], color=REFUSED, ls="--"),
+    ]
+    figure.legend(keys, labels, loc="lower center", ncols=-(-len(keys) // 2), frameon=False)

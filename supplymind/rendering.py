@@ -1,13 +1,19 @@
 """The orchestrator's view as text."""
 
+from collections.abc import Iterable
+
 from supplymind.harness.console import one_line
 from supplymind.views.typed import Entry, Observation
 
 
+def counted(number: int, things: str | None) -> str:
+    """A SKU's name stays as it is."""
+    singular = number == 1 and things in ("drivers", "trucks", "rounds", "units")
+    return f"{number} {str(things)[:-1] if singular else things}"
+
+
 def describe_entry(entry: Entry) -> str:
-    goods = f"{entry.units} {entry.sku}"
-    if entry.sku == "drivers" and entry.units == 1:
-        goods = "1 driver"
+    goods = counted(entry.units, entry.sku)
     price = (
         f"for {entry.compensation:.2f}" if abs(entry.compensation) < 1e9 else f"for {entry.compensation:.3g}"
     )
@@ -18,14 +24,14 @@ def describe_entry(entry: Entry) -> str:
         "transfer": f"asked {entry.source} to give {goods} to {entry.target} {price}",
         "loan": f"asked {entry.source} to lend {goods} to {entry.target} {price}",
         "deferral": f"deferred {entry.target}'s expiring {entry.sku} orders",
-        "coalition": f"proposed a coalition for {entry.units} rounds"
+        "coalition": f"proposed a coalition for {counted(entry.units, 'rounds')}"
         + f" ({entry.note!r})" * bool(entry.note),
         "invitation": f"  invited {entry.source}",
     }[entry.kind]
     if entry.status == "accepted" and entry.kind in ("offer_match", "deferral"):
         return one_line(asked)
-    if entry.explanation is None:
-        return one_line(f"{asked}: {entry.status}")
+    if entry.explanation is None or entry.reason == "declined":
+        return one_line(f"{asked}: {entry.reason or entry.status}")
     counter = f"; it would take {entry.counter_price:.2f}" if entry.counter_price else ""
     verdict = "ILLEGAL" if entry.status == "illegal" else "refused"
     return one_line(f"{asked}: {verdict}, {entry.explanation}{counter}")
@@ -47,8 +53,18 @@ def narrate(observation: Observation) -> list[str]:
         for site, view in observation.warehouses.items()
         for sku, shelf in view.stock.items()
     ]
-    lost = ", ".join(f"{shelf.lost} {sku} at {site}" for site, sku, shelf in shelves if shelf.lost)
-    return [*lines, f"served {sum(shelf.served for *_, shelf in shelves)} units; lost {lost or 'none'}"]
+    served, lost = sum(shelf.served for *_, shelf in shelves), sum(shelf.lost for *_, shelf in shelves)
+    losses = _by_site(
+        "lost", ((site, counted(shelf.lost, sku)) for site, sku, shelf in shelves if shelf.lost)
+    )
+    return [*lines, f"served {counted(served, 'units')}, lost {lost or 'none'}", *(f"  {x}" for x in losses)]
+
+
+def _by_site(verb: str, items: Iterable[tuple[str, str]]) -> list[str]:
+    grouped: dict[str, list[str]] = {}
+    for site, item in items:
+        grouped.setdefault(site, []).append(item)
+    return [f"{site} {verb} {', '.join(listed)}" for site, listed in grouped.items()]
 
 
 def as_text(observation: Observation) -> str:
@@ -69,11 +85,12 @@ def as_text(observation: Observation) -> str:
         ]
     )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    offers = ((o.warehouse_id, f"{counted(o.units, o.sku)} at {o.ask:.2f}") for o in observation.offers)
     lines = [
         f"{headline(observation)}, budget {budget}",
         *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
-        *(f"{o.warehouse_id} offers {o.units} {o.sku} at {o.ask:.2f} each" for o in observation.offers),
-        *(f"{r.warehouse_id} requests {r.units} {r.sku}" for r in observation.requests),
+        *_by_site("offers", offers),
+        *_by_site("requests", ((r.warehouse_id, counted(r.units, r.sku)) for r in observation.requests)),
     ]
     if observation.round > 0:
         lines += ["Last round:", *(f"  {line}" for line in narrate(observation))]

@@ -20,6 +20,7 @@ class Game(ABC):
 
     # The seed that the player asked for, set by whoever starts the game. Unlike `case_seed`, it may be shown.
     public_seed: int | None = None
+    step_name: ClassVar[str] = "Step"  # when an episode is told
 
     def __init__(self, scenario: Any, case_seed: int) -> None:
         self.scenario = scenario

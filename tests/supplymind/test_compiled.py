@@ -15,10 +15,12 @@ NOTICE = "SupplyMind is compiling"
 RULE = "from supplymind.compiled.functions import rule\n@rule\ndef rate(x):\n    return {}\n"
 ENTRY = """
 from supplymind.compiled.functions import entry
-from shop.rules import rate
+from shop import (
+    rules,
+)
 @entry
 def total(x):
-    return rate(x)
+    return rules.rate(x)
 """
 
 

@@ -1,3 +1,4 @@
+import math
 import sys
 from contextlib import redirect_stdout
 from typing import Annotated
@@ -52,7 +53,7 @@ def _tell(episode: Episode, policy: str, label: str) -> None:
     title = f"{episode.task.name}, seed {episode.seed} of the {episode.pool} pool, played by {label}"
     out.print(one_line(title), style="bold")
     for step in episode.rollout(policy):
-        out.print(f"\nStep {episode.steps}: reward {step.reward:+.2f}", style="bold")
+        out.print(f"\n{episode.game.step_name} {episode.steps}: reward {step.reward:+.2f}", style="bold")
         for line in episode.game.narrate():
             out.print(f"  {one_line(line)}", soft_wrap=True)
     out.print("", _figures("Totals", episode.game.metrics()))
@@ -62,5 +63,11 @@ def _figures(title: str, figures: dict[str, float]) -> Table:
     table = Table(title, box=None, pad_edge=False)
     table.add_column(justify="right")
     for name, value in figures.items():
-        table.add_row(name, f"{value:,.4f}" if abs(value) < 10 and value % 1 else f"{value:,.2f}")
+        table.add_row(name, _figure(value))
     return table
+
+
+def _figure(value: float) -> str:
+    if math.isnan(value):  # a rate of nothing
+        return "-"
+    return f"{value:,.4f}" if abs(value) < 1 and value else f"{value:,.2f}"
