@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 CACHE_VARIABLE = "SUPPLYMIND_CACHE_DIR"
 # Nothing allocates, so Numba's reference counting is off; it would cost more than the rules do.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_IMPORT = re.compile(rb"^(?:from|import) ([\w.]+)", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from|import) ([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 _config: Any = numba.config
 
 
@@ -90,23 +90,16 @@ def _cache_folder(module: str) -> Path | None:
 def _sources(module: str) -> dict[Path, bytes]:
     packages = {"supplymind", module.partition(".")[0]}
     sources: dict[Path, bytes] = {}
-    waiting = _files(module)
+    waiting = [module]
     while waiting:
-        path = waiting.pop()
-        if path not in sources:
-            sources[path] = path.read_bytes()
-            for name in map(bytes.decode, _IMPORT.findall(sources[path])):
-                if name.partition(".")[0] in packages:
-                    waiting += _files(name)
+        name = waiting.pop()
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file is None or Path(file) in sources or name.partition(".")[0] not in packages:
+            continue
+        source = sources[Path(file)] = Path(file).read_bytes()
+        for home, names in _IMPORT.findall(source.decode(errors="replace")):
+            waiting += [home, *(f"{home}.{name}" for name in re.findall(r"\w+", names))]  # some are modules
     return sources
-
-
-def _files(module: str) -> list[Path]:
-    """A module's file, or all of a package's, since `from package import x` may name any of them."""
-    file = getattr(sys.modules.get(module), "__file__", None)
-    if file is None:
-        return []
-    return list(Path(file).parent.glob("*.py")) if file.endswith("__init__.py") else [Path(file)]
 
 
 class _CompileNotice(event.Listener):
