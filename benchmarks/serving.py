@@ -17,9 +17,10 @@ from contextlib import contextmanager
 from statistics import median
 from typing import Any, NamedTuple, cast
 
+import orjson
 import psutil
 import uvloop
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from supplymind import Episode
 from supplymind.harness.pools import KEY_VARIABLE
@@ -56,18 +57,23 @@ class Client(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
         self._received = b""
+        self._reply: Any = None
 
     def ask(self, method: str, path: str, body: bytes = b"") -> "asyncio.Future[bytes]":
-        self._reply: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+        self._reply = asyncio.get_running_loop().create_future()
         head = f"{method} {path} HTTP/1.1\r\nhost: {HOST}\r\ncontent-length: {len(body)}\r\n\r\n"
         self.transport.write(head.encode() + body)
         return self._reply
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if self._reply and not self._reply.done():
+            self._reply.set_exception(ConnectionError("the server hung up"))
 
     def data_received(self, data: bytes) -> None:
         self._received += data
         head, ended, body = self._received.partition(b"\r\n\r\n")
         length = _LENGTH.search(head)
-        if ended and len(body) >= (int(length[1]) if length else 0):
+        if ended and not self._reply.done() and len(body) >= (int(length[1]) if length else 0):
             self._received = b""
             if head.startswith(b"HTTP/1.1 2"):
                 self._reply.set_result(body)
@@ -111,16 +117,15 @@ def started(code: str) -> Iterator[Served]:
 def record(wire: Wire, task: str, seed: int, pool: str = "test") -> list[Exchange]:
     episode = Episode(task, seed, pool=pool)
     reset = {"task_id": task, "seed": seed, "pool_name": pool}
-    script = [Exchange("/reset", to_json(reset), to_json(episode.observation))]
+    script = [Exchange("/reset", to_json(reset), orjson.dumps(episode.observation.model_dump()))]
     baseline: Any = wire.environment.policies["reactive"]
     while not episode.done:
         action = baseline(episode.observation)
         step = episode.step(action)
         if step.done and wire.needs_grade() and pool == "test":
             step.info.update(wire.closing_info(episode.grade()))
-        script.append(
-            Exchange("/step", to_json(action), to_json(wire.step_reply(step, episode.total_reward)))
-        )
+        expected = to_jsonable_python(wire.step_reply(step, episode.total_reward))
+        script.append(Exchange("/step", to_json(action), orjson.dumps(expected)))
     return script
 
 
@@ -213,6 +218,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("environments", nargs="*", default=list(TASKS))
     parser.add_argument("--episodes", type=int, default=10_000)
+    parser.add_argument("--no-slow-grade", action="store_true")
     options = parser.parse_args()
     os.environ.pop(KEY_VARIABLE, None)
     for name in options.environments:
@@ -225,7 +231,8 @@ def main() -> None:
         )
         with started(serve) as ours, started(EMPTY_SERVER) as empty:
             uvloop.run(load(ours, empty, scripts, options.episodes))
-            uvloop.run(slow_grade(ours, record(wire, SLOW_TO_GRADE[name], 0, "train"), scripts[0]))
+            if not options.no_slow_grade:
+                uvloop.run(slow_grade(ours, record(wire, SLOW_TO_GRADE[name], 0, "train"), scripts[0]))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """One caravan, being furnished."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ class CaravanGame(Game):
     @property
     def done(self) -> bool:
         return not self.layout.unplaced or self.step_count == self.scenario.max_steps
+
+    @cached_property
+    def rules_brief(self) -> str:
+        return typed.rules_brief(self.scenario)
 
     def observe(self) -> typed.Observation:
         return typed.observe(self)

@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from supplymind.harness.episode import Step
+from pydantic_core import to_json
+
+from supplymind.harness.episode import Episode, Step
 from supplymind.harness.serving import wire
 from supplymind.harness.tasks import Task
+from supplymind.views.observing import orchestrator_fields
 
 
 class NetworkTask(wire.TaskInfo):
@@ -25,6 +28,12 @@ class Wire(wire.Wire):
             warehouses=list(scenario.warehouses),
             skus=list(scenario.skus),
         )
+
+    def observation(self, episode: Episode) -> Any:
+        game: Any = episode.game
+        fields = orchestrator_fields(game.network, game.world, game.wording)
+        fields["rules"] = game.network.remembered("rules as JSON", lambda: to_json(fields["rules"]))
+        return fields
 
     def complaint(self, step: Step) -> str | None:
         """A partner's refusal is part of the game, so only illegal entries count."""

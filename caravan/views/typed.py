@@ -1,5 +1,6 @@
 """The designer's observation and action as they travel on the wire."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -109,12 +110,13 @@ def observe(game: "CaravanGame") -> Observation:
         max_steps=scenario.max_steps,
         used_seed=game.public_seed,
         feedback=" ".join(game.narrate()),
-        rules_brief=rules_brief(scenario),
+        rules_brief=game.rules_brief,
         buyer=game.puzzle.brief,
         chassis=_chassis(layout, fittings) if fittings else None,
     )
 
 
+@lru_cache(maxsize=1024)
 def _item(item: Item) -> ItemView:
     return ItemView.model_validate(item, from_attributes=True)
 

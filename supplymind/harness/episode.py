@@ -73,7 +73,7 @@ class Episode:
         self.game.public_seed = public_seed
         self.total_reward = 0.0
         self.steps = 0
-        self.observation: Any = self.game.observe()
+        self._observation: Any = None
         self._ungradable: str | None = None
         self._recorder: Recorder | None = None
         if trace is not None and trace is not False:
@@ -93,6 +93,12 @@ class Episode:
         return Trace.of(self._recorder.lines)
 
     @property
+    def observation(self) -> Any:
+        if self._observation is None:
+            self._observation = self.game.observe()
+        return self._observation
+
+    @property
     def done(self) -> bool:
         return self.game.done
 
@@ -104,14 +110,19 @@ class Episode:
 
     def step(self, action: Any) -> Step:
         """A malformed action raises `ActionError`. Neither it nor a step after the end changes anything."""
+        reward, info = self.advance(action)
+        return Step(self.observation, reward, self.done, info)
+
+    def advance(self, action: Any) -> tuple[float, dict[str, Any]]:
+        """A step's reward and info. The observation, which costs more, is built only if it is then read."""
         parsed = parse_action(self.task.environment.action_model, action)
         if self.done:
-            return Step(self.observation, 0.0, True, {"error": "The episode is over: start a new one."})
+            return 0.0, {"error": "The episode is over: start a new one."}
         reward, info = (self._recorder or self.game).step(parsed)
         self.total_reward += reward
         self.steps += 1
-        self.observation = self.game.observe()
-        return Step(self.observation, reward, self.done, info)
+        self._observation = None
+        return reward, info
 
     def step_by(self, act: Policy, label: str) -> Step:
         """A step by a policy that has been started. A trace names it, and keeps its `remarks()`."""

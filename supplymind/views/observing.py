@@ -21,23 +21,25 @@ _SHELF_FIELDS = ["units", "inbound", "waiting", "expiring", "expected", "served"
 
 
 def observe_orchestrator(network: Network, board: Board, wording: Wording) -> typed.Observation:
-    clock, shelves = board.clock, board.shelves[_SHELF_FIELDS].tolist()
-    records = (dict(zip(TRACK_RECORD.names or (), row, strict=True)) for row in board.records.tolist())
-    return typed.Observation.model_validate(
-        _public(network, board, ORCHESTRATOR, shelves)
-        | {
-            "budget": clock["budget"] if board.rules["budget_on"] else None,
-            "depot": _depot(network, board, shelves),
-            "track_records": dict(zip(network.warehouses, records, strict=True)),
-            "feedback": {
-                "reward": clock["welfare"],
-                "total_reward": clock["total_welfare"],
-                "terms": dict(zip(TERMS, board.terms.item(), strict=True)),
-                "answers": entries(network, board, wording),
-                "membership_changes": membership_changes(network, board),
-            },
-        }
-    )
+    return typed.Observation.model_validate(orchestrator_fields(network, board, wording))
+
+
+def orchestrator_fields(network: Network, board: Board, wording: Wording) -> dict[str, Any]:
+    """The server sends these as they are, so each has the very type that the model states."""
+    clock, shelves, names = board.clock, board.shelves[_SHELF_FIELDS].tolist(), TRACK_RECORD.names or ()
+    records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
+    return _public(network, board, ORCHESTRATOR, shelves) | {
+        "budget": float(clock["budget"]) if board.rules["budget_on"] else None,
+        "depot": _depot(network, board, shelves),
+        "track_records": dict(zip(network.warehouses, records, strict=True)),
+        "feedback": {
+            "reward": float(clock["welfare"]),
+            "total_reward": float(clock["total_welfare"]),
+            "terms": dict(zip(TERMS, board.terms.item(), strict=True)),
+            "answers": entries(network, board, wording),
+            "membership_changes": membership_changes(network, board),
+        },
+    }
 
 
 def observe_depot(network: Network, world: World, wording: Wording) -> typed.DepotObservation:
@@ -126,12 +128,14 @@ def entries(names: Names, board: Board, wording: Wording) -> list[dict[str, Any]
             "compensation": price,
             "status": STATUSES[status],
             "reason": REASONS[reason] if reason else None,
+            "explanation": None,
             "counter_price": counter or None,
             "members": members if social else [],
             "note": note if social else "",
             **wording.get(index, {}),
         }
-        entry["explanation"] = explain(Reason(reason), entry, names, board.rules) if reason else None
+        if reason:
+            entry["explanation"] = explain(Reason(reason), entry, names, board.rules)
         described.append(entry)
     return described
 

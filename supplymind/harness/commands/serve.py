@@ -1,3 +1,4 @@
+import gc
 import socket
 import sys
 from importlib.util import find_spec
@@ -31,7 +32,7 @@ def serve(
     """Serve an environment: its HTTP API, OpenEnv's protocol under /openenv, and a page to play at /ui."""
     if not 0 < session_timeout < float("inf"):
         raise UsageError(f"--session-timeout must be a number of seconds above 0, not {session_timeout:g}")
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
+    if not (all(map(find_spec, ("fastapi", "orjson", "uvicorn")))):
         raise missing_extra("serve", "supplymind serve")
     import uvicorn
 
@@ -60,6 +61,7 @@ def serve(
             file=sys.stderr,
             flush=True,
         )
+        gc.freeze()  # or every full collection would stall the server to walk all that was imported
         uvicorn.Server(config).run([listener])
 
 

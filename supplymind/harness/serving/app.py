@@ -12,8 +12,9 @@ from starlette.types import Receive, Scope, Send
 from supplymind.harness import registry
 from supplymind.harness.errors import UsageError, missing_extra
 from supplymind.harness.serving import OPENENV_PATH
-from supplymind.harness.serving.api import Api, refusal
+from supplymind.harness.serving.api import SESSION_PATH, Api
 from supplymind.harness.serving.host import Host
+from supplymind.harness.serving.http import refusal
 from supplymind.harness.serving.messages import RequestError
 from supplymind.harness.serving.schema import Schema
 from supplymind.harness.serving.sessions import Limits
@@ -44,7 +45,7 @@ class Server(FastAPI):
         for route in self.ui.routes():
             self.add_api_route(route.path, route.handler, methods=[route.method], include_in_schema=False)
         self._request_schemas = schema.components(routes)
-        self._direct = {("POST", "/step"): api.step, ("POST", "/reset"): api.reset}
+        self._direct = {(route.method, route.path): route.handler for route in routes}
         self.openenv = _openenv_app(host)
         self.mount(OPENENV_PATH, self.openenv or _openenv_is_missing)
 
@@ -54,14 +55,16 @@ class Server(FastAPI):
         return document
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # FastAPI's routing costs more than a step of a small task, so the busy routes go round it.
-        if handler := self._direct.get((scope.get("method", ""), scope.get("path", ""))):
+        # FastAPI's routing costs more than a step of a small task, so the API's requests go round it.
+        path = scope.get("path", "")
+        route = SESSION_PATH if path.rpartition("/")[0] == "/sessions" else path
+        if handler := self._direct.get((scope.get("method", ""), route)):
             try:
                 response = await handler(Request(scope, receive))
             except UsageError as error:
                 response = refusal(error)
             return await response(scope, receive, send)
-        if scope["type"] == "websocket" and scope["path"] == "/ws":  # a client given a Space's bare address
+        if scope["type"] == "websocket" and path == "/ws":  # a client given a Space's bare address
             scope = {**scope, "path": f"{OPENENV_PATH}/ws"}
         return await super().__call__(scope, receive, send)
 

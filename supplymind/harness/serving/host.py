@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from supplymind.harness.episode import Episode, Step
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.pools import POOLS, check_seed
 from supplymind.harness.serving.grader import Grader
@@ -30,8 +30,8 @@ class Host:
             raise UsageError(f"pool_name: {unknown('pool', pool, POOLS)}")
         return Episode(self.wire.tasks[name], seed, pool=pool)
 
-    async def step(self, episode: Episode, action: Any) -> Step:
-        step = episode.step(action)
-        if step.done and self.wire.needs_grade():
-            step.info.update(self.wire.closing_info(await self.grader.grade(episode)))
-        return step
+    async def step(self, episode: Episode, action: Any) -> tuple[float, dict[str, Any]]:
+        reward, info = episode.advance(action)
+        if episode.done and self.wire.needs_grade():
+            info.update(self.wire.closing_info(await self.grader.grade(episode)))
+        return reward, info

@@ -22,8 +22,8 @@ from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, brief, unknown
 from supplymind.harness.pools import POOLS
 from supplymind.harness.serving import messages
-from supplymind.harness.serving.api import read_body, read_query, refusal
 from supplymind.harness.serving.host import Host
+from supplymind.harness.serving.http import read_body, read_query, refusal
 from supplymind.harness.serving.messages import RequestError
 
 LONGEST_EPISODE_ID = 255
@@ -73,11 +73,11 @@ class Connection(protocol.Environment):
         note = {} if self._episode else {"note": FRESH_EPISODE}
         move = messages.read_action(action.model_extra, self._host.wire.environment.action_model)
         episode = self._episode or self._host.start(messages.read_reset(arguments))
-        step = await self._host.step(episode, move)
+        reward, info = await self._host.step(episode, move)
         if self._episode is None:  # only now, so that a refused action begins nothing
             self._keep(episode, None)
         return AnyObservation(
-            view=step.observation, reward=step.reward, done=step.done, metadata=step.info | note
+            view=episode.observation, reward=reward, done=episode.done, metadata=info | note
         )
 
     def reset(self, *_: Any, **__: Any) -> Any:

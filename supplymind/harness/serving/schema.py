@@ -8,7 +8,7 @@ from supplymind.harness.models import View
 from supplymind.harness.pools import POOLS
 from supplymind.harness.rng import MASK
 from supplymind.harness.serving import SESSION_HEADER
-from supplymind.harness.serving.api import Route
+from supplymind.harness.serving.http import Route
 from supplymind.harness.serving.messages import ResetArguments
 from supplymind.harness.serving.wire import Wire
 

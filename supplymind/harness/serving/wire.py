@@ -76,6 +76,10 @@ class Wire:
         )
         return {"task_id": episode.task.name, "seed": episode.seed}, written
 
+    def observation(self, episode: Episode) -> Any:
+        """Whatever is quickest that has the same JSON: a view, plain data, or bytes that are JSON already."""
+        return episode.observation
+
     def lookups(self) -> Mapping[str, Callable[[], Any]]:
         """Further GET routes, by path. A function's docstring and return type go into the OpenAPI schema."""
         return {}

@@ -172,7 +172,7 @@ def _take_over(replay: _Replay, round: int) -> Episode:
     )
     recorder.hand_over()
     episode = Episode.of_case(trace.task, trace.case, trace.seed, trace.header["pool"])
-    episode.game, episode._recorder, episode.observation = replay.game, recorder, replay.game.observe()
+    episode.game, episode._recorder = replay.game, recorder
     episode.steps, episode.total_reward = round, recorder.total_reward
     episode._ungradable = OTHERS_PLAYED if others_played else None
     return episode

@@ -17,7 +17,7 @@ from supplymind.harness import drawing, policies, report
 from supplymind.harness.environment import Policy
 from supplymind.harness.episode import BASELINE, Episode
 from supplymind.harness.errors import UsageError, unknown
-from supplymind.harness.serving.api import Route, Turn, reply
+from supplymind.harness.serving.http import Reply, Route, Turn
 from supplymind.harness.serving.messages import RequestError
 from supplymind.harness.serving.sessions import Sessions
 from supplymind.harness.serving.wire import Wire
@@ -80,7 +80,7 @@ class Ui:
                 "events": episode.game.narrate(),
                 "idle_action": None if episode.done else idle(episode.observation),
             }
-            return reply(scene)
+            return Reply(scene)
 
     async def advice(self, request: Request) -> Response:
         turn = Turn(self._sessions, request, "policy")
@@ -96,7 +96,7 @@ class Ui:
             return session.adviser.action()
 
         async with turn as session:
-            return reply(await self._aside(advise))
+            return Reply(await self._aside(advise))
 
     async def _aside(self, work: Callable[[], Any]) -> Any:
         return await asyncio.wrap_future(self._thread.submit(work))
