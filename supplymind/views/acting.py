@@ -27,7 +27,7 @@ class ProposalRows:
         self.rows: list[tuple[Any, ...]] = []
         self.wording: dict[int, dict[str, Any]] = {}
         depot = len(names.warehouses)
-        count = sum(len(items) for _, items in proposal) + sum(
+        count = sum(map(len, vars(proposal).values())) + sum(
             len(note.members) for note in proposal.coalition_notes
         )
         if count > most:

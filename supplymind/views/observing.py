@@ -18,6 +18,7 @@ PHASES, KINDS, STATUSES, REASONS, CHANGES = (
     [code.name.lower() for code in codes] for codes in (Phase, Kind, Status, Reason, Membership)
 )
 _SHELF_FIELDS = ["units", "inbound", "waiting", "expiring", "expected", "served", "lost", "lots"]
+_SIGNAL_FIELDS = ["offer", "ask", "request"]
 
 
 def observe_orchestrator(network: Network, board: Board, wording: Wording) -> typed.Observation:
@@ -190,17 +191,21 @@ def _public(network: Network, board: Board, agent: str, shelves: list[Any]) -> d
     }
 
 
-def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]:
-    now = int(board.clock["round"])
+def _supply_soon(network: Network, board: Board, now: int) -> list[list[int]]:
     rates = board.supply["per_round"]
     last = min(now + 1 + network.scenario.forecast.rounds, network.scenario.rounds)
-    soon = ((rates * last + 1e-9).astype(int) - (rates * min(now + 1, last) + 1e-9).astype(int)).tolist()
+    return ((rates * last + 1e-9).astype(int) - (rates * min(now + 1, last) + 1e-9).astype(int)).tolist()
+
+
+def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]:
+    now, skus, lives = int(board.clock["round"]), network.skus, network.shelf_lives
+    soon = network.remembered(f"supply soon in round {now}", lambda: _supply_soon(network, board, now))
     sites = {}
     for w, (free, absent, lent, borrowed, coalition, *_, down) in enumerate(board.sites.tolist()):
         stock = {
-            network.skus[k]: {
+            skus[k]: {
                 "units": units,
-                "units_by_age": _units_by_age(network, board, w, k, lots, now),
+                "units_by_age": _units_by_age(network, board, w, k, lots, now) if lives[k] else [],
                 "inbound": inbound,
                 "supply_soon": 0 if down else soon[w][k],
                 "reported_waiting": waiting,
@@ -226,7 +231,7 @@ def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
 
 def _units_by_age(network: Network, board: Board, holder: int, sku: int, lots: int, now: int) -> list[int]:
     by_age = [0] * network.shelf_lives[sku]
-    if by_age:
+    if by_age and lots:
         for units, born, *_ in board.lots[holder, sku, :lots].tolist():
             by_age[now - born] += units
     return by_age
@@ -247,8 +252,8 @@ def _depot(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
 
 def _signals(network: Network, board: Board) -> tuple[list[Any], list[Any]]:
     offers, requests = [], []
-    for site, signals in zip(network.warehouses, board.signals.tolist(), strict=False):
-        for good, (offer, ask, request, *_) in zip(network.goods, signals, strict=True):
+    for site, signals in zip(network.warehouses, board.signals[_SIGNAL_FIELDS].tolist(), strict=False):
+        for good, (offer, ask, request) in zip(network.goods, signals, strict=True):
             if offer:
                 offers.append(
                     {

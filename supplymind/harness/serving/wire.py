@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import create_model
 
-from supplymind.harness import registry
-from supplymind.harness.environment import Environment
+from supplymind.harness import policies, registry
+from supplymind.harness.environment import Environment, Policy
 from supplymind.harness.episode import BASELINE, Episode, Step
+from supplymind.harness.errors import UsageError
 from supplymind.harness.grading import Grade
 from supplymind.harness.models import View
-from supplymind.harness.policies import start_policy
 from supplymind.harness.tasks import Task, builtin_task
 
 TIERS = 3
@@ -70,7 +70,7 @@ class Wire:
         """Reset arguments, and the baseline's first action in the case that they start."""
         environment = self.environment
         episode = Episode(self.tasks[environment.default_task], 0)
-        action = start_policy(environment.policies[BASELINE], episode.game)(episode.observation)
+        action = policies.start_policy(environment.policies[BASELINE], episode.game)(episode.observation)
         written = environment.action_model.model_validate(action).model_dump(
             mode="json", exclude_defaults=True
         )
@@ -79,6 +79,18 @@ class Wire:
     def observation(self, episode: Episode) -> Any:
         """Whatever is quickest that has the same JSON: a view, plain data, or bytes that are JSON already."""
         return episode.observation
+
+    def public_policies(self) -> dict[str, Policy | type]:
+        """Those that a visitor may watch: none that knows the future, or would spend the host's key."""
+        environment, found = self.environment, {}
+        for name in policies.policy_names(environment):
+            try:
+                policy = policies.find_policy(name, environment)
+            except UsageError:  # its extra is not installed
+                continue
+            if not (policies.is_privileged(policy) or policies.waits_on_network(policy)):
+                found[name] = policy
+        return found
 
     def lookups(self) -> Mapping[str, Callable[[], Any]]:
         """Further GET routes, by path. A function's docstring and return type go into the OpenAPI schema."""

@@ -103,16 +103,7 @@ class Ui:
 
     @cached_property
     def _policies(self) -> dict[str, Policy | type]:
-        """Not those whose moves would give the future away, nor those that would spend the host's key."""
-        environment, found = self._wire.environment, {}
-        for name in policies.policy_names(environment):
-            try:
-                policy = policies.find_policy(name, environment)
-            except UsageError:  # its extra is not installed
-                continue
-            if not (policies.is_privileged(policy) or policies.waits_on_network(policy)):
-                found[name] = policy
-        return found
+        return self._wire.public_policies()
 
     @cached_property
     def _html(self) -> str:
