@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint playthroughs
 
 demo: $(VENV)/installed
 	$(BIN)/supplymind run scarcity_negotiation
@@ -15,6 +15,9 @@ lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+playthroughs: $(VENV)/installed
+	RECORD_PLAYTHROUGHS=1 $(BIN)/python -m pytest -q tests/test_recorded_play.py
 
 $(VENV)/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "SupplyMind needs Python 3.11 or newer: try make PYTHON=python3.11")'

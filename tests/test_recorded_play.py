@@ -1,7 +1,4 @@
-"""Shows any change to Fleetmind's or Caravan's rules or cases as a diff.
-
-To record anew: RECORD_PLAYTHROUGHS=1 pytest tests/test_recorded_play.py
-"""
+"""Shows any change to an environment's rules or cases as a diff. `make playthroughs` records anew."""
 
 import json
 import os
@@ -12,19 +9,31 @@ import pytest
 from supplymind import Episode
 from supplymind.harness import registry
 
-TASKS = [(name, task) for name in ("fleetmind", "caravan") for task in registry.environment(name).tasks]
+TASKS = [
+    (environment.name, task)
+    for environment in map(registry.environment, ("supplymind", "fleetmind", "caravan"))
+    for task in environment.tasks
+]
+POLICIES = ("reactive", "random")  # the baseline leaves some levers alone
+MOST_LINES_A_STEP = 6  # the reward stands for the rest
+
+
+def playthrough(task, policy):
+    episode = Episode(task, seed=1)
+    lines = [f"# {policy}", episode.render()]
+    for step in episode.rollout(policy):
+        lines += [f"\nreward {step.reward:z.6f}", *episode.game.narrate()[:MOST_LINES_A_STEP]]
+    figures = episode.game.metrics() | (episode.grade().model_dump() if episode.case.anchors else {})
+    rounded = {name: round(value, 6) + 0.0 for name, value in figures.items()}
+    return "\n".join([*lines, "", episode.render(), json.dumps(rounded), ""])
 
 
 @pytest.mark.parametrize(("environment", "task"), TASKS)
-def test_the_baseline_plays_as_recorded(environment, task):
-    episode = Episode(task, seed=1)
-    lines = [episode.render()]
-    for step in episode.rollout("reactive"):
-        lines.append(f"\nreward {step.reward:.6f}")
-        lines += episode.game.narrate()
-    grade = {name: round(value, 6) for name, value in episode.grade().model_dump().items()}
-    played = "\n".join([*lines, "", episode.render(), json.dumps(grade), ""])
+def test_play_is_as_recorded(environment, task, monkeypatch):
+    monkeypatch.delenv("SUPPLYMIND_KEY", raising=False)
+    played = "\n".join(playthrough(task, policy) for policy in POLICIES)
     record = Path(__file__).parent / environment / "playthroughs" / f"{task}.txt"
     if os.environ.get("RECORD_PLAYTHROUGHS"):
+        record.parent.mkdir(exist_ok=True)
         record.write_text(played, encoding="utf-8")
-    assert played == record.read_text(encoding="utf-8")
+    assert played == record.read_text(encoding="utf-8"), "if the change is meant, run: make playthroughs"
