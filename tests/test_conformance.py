@@ -96,7 +96,7 @@ def test_a_simple_policy_plays_to_a_grade(task, policy):
 @pytest.mark.parametrize("task", [task for task in HOME if task not in TOO_SLOW_TO_PLAN])
 def test_the_reference_earns_the_stored_target_legally(task):
     episode = Episode(task, seed=3).play("reference")
-    assert episode.grade().normalized == pytest.approx(1)
+    assert episode.grade().normalized == 1
     assert episode.game.metrics()["illegal_entries"] == 0
 
 

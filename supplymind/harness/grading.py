@@ -37,7 +37,9 @@ def grade(raw: float, anchors: Anchors, own_score: float | None = None) -> Grade
         reached = raw >= target - ROUNDING
         normalized, score = (1.0, HIGHEST_SCORE) if reached else (0.0, BASELINE_SCORE)
     else:
-        normalized = (raw - baseline) / (target - baseline)
+        # Equally good plans sum their rewards differently, and which one is found depends on the machine.
+        result = next((anchor for anchor in (baseline, target) if abs(raw - anchor) <= ROUNDING), raw)
+        normalized = (result - baseline) / (target - baseline)
         slope = HIGHEST_SCORE - BASELINE_SCORE if normalized >= 0 else BASELINE_SCORE - LOWEST_SCORE
         score = min(max(BASELINE_SCORE + slope * normalized, LOWEST_SCORE), HIGHEST_SCORE)
     return Grade(

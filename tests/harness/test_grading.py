@@ -32,6 +32,17 @@ def test_rounding_is_not_headroom():
     assert grade(0.3, Anchors(0.3, 0.1 + 0.2)).normalized == 1
 
 
+def test_an_anchor_summed_in_another_order_grades_exactly_as_the_anchor():
+    assert (grade(0.3, Anchors(0, 0.1 + 0.2)).normalized, grade(0.3, Anchors(0, 0.1 + 0.2)).score) == (
+        1,
+        0.9999,
+    )
+    assert (grade(0.3, Anchors(0.1 + 0.2, 1)).normalized, grade(0.3, Anchors(0.1 + 0.2, 1)).score) == (
+        0,
+        0.05,
+    )
+
+
 def test_negative_rewards_grade_alike():
     assert grade(-150, Anchors(-200, -100)).score == pytest.approx(0.52495)
 
