@@ -14,6 +14,8 @@ LEAST_HEADROOM = 20.0  # on a narrower scale, one lucky order would decide the s
 
 
 def _bank_sizes(scenario: FleetScenario) -> tuple[int, int]:
+    if scenario.rounds:  # listed, so every seed gives the same day
+        return 1, 1
     return (50, 50) if scenario.name == "metro_dispatch" else (100, 200)
 
 

@@ -1,6 +1,6 @@
 """The city as a table and as a picture. Both show only what the dispatcher has seen."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 
 COVERED, SHORT, ROUTE = "#cfe8dc", "#f7c9bd", "#2f6fb0"
 MOST_LABELLED_ZONES = 20
+OVER_THE_ARROWS: dict[str, Any] = {
+    "ha": "center",
+    "va": "top",
+    "zorder": 4,
+    "bbox": {"fc": "white", "ec": "none", "alpha": 0.8, "pad": 0.5},
+}
 
 
 def text(game: "FleetGame") -> str:
@@ -62,10 +68,8 @@ def _draw_map(axes: "Axes", game: "FleetGame") -> None:
             notes = [f"pays {reward:g}"] * (reward > usual_reward) + [f"traffic ×{congestion:g}"] * (
                 congestion != 1
             )
-            label = "\n".join([one_line(zone.zone_id)[:20], ", ".join(notes)])
-            axes.annotate(
-                label, place, (0, -diameter / 2 - 3), textcoords="offset points", ha="center", va="top"
-            )
+            label = "\n".join([one_line(zone.zone_id)[:20], ", ".join(notes)]).rstrip()
+            axes.annotate(label, place, (0, -diameter / 2 - 3), textcoords="offset points", **OVER_THE_ARROWS)
     for (origin, destination), couriers in game.outcomes[-1].routes().items() if game.outcomes else ():
         arrow = {"arrowstyle": "-|>", "color": ROUTE, "shrinkA": diameter / 2, "shrinkB": diameter / 2}
         axes.annotate(
