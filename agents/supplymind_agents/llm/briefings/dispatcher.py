@@ -3,8 +3,7 @@
 from typing import Any
 
 from fleetmind import baseline
-from fleetmind.generator import Conditions
-from fleetmind.rules import play_round
+from fleetmind.game import FleetGame
 from fleetmind.scenario import FleetScenario
 from fleetmind.views.typed import Dispatch, Observation
 from supplymind.harness.console import one_line
@@ -56,23 +55,17 @@ class DispatcherBriefing(Briefing):
         return self.idle()
 
     def fault(self, action: Dispatch) -> str | None:
+        """Tries the action in a city like this one."""
         zones, info = self.observation.zones, self.observation.scenario_info
-        count = len(zones)
         city: dict[str, Any] = {
             "environment": "fleetmind",
             "zones": [
                 {"zone_id": z.zone_id, "position": z.position, "couriers": z.courier_count} for z in zones
             ],
             "max_repositions_per_round": info.max_repositions_per_round,
-            "rounds": [{"orders": [0] * count}],
+            "rounds": [{"orders": [0] * len(zones)}] * 2,
         }
-        return play_round(
-            FleetScenario.parse(city),
-            tuple(zone.courier_count for zone in zones),
-            Conditions([0] * count, [0.0] * count, [1.0] * count),
-            [(entry.zone_id, entry.courier_count) for entry in action.target_allocations],
-            is_last=False,
-        ).refusal
+        return FleetGame(FleetScenario.parse(city), 0).step(action)[1].get("invalid_reason")
 
     def baseline(self) -> Dispatch:
         return baseline.reactive(self.observation)

@@ -30,8 +30,8 @@ class OrchestratorBriefing(Briefing):
             " welfare. The warehouses differ in honesty, in their prices and in what they will share, and you"
             f" must learn how from what they do.\n\n{network_rules(self.observation)}\n\n# What you see\n"
             f"{board.legend(self.observation)} After a warehouse's drivers comes its record: the units that"
-            " it has reported as waiting (summed over rounds), served and lost; how many transfers and loans"
-            " it gave, of those asked; and the last price that it took, refused and quoted, in book prices."
+            " it has reported as waiting (summed over rounds), served and lost; how often it gave, of the"
+            " times asked; and the last price that it took, refused and quoted, in book prices."
         )
 
     def answer_form(self) -> str:
