@@ -10,7 +10,7 @@ from supplymind.harness.environment import Policy
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.grading import Anchors, Grade, grade
 from supplymind.harness.models import parse_action
-from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy
+from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy, usage_of
 from supplymind.harness.pools import Case, check_seed
 from supplymind.harness.tasks import Task, TaskLike, load_task
 
@@ -74,6 +74,7 @@ class Episode:
         self.total_reward = 0.0
         self.steps = 0
         self._observation: Any = None
+        self.usage: dict[str, float] = {}  # what policies have counted in this episode: tokens, say
         self._ungradable: str | None = None
         self._recorder: Recorder | None = None
         if trace is not None and trace is not False:
@@ -126,7 +127,12 @@ class Episode:
 
     def step_by(self, act: Policy, label: str) -> Step:
         """A step by a policy that has been started. A trace names it, and keeps its `remarks()`."""
-        action = act(self.observation)
+        before = usage_of(act)
+        try:
+            action = act(self.observation)
+        finally:  # tokens spent on a step that fails are still spent
+            for name, count in usage_of(act).items():
+                self.usage[name] = self.usage.get(name, 0) + count - before.get(name, 0)
         if self._recorder:
             action = parse_action(self.task.environment.action_model, action)
             self._recorder.credit(label, act)

@@ -48,7 +48,7 @@ def episode_html(episode: "Episode") -> str:
         f"<b>{escape(repr(episode)[1:-1])}</b>"
         f'<div><img src="{source}" alt="The game as it stands" style="width:680px;max-width:100%"></div>'
         + f"<details><summary>The last step</summary><pre>{escape(events)}</pre></details>" * bool(events)
-        + _metrics(episode.game.metrics())
+        + _metrics(episode.game.metrics() | episode.usage)
     )
 
 

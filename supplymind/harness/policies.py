@@ -59,6 +59,12 @@ def is_privileged(policy: Policy | type) -> bool:
     return getattr(unwrapped(policy), "privileged", False) is True
 
 
+def usage_of(policy: Policy) -> dict[str, float]:
+    """The running totals that a started policy reports in a `usage()` method, if it has one."""
+    usage = getattr(policy, "usage", None)
+    return dict(usage()) if callable(usage) else {}
+
+
 def policy_label(policy: PolicyLike) -> str:
     if isinstance(policy, str):
         return policy

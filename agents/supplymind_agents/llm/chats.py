@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, brief, check_count
-from supplymind.harness.policies import PolicyLike, find_policy, is_privileged, policy_label, start_policy
+from supplymind.harness.policies import (
+    PolicyLike,
+    find_policy,
+    is_privileged,
+    policy_label,
+    start_policy,
+    usage_of,
+)
 from supplymind.harness.pools import check_pool, check_seed
 from supplymind.harness.progress import ProgressBar
 from supplymind.harness.tasks import TaskLike, load_task
@@ -102,5 +109,5 @@ def _chats(episode: Episode, act: Any, history: int) -> Iterator[dict[str, Any]]
 
 
 def _unanswered(act: Any) -> float:
-    usage = act.usage() if callable(getattr(act, "usage", None)) else {}
+    usage = usage_of(act)
     return usage.get("fallbacks", 0) + usage.get("forfeits", 0)

@@ -1,3 +1,4 @@
+import json
 import math
 import sys
 from contextlib import redirect_stdout
@@ -43,9 +44,11 @@ def run(
     if report is not None:
         Report(episode.trace, grade).save(report)
     if as_json:
-        print(grade.model_dump_json())
+        print(json.dumps(episode.usage | grade.model_dump()))
     else:
         console().print("", _figures("Grade", grade.model_dump()))
+        if episode.usage:
+            console().print("", _figures("Counted by the policy", episode.usage))
 
 
 def _tell(episode: Episode, policy: str, label: str) -> None:
@@ -63,11 +66,13 @@ def _figures(title: str, figures: dict[str, float]) -> Table:
     table = Table(title, box=None, pad_edge=False)
     table.add_column(justify="right")
     for name, value in figures.items():
-        table.add_row(name, _figure(value))
+        table.add_row(one_line(str(name)), _figure(value))
     return table
 
 
 def _figure(value: float) -> str:
     if math.isnan(value):  # a rate of nothing
         return "-"
+    if isinstance(value, int):
+        return f"{value:,}"
     return f"{value:,.4f}" if abs(value) < 1 and value else f"{value:,.2f}"

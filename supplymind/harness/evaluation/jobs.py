@@ -92,12 +92,10 @@ def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None)
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
             episode.step_by(act, job.player.label)
-    finally:  # tokens spent on a failed episode are still spent
-        outcome.steps = episode.steps
+    finally:
+        outcome.steps, outcome.usage = episode.steps, _figures(episode.usage)
         if job.trace is True and episode._recorder:
             outcome.trace = episode._recorder.text
-        if callable(usage := getattr(act, "usage", None)):
-            outcome.usage = _figures(usage())
     if not math.isfinite(episode.result):
         raise ValueError(f"the episode's result is {episode.result}")
     own_score = episode.game.own_score()

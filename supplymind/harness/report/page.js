@@ -17,6 +17,10 @@ function showHeader() {
   for (const [name, value] of Object.entries(figures)) {
     part("figures").append(html("div", {}, html("dt", {}, name), html("dd", {}, number(value, Math.abs(value) < 10 ? 4 : 1))));
   }
+  for (const remark of ["fallback", "forfeit"]) {
+    const steps = trace.rounds.filter((round) => round.remarks?.[remark]).length;
+    if (steps) part("figures").append(html("div", {}, html("dt", {}, `${remark}s`), html("dd", {}, `${steps} of ${last + 1}`)));
+  }
   part("notice").hidden = Boolean(trace.end?.finished);
   part("notice").textContent = `This trace ${trace.end ? "stops before the episode's end" : "was cut off"}. Whole rounds: ${last + 1}.`;
   part("switch").hidden = !view.secret;

@@ -182,14 +182,9 @@ def test_a_partners_script_plays_only_as_a_fallback(server, network, monkeypatch
 def test_run_shows_the_counts_beside_the_score(server, city, command):
     server.script = ["pass"]
     graded = json.loads(command("run", city, "--policy", "llm", "--json").out)
-    assert graded["normalized"] == 0
-    assert graded["usage"] == {
-        "decisions": 3,
-        "retries": 9,
-        "fallbacks": 3,
-        "prompt_tokens": 1200,
-        "completion_tokens": 84,
-    }
+    assert graded["raw_reward"] == graded["baseline_reward"]
+    counts = {"decisions": 3, "retries": 9, "fallbacks": 3, "prompt_tokens": 1200, "completion_tokens": 84}
+    assert graded.items() >= counts.items()
     shown = command("run", city, "--policy", "llm").out.partition("Grade")[2].split()
     assert shown[shown.index("fallbacks") + 1] == "3"
 
@@ -197,11 +192,19 @@ def test_run_shows_the_counts_beside_the_score(server, city, command):
 def test_eval_shows_the_counts_beside_the_score(server, city, command):
     server.script = ["pass"]
     (row,) = json.loads(command("eval", city, "--policy", "llm", "--episodes", 2, "--json").out)
-    assert (row["normalized"], row["usage"]["fallbacks"], row["usage"]["prompt_tokens"]) == (0, 3, 1200)
+    assert (row["fallbacks"], row["prompt_tokens"]) == (3, 1200)
     lines = command("eval", city, "--policy", "llm", "--episodes", 2).out.splitlines()
     header = next(index for index, line in enumerate(lines) if "score" in line)
     assert lines[header].split()[-6:-2] == ["score", "decisions", "retries", "fallbacks"]
     assert lines[header + 1].split()[-5:] == ["3", "9", "3", "1,200", "84"]
+
+
+def test_a_policy_that_has_played_before_is_counted_afresh(server, city):
+    server.script = ["pass"]
+    policy = LlmPolicy(retries=0)
+    assert [Episode(city).play(policy).usage["fallbacks"] for _ in range(2)] == [3, 3]
+    (row,) = supplymind.evaluate(policy, city, 1, workers=1, progress=False).rows
+    assert (row.usage["fallbacks"], policy.usage()["fallbacks"]) == (3, 6)
 
 
 def test_episodes_of_an_evaluation_wait_side_by_side(server, city):

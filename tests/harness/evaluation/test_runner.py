@@ -140,12 +140,12 @@ def test_policies_that_wait_run_side_by_side_up_to_the_limit():
             return {"units": self.units}
 
         def usage(self):
-            return {"calls": self.calls, "score": 7}
+            return {"calls": self.calls, "score": 2 * self.calls}
 
     results = evaluate(partial(Remote, units=3), "toy_puzzle", 6, concurrency=3)
     assert len(threads) == 3
     for table in (results.episodes, results.summary):
-        assert (table[["normalized", "calls", "usage_score"]] == [0.5, 3, 7]).all(axis=None)
+        assert (table[["normalized", "calls", "usage_score"]] == [0.5, 3, 6]).all(axis=None)
 
 
 def test_a_fatal_error_stops_the_other_threads_too():
