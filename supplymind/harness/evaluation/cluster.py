@@ -4,6 +4,7 @@ Each thread of a Dask worker hands its episodes to a process of its own, as a lo
 the same, threads do not share generators or the interpreter lock, and a crashing policy takes no worker down.
 """
 
+import re
 import sys
 import threading
 import time
@@ -22,6 +23,7 @@ from supplymind.harness.parallel import Processes
 SECONDS_TO_CONNECT = 10
 SECONDS_WITHOUT_WORKERS = 600
 MOST_SUBMITTED = 2000
+ADDRESS = re.compile(r"(\w+://)?[^\s/]+:\d+(/\S*)?")
 
 _processes: dict[tuple[str, int], Processes] = {}  # on a Dask worker, by run and thread
 
@@ -57,8 +59,8 @@ def play_on_cluster(jobs: list[Job], record: Record, scheduler: Any, concurrency
 def _connect(address: Any) -> Any:
     from distributed import Client
 
-    # Given nothing, Dask would start a cluster of its own.
-    if not isinstance(address, str) or not address.strip():
+    # Given nothing, Dask would start a cluster of its own; given no port, it ends in a traceback.
+    if not isinstance(address, str) or not ADDRESS.fullmatch(address):
         raise UsageError(f"a scheduler is an address, such as tcp://127.0.0.1:8786, not {brief(address)}")
     try:
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)

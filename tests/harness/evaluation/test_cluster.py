@@ -139,8 +139,14 @@ def test_a_wrong_address_gets_a_clear_error(monkeypatch):
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(UsageError, match="cannot reach a Dask scheduler"):
             evaluate("bold", "toy_week", scheduler=f"127.0.0.1:{silent.getsockname()[1]}")
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("address", ["", "tcp://", "127.0.0.1", "tcp://:8786", 8786])
+def test_an_address_needs_a_host_and_a_port(address, monkeypatch):
+    monkeypatch.setattr("distributed.Client", type("NeverConnects", (), {}))
     with pytest.raises(UsageError, match="a scheduler is an address"):
-        evaluate("bold", "toy_week", scheduler="")
+        evaluate("bold", "toy_week", scheduler=address)
 
 
 def test_without_dask_the_error_says_what_to_install(monkeypatch):
