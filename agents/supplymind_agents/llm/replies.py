@@ -28,16 +28,20 @@ _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 _TAKEN_BACK = re.compile(
     r"scratch that|never ?mind|disregard|(ignore|forget|cancel|discard) (that|this|it\b|the above|my )"
-    r"|take (that|it|this) back|retract|second thought|changed? my mind|\boops|\bcorrection\b"
+    r"|take (that|it|this) back|retract|withdraw|second thought|on reflection|changed? my mind"
+    r"|\boops|\bcorrection\b|\bmy (mistake|bad)\b"
     r"|(^|[.!?\n,:(*])\s{0,9}(but |no,? |oh,? |hmm+,? )?(wait|actually|hold on|no)\s?[,.!:…—–-]"
     r"|(^|[.!?\n])\s{0,9}(but |hmm+,? )?(wait|actually) (no|that|this|i)\b"
-    r"|(that|this|it)(.s| is| was| would be) (wrong|incorrect|illegal|invalid|a mistake|not (right|legal))"
-    r"|(that|this) (won.t|will not|doesn.t|does not) work|(don.t|do not) (do|use|play|send) (that|this|it)\b"
+    r"|(that|this|it|\A[`* ]{0,9})(.s| is| was| would be)"
+    r" (wrong|incorrect|illegal|invalid|a mistake|not (right|legal|valid|allowed))"
+    r"|(that|this) ((won.t|will not|doesn.t|does not) (work|fit)|would (overlap|exceed)|overlaps(?! no))"
+    r"|(don.t|do not) (do|use|play|send) (that|this|it)\b"
     r"|let me (reconsider|redo|rethink|revise|try again|fix|correct|recalculate|start over)",
     re.I,
 )
 _RULED_OUT = re.compile(
-    r"((n.t|never) (send|do|play|use|choose|submit|propose)( this)?|instead of|rather than)\W*(json\W*)?\Z",
+    r"((n.t|never) (send|do|play|use|choose|submit|propose)( this)?|instead of|(rather|better) than"
+    r"|i rejected|(previous|earlier|last|first) (attempt|answer|reply|try) was)\W*(json\W*)?\Z",
     re.I,
 )
 _ASIDE = re.compile(
