@@ -15,17 +15,21 @@ TASKS = [
     for task in environment.tasks
 ]
 POLICIES = ("reactive", "random")  # the baseline leaves some levers alone
-MOST_LINES_A_STEP = 6  # the reward stands for the rest
+MOST_LINES_A_STEP, MOST_LINES_A_VIEW = 6, 40  # the rewards and the metrics stand for the rest
+REWARDS_ONLY = {"national_network"}
 
 
 def playthrough(task, policy):
     episode = Episode(task, seed=1)
-    lines = [f"# {policy}", episode.render()]
+    lines = [f"# {policy}", *episode.render().splitlines()[:MOST_LINES_A_VIEW]]
     for step in episode.rollout(policy):
-        lines += [f"\nreward {step.reward:z.6f}", *episode.game.narrate()[:MOST_LINES_A_STEP]]
+        story = [] if task in REWARDS_ONLY else episode.game.narrate()[:MOST_LINES_A_STEP]
+        lines += [f"\nreward {step.reward:z.6f}", *story]
     figures = episode.game.metrics() | (episode.grade().model_dump() if episode.case.anchors else {})
     rounded = {name: round(value, 6) + 0.0 for name, value in figures.items()}
-    return "\n".join([*lines, "", episode.render(), json.dumps(rounded), ""])
+    return "\n".join(
+        [*lines, "", *episode.render().splitlines()[:MOST_LINES_A_VIEW], json.dumps(rounded), ""]
+    )
 
 
 @pytest.mark.parametrize(("environment", "task"), TASKS)
