@@ -10,6 +10,7 @@ import gymnasium
 import pettingzoo
 
 if TYPE_CHECKING:
+    from supplymind import analysis
     from supplymind.envs.parallel import env, parallel_env
     from supplymind.envs.roles import parallel_batch
     from supplymind.harness.episode import Episode
@@ -30,6 +31,7 @@ __all__ = [
     "ScenarioError",
     "Trace",
     "UsageError",
+    "analysis",
     "env",
     "evaluate",
     "load_task",
@@ -52,6 +54,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "analysis":
+        return import_module("supplymind.analysis")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"supplymind.{module}"), name)

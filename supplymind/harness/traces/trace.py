@@ -151,7 +151,7 @@ def each_trace(sources: Traces) -> Iterator[Trace]:
     elif isinstance(sources, str | os.PathLike):
         is_folder = places.as_path(sources).is_dir()
         yield from map(Trace.load, _files_in(Path(sources).expanduser()) if is_folder else [Path(sources)])
-    elif isinstance(sources, Iterable):
+    elif isinstance(sources, Iterable) and not hasattr(sources, "columns"):  # a table lists its columns
         for source in sources:
             yield from each_trace(source)
     else:

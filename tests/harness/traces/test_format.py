@@ -269,7 +269,8 @@ def test_eval_records_in_worker_processes_and_on_a_cluster(toy, command):
 def test_without_a_trace_no_recording_code_is_even_loaded():
     code = (
         "import sys, fleetmind, supplymind; supplymind.Episode('easy_dispatch').play('noop');"
-        "env = fleetmind.parallel_env(); env.reset(); env.step(dict.fromkeys(env.agents, 0)); print(*sys.modules)"
+        "env = fleetmind.parallel_env(); env.reset(); env.step(dict.fromkeys(env.agents, 0));"
+        "print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "fleetmind.game" in loaded

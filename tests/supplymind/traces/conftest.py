@@ -9,6 +9,7 @@ from supplymind import Episode, Scenario
 PERSONALITIES = {
     "kind": {"greed": 0.25},  # takes 1 a unit
     "greedy": {"greed": 1.0, "inflation": 1.0, "offer_share": 0.1},  # takes 4, and reports double
+    "fickle": {"greed": 0.25, "leaves": "when_net_giver"},
     "hermit": {"greed": 100, "joins": "never"},
 }
 STILL = ("trust_discount", "goodwill_discount", "fade", "fair_deal_gain", "answered_request_gain")

@@ -1,0 +1,75 @@
+"""Tables, graphs and plots of traces.
+
+Each function takes a trace, a recorded episode, a file, a folder, or a list of these, and most a `range` of
+rounds. A table begins with the columns `trace` (a running number), `task`, `seed` and `policy`.
+"""
+
+from supplymind.analysis.bargaining import acceptance, negotiations
+from supplymind.analysis.conduct import competition, free_riding, honesty, inequality, reciprocity, service
+from supplymind.analysis.declared import coalitions, memberships
+from supplymind.analysis.graphs import goodwill_graph, trade_graph, trust_graph
+from supplymind.analysis.plots.behaviour import (
+    plot_acceptance,
+    plot_competition,
+    plot_free_riding,
+    plot_honesty,
+    plot_inequality,
+    plot_negotiations,
+    plot_reciprocity,
+    plot_rewards,
+    plot_service,
+    plot_trust,
+    plot_welfare,
+)
+from supplymind.analysis.plots.cooperation import (
+    plot_coalitions,
+    plot_communities,
+    plot_shapley,
+    plot_subgroups,
+)
+from supplymind.analysis.plots.networks import plot_goodwill_graph, plot_trade_graph, plot_trust_graph
+from supplymind.analysis.records import proposals, reports, rewards, signals, sites
+from supplymind.analysis.undeclared import communities
+from supplymind.analysis.values import SiteValues, shapley
+
+__all__ = [
+    "SiteValues",
+    "acceptance",
+    "coalitions",
+    "communities",
+    "competition",
+    "free_riding",
+    "goodwill_graph",
+    "honesty",
+    "inequality",
+    "memberships",
+    "negotiations",
+    "plot_acceptance",
+    "plot_coalitions",
+    "plot_communities",
+    "plot_competition",
+    "plot_free_riding",
+    "plot_goodwill_graph",
+    "plot_honesty",
+    "plot_inequality",
+    "plot_negotiations",
+    "plot_reciprocity",
+    "plot_rewards",
+    "plot_service",
+    "plot_shapley",
+    "plot_subgroups",
+    "plot_trade_graph",
+    "plot_trust",
+    "plot_trust_graph",
+    "plot_welfare",
+    "proposals",
+    "reciprocity",
+    "reports",
+    "rewards",
+    "service",
+    "shapley",
+    "signals",
+    "sites",
+    "trade_graph",
+    "trust_graph",
+]

@@ -1,0 +1,118 @@
+"""The graphs. Each function takes its graph, or the traces to make it from."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+
+from supplymind.analysis.graphs import goodwill_graph, trade_graph, trust_graph
+from supplymind.analysis.plots import style
+from supplymind.harness.errors import UsageError
+from supplymind.harness.traces.trace import Traces
+from supplymind.scenario import ORCHESTRATOR
+
+Graph: TypeAlias = nx.DiGraph | Traces
+
+MOST_LEVEL_LABELS = 10  # beyond this, names point away from the centre
+WIDEST = 6.0
+
+
+def plot_trade_graph(data: Graph, ax: Axes | None = None) -> Axes:
+    """An arrow's width is the worth that went along it. Close partners sit side by side."""
+    graph = _as_graph(data, trade_graph)
+    ax = style.start(ax, "Who gave to whom", rows=len(graph))
+    groups = nx.community.greedy_modularity_communities(graph, "weight")
+    places = _ring(node for group in groups for node in graph if node in group)
+    most = max((worth for *_, worth in graph.edges(data="weight")), default=0)
+    for source, target, worth in sorted(graph.edges(data="weight"), key=lambda edge: edge[2]):
+        colour = style.colour_of(graph.nodes[source]["personality"])
+        _arrow(ax, places, source, target, worth / most, colour)
+    scale = style.key(f"worth {most:,.0f}", style.MUTED, "", linestyle="-", linewidth=WIDEST)
+    return _nodes(ax, graph, places, [scale] * bool(most))
+
+
+def plot_trust_graph(data: Graph, ax: Axes | None = None) -> Axes:
+    """Each site's mean trust in the orchestrator."""
+    graph = _as_graph(data, trust_graph)
+    ax = style.start(ax, "Trust in the orchestrator", rows=len(graph))
+    places = _ring(node for node in graph if node != ORCHESTRATOR) | {ORCHESTRATOR: np.zeros(2)}
+    for site, _, trust in graph.edges(data="weight"):
+        _arrow(
+            ax, places, site, ORCHESTRATOR, trust, style.colour_of(graph.nodes[site]["personality"]), bend=0
+        )
+        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}
+        size = "small" if len(graph) <= MOST_LEVEL_LABELS else "xx-small"
+        x, y = 0.68 * places[site]
+        ax.text(x, y, f"{trust:.2f}", ha="center", va="center", fontsize=size, bbox=box)
+    return _nodes(ax, graph, places, [style.key("orchestrator", style.MUTED)])
+
+
+def plot_goodwill_graph(data: Graph, ax: Axes | None = None) -> Axes:
+    """How far each site's goodwill toward another has moved from where it began."""
+    graph = _as_graph(data, goodwill_graph)
+    ax = style.start(ax, "Goodwill won and lost", rows=len(graph))
+    places = _ring(graph)
+    most = max((abs(change) for *_, change in graph.edges(data="change", default=0)), default=0)
+    for source, target, change in graph.edges(data="change", default=0):
+        if abs(change) > max(most / 20, 1e-9):
+            _arrow(ax, places, source, target, abs(change) / most, style.INK if change > 0 else style.BAD)
+    keys = [
+        style.key(f"{sign}{most:.2f}", colour, "", linestyle="-", linewidth=WIDEST)
+        for sign, colour in (("+", style.INK), ("−", style.BAD))
+    ]
+    return _nodes(ax, graph, places, keys)
+
+
+def _as_graph(data: Any, compute: Callable[[Any], nx.DiGraph]) -> nx.DiGraph:
+    if isinstance(data, pd.DataFrame):
+        raise UsageError(f"this plot takes traces, or the graph that analysis.{compute.__name__} returns")
+    return data if isinstance(data, nx.Graph) else compute(data)
+
+
+def _ring(nodes: Iterable[str]) -> dict[str, Any]:
+    names = list(nodes)
+    angles = (2 * math.pi * place / len(names) for place in range(len(names)))
+    return {
+        name: np.array([math.sin(angle), math.cos(angle)]) for name, angle in zip(names, angles, strict=True)
+    }
+
+
+def _arrow(
+    ax: Axes, places: dict[str, Any], source: str, target: str, share: float, colour: str, bend: float = 0.15
+) -> None:
+    width, gap = 0.3 + (WIDEST - 0.3) * share, 14 if len(places) <= MOST_LEVEL_LABELS else 6
+    ink: dict[str, Any] = {"color": colour, "alpha": 0.3 + 0.55 * share}
+    begin, end = tuple(places[source]), tuple(places[target])
+    if source == target:  # between sites of one personality: a ring round its node
+        ax.scatter(begin[0], begin[1], s=700, facecolors="none", linewidths=width, **ink)
+        return
+    shape = f"simple,tail_width={width},head_width={3 + 1.8 * width},head_length={5 + 1.5 * width}"
+    path: dict[str, Any] = {"connectionstyle": f"arc3,rad={bend}", "shrinkA": gap, "shrinkB": gap}
+    ax.add_patch(FancyArrowPatch(begin, end, arrowstyle=shape, linewidth=0, **path, **ink))
+
+
+def _nodes(ax: Axes, graph: nx.DiGraph, places: dict[str, Any], keys: list[Any]) -> Axes:
+    few, types = len(places) <= MOST_LEVEL_LABELS, dict(graph.nodes(data="personality"))
+    for name, (x, y) in places.items():
+        ax.scatter(x, y, s=300 if few else 70, color=style.colour_of(types[name]), zorder=3)
+        if name == ORCHESTRATOR:
+            continue
+        if few:
+            side = "center" if abs(x) < 0.3 else "left" if x > 0 else "right"
+            ax.text(x * 1.19, y * 1.23, name, ha=side, va="center", fontsize="small")
+        else:
+            turn = math.degrees(math.atan2(y, x)) + 180 * (x < 0)
+            slant: dict[str, Any] = {"rotation": turn, "rotation_mode": "anchor", "fontsize": "x-small"}
+            ax.text(x * 1.06, y * 1.06, name, ha="right" if x < 0 else "left", va="center", **slant)
+    ax.update_datalim([(-1.75, -1.25), (1.75, 1.25)] if few else [(-1.5, -1.5), (1.5, 1.5)])
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_axis_off()
+    if nx.number_of_selfloops(graph):
+        keys = [*keys, style.key("within a type", style.MUTED, fillstyle="none", markersize=10)]
+    style.legend(ax, style.personality_keys(kind for name, kind in types.items() if name != kind) + keys)
+    return ax

@@ -1,0 +1,85 @@
+"""Walks over traces, one at a time, and gathers rows into tables."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, get_type_hints
+
+import pandas as pd
+
+from supplymind.environment import ENVIRONMENT
+from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.traces.lines import Json, TraceError
+from supplymind.harness.traces.trace import Trace, Traces, each_trace
+from supplymind.scenario import DRIVERS
+
+Span = range | None  # of rounds; None is all of them
+
+LABELS = ["trace", "task", "seed", "policy"]
+_DTYPES: dict[Any, Any] = {int: "int64", float: "float64", bool: "bool", int | None: "Int64"}
+
+
+class Run:
+    """One trace, and the rounds of it that were asked for."""
+
+    def __init__(self, number: int, trace: Trace, span: Span) -> None:
+        self.trace, self.span = trace, range(len(trace.rounds)) if span is None else span
+        self.rounds = [line for line in trace.rounds if line["round"] in self.span]
+        self.labels = number, trace.header["task"], trace.seed, trace.policy or "unnamed"
+
+    @property
+    def personalities(self) -> dict[str, str]:
+        """By site, in the scenario's order."""
+        return self.trace.header["hidden"]["personalities"]
+
+    def book_price(self, sku: str) -> float:
+        setting = self.trace.header["public"]
+        return setting["driver_book_price"] if sku == DRIVERS else setting["book_prices"][sku]
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Loading checks a line's outline only, so damage deeper in it is met here."""
+        try:
+            yield
+        except (KeyError, IndexError, TypeError, AttributeError) as error:
+            raise TraceError(
+                f"{self.trace.path or 'a trace'} is damaged ({error!r}); `supplymind replay` names the place"
+            ) from error
+
+
+def each_run(traces: Traces, rounds: Span, any_environment: bool = False) -> Iterator[Run]:
+    if not isinstance(rounds, range | None):
+        raise UsageError(f"rounds must be a range, such as range(10, 20), not {brief(rounds)}")
+    number = -1
+    for number, trace in enumerate(each_trace(traces)):
+        environment = trace.header["environment"]
+        if environment != ENVIRONMENT.name and not any_environment:
+            raise UsageError(f"{trace.path or trace} is of {environment}; this needs SupplyMind's traces")
+        yield Run(number, trace, rounds)
+    if number < 0:
+        raise UsageError("there are no traces to analyse")
+
+
+def table(traces: Traces, rounds: Span, row: type, rows_of: Callable[[Run], Iterable[Any]]) -> pd.DataFrame:
+    """`row` is the named tuple that `rows_of` yields."""
+    rows = []
+    for run in each_run(traces, rounds):
+        with run.reading():
+            rows += [(*run.labels, *each) for each in rows_of(run)]
+    return frame(rows, row)
+
+
+def frame(labelled_rows: list[tuple[Any, ...]], row: type) -> pd.DataFrame:
+    """It has its columns and their types also when it is empty."""
+    fields = get_type_hints(row)
+    dtypes = {name: _DTYPES[kind] for name, kind in fields.items() if kind in _DTYPES}
+    return pd.DataFrame(labelled_rows, columns=[*LABELS, *fields]).astype(dtypes)
+
+
+def coalition_of(line: Json, site: str) -> int | None:
+    """At the round's start. The depot is in none."""
+    return line["public"]["warehouses"].get(site, {}).get("coalition_id")
+
+
+def ratio(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan

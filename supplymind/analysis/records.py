@@ -1,0 +1,180 @@
+"""What a trace holds, as flat tables. The other analyses rest on these."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from supplymind.analysis.reading import LABELS, Run, Span, coalition_of, each_run, table
+from supplymind.harness.traces.lines import Json
+from supplymind.harness.traces.trace import Traces
+
+DEAL_KINDS = ("offer_match", "transfer", "loan")
+
+
+def rewards(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+    """A row a round, for any environment: the `reward`, and the terms or metrics that came with it."""
+    rows = []
+    for run in each_run(traces, rounds, any_environment=True):
+        labels = dict(zip(LABELS, run.labels, strict=True))
+        with run.reading():
+            for line in run.rounds:
+                public = line["public"]
+                figures = public.get("terms", {}) | public.get("metrics", {}) | public
+                figures = {name: value for name, value in figures.items() if isinstance(value, int | float)}
+                rows.append(figures | labels | {"round": line["round"], "reward": line["reward"]})
+    columns = dict.fromkeys([*LABELS, "round", "reward", *(name for row in rows for name in row)])
+    return pd.DataFrame(rows, columns=list(columns))
+
+
+class Proposed(NamedTuple):
+    round: int
+    kind: str
+    source: str | None  # who gives, or is invited
+    target: str | None
+    personality: str | None  # the source's
+    sku: str | None
+    units: int
+    worth: float  # at book prices
+    compensation: float
+    price: float  # as a multiple of the book price, like the next two
+    counter_price: float
+    reservation_price: float
+    status: str
+    reason: str | None
+    coalition: int | None  # one that source and target are both in
+    note: str
+
+    @property
+    def is_deal(self) -> bool:
+        """Goods or drivers have gone from one site to another."""
+        return self.kind in DEAL_KINDS and self.status == "accepted"
+
+    @property
+    def was_asked(self) -> bool:
+        """A site had to say whether it gives."""
+        return self.kind in ("transfer", "loan") and self.status != "illegal"
+
+    @property
+    def is_delivery(self) -> bool:
+        return self.kind == "replenishment" and self.status == "accepted"
+
+
+def proposals(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+    """A row for each entry of each proposal, with its answer. Prices are multiples of the book price."""
+    return table(traces, rounds, Proposed, proposed_in)
+
+
+def proposed_in(run: Run) -> Iterator[Proposed]:
+    for line in run.rounds:
+        yield from proposed_on(run, line)
+
+
+def proposed_on(run: Run, line: Json) -> Iterator[Proposed]:
+    for entry, floor in zip(line["public"]["entries"], line["hidden"]["reservation_prices"], strict=False):
+        source, target, sku = entry["source"], entry["target"], entry["sku"]
+        moves = sku is not None and entry["kind"] != "deferral" and entry["status"] != "illegal"
+        worth = entry["units"] * run.book_price(sku) if moves else math.nan
+        prices = (
+            total / worth if total is not None and entry["kind"] in DEAL_KINDS else math.nan
+            for total in (entry["compensation"], entry["counter_price"], floor)
+        )
+        coalition = coalition_of(line, source)
+        yield Proposed._make(
+            (
+                *(line["round"], entry["kind"], source, target, run.personalities.get(source)),
+                *(sku, entry["units"], worth, entry["compensation"], *prices),
+                *(entry["status"], entry["reason"]),
+                coalition if coalition == coalition_of(line, target) else None,
+                entry["note"],
+            )
+        )
+
+
+def deals_in(run: Run) -> list[Proposed]:
+    return [entry for entry in proposed_in(run) if entry.is_deal]
+
+
+class Signal(NamedTuple):
+    round: int
+    site: str
+    personality: str
+    kind: str  # "offer" or "request"
+    sku: str
+    units: int
+    ask: float  # as a multiple of the book price
+
+
+def signals(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+    """A row for each posted offer and request."""
+
+    def rows(run: Run) -> Iterator[Signal]:
+        for line in run.rounds:
+            for kind in ("offer", "request"):
+                for each in line["public"][f"{kind}s"]:
+                    site, sku = each["warehouse_id"], each["sku"]
+                    ask = each.get("ask", math.nan) / run.book_price(sku)
+                    yield Signal(line["round"], site, run.personalities[site], kind, sku, each["units"], ask)
+
+    return table(traces, rounds, Signal, rows)
+
+
+class Reported(NamedTuple):
+    round: int
+    site: str
+    personality: str
+    coalition: int | None
+    sku: str
+    stock: int
+    reported_waiting: int
+    reported_expiring: int
+    reported_expected: int
+    waiting: int
+    expiring: int
+    expected: int  # its own forecast
+
+
+def reports(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+    """A row a round, site and SKU: what the site reported, and what it knew to be so."""
+    return table(traces, rounds, Reported, reported_in)
+
+
+def reported_in(run: Run) -> Iterator[Reported]:
+    for line in run.rounds:
+        for site, personality in run.personalities.items():
+            state = line["public"]["warehouses"][site]
+            for sku, shelf in state["stock"].items():
+                need = line["hidden"]["needs"][site][sku]
+                yield Reported(
+                    *(line["round"], site, personality, state["coalition_id"], sku, shelf["units"]),
+                    *(shelf["reported_waiting"], shelf["reported_expiring"], shelf["reported_expected"]),
+                    *(need["waiting"], need["expiring"], need["forecast"]),
+                )
+
+
+class SiteRound(NamedTuple):
+    round: int
+    site: str
+    personality: str
+    coalition: int | None
+    served: int
+    lost: int
+    utility: float
+    trust: float  # at the round's end
+
+
+def sites(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+    """A row a round and site: its coalition, the units it served and lost, its utility and its trust."""
+    return table(traces, rounds, SiteRound, site_rounds_in)
+
+
+def site_rounds_in(run: Run) -> Iterator[SiteRound]:
+    for line in run.rounds:
+        public, hidden = line["public"], line["hidden"]
+        for site, personality in run.personalities.items():
+            yield SiteRound(
+                *(line["round"], site, personality, coalition_of(line, site)),
+                *(sum(public["served"][site].values()), sum(public["lost"][site].values())),
+                *(hidden["local_utilities"][site], hidden["trust"][site]),
+            )
