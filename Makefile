@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint playthroughs
+.PHONY: demo test lint playthroughs notebooks pictures
 
 demo: $(VENV)/installed
 	$(BIN)/supplymind run scarcity_negotiation
@@ -18,6 +18,15 @@ lint: $(VENV)/installed
 
 playthroughs: $(VENV)/installed
 	RECORD_PLAYTHROUGHS=1 $(BIN)/python -m pytest -q tests/test_recorded_play.py
+
+notebooks: $(VENV)/installed
+	$(BIN)/python -m pip install -q -e ".[notebooks,llm,train]"
+	$(BIN)/python notebooks/run.py
+
+# Needs Chromium or Chrome on the PATH.
+pictures: $(VENV)/installed
+	$(BIN)/python -m pip install -q "playwright>=1.50"
+	$(BIN)/python docs/images/report.py
 
 $(VENV)/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "SupplyMind needs Python 3.11 or newer: try make PYTHON=python3.11")'
