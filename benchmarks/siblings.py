@@ -3,13 +3,13 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from statistics import mean, median
 from typing import Any
 
 import gymnasium
 import numpy as np
+from timing import Run, cpu_seconds, mpe2_run, side_by_side
 
 import caravan.environment
 import fleetmind.environment
@@ -18,16 +18,10 @@ from fleetmind.reference import solve
 from supplymind import Episode, load_task
 
 FLEET_TASKS, CARAVAN_TASKS = fleetmind.environment.ENVIRONMENT.tasks, caravan.environment.ENVIRONMENT.tasks
-STEPS, PEER_STEPS, REPEATS, BATCH = 5000, 200, 5, 1024
+STEPS, REPEATS, BATCH = 5000, 5, 1024
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
-def gymnasium_run(env_id: str, task: str) -> Callable[[], float]:
+def gymnasium_run(env_id: str, task: str) -> Run:
     """Random legal actions are drawn first, so that what is timed is the env's steps and resets alone."""
     env = gymnasium.make(env_id, task=task)
     env.action_space.seed(0)
@@ -48,32 +42,15 @@ def gymnasium_run(env_id: str, task: str) -> Callable[[], float]:
     return lambda: STEPS / cpu_seconds(replay)
 
 
-def peer_run() -> Callable[[], float]:
-    from mpe2 import simple_spread_v4
-
-    env = simple_spread_v4.parallel_env(N=7)
-    rng = np.random.default_rng(0)
-    actions = [{agent: int(rng.integers(5)) for agent in env.possible_agents} for _ in range(PEER_STEPS)]
-
-    def replay() -> None:
-        env.reset(seed=0)
-        for action in actions:
-            env.step(action)
-            if not env.agents:
-                env.reset()
-
-    return lambda: PEER_STEPS / cpu_seconds(replay)
-
-
 def speed() -> None:
-    peer = peer_run()
+    peer = mpe2_run()
     print("task | steps a CPU second | times mpe2's simple_spread with 7 agents")
     for env_id, tasks in ("Fleetmind-v0", FLEET_TASKS), ("Caravan-v0", CARAVAN_TASKS):
         for task in tasks:
             _print_rates(task, gymnasium_run(env_id, task), peer)
 
 
-def batch_run(task: str, mode: str, envs: int) -> Callable[[], float]:
+def batch_run(task: str, mode: str, envs: int) -> Run:
     """Two episodes of random legal actions, with their resets."""
     batch = gymnasium.make_vec("Fleetmind-v0", envs, mode, task=task)
     batch.action_space.seed(0)
@@ -98,9 +75,9 @@ def batch() -> None:
         _print_rates(task, native, looped)
 
 
-def _print_rates(task: str, ours: Callable[[], float], other: Callable[[], float]) -> None:
-    pairs = [(ours(), other()) for _ in range(REPEATS)]
-    print(f"{task} | {median(rate for rate, _ in pairs):,.0f} | {median(a / b for a, b in pairs):.1f}")
+def _print_rates(task: str, ours: Run, other: Run) -> None:
+    rate, _, ratio = side_by_side(ours, other, REPEATS)
+    print(f"{task} | {rate:,.0f} | {ratio:.1f}")
 
 
 def test_games(task: str) -> list[Any]:
