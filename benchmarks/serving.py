@@ -29,7 +29,7 @@ from supplymind.harness.serving.wire import Wire, find_wire
 HOST = "127.0.0.1"
 SESSIONS = 200
 ROUNDS = 5
-REQUESTS_A_ROUND = 4000
+REQUESTS_A_ROUND = 5000
 # The default task, except where its episodes are so short that resets would be much of the load.
 TASKS = {"supplymind": "scarcity_negotiation", "fleetmind": "hard_dispatch", "caravan": "task_hard"}
 SLOW_TO_GRADE = {"supplymind": "crisis_coalition", "fleetmind": "metro_dispatch", "caravan": "task_expert"}

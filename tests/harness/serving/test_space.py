@@ -163,6 +163,7 @@ def follow_dockerfile(space, home):
     variables = {
         name: value for name, value in os.environ.items() if not name.startswith(("NUMBA_", "PYTHON"))
     }
+    variables["PIP_COMPILE"] = "false"  # bytecode for modules that are never imported would double the time
     interpreter = home / "base" / "python"  # stands for the image's
     interpreter.parent.mkdir(parents=True)
     interpreter.symlink_to(Path(sys.executable).resolve())
