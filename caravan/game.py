@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caravan import metrics, rendering
-from caravan.generator import generate
+from caravan.generator import Puzzle, generate
 from caravan.rules import Layout, Outcome
 from caravan.scenario import CaravanScenario
 from caravan.views import typed
@@ -19,9 +19,9 @@ DECIMALS = 4
 class CaravanGame(Game):
     scenario: CaravanScenario
 
-    def __init__(self, scenario: CaravanScenario, case_seed: int) -> None:
+    def __init__(self, scenario: CaravanScenario, case_seed: int, puzzle: Puzzle | None = None) -> None:
         super().__init__(scenario, case_seed)
-        self.puzzle = generate(scenario, case_seed)
+        self.puzzle = puzzle or generate(scenario, case_seed)
         self.layout = Layout(scenario.floor, self.puzzle)
         self.step_count = 0
         self._last: Outcome | None = None

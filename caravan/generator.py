@@ -63,7 +63,7 @@ def generate(scenario: CaravanScenario, seed: int) -> Puzzle:
         return Puzzle(scenario.items)
     if scenario.briefs is None:
         assert chassis.door is not None and chassis.axle_y is not None
-        return _fitted(scenario.items, chassis, chassis.door, chassis.axle_y, scenario.floor)
+        return fitted(scenario.items, chassis, chassis.door, chassis.axle_y, scenario.floor)
     rng = SplitMix64(seed)
     name = rng.choice(list(scenario.briefs))
     for _ in range(ATTEMPTS):
@@ -75,7 +75,7 @@ def generate(scenario: CaravanScenario, seed: int) -> Puzzle:
     )
 
 
-def _fitted(items: tuple[Item, ...], chassis: Chassis, door: Door, axle_y: float, floor: Floor) -> Puzzle:
+def fitted(items: tuple[Item, ...], chassis: Chassis, door: Door, axle_y: float, floor: Floor) -> Puzzle:
     doorway, arches = chassis.doorway(door, floor), chassis.arches(axle_y, floor)
     arch_cells = floor.cells(*arches[0]) | floor.cells(*arches[1])
     nearest, furthest = chassis.towing_window
@@ -146,4 +146,4 @@ def _attempt(scenario: CaravanScenario, chassis: Chassis, brief: Brief, rng: Spl
         return None
     chosen = {place.item.id: place.item for place in placed}
     items = tuple([chosen[item_id] for item_id in scenario.item_by_id if item_id in chosen])
-    return _fitted(items, chassis, door, axle_y, floor)._replace(witness=tuple(placed))
+    return fitted(items, chassis, door, axle_y, floor)._replace(witness=tuple(placed))

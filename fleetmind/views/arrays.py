@@ -67,15 +67,15 @@ class FleetArrays(ArrayView):
         return _mask(game.couriers, self.cap).copy()
 
     def decode(self, game: FleetGame, action: Any) -> Dispatch:
-        return game.observe().dispatch(self._target(game, action))
+        return game.observe().dispatch(self.target(game.couriers, action))
 
     def play(self, game: FleetGame, action: Any) -> float:
-        return game.play(self._target(game, action))
+        return game.play(self.target(game.couriers, action))
 
-    def _target(self, game: FleetGame, action: Any) -> tuple[int, ...]:
+    def target(self, couriers: tuple[int, ...], action: Any) -> tuple[int, ...]:
         if self._shifts:
-            return tuple(map(add, game.couriers, self._shifts[action]))
-        return tuple(steered(game.couriers, action, self.cap))
+            return tuple(map(add, couriers, self._shifts[action]))
+        return tuple(steered(couriers, action, self.cap))
 
 
 @lru_cache(maxsize=4096)

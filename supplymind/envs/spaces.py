@@ -65,8 +65,8 @@ def action_box(*shape: int) -> Box:
     return Box(-1.0, 1.0, shape, np.float32)
 
 
-def new_scratch(network: Network) -> NDArray[np.float64]:
-    return np.zeros(len(network.warehouses) * len(network.goods))
+def new_scratch(network: Network) -> NDArray[np.int64]:
+    return np.zeros(2 * len(network.warehouses) * len(network.goods), np.int64)
 
 
 def check_array(action: Any, shape: tuple[int, ...], whose: str = "the action") -> Floats:

@@ -21,13 +21,15 @@ def policy_names(environment: Environment) -> list[str]:
 
 
 def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
-    """From a built-in's name, `package.module:name`, `path/to/file.py:name`, or the thing itself."""
+    """From a built-in's name, `package.module:name`, `path/to/file.py:name`, a saved policy, or itself."""
     if not isinstance(policy, str):
         found: Any = policy
     elif policy in environment.policies:
         found = environment.policies[policy]
     elif policy in policy_names(environment):
         found = _load_plugin(policy, environment)
+    elif is_saved_policy(policy):
+        found = registry.plugins("policy_files")[_suffix(policy)].load()(policy, environment.name)
     elif ":" in policy:
         found = _import_policy(*policy.rsplit(":", 1))
     elif policy.endswith(".py"):
@@ -37,6 +39,15 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
     if not callable(found):
         raise UsageError(f"a policy must be callable, and {brief(policy)} is not")
     return found
+
+
+def is_saved_policy(policy: PolicyLike) -> bool:
+    """A path whose suffix has a loader, as a trained network's has."""
+    return isinstance(policy, str) and _suffix(policy) in registry.plugins("policy_files")
+
+
+def _suffix(path: str) -> str:
+    return Path(path).suffix.removeprefix(".").lower()
 
 
 def start_policy(policy: Policy | type, game: Game) -> Policy:

@@ -36,6 +36,12 @@ class ProgressBar:
         if time.monotonic() - self._drawn >= pause:
             self._draw()
 
+    def say(self, text: str) -> None:
+        """A line of its own, above the bar."""
+        if self.label is not None:
+            line = "\r" + one_line(text).ljust(self._width) if self._redraws else one_line(text)
+            print(line, file=sys.stderr, flush=True)
+
     def _draw(self, last: bool = False) -> None:
         if self.label is None:
             return

@@ -10,11 +10,10 @@ from supplymind.rules.codes import Kind, Phase, Reason, Status
 from supplymind.rules.facts import book_price, givable
 from supplymind.rules.scripts import usual_priority
 from supplymind.rules.state import Board, World, board_of
-from supplymind.views.array_proposal import price_multiple
 from supplymind.views.arrays import Vector, next_addressed, unit_scale
 
 JOIN, LEAVE, HASTE = -3, -2, -1
-ASK_RANGE = 4.0  # asks and counter prices reach this many times as far as the orchestrator's prices
+MIDDLE_PRICE = 2.0  # an ask or a counter price at 0, in book prices; at 1 it is 16 times that
 STRETCH = 1.05  # at 1 a count is 20 times its scale
 
 
@@ -55,11 +54,11 @@ def _count_lever(count: int, start: int, scale: float) -> float:
 
 @rule
 def _price(value: float, worth: float) -> float:
-    return int(100 * ASK_RANGE * price_multiple(value) * worth + 0.5) / 100
+    return int(100 * MIDDLE_PRICE * (1 + value) ** 4 * worth + 0.5) / 100
 
 
 def _price_lever(price: float, worth: float) -> float:
-    return min(1.0, (price / (ASK_RANGE * price_multiple(0.0) * worth)) ** 0.25 - 1)
+    return min(1.0, (price / (MIDDLE_PRICE * worth)) ** 0.25 - 1)
 
 
 @rule

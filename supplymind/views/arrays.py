@@ -4,7 +4,8 @@ Units of a SKU are divided by its `typical_units`, and prices by its book price.
 and returns where it stopped; given an empty vector it only counts, which is how the spaces get their sizes.
 """
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 from supplymind.compiled.blocks import numbers
 from supplymind.compiled.functions import rule
@@ -17,6 +18,24 @@ from supplymind.rules.stock import spoils_now
 BOUND = 10.0  # every feature is clipped to this, either side of 0
 
 Vector = Any
+
+
+class Parts(NamedTuple):
+    """How many numbers the orchestrator's vectors hold once, and for each SKU, site and shelf, in that order.
+
+    A shelf is one SKU at one warehouse. Shelves run through the first warehouse's SKUs, then the second's.
+    """
+
+    shared: int
+    sku: int
+    site: int
+    shelf: int
+
+    def size(self, sites: int, skus: int) -> int:
+        return self.shared + self.sku * skus + self.site * sites + self.shelf * sites * skus
+
+
+FEATURES = Parts(shared=19, sku=7, site=18, shelf=13)
 
 
 @rule
@@ -109,25 +128,47 @@ def _track_record(board: Board, site: int, out: Vector, at: int) -> int:
 
 
 @rule
+def _free_trucks(board: Board) -> float:
+    return free_trucks(board) / max(1, len(board.trucks))
+
+
+@rule
 def _depot(board: Board, out: Vector, at: int) -> int:
     for sku in range(board.rules["skus"]):
         shelf, scale = board.shelves[board.rules["warehouses"], sku], 1 / board.skus[sku]["typical_units"]
         at = put(out, at, (shelf["units"] * scale, shelf["inbound"] * scale))
-    return put(out, at, (free_trucks(board) / max(1, len(board.trucks)),))
+    return put(out, at, (_free_trucks(board),))
+
+
+@rule
+def _sku(board: Board, index: int, money: float, out: Vector, at: int) -> int:
+    """The depot's shelf, and what lets one network serve any SKU."""
+    sku, shelf = board.skus[index], board.shelves[board.rules["warehouses"], index]
+    scale, per_book = 1 / sku["typical_units"], 1 / sku["book_price"]
+    at = put(out, at, (shelf["units"] * scale, shelf["inbound"] * scale, 1 / (sku["shelf_life"] or math.inf)))
+    stake = (sku["value"] + sku["stockout_penalty"]) * per_book / 4
+    at = put(out, at, (stake, sku["late_penalty"] * per_book, sku["procurement_cost"] * per_book / 4))
+    return put(out, at, (len(board.skus) * sku["book_price"] * sku["typical_units"] / money,))
 
 
 @rule
 def orchestrator_features(board: Board, out: Vector, at: int) -> int:
-    money = money_scale(board)
+    """In the order of `FEATURES`."""
+    rules, money, depot = board.rules, money_scale(board), board.rules["warehouses"]
+    per_money = 1 / (money * depot)
+    budget = 20 * board.clock["budget"] * per_money if rules["budget_on"] else BOUND
     at = _clock(board, board.clock["phase"] == Phase.PROPOSE, out, at)
-    at = put(out, at, (4 * board.clock["budget"] / money,))
+    at = put(out, at, (budget, 20 * rules["budget_income"] * per_money, _free_trucks(board)))
     for term in numbers(board.terms):
-        at = put(out, at, (term / (money * board.rules["warehouses"]),))
-    at = _depot(board, out, at)
-    for site in range(board.rules["warehouses"]):
-        for sku in range(board.rules["skus"]):
-            at = _shelf(board, site, sku, out, at)
+        at = put(out, at, (term * per_money,))
+    for sku in range(rules["skus"]):
+        at = _sku(board, sku, money, out, at)
+    for site in range(depot):
         at = _track_record(board, site, out, _site(board, site, out, at))
+        at = put(out, at, (board.routes[depot, site]["rounds"] / 2,))
+    for site in range(depot):
+        for sku in range(rules["skus"]):
+            at = _shelf(board, site, sku, out, at)
     return at
 
 

@@ -296,7 +296,12 @@ def _rules(network: Network, board: Board) -> typed.Rules:
     return typed.Rules.model_validate(
         _named(board.rules)
         | {
-            "skus": {name: dict(sku) for name, sku in network.scenario.skus.items()},
+            "skus": {
+                name: dict(sku, typical_units=typical)
+                for (name, sku), typical in zip(
+                    network.scenario.skus.items(), board.skus["typical_units"].tolist(), strict=True
+                )
+            },
             "roads": list(network.graph.edges),
             "routes": {
                 source: {target: route(s, t) for t, target in sites if s != t}

@@ -1,14 +1,18 @@
 """From the orchestrator's typed observation back to a board, so that a policy can use the public rules."""
 
+from operator import attrgetter
+
 from supplymind.harness.models import parse_action
 from supplymind.names import Names
 from supplymind.network import fill
-from supplymind.rules.codes import NOBODY, Kind, Reason, Status
+from supplymind.rules.codes import NOBODY, Kind, Phase, Reason, Status
 from supplymind.rules.proposals import screen_proposal
-from supplymind.rules.state import Board
+from supplymind.rules.state import TRACK_RECORD, Board
 from supplymind.views.acting import SPARE_ENTRIES, ProposalRows
 from supplymind.views.observing import entries
 from supplymind.views.typed import Entry, Observation, Proposal, Stock
+
+_RECORD = attrgetter(*TRACK_RECORD.names or ())
 
 
 def screen(observation: Observation, proposal: object) -> list[Entry]:
@@ -57,7 +61,7 @@ class RebuiltBoard(Names):
             starting_budget=0,
         )
         for row, sku in zip(board.skus, rules.skus.values(), strict=True):
-            fill(row, dict(sku), shelf_life=sku.shelf_life or 0, typical_units=0)
+            fill(row, dict(sku), shelf_life=sku.shelf_life or 0)
         for source, routes in rules.routes.items():
             for target, route in routes.items():
                 fill(board.routes[self._holder_index[source], self.site_index[target]], dict(route))
@@ -67,13 +71,16 @@ class RebuiltBoard(Names):
                 fill(board.supply[w, k], dict(rules.suppliers[name][sku]), starting_units=0)
 
     def show(self, observation: Observation) -> None:
-        """Track records, welfare terms and the origins of lots stay at zero: no legality rests on them."""
+        """The origins of lots and who was drained stay unknown: no view shows them."""
         if len(observation.shipments) > len(self.board.shipments) or len(observation.loans) > len(
             self.board.loans
         ):
             self._allocate(observation)
         self.board.state[:] = 0
         self.board.clock["round"], self.board.clock["budget"] = observation.round, observation.budget or 0.0
+        self.board.clock["phase"] = Phase[observation.phase.upper()]
+        fill(self.board.terms, dict(observation.feedback.terms))
+        self.board.records[:] = [_RECORD(record) for record in observation.track_records.values()]
         self.board.trucks[:] = observation.depot.trucks_free_from
         self._show_sites(observation)
         self._show_market(observation)

@@ -159,6 +159,7 @@ class SkuFacts(View):
     waste_penalty: float
     procurement_cost: float
     shelf_life: int | None
+    typical_units: float  # a site's stock in normal times
 
 
 class Route(View):

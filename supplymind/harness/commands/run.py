@@ -13,7 +13,7 @@ from supplymind.harness.episode import BASELINE, Episode
 from supplymind.harness.policies import find_policy, is_privileged
 from supplymind.harness.tasks import load_task
 
-POLICY_HELP = "A built-in's name, package.module:name or path/to/file.py:name."
+POLICY_HELP = "A built-in's name, package.module:name, path/to/file.py:name or a trained policy.npz."
 
 
 def run(

@@ -12,7 +12,14 @@ from supplymind.harness import registry
 from supplymind.harness.environment import Environment, Policy
 from supplymind.harness.evaluation.copying import freeze, policy_file
 from supplymind.harness.evaluation.fingerprint import fingerprint
-from supplymind.harness.policies import PolicyLike, find_policy, is_class, is_privileged, waits_on_network
+from supplymind.harness.policies import (
+    PolicyLike,
+    find_policy,
+    is_class,
+    is_privileged,
+    is_saved_policy,
+    waits_on_network,
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,8 @@ class Player:
         found = find_policy(policy, environment)
         player = cls(label, lambda: found, is_privileged(found), waits_on_network(found))
         try:
-            fresh = _recipe(policy, environment, player.concurrent)
+            # A saved policy is read once and goes along, since a training run may replace its file.
+            fresh = _recipe(found if is_saved_policy(policy) else policy, environment, player.concurrent)
             fresh()
         except Exception as error:
             obstacle = f"{type(error).__name__}: {error}"

@@ -1,0 +1,150 @@
+import copy
+import json
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+
+import supplymind
+from supplymind import UsageError
+from supplymind.harness import registry
+from supplymind.harness.evaluation.players import Player, policy_fingerprint
+from supplymind.views.array_proposal import LEVERS
+from supplymind.views.arrays import FEATURES
+from supplymind_agents.learning import archives, load_policy
+from supplymind_agents.learning.networks import Layers, new_weights
+from supplymind_agents.learning.policy import SHIPPED, Saved
+from supplymind_agents.learning.seats import seat_for
+from tests.supplymind.tables import busy
+
+TASKS = [task for environment in registry.environments() for task in environment.tasks]
+
+
+def lively(task, seed=0):
+    """Untrained, but with actions that depend on what it sees."""
+    scenario = supplymind.load_task(task).scenario
+    seat = seat_for(scenario)
+    weights = new_weights(seat.network, seat.features, seed)
+    loud = {name: 60 * array for name, array in weights.items() if "levers" in name or "action" in name}
+    return Saved(scenario, weights | loud)
+
+
+def saved_file(folder, task="easy_dispatch", seed=0):
+    lively(task, seed).write(folder / "policy.npz", {})
+    return str(folder / "policy.npz")
+
+
+@pytest.mark.parametrize("task", [*TASKS, busy(switches={"budget": False})], ids=[*TASKS, "no budget"])
+def test_a_seat_sees_and_decodes_as_the_env_does(task):
+    saved = lively(task)
+    seat = seat_for(saved.scenario)
+    env = gymnasium.make(seat.env_id, task=task).unwrapped
+    env.action_space.seed(0)
+    for seed in 3, 4:  # a seat can be used again
+        (shown, info), done, steps = env.reset(seed=seed), False, 0
+        while not done and steps < 20:
+            np.testing.assert_array_equal(seat.observe(env.game.observe()), shown)
+            mask = info.get("action_mask")
+            np.testing.assert_array_equal(seat.mask(), mask)
+            action = np.asarray(env.action_space.sample(mask))
+            typed_reward, _ = copy.deepcopy(env.game).step(seat.decode(action))
+            shown, reward, done, _, info = env.step(action)
+            assert typed_reward == pytest.approx(reward)
+            steps += 1
+
+
+@pytest.mark.parametrize("task", ["crisis_coalition", "hard_dispatch", "metro_dispatch", "task_expert"])
+def test_a_saved_file_is_a_policy_that_plays_legally(task, tmp_path):
+    episode = supplymind.Episode(task, pool="train").play(saved_file(tmp_path, task))
+    assert episode.result != supplymind.Episode(task, pool="train").play("noop").result
+    assert task == "task_expert" or episode.game.metrics()["illegal_entries"] == 0  # a full floor must pass
+
+
+def test_the_shelf_network_treats_sites_alike():
+    saved, order = lively(busy()), [2, 0, 3, 1]
+    network = seat_for(saved.scenario).network
+
+    def reordered(vector, parts):
+        start, shelves = parts.size(0, 2), len(vector) - 8 * parts.shelf
+        by_site = (part.reshape(4, -1)[order].ravel() for part in (vector[start:shelves], vector[shelves:]))
+        return np.concatenate([vector[:start], *by_site])
+
+    observation = np.random.default_rng(0).random(FEATURES.size(4, 2))
+    actions, values = network(Layers(saved.weights), np.stack([observation, reordered(observation, FEATURES)]))
+    assert actions[1] == pytest.approx(reordered(actions[0], LEVERS))
+    assert actions[1] != pytest.approx(actions[0])
+    assert values[1] == pytest.approx(values[0])
+
+
+@pytest.mark.parametrize(
+    ("trained", "played", "message"),
+    [
+        ("easy_dispatch", "task_easy", "a policy for fleetmind, not for caravan"),
+        ("easy_dispatch", "metro_dispatch", "does not fit metro_dispatch: zones"),
+        ("task_easy", "task_hard", "does not fit task_hard: unknown items"),
+        ("task_hard", "task_expert", "does not fit task_expert"),
+    ],
+)
+def test_a_policy_for_another_task_is_refused(trained, played, message, tmp_path):
+    with pytest.raises(UsageError, match=message):
+        supplymind.Episode(played).play(saved_file(tmp_path, trained))
+
+
+def rewritten(path, header=None, **arrays):
+    with np.load(path) as members:
+        found = dict(members)
+    text = json.dumps(json.loads(found["header"].tobytes()) | (header or {}))
+    np.savez(path, **found | {"header": np.frombuffer(text.encode(), np.uint8)} | arrays)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.unlink(), "cannot read .* No such file"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-200]), "is damaged"),
+        (lambda path: np.savez(path, x=np.zeros(1)), "not a policy"),
+        (lambda path: rewritten(path, value_bias=np.array([print])), "not a policy"),  # a pickle
+        (lambda path: rewritten(path, {"format": "supplymind run"}), "not a policy"),
+        (lambda path: rewritten(path, {"format_version": 2}), "needs another release"),
+        (lambda path: rewritten(path, {"scenario": 3}), "policy.npz"),
+        (lambda path: rewritten(path, value_bias=np.zeros(2, "f4")), "do not fit"),
+        (lambda path: rewritten(path, value_bias=np.full(1, np.nan, "f4")), "not finite"),
+    ],
+)
+def test_a_bad_file_gets_a_clear_error(damage, message, tmp_path):
+    path = saved_file(tmp_path)
+    damage(tmp_path / "policy.npz")
+    with pytest.raises(UsageError, match=message):
+        load_policy(path)
+
+
+def test_a_file_past_the_limit_is_not_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MOST_BYTES", 1000)
+    with pytest.raises(UsageError, match="more than the limit"):
+        load_policy(saved_file(tmp_path))
+
+
+def test_an_evaluation_keeps_the_weights_that_it_began_with(tmp_path):
+    path, fleet = saved_file(tmp_path), registry.environment("fleetmind")
+    before = supplymind.Episode("easy_dispatch").play(path).result, policy_fingerprint(path, fleet)
+    player = Player.of("trained", path, fleet)
+    saved_file(tmp_path, seed=1)
+    assert supplymind.Episode("easy_dispatch").play(path).result != before[0]
+    assert policy_fingerprint(path, fleet) != before[1]
+    assert supplymind.Episode("easy_dispatch").play(player.fresh()).result == before[0]
+
+
+def test_the_shipped_policy_is_small_and_reaches_its_mark():
+    assert SHIPPED.stat().st_size < 1_000_000
+    (summary,) = supplymind.evaluate("learned", "scarcity_negotiation", episodes=20, workers=1).summaries
+    assert summary.normalized >= 0.2
+
+
+@pytest.mark.integration
+def test_the_shipped_policy_needs_no_pytorch():
+    script = "import sys, supplymind; supplymind.Episode('crisis_coalition').play('learned'); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "supplymind_agents.learning.policy" in modules.split()
+    assert "torch" not in modules.split()
