@@ -14,12 +14,26 @@ FEWEST_TRIALS = 2_000
 MOST_WORK = 22_000_000  # trials × cells, which the time taken grows with
 LARGE_CASE_CELLS, LARGE_CASE_WORK = 2_000, 160_000_000
 WINDOW = 60  # rounds planned at once. In a longer episode it plays half of them, and plans again.
+SHORTEST_WINDOW, ENOUGH_TRIALS_PER_CELL = 16, 10
 
 
-def trials_for(game: Game) -> int:
+def window_for(game: Game) -> int:
+    """In a long episode, a short window that is searched well beats a long one that is hardly searched."""
+    rounds, shelves = game.scenario.rounds, game.world.supply[:-1].size
+    if rounds <= WINDOW:
+        return WINDOW
+    slowest_help = game.scenario.depot.procurement_rounds + int(game.network.travel_rounds.max())
+    shortest = min(WINDOW, max(SHORTEST_WINDOW, 2 * slowest_help + 8))
+    for window in range(WINDOW, shortest, -2):
+        if trials_for(game, window) >= ENOUGH_TRIALS_PER_CELL * window * shelves:
+            return window
+    return shortest
+
+
+def trials_for(game: Game, window: int = WINDOW) -> int:
     """For one window: a fixed amount of search, never a clock, so that anchors are the same everywhere."""
     rounds, shelves = game.scenario.rounds, game.world.supply[:-1].size
-    cells, windows = min(rounds, WINDOW) * shelves, max(1, 2 * rounds // WINDOW - 1)
+    cells, windows = min(rounds, window) * shelves, max(1, 2 * rounds // window - 1)
     work = MOST_WORK if rounds * shelves <= LARGE_CASE_CELLS else LARGE_CASE_WORK
     return min(max(FEWEST_TRIALS, TRIALS_PER_CELL * cells), max(1, work // windows // cells))
 
@@ -29,7 +43,8 @@ class Reference(PrivilegedPolicy):
 
     def __init__(self, game: Game, trials: int | None = None) -> None:
         super().__init__(game)
-        self._trials = trials_for(game) if trials is None else trials
+        self._window = window_for(game)
+        self._trials = trials_for(game, self._window) if trials is None else trials
         self._search: Search | None = None
         self._end = 0  # of the rounds planned so far
 
@@ -38,7 +53,7 @@ class Reference(PrivilegedPolicy):
         now, rounds = self.game.round, self.game.scenario.rounds
         if self._search is None:
             self._search = new_search(world)
-        if self._end < rounds and now >= self._end - WINDOW // 2:
-            self._end, trials = min(rounds, now + WINDOW), self._trials
+        if self._end < rounds and now >= self._end - self._window // 2:
+            self._end, trials = min(rounds, now + self._window), self._trials
         plan_and_propose(world, self._search, self._end, trials)
         return read_proposal(self.game.network, world)

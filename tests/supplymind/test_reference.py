@@ -1,10 +1,11 @@
 import pytest
 
 from supplymind import Episode
+from supplymind.game import Game
 from supplymind.harness.banks import check_bank
 from supplymind.harness.parallel import InProcess
 from supplymind.harness.tasks import load_task
-from supplymind.reference import WINDOW
+from supplymind.reference import WINDOW, window_for
 from tests.supplymind.tables import busy, order, plain
 
 
@@ -53,3 +54,13 @@ def test_it_is_legal_deterministic_and_ahead_of_the_baseline():
 )
 def test_a_sample_of_the_stored_anchors_is_recomputed(task):
     assert check_bank(load_task(task), 1, InProcess()) == []
+
+
+def test_only_a_long_episode_of_many_shelves_is_planned_in_shorter_windows():
+    skus = {f"sku_{n}": {} for n in range(20)}
+    games = [
+        Game(plain(rounds=WINDOW, skus=skus), 0),
+        Game(plain(rounds=365), 0),
+        Game(plain(rounds=365, skus=skus), 0),
+    ]
+    assert [window_for(game) for game in games] == [WINDOW, WINDOW, 2 * (2 + 3) + 8]
