@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from supplymind.harness.errors import unknown
 from supplymind.harness.models import Real, Settings, Whole
@@ -38,6 +38,9 @@ _ENTRIES = {row[0]: dict(zip(_COLUMNS, row, strict=True)) for row in _ROWS}
 
 
 class Item(Settings):
+    # In a file, a catalogue id is enough.
+    model_config = ConfigDict(json_schema_extra={"type": ["object", "string"], "required": ["id"]})
+
     id: str = Field(min_length=1, max_length=60)
     item_type: str = Field("furniture", max_length=60)
     width: Cells

@@ -1,17 +1,18 @@
 """Turns a scenario into the engine's tables. That is done once, and every case starts from a copy."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
 import networkx as nx
 import numpy as np
+from numpy.typing import NDArray
 
 from supplymind.harness.errors import ScenarioError
 from supplymind.names import Names
 from supplymind.rules.codes import NOBODY, Joins, Leaves, Shock
-from supplymind.rules.state import TRAITS, World
+from supplymind.rules.state import ORDER, TRAITS, World
 from supplymind.scenario import Scenario
 
 T = TypeVar("T")
@@ -84,7 +85,9 @@ class Network(Names):
             "loans": transport.deals_per_round * (longest_trip + scenario.drivers.loan_rounds),
             "entries": self.most_legal_entries + spare_entries,
             "queue": self._longest_queue() + 1,
-            "orders": scenario.rounds * sites * skus if scenario.orders is None else len(scenario.orders),
+            "orders": scenario.rounds * sites * skus
+            if self._given_orders is None
+            else len(self._given_orders),
             "shock_kinds": len(Shock),
             "listed_shocks": len(scenario.disruptions),
             "personalities": len(scenario.personalities),
@@ -95,16 +98,44 @@ class Network(Names):
             )
         return sizes
 
+    @cached_property
+    def _given_orders(self) -> NDArray[Any] | None:
+        """By round; None if they are drawn."""
+        if self.scenario.orders is None and self.scenario.recorded_demand is None:
+            return None
+        orders = np.concatenate([self._listed_orders(), *self._recorded_orders()])
+        return orders[np.argsort(orders["round"], kind="stable")]
+
+    def _listed_orders(self) -> NDArray[Any]:
+        rows = []
+        for order in self.scenario.orders or []:
+            value = self.scenario.skus[order.sku].value if order.value is None else order.value
+            site, sku = self.site_index[order.warehouse], self.sku_index[order.sku]
+            due = order.round + order.due_within
+            rows.append((value, order.round, site, sku, order.units, due, due + order.grace))
+        return np.array(rows, ORDER)
+
+    def _recorded_orders(self) -> Iterator[NDArray[Any]]:
+        for site, by_sku in (self.scenario.recorded_demand or {}).items():
+            for name, series in by_sku.items():
+                sku, units = self.scenario.skus[name], np.array(series.units[: self.scenario.rounds])
+                rounds = np.flatnonzero(units)
+                orders = np.zeros(len(rounds), ORDER)
+                orders["site"], orders["sku"] = self.site_index[site], self.sku_index[name]
+                orders["round"], orders["units"] = rounds, units[rounds]
+                orders["value"] = np.array(series.values)[rounds] if series.values else sku.value
+                orders["due"] = rounds + sku.due_within[1]
+                orders["expiry"] = orders["due"] + sku.grace[1]
+                yield orders
+
     def _longest_queue(self) -> int:
         """An order waits from its arrival to its expiry, and one round more if it is deferred."""
-        scenario = self.scenario
-        if scenario.orders is None:
+        scenario, orders = self.scenario, self._given_orders
+        if orders is None:
             return sum(sku.due_within[1] + sku.grace[1] + 2 for sku in scenario.skus.values())
         change = np.zeros((len(self.warehouses), scenario.rounds + 1), int)
-        for order in scenario.orders:
-            site = self.site_index[order.warehouse]
-            change[site, order.round] += 1
-            change[site, min(scenario.rounds, order.round + order.due_within + order.grace + 2)] -= 1
+        np.add.at(change, (orders["site"], orders["round"]), 1)
+        np.add.at(change, (orders["site"], np.minimum(scenario.rounds, orders["expiry"] + 2)), -1)
         return int(change.cumsum(axis=1).max())
 
     def _write_rules(self, world: World) -> None:
@@ -185,7 +216,7 @@ class Network(Names):
 
     def _write_recipe(self, world: World) -> None:
         scenario = self.scenario
-        world.recipe["listed_orders"] = -1 if scenario.orders is None else len(scenario.orders)
+        world.recipe["listed_orders"] = -1 if self._given_orders is None else len(self._given_orders)
         world.recipe["forecast_noise"] = scenario.forecast.noise
         world.recipe["guarded_chance"] = scenario.depot.guarded_chance * scenario.switches.depot_type
         world.recipe["reserve"] = scenario.depot.reserve
@@ -211,14 +242,8 @@ class Network(Names):
                 leaves=Leaves[personality.leaves.upper()],
                 share=scenario.mix.get(name, 0) / sum(scenario.mix.values()),
             )
-        for index, order in enumerate(sorted(scenario.orders or [], key=lambda order: order.round)):
-            value = scenario.skus[order.sku].value if order.value is None else order.value
-            site, sku, due = (
-                self.site_index[order.warehouse],
-                self.sku_index[order.sku],
-                order.round + order.due_within,
-            )
-            world.orders[index] = (value, order.round, site, sku, order.units, due, due + order.grace)
+        if self._given_orders is not None:
+            world.orders[:] = self._given_orders
 
 
 def fill(row: Any, values: Mapping[str, Any], **overrides: Any) -> None:

@@ -11,6 +11,10 @@ def _as_pair(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value, value)
 
 
+def _one_or_two(number: Any) -> BeforeValidator:
+    return BeforeValidator(_as_pair, json_schema_input_type=number | tuple[number, number])
+
+
 def _ordered(pair: tuple[Any, Any]) -> tuple[Any, Any]:
     if pair[0] > pair[1]:
         raise ValueError(f"a range is [low, high], not {list(pair)}")
@@ -21,9 +25,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Factor = Annotated[float, Field(ge=0, le=100)]
 Rounds = Annotated[int, Field(ge=0, le=1000)]
 # A range is written [low, high], or as one number.
-ShareRange = Annotated[tuple[Share, Share], BeforeValidator(_as_pair), AfterValidator(_ordered)]
-FactorRange = Annotated[tuple[Factor, Factor], BeforeValidator(_as_pair), AfterValidator(_ordered)]
-RoundsRange = Annotated[tuple[Rounds, Rounds], BeforeValidator(_as_pair), AfterValidator(_ordered)]
+ShareRange = Annotated[tuple[Share, Share], _one_or_two(Share), AfterValidator(_ordered)]
+FactorRange = Annotated[tuple[Factor, Factor], _one_or_two(Factor), AfterValidator(_ordered)]
+RoundsRange = Annotated[tuple[Rounds, Rounds], _one_or_two(Rounds), AfterValidator(_ordered)]
 
 
 class Personality(Settings):

@@ -2,29 +2,40 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import networkx as nx
 from pydantic import Field, field_validator, model_validator
 
+from supplymind import graphs
 from supplymind.harness import models
 from supplymind.harness.errors import unknown
 from supplymind.harness.models import Settings
+from supplymind.history.source import History
 from supplymind.personalities import PRESETS, FactorRange, Personality, Rounds, RoundsRange, Share, ShareRange
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ORCHESTRATOR = "central_orchestrator"
 DEPOT = "central_depot"
 DRIVERS = "drivers"  # stands where a SKU would in offers and requests
 
 MOST_CELLS = 5_000_000  # rounds × warehouses × SKUs
+MOST_ROUNDS, MOST_WAREHOUSES, MOST_SKUS, MOST_ROADS = 100_000, 500, 200, 20_000
 MOST_UNITS = 1_000_000  # in one order, delivery or starting stock
+MOST_DRAWN_UNITS = 10_000  # a round, of one SKU at one site
+MOST_MONEY, MOST_BUDGET = 1e6, 1e10
 MOST_TRAVEL_ROUNDS = 100
 
 Name = Annotated[str, Field(pattern=r"^\w[\w .\-]{0,63}$")]
-Money = Annotated[float, Field(ge=0, le=1e6)]
-Price = Annotated[float, Field(ge=0.01, le=1e6)]
+Money = Annotated[float, Field(ge=0, le=MOST_MONEY)]
+Funds = Annotated[float, Field(ge=0, le=MOST_BUDGET)]
+Price = Annotated[float, Field(ge=0.01, le=MOST_MONEY)]
 Units = Annotated[int, Field(ge=0, le=MOST_UNITS)]
-Rate = Annotated[float, Field(ge=0, le=10_000)]
+Rate = Annotated[float, Field(ge=0, le=MOST_UNITS)]
 
 
 class Sku(Settings):
@@ -102,8 +113,8 @@ class Depot(Settings):
 
 
 class Budget(Settings):
-    starting: Money = 20.0
-    income: Money = Field(10.0, description="Paid from the second round on.")
+    starting: Funds = 20.0
+    income: Funds = Field(10.0, description="Paid from the second round on.")
 
 
 class ShockRate(Settings):
@@ -195,6 +206,13 @@ class Order(Settings):
     grace: Rounds = 0
 
 
+class Series(Settings):
+    """An entry for each round. Its orders wait as long as the SKU's `due_within` and `grace` allow."""
+
+    units: tuple[Units, ...] = Field(max_length=MOST_ROUNDS)
+    values: tuple[Money, ...] | None = Field(None, description="For one unit; the SKU's if not given.")
+
+
 class Disruption(Settings):
     kind: Literal["outage", "driver_shortage"]
     warehouse: str
@@ -204,11 +222,13 @@ class Disruption(Settings):
 
 
 class Scenario(models.Scenario):
+    sources: ClassVar[dict[str, type[Settings]]] = {"history": History}
+
     environment: Literal["supplymind"] = "supplymind"
-    rounds: int = Field(ge=1, le=100_000)
-    skus: dict[Name, Sku] = Field(min_length=1, max_length=200)
-    warehouses: dict[Name, Warehouse] = Field(min_length=1, max_length=500)
-    roads: list[Road] = Field(max_length=20_000)
+    rounds: int = Field(ge=1, le=MOST_ROUNDS)
+    skus: dict[Name, Sku] = Field(min_length=1, max_length=MOST_SKUS)
+    warehouses: dict[Name, Warehouse] = Field(min_length=1, max_length=MOST_WAREHOUSES)
+    roads: list[Road] = Field(max_length=MOST_ROADS)
     personalities: dict[Name, Personality] = Field(
         PRESETS, max_length=100, description="Added to the presets."
     )
@@ -227,6 +247,41 @@ class Scenario(models.Scenario):
     switches: Switches = Switches()
     orders: list[Order] | None = Field(None, max_length=1_000_000, description="If listed, none are drawn.")
     disruptions: list[Disruption] = Field([], max_length=10_000, description="On top of those drawn.")
+    recorded_demand: dict[str, dict[str, Series]] | None = Field(
+        None, repr=False, description="By warehouse and SKU, as `history` fills it in. No orders are drawn."
+    )
+
+    @classmethod
+    def from_history(cls, orders: "str | Path | pd.DataFrame", **settings: Any) -> Self:
+        """From a CSV file or a DataFrame. `settings` are those of a file's `history`, and any fields."""
+        history = {name: settings.pop(name) for name in History.model_fields if name in settings}
+        name = Path(orders).stem[:100] if isinstance(orders, str | Path) else "history"
+        fields = {"environment": "supplymind", "name": name, "history": history | {"file": orders}}
+        return cls.parse(cls.combined({}, fields | settings, Path()))
+
+    @classmethod
+    def combined(cls, base: Mapping[str, Any], changes: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        changes = dict(changes)
+        if isinstance(graph := changes.get("roads"), nx.Graph):
+            changes = graphs.as_fields(changes, DEPOT, Warehouse.field_names())
+            sites = base.get("warehouses", {}).items()
+            base = {**base, "warehouses": {name: site for name, site in sites if name in map(str, graph)}}
+        if "history" in changes:
+            from supplymind.history.sizing import sized_from_history
+
+            base = sized_from_history(changes.pop("history"), base, changes, folder)
+        data = super().combined(base, changes, folder)
+        if "roads" in base and "roads" not in changes and isinstance(data["warehouses"], Mapping):
+            sites = {*data["warehouses"], DEPOT}
+            data["roads"] = [road for road in base["roads"] if sites.issuperset(road["between"])]
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_graph(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and isinstance(given.get("roads"), nx.Graph):
+            return graphs.as_fields(given, DEPOT, Warehouse.field_names())
+        return given
 
     @field_validator("personalities", mode="before")
     @classmethod
@@ -252,6 +307,7 @@ class Scenario(models.Scenario):
             raise ValueError(f"rounds × warehouses × SKUs is over the limit of {MOST_CELLS:,}")
         self._check_names()
         self._check_listed()
+        self._check_recorded()
         self._check_roads()
         self._check_rates()
         self._check_incentives()
@@ -284,6 +340,18 @@ class Scenario(models.Scenario):
                 if item.round >= self.rounds:
                     raise ValueError(f"{field}[{index}].round: rounds run from 0 to {self.rounds - 1}")
 
+    def _check_recorded(self) -> None:
+        if self.recorded_demand is not None and self.orders is not None:
+            raise ValueError("orders: cannot be listed beside a history or recorded_demand")
+        _known("recorded_demand", "warehouse", self.recorded_demand or (), self.warehouses)
+        for site, by_sku in (self.recorded_demand or {}).items():
+            _known(f"recorded_demand.{site}", "SKU", by_sku, self.skus)
+            for sku, series in by_sku.items():
+                if len(series.units) < self.rounds:
+                    raise ValueError(f"rounds: only {len(series.units)} are recorded for {sku} at {site}")
+                if series.values is not None and len(series.values) != len(series.units):
+                    raise ValueError(f"recorded_demand.{site}.{sku}.values: give as many as there are units")
+
     def _check_roads(self) -> None:
         sites = dict.fromkeys([*self.warehouses, DEPOT])
         for index, road in enumerate(self.roads):
@@ -302,8 +370,9 @@ class Scenario(models.Scenario):
             raise ValueError("shocks: the chances of a surge and a slump add up to more than 1")
         if self.shocks.driver_shortage.factor[1] > 1:
             raise ValueError("shocks.driver_shortage.factor: the share of drivers at work is at most 1")
-        if max(self.demand_rate(site, sku) for site in self.warehouses for sku in self.skus) > 10_000:
-            raise ValueError("warehouses: size × a SKU's demand is over the limit of 10,000 units a round")
+        most = MOST_DRAWN_UNITS if self.orders is None and self.recorded_demand is None else MOST_UNITS
+        if max(self.demand_rate(site, sku) for site in self.warehouses for sku in self.skus) > most:
+            raise ValueError(f"warehouses: size × a SKU's demand is over the limit of {most:,} units a round")
 
     def _check_incentives(self) -> None:
         """Refuses the two settings under which welfare could be had without service."""
@@ -313,6 +382,12 @@ class Scenario(models.Scenario):
             )
         values = [(name, sku.value * (1 - sku.value_spread)) for name, sku in self.skus.items()]
         values += [(order.sku, order.value) for order in self.orders or [] if order.value is not None]
+        values += [
+            (name, min(compress(series.values, series.units), default=MOST_MONEY))
+            for by_sku in (self.recorded_demand or {}).values()
+            for name, series in by_sku.items()
+            if series.values
+        ]
         for name, value in values:
             sku = self.skus[name]
             stake = value + sku.stockout_penalty - sku.late_penalty - self.drivers.delivery_cost

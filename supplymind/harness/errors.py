@@ -2,13 +2,16 @@
 
 import difflib
 import operator
+import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
 MOST_FAULTS_SHOWN = 5
+MOST_CHOICES_SHOWN = 40
+_DECIMAL_POINT = "Write numbers without commas: 1.5, 1500"
 
 
 class UsageError(ValueError):
@@ -36,9 +39,18 @@ def check_count(name: str, value: Any, most: int) -> int:
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """The message for a name that is not among those known."""
     choices = list(known)
-    close = difflib.get_close_matches(name[:100], choices, n=1) if isinstance(name, str) else []
-    hint = f" Did you mean {close[0]!r}?" if close else ""
-    return f"unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(choices)}"
+    return f"unknown {kind} {brief(name)}.{_suggestion(name, choices)} {_choice_of(choices)}"
+
+
+def _suggestion(name: object, choices: list[str]) -> str:
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=1) if isinstance(name, str) else []
+    return f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
+
+
+def _choice_of(choices: list[str]) -> str:
+    more = len(choices) - MOST_CHOICES_SHOWN
+    return f"Choose from: {', '.join(choices[:MOST_CHOICES_SHOWN])}" + f" and {more} more" * (more > 0)
 
 
 def brief(value: object) -> str:
@@ -51,18 +63,31 @@ def brief(value: object) -> str:
         return "a huge number"
 
 
-def describe(error: ValidationError) -> str:
-    """A validation error on one line, each fault with its field: `orders[2].units: ...`."""
+def describe(error: ValidationError, fields_at: Callable[[Sequence[Any]], list[str]] | None = None) -> str:
+    """A validation error on one line, each fault with its field: `orders[2].units: ...`.
+
+    `fields_at` names the fields that may stand at a place, for suggestions.
+    """
     faults = []
-    for fault in error.errors(include_url=False)[:MOST_FAULTS_SHOWN]:
+    # A misspelt field comes first, as it explains the one that is missing.
+    found = sorted(error.errors(include_url=False), key=lambda fault: fault["type"] == "missing")
+    for fault in found[:MOST_FAULTS_SHOWN]:
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in fault["loc"])
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":
             message = "unknown field"
+            if fields_at:
+                name, fields = str(fault["loc"][-1]), fields_at(fault["loc"][:-1])
+                hint = f" {_DECIMAL_POINT}" if name.isdigit() else _suggestion(name, fields)
+                message += f".{hint or ' ' + _choice_of(fields)}"
+        elif fields_at and fault["input"] is None:
+            message = "has no value. Give one, or leave the field out"
         elif fault["type"] == "model_type":
             message = f"Input should be an object with named fields, not {brief(fault['input'])}"
         elif not isinstance(fault["input"], dict | list):
             message += f" (got {brief(fault['input'])})"
+            if isinstance(fault["input"], str) and re.fullmatch(r"[\d.]+,[\d,]+", fault["input"]):
+                message += f". {_DECIMAL_POINT}"
         faults.append(f"{place.lstrip('.')}: {message}" if place else message)
     if error.error_count() > MOST_FAULTS_SHOWN:
         faults.append(f"and {error.error_count() - MOST_FAULTS_SHOWN} more")

@@ -3,60 +3,84 @@
 import codecs
 import json
 import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from supplymind.harness.errors import ScenarioError
+from supplymind.harness.errors import ScenarioError, brief
 
 MOST_BYTES = 16 * 2**20
 DEEPEST_NESTING = 32
-MOST_VALUES = 2_000_000  # counted with aliases expanded
+MOST_VALUES = 1_000_000  # counted with aliases expanded
 
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TAG = "tag:yaml.org,2002:"
+# YAML 1.1 reads 1e3 as text, and 010, 1:30, NO and 2024-01-05 as 8, 90, False and a date.
+PLAIN_SCALARS = {
+    "null": "~|null|Null|NULL|",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9_]*)",
+    "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?",
+    "merge": "<<",
+}
+_JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]|[^\s,:"\[\]{}]+')
 
 
 class _Loader(_BaseLoader):
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        None: [(_TAG + kind, re.compile(f"(?:{pattern})$")) for kind, pattern in PLAIN_SCALARS.items()]
+    }
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise ValueError(f"line {key.start_mark.line + 1}: {key.value!r} is given twice")
-                seen.add(key.value)
+        if isinstance(node, yaml.MappingNode):
+            self.flatten_mapping(node)
+            for key, _ in node.value:
+                key.tag = _TAG + "str"  # a name stays as it is written, even 1001
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads 1e3 as text.
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
-)
+def encoding_of(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in data[:2]:
+        return "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        data.decode("utf-8")
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8-sig"
 
 
 def decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
+    return data.decode(encoding_of(data))
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    """Raises ValueError, whose message does not name the file."""
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")
+        with path.open("rb") as file:
+            if path.stat().st_size <= most and len(data := file.read(most + 1)) <= most:
+                return data
+    except OSError as error:
+        raise ValueError(error.strerror) from None
+    raise ValueError(f"the file is larger than the limit of {most // 2**20} MB")
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise ValueError(f"the file is larger than the limit of {MOST_BYTES // 2**20} MB")
-        content = _parse(decode(data), is_json=path.suffix.lower() == ".json")
-    except OSError as error:
-        raise ScenarioError(f"{path}: {error.strerror}") from None
+        text = unicodedata.normalize("NFC", decode(read_bytes(path, MOST_BYTES)))
+        content = _parse_json(text) if path.suffix.lower() == ".json" else _parse_yaml(text)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ScenarioError(f"{path}: {line}{error.problem}") from None
+        hint = ". Indent with spaces, not tabs" * bool(re.search(r"^ *\t", text, re.MULTILINE))
+        raise ScenarioError(f"{path}: {line}{error.problem}{hint}") from None
+    except json.JSONDecodeError as error:
+        hint = ". JSON has no comments, single quotes or commas before a closing bracket" * bool(text.strip())
+        raise ScenarioError(f"{path}: line {error.lineno}: {error.msg}{hint}") from None
     except (ValueError, yaml.YAMLError) as error:
         raise ScenarioError(f"{path}: {error}") from None
     if not isinstance(content, dict):
@@ -64,14 +88,27 @@ def read_mapping(path: Path) -> dict[str, Any]:
     return content
 
 
-def _parse(text: str, is_json: bool) -> Any:
-    if not is_json:
-        _check_size(text)
-        return yaml.load(text, _Loader)
-    try:
-        return json.loads(text, object_pairs_hook=without_repeats)
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
+def line_of(path: Path, place: str) -> int | None:
+    """Where a file that has been read comes nearest to the start of `place`: `roads[2].km: ...`."""
+    line = None
+    with suppress(ValueError, yaml.YAMLError):
+        node = yaml.compose(decode(read_bytes(path, MOST_BYTES)), _Loader)
+        while steps := [step for step in _steps(node) if _leads(step[0], place)]:
+            name, start, node = max(steps, key=lambda step: len(step[0]))
+            line, place = start.start_mark.line + 1, place.removeprefix(name).removeprefix(".")
+    return line
+
+
+def _steps(node: Any) -> list[tuple[str, Any, Any]]:
+    if isinstance(node, yaml.MappingNode):
+        return [(key.value, key, value) for key, value in node.value]
+    if isinstance(node, yaml.SequenceNode):
+        return [(f"[{index}]", item, item) for index, item in enumerate(node.value)]
+    return []
+
+
+def _leads(name: str, place: str) -> bool:
+    return bool(name) and place.startswith(tuple(name + after for after in ".[: "))
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -83,19 +120,87 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _check_size(text: str) -> None:
-    """Measures the document from the parser's events, before anything is built."""
-    values = 0
-    anchored_sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, values_before = opened.pop()
-            anchored_sizes[anchor] = values - values_before
-        values += anchored_sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(opened) > DEEPEST_NESTING:
-            raise ValueError(f"nested deeper than the limit of {DEEPEST_NESTING} levels")
-        if values > MOST_VALUES:
-            raise ValueError(f"more than the limit of {MOST_VALUES:,} values, with aliases expanded")
+def _parse_json(text: str) -> Any:
+    depth = values = 0
+    for token in _JSON_TOKEN.finditer(text):
+        closes = token[0] in "]}"
+        depth += (token[0] in "[{") - closes
+        values += not closes
+        _check_limits(depth, values)
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except ValueError:
+        with suppress(yaml.YAMLError):
+            _check_yaml(text)  # which knows the line of a repeat
+        raise
+
+
+def _parse_yaml(text: str) -> Any:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # as in text that was copied from a web page
+    _check_yaml(text)
+    return yaml.load(text, _Loader)
+
+
+def _check_limits(depth: int, values: int) -> None:
+    if depth > DEEPEST_NESTING:
+        raise ValueError(f"nested deeper than the limit of {DEEPEST_NESTING} levels")
+    if values > MOST_VALUES:
+        raise ValueError(f"more than the limit of {MOST_VALUES:,} values, with aliases expanded")
+
+
+def _check_yaml(text: str) -> None:
+    """Goes through the parser's events, before anything is built."""
+    _Survey(yaml.parse(text, _Loader)).run()
+
+
+class _Survey:
+    def __init__(self, events: Iterator[Any]) -> None:
+        self.events = events
+        self.values = 0
+        self.anchored: dict[str, tuple[int, int]] = {}  # values and levels
+
+    def run(self) -> None:
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                self._levels(event, depth=0)
+
+    def _levels(self, start: Any, depth: int) -> int:
+        """Counts the values of the node that begins with this event, and returns how deep it goes."""
+        before, levels = self.values, 0
+        if isinstance(start, yaml.AliasEvent):
+            if start.anchor not in self.anchored:
+                raise _at(start, f"*{start.anchor} must come after all that &{start.anchor} stands for")
+            values, levels = self.anchored[str(start.anchor)]
+            self.values += values
+            _check_limits(depth + levels, self.values)
+            return levels
+        self.values += 1
+        if isinstance(start, yaml.CollectionStartEvent):
+            _check_limits(depth + 1, self.values)
+            levels = 1 + self._levels_within(start, depth + 1)
+        _check_limits(depth, self.values)
+        if start.anchor:
+            self.anchored[start.anchor] = self.values - before, levels
+        return levels
+
+    def _levels_within(self, start: Any, depth: int) -> int:
+        levels, keys = 0, set()
+        for index, event in enumerate(self.events):
+            if isinstance(event, yaml.CollectionEndEvent):
+                break
+            if isinstance(start, yaml.MappingStartEvent) and index % 2 == 0:
+                if not isinstance(event, yaml.ScalarEvent):
+                    raise _at(event, "a field's name must be plain text")
+                if event.value in keys:
+                    raise ValueError(f"{_line(event)}: {brief(event.value)} is given twice. Keep one")
+                keys.add(event.value)
+            levels = max(levels, self._levels(event, depth))
+        return levels
+
+
+def _line(event: Any) -> str:
+    return f"line {event.start_mark.line + 1}"
+
+
+def _at(event: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeVar
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -52,11 +53,36 @@ def parse_action(model: type[ActionT], action: object) -> ActionT:
 class Settings(BaseModel):
     """A part of a scenario."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # An id such as 1001 is a number to YAML.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @classmethod
+    def parse(cls, data: Any, source: str = "") -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise ScenarioError(f"{source}: " * bool(source) + describe(error, cls._fields_at)) from None
+
+    @classmethod
+    def field_names(cls) -> list[str]:
+        return list(cls.model_fields)
+
+    @classmethod
+    def _fields_at(cls, place: Sequence[Any]) -> list[str]:
+        if not place:
+            return cls.field_names()
+        kind, depth = cls.model_fields[place[0]].annotation, 1
+        while parts := [part for part in get_args(kind) if part not in (type(None), ...)]:
+            depth += get_origin(kind) in (dict, list, tuple)
+            kind = parts[-1] if get_origin(kind) is dict else parts[0]
+        return kind._fields_at(place[depth:]) if kind and issubclass(kind, Settings) else []
 
 
 class Scenario(Settings):
     """The fields that every environment's scenarios start with."""
+
+    # What a file may say besides the fields, and `combined` turns into fields.
+    sources: ClassVar[dict[str, type[Settings]]] = {}
 
     format_version: int = Field(SCENARIO_FORMAT, ge=1, le=SCENARIO_FORMAT)
     environment: str
@@ -65,15 +91,30 @@ class Scenario(Settings):
     description: str = Field("", max_length=2000)
 
     @classmethod
-    def parse(cls, data: Mapping[str, Any], source: str = "scenario") -> Self:
-        try:
-            return cls.model_validate(data)
-        except ValidationError as error:
-            raise ScenarioError(f"{source}: {describe(error)}") from None
+    def field_names(cls) -> list[str]:
+        return [*cls.model_fields, *cls.sources]
+
+    @classmethod
+    def combined(cls, base: Mapping[str, Any], changes: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        """The fields of `base` with `changes`, in which a relative path starts from `folder`."""
+        data = merged(base, changes)
+        for field, inherited in base.items():
+            if isinstance(data[field], Mapping) and cls._holds_named_entries(field):
+                dropped = {name for name in inherited or () if data[field].get(name) is None}
+                data[field] = {name: entry for name, entry in data[field].items() if name not in dropped}
+        return data
+
+    @classmethod
+    def _holds_named_entries(cls, field: str) -> bool:
+        kind = cls.model_fields[field].annotation
+        return dict in map(get_origin, (kind, *get_args(kind)))
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with some values changed. Mappings merge key by key; anything else is replaced."""
-        return self.parse(merged(self.model_dump(exclude_unset=True), changes))
+        """A copy with some values changed. Mappings merge key by key; anything else is replaced.
+
+        None drops a named entry, such as a warehouse.
+        """
+        return self.parse(self.combined(self.model_dump(exclude_unset=True), changes, Path()))
 
     def fingerprint(self) -> str:
         """Identifies the numbers. Defaults are left out, so that adding a switch keeps stored anchors."""

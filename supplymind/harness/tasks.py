@@ -1,14 +1,18 @@
 """A task is a scenario, the environment that plays it and, if it is built in, its bank of cases."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from supplymind.harness import pools, registry
 from supplymind.harness.environment import Environment, Game
 from supplymind.harness.errors import ScenarioError, UsageError, brief, unknown
-from supplymind.harness.files import read_mapping
-from supplymind.harness.models import SCENARIO_FORMAT, Scenario, merged
+from supplymind.harness.files import line_of, read_mapping
+from supplymind.harness.models import SCENARIO_FORMAT, Scenario
 from supplymind.harness.pools import Bank, Case
 
 SCENARIO_SUFFIXES = (".yaml", ".yml", ".json")
@@ -52,6 +56,8 @@ def load_task(task: TaskLike, environment: str | None = None) -> Task:
         loaded = _with_bank(task)
     elif not isinstance(task, str | Path):
         raise UsageError(f"a task is a name, a file's path or a scenario, not {brief(task)}")
+    elif str(task).lower().endswith(".csv"):
+        raise UsageError(f"{task} is not a scenario file. Name it in one, as in 'history: {{file: ...}}'")
     elif isinstance(task, Path) or task.lower().endswith(SCENARIO_SUFFIXES):
         loaded = _with_bank(read_scenario(Path(task).expanduser()))
     else:
@@ -74,20 +80,41 @@ def builtin_task(name: str, environment: str | None = None) -> Task:
 
 def read_scenario(path: Path) -> Scenario:
     data = {"name": path.stem[:100], **read_mapping(path)}
+    try:
+        return _scenario_from(data, path.parent)
+    except UsageError as error:
+        line = line_of(path, place=str(error))
+        raise ScenarioError(f"{path}: {f'line {line}: ' if line else ''}{error}") from None
+
+
+def _scenario_from(data: dict[str, Any], folder: Path) -> Scenario:
     version = data.get("format_version")
     if isinstance(version, int) and version > SCENARIO_FORMAT:
-        raise ScenarioError(f"{path}: format_version {version} needs a newer release of supplymind")
-    try:
-        if "extends" in data:
-            base = builtin_task(str(data.pop("extends"))).scenario
-            data = merged(base.model_dump(exclude_unset=True), data)
-        if "environment" not in data:
-            names = ", ".join(registry.plugins("environments"))
-            raise UsageError(f"give 'environment' (one of {names}) or 'extends' (a built-in task)")
+        raise UsageError(f"format_version: {version} needs a newer release of supplymind")
+    data.pop("$schema", None)  # for editors
+    base: dict[str, Any] = {}
+    if "extends" in data:
+        with _at("extends"):
+            base = builtin_task(str(data.pop("extends"))).scenario.model_dump(exclude_unset=True)
+        if data.setdefault("environment", base["environment"]) != base["environment"]:
+            raise UsageError(f"environment: it extends a task of {base['environment']}")
+    if "environment" not in data:
+        for field in data:
+            if meant := get_close_matches(field[:100].lower(), ["environment", "extends"], cutoff=0.75):
+                raise UsageError(f"{field}: unknown field. Did you mean {meant[0]!r}?")
+        names = ", ".join(registry.plugins("environments"))
+        raise UsageError(f"give 'environment' (one of {names}) or 'extends' (a built-in task)")
+    with _at("environment"):
         model = registry.environment(data["environment"]).scenario_model
+    return model.parse(model.combined(base, data, folder))
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
     except UsageError as error:
-        raise ScenarioError(f"{path}: {error}") from None
-    return model.parse(data, source=str(path))
+        raise UsageError(f"{place}: {error}") from None
 
 
 def bank_path(scenario: Scenario) -> Path:

@@ -16,15 +16,26 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, encoding, name, text)
     assert files.read_mapping(tmp_path / name) == {"name": "café", "size": 1000}
 
 
+def test_yaml_keeps_names_as_they_are_written(tmp_path):
+    (tmp_path / "a.yaml").write_text(
+        "a: &a {007: 010, 1: NO, x: 1}\nb: {<<: *a, x: [1:30, 2025-01-02, -.5, true]}"
+    )
+    merged = files.read_mapping(tmp_path / "a.yaml")["b"]
+    assert merged == {"007": "010", "1": "NO", "x": ["1:30", "2025-01-02", -0.5, True]}
+
+
 BAD_FILES = {
     "twice.yaml": ("a: 1\na: 2", "line 2: 'a' is given twice"),
-    "twice.json": ('{"a": 1, "a": 2}', "'a' is given twice"),
+    "twice.json": ('{"a": 1, \n"a": 2}', "line 2: 'a' is given twice"),
     "broken.yaml": ("a: 1\nb: c: d", "line 2"),
     "empty.yaml": ("", "expected named fields"),
     "list.json": ("[1]", "expected named fields"),
     "python.yaml": ("a: !!python/name:os.getcwd", "could not determine a constructor"),
     "deep.yaml": ("[" * 100 + "]" * 100, "nested deeper"),
-    "deep.json": ("[" * 100_000, "nested too deeply"),
+    "deep.json": ("[" * 100_000, "nested deeper"),
+    "circle.yaml": ("a: &a [*a]", "line 1: .a must come after"),
+    "tabs.yaml": ("a:\n\tb: 1", "line 2: .*not tabs"),
+    "comma.json": ('{"a": 1,\n}', "line [12]: .*JSON has no comments"),
     "aliases.yaml": (ALIAS_BOMB, "with aliases expanded"),
 }
 

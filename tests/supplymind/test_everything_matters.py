@@ -115,7 +115,7 @@ def usual_outcome(name, seed):
     return outcome(SCENARIOS[name], seed)
 
 
-SETTINGS = [("drawn", path) for path in settings_in(DRAWN) if path != ("orders",)]
+SETTINGS = [("drawn", path) for path in settings_in(DRAWN) if path[0] not in ("orders", "recorded_demand")]
 SETTINGS += [("listed", path) for path in settings_in(LISTED.orders, ("orders",))]
 
 

@@ -1,0 +1,24 @@
+import json
+from typing import Annotated
+
+import typer
+
+from supplymind.harness import authoring, registry
+from supplymind.harness.tasks import load_task
+
+
+def scenario(
+    task: Annotated[str, typer.Argument(help="A task's name or a scenario file.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of YAML.")] = False,
+) -> None:
+    """Print a task as a scenario file to start from, with every value filled in."""
+    loaded = load_task(task).scenario
+    text = authoring.as_json(loaded) if as_json else authoring.as_yaml(loaded)
+    typer.echo(text.encode(), nl=False)  # UTF-8, whatever the terminal's encoding
+
+
+def schema(
+    environment: Annotated[str, typer.Argument(metavar="ENV", help="An environment's name.")],
+) -> None:
+    """Print the JSON Schema of an environment's scenario files."""
+    print(json.dumps(authoring.file_schema(registry.environment(environment)), indent=2))

@@ -1,0 +1,7 @@
+"""A scenario's demand from an order history, and the rest of the scenario sized to fit it."""
+
+from pathlib import Path
+
+__all__ = ["EXAMPLE"]
+
+EXAMPLE = Path(__file__).parent / "synthetic_orders.csv"
