@@ -30,8 +30,8 @@ SHARES_OF_VALUE = {
 DEPOT_KM, NEIGHBOUR_KM = 40, 25
 DRIVERS_AT_MEAN_SITE = 5
 # What a history does not say, unless the scenario extends a task.
+MIX = {"cooperative": 1.5, "risk_averse": 1, "selfish": 1.5, "opportunistic": 1}
 CONDITIONS = {
-    "mix": {"cooperative": 1.5, "risk_averse": 1, "selfish": 1.5, "opportunistic": 1},
     "supply": {"share_of_demand": 0.95, "starting_rounds": 2},
     "shocks": {
         "outage": {"chance": 0.015, "rounds": (2, 4)},
@@ -61,12 +61,13 @@ def sized_from_history(
 
     skus = {name: _sku(demand, k, base, given) for k, name in enumerate(demand.skus)}
     values = np.array([sku["value"] for sku in skus.values()])
-    sized: Fields = _capacities(demand) | {"rounds": len(demand.units)}
+    sized: Fields = _capacities(demand, given) | {"rounds": len(demand.units)}
     load = _positive(_part(given, "drivers").get("load")) or sized["drivers"]["load"]
     sized = merged(sized, _money(demand, values, load, sized["depot"]["truck_load"]))
     sites = {name: _warehouse(demand, w, load, base) for w, name in enumerate(demand.warehouses)}
     same_sites = set(_part(base, "warehouses")) == set(sites)
-    return merged(base if "rounds" in base else CONDITIONS, sized) | {
+    conditions = base if "rounds" in base else CONDITIONS | ({} if "mix" in given else {"mix": MIX})
+    return merged(conditions, sized) | {
         "skus": skus,
         "warehouses": sites,
         "roads": base["roads"] if same_sites and "roads" in base else _roads(demand.warehouses),
@@ -130,10 +131,11 @@ def _warehouse(demand: Demand, w: int, load: float, base: Mapping[str, Any]) -> 
     }
 
 
-def _capacities(demand: Demand) -> Fields:
+def _capacities(demand: Demand, given: Mapping[str, Any]) -> Fields:
     rates = demand.units.mean(axis=0)
     total, sites, shelves = rates.sum(), len(rates), np.count_nonzero(rates)
-    capacity, trucks = _count(max(0.4 * total, 2 * sites)), _count(shelves / 20, 500)
+    capacity = _positive(_part(given, "transport").get("transfer_capacity")) or max(0.4 * total, 2 * sites)
+    capacity, trucks = _count(capacity), _count(shelves / 20, 500)
     return {
         "transport": {"transfer_capacity": capacity, "deals_per_round": _count(max(3, 0.15 * shelves), 2000)},
         "coalitions": {"invitation_load": max(1, capacity // max(5, sites))},

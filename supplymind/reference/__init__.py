@@ -1,5 +1,6 @@
 """`reference`: a privileged planner that knows the whole case, and searches it with the engine."""
 
+import warnings
 from typing import Any
 
 from supplymind.game import Game
@@ -45,6 +46,13 @@ class Reference(PrivilegedPolicy):
         super().__init__(game)
         self._window = window_for(game)
         self._trials = trials_for(game, self._window) if trials is None else trials
+        cells = min(game.scenario.rounds, self._window) * game.world.supply[:-1].size
+        if trials is None and self._trials < cells:
+            warnings.warn(
+                f"{game.scenario.name} is too large for `reference` to search well, so grades are lenient. "
+                "Compare rewards, or use fewer rounds, warehouses or SKUs",
+                stacklevel=1,
+            )
         self._search: Search | None = None
         self._end = 0  # of the rounds planned so far
 

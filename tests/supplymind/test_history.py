@@ -232,6 +232,8 @@ def test_what_is_given_is_kept_and_sized_for():
     )
     assert (scenario.skus["Tea"].book_price, scenario.warehouses["a"].drivers) == (10, 45)
     assert Episode(scenario).game.world.supply["per_round"][0, 0] == 7
+    scenario = read(STEADY, mix={"selfish": 1}, transport={"transfer_capacity": 10})
+    assert (scenario.mix, scenario.coalitions.invitation_load) == ({"selfish": 1}, 2)
 
 
 def test_a_file_finds_its_history_beside_it_and_may_extend_a_task():

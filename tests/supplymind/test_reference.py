@@ -5,7 +5,7 @@ from supplymind.game import Game
 from supplymind.harness.banks import check_bank
 from supplymind.harness.parallel import InProcess
 from supplymind.harness.tasks import load_task
-from supplymind.reference import WINDOW, window_for
+from supplymind.reference import WINDOW, Reference, window_for
 from tests.supplymind.tables import busy, order, plain
 
 
@@ -64,3 +64,8 @@ def test_only_a_long_episode_of_many_shelves_is_planned_in_shorter_windows():
         Game(plain(rounds=365, skus=skus), 0),
     ]
     assert [window_for(game) for game in games] == [WINDOW, WINDOW, 2 * (2 + 3) + 8]
+
+
+def test_it_warns_where_it_can_hardly_search():
+    with pytest.warns(UserWarning, match="too large for `reference` to search well"):
+        Reference(Game(plain(rounds=365, skus={f"sku_{n}": {} for n in range(100)}), 0))
