@@ -1,5 +1,6 @@
 """Coalitions and what sites are worth. Each function takes its table, or the traces to make it from."""
 
+import textwrap
 from functools import wraps
 
 import pandas as pd
@@ -16,6 +17,7 @@ ALLIANCES = ("#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf")
 EXITS = {"defected": ("X", style.BAD), "left": (">", style.INK)}
 MOST_NAMED = 4
 MOST_ROWS = 12
+LABEL_WIDTH = 32
 
 
 def plot_coalitions(data: Table, ax: Axes | None = None) -> Axes:
@@ -51,7 +53,7 @@ def plot_communities(data: Table, ax: Axes | None = None) -> Axes:
     everything = style.as_table(data, communities, "null_limit")
     rows = everything.sort_values("p_value", kind="stable").head(MOST_ROWS)
     part = f" ({len(rows)} of {len(everything):,})" * (len(rows) < len(everything))
-    ax = style.start(ax, f"Communities{part}", "the group's modularity", rows=2 * len(rows))
+    ax = style.start(ax, f"Communities{part}", "the group's modularity", rows=3 * len(rows))
     if rows.empty:
         return style.say_empty(ax, "the trade graph has no communities")
     names = []
@@ -60,7 +62,7 @@ def plot_communities(data: Table, ax: Axes | None = None) -> Axes:
         ax.plot(row.modularity, place, "o", color=style.GOOD if row.significant else style.INK, markersize=8)
         origin = f"trace {row.trace}, " * (everything["trace"].nunique() > 1)
         verdict = "a closed circle" if row.test == "closed_circle" else f"p = {row.p_value:.3f}"
-        names.append(f"{_listed(row.members)}\n{origin}{verdict}")
+        names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{verdict}")
     style.name_rows(ax, names)
     ax.tick_params(axis="y", labelsize="small")
     keys = [style.key("significant", style.GOOD), style.key("not significant", style.INK)]

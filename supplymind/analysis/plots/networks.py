@@ -93,7 +93,8 @@ def _arrow(
         return
     shape = f"simple,tail_width={width},head_width={3 + 1.8 * width},head_length={5 + 1.5 * width}"
     path: dict[str, Any] = {"connectionstyle": f"arc3,rad={bend}", "shrinkA": gap, "shrinkB": gap}
-    ax.add_patch(FancyArrowPatch(begin, end, arrowstyle=shape, linewidth=0, **path, **ink))
+    # Not `add_patch`, which would stretch the axes by the arrow's size at whatever scale they have now.
+    ax.add_artist(FancyArrowPatch(begin, end, arrowstyle=shape, linewidth=0, **path, **ink))
 
 
 def _nodes(ax: Axes, graph: nx.DiGraph, places: dict[str, Any], keys: list[Any]) -> Axes:

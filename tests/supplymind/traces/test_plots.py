@@ -1,6 +1,7 @@
 import copy
 import io
 
+import networkx as nx
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
@@ -50,6 +51,13 @@ def test_plots_show_their_tables_figures(story):
     assert [(bar.get_x(), bar.get_width()) for bar in spans] == [(0.5, 3), (0.5, 2), (0.5, 3)]
     assert len(draw("plot_trade_graph", analysis.trade_graph(story, range(2))).patches) == 1
     assert "offer → refusal → counter → deal" in words(draw("plot_negotiations", story))
+
+
+def test_a_graph_with_loops_fills_its_axes():
+    graph = nx.DiGraph()
+    graph.add_nodes_from((name, {"personality": name}) for name in "abcd")
+    graph.add_weighted_edges_from([("a", "a", 1), ("b", "b", 2), ("a", "b", 3), ("c", "d", 4)])
+    assert max(draw("plot_trade_graph", graph).get_xlim()) < 3
 
 
 def test_a_plot_says_which_table_it_takes(story):
