@@ -2,7 +2,7 @@
 
 from supplymind.compiled.functions import rule
 from supplymind.rules.codes import NOBODY, Kind, Reason
-from supplymind.rules.facts import standing_delivery
+from supplymind.rules.facts import standing_delivery, supply_soon
 from supplymind.rules.proposals import propose
 from supplymind.rules.state import Board
 from supplymind_agents.planning.beliefs import chance_it_joins, sites_like
@@ -27,10 +27,23 @@ def learn_about_depot(board: Board, memory: Memory) -> None:
 
 
 @rule
-def _worth_at_depot(board: Board, memory: Memory, sku: int, nth: int, delay: int) -> float:
+def count_network_stock(board: Board, memory: Memory) -> None:
+    for sku in range(board.rules["skus"]):
+        market = memory.markets[sku]
+        market["network_stock"] = market["network_rate"] = 0.0
+        for site in range(board.rules["warehouses"]):
+            sight = memory.sights[site, sku]
+            market["network_stock"] += sight["held"] + board.shelves[site, sku]["inbound"]
+            market["network_stock"] += supply_soon(board, site, sku) - sight["waiting"]
+            market["network_stock"] -= sight["rate"] * board.rules["forecast_rounds"]
+            market["network_rate"] += sight["usual_rate"]
+
+
+@rule
+def _worth_at_depot(board: Board, memory: Memory, sku: int, nth: int) -> float:
     """Of the depot's `nth` unit: it is used if the stockouts still to come are many enough."""
     settings, life = memory.settings, board.skus[sku]["shelf_life"]
-    rounds = rounds_left(board) - delay - 1
+    rounds = rounds_left(board) - 2
     coming = (
         memory.markets[sku]["loss_rate"]
         * settings["depot_share"]
@@ -38,6 +51,20 @@ def _worth_at_depot(board: Board, memory: Memory, sku: int, nth: int, delay: int
     )
     chance = settings["depot_reach"] * max(0.0, 1 - nth / coming) if coming > 0 else 0.0
     return chance * stake(board, sku) - board.skus[sku]["waste_penalty"] * max(0.0, 1 - chance) * (life > 0)
+
+
+@rule
+def _procurement_gain(board: Board, memory: Memory, sku: int, nth: int) -> float:
+    """Of buying the depot's `nth` unit. It is likely to be used if the whole network is running low."""
+    settings, row = memory.settings, board.skus[sku]
+    useful_rounds = rounds_left(board) - board.rules["procurement_rounds"] - 1
+    market = memory.markets[sku]
+    cover = (market["network_stock"] + nth) / (market["network_rate"] * settings["restock_rounds"] + 1e-9)
+    chance = settings["restock_hope"] * min(1.0, useful_rounds / settings["restock_margin"])
+    chance = min(1.0, chance) / (1 + max(0.0, cover) ** 4)
+    waste = row["waste_penalty"] * (1 - chance) * (row["shelf_life"] > 0)
+    fare = board.routes[board.rules["warehouses"], 0]["unit_cost"]
+    return chance * stake(board, sku) - waste - row["procurement_cost"] - fare
 
 
 @rule
@@ -61,11 +88,14 @@ def _best_load(board: Board, memory: Memory, site: int, sku: int) -> tuple[float
     depot = board.rules["warehouses"]
     route, stock = board.routes[depot, site], board.signals[depot, sku]["units_left"]
     guarded = memory.markets[sku]["guarded_below"] * (memory.sights[site, sku]["urgency"] < 1)
+    restocks = board.rules["procurement_on"] and memory.habits["procures"]
     gain, units = -board.rules["truck_trip_cost"], 0
     while units < min(stock - guarded, board.rules["truck_load"]):
-        later = _worth_at_depot(board, memory, sku, stock + board.shelves[depot, sku]["inbound"] - units, 1)
-        more = worth_to_receiver(board, memory, depot, site, sku, units + 1) - route["unit_cost"]
-        more -= memory.settings["depot_thrift"] * later
+        nth = stock + board.shelves[depot, sku]["inbound"] - units
+        later = memory.settings["depot_thrift"] * _worth_at_depot(board, memory, sku, nth)
+        if restocks and _procurement_gain(board, memory, sku, nth) > 0:
+            later = memory.settings["restock_thrift"] * board.skus[sku]["procurement_cost"]
+        more = worth_to_receiver(board, memory, depot, site, sku, units + 1) - route["unit_cost"] - later
         if more <= 0:
             break
         gain, units = gain + more, units + 1
@@ -80,8 +110,7 @@ def procure(board: Board, memory: Memory) -> None:
         stock = board.signals[depot, sku]["units_left"] + board.shelves[depot, sku]["inbound"]
         gain, units = 0.0, 0
         while units < board.rules["procurement_cap"] and stock < board.rules["depot_storage"]:
-            more = _worth_at_depot(board, memory, sku, stock + units + 1, board.rules["procurement_rounds"])
-            more -= board.skus[sku]["procurement_cost"] + board.routes[depot, 0]["unit_cost"]
+            more = _procurement_gain(board, memory, sku, stock + units + 1)
             if more <= 0:
                 break
             gain, units = gain + more, units + 1

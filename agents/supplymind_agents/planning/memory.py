@@ -73,7 +73,14 @@ SIGHT = record(
     last_demand=REAL,
 )
 SHORTFALL = record(mean=REAL, doubt=REAL)  # of units, by the end of a coming round
-MARKET = record(loss_rate=REAL, jumps=REAL, demand=REAL, guarded_below=INT)
+MARKET = record(
+    loss_rate=REAL,
+    jumps=REAL,
+    demand=REAL,
+    guarded_below=INT,
+    network_stock=REAL,  # what all sites will have left after the forecast's rounds
+    network_rate=REAL,
+)
 DEAL = record(gain=REAL, chance=REAL, price=REAL, kind=INT, source=INT, target=INT, good=INT, units=INT)
 
 

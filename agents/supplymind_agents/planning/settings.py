@@ -40,6 +40,10 @@ class Settings(NamedTuple):
     depot_reach: float = 0.9  # chance that the depot's first unit fills an order
     depot_share: float = 0.5  # share of coming stockouts that the depot can be in time for
     depot_thrift: float = 0.7  # how much of that later use it counts against shipping now
+    restock_hope: float = 0.68  # chance that a procured unit fills an order, when the network is empty
+    restock_rounds: float = 2.3  # rounds of demand in the network's stock that halve that chance
+    restock_margin: float = 8.0  # rounds before the end from which procuring is ever less likely to pay
+    restock_thrift: float = 0.5  # how much of the cost of replacing a unit it counts against shipping it
     deferral_cost: float = 1.0
     least_join_chance: float = 0.3
     quorum: float = 0.5  # share of all sites that must be expected to join

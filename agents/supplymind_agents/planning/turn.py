@@ -8,7 +8,14 @@ from supplymind.rules.scripts import price_level
 from supplymind.rules.state import Board, World
 from supplymind_agents.planning.beliefs import keep_accounts, learn_about_sites, portray
 from supplymind_agents.planning.deals import make_deals
-from supplymind_agents.planning.levers import choose_guests, defer, learn_about_depot, procure, send_trucks
+from supplymind_agents.planning.levers import (
+    choose_guests,
+    count_network_stock,
+    defer,
+    learn_about_depot,
+    procure,
+    send_trucks,
+)
 from supplymind_agents.planning.memory import GOODWILL_DISCOUNT, Memory
 from supplymind_agents.planning.worth import count_shipments, learn_about_demand, look_at
 
@@ -27,6 +34,7 @@ def take_turn(board: Board, memory: Memory) -> None:
         portray(board, memory, site)
         look_at(board, memory, site)
     count_shipments(board, memory)
+    count_network_stock(board, memory)
 
     start_proposal(board)
     invitations = choose_guests(board, memory) if rules["coalitions_on"] and habits["invites"] else 0
