@@ -98,7 +98,8 @@ def _weigh_prices(
 ) -> None:
     settings, portrait = memory.settings, memory.portraits[giver]
     dug = dug_share(memory.sights[giver, good], units - memory.sights[giver, good]["planned"])
-    likeliest = book_price(board, good) * units * math.exp(portrait["level"]) * settings["price_factor"]
+    likeliest = book_price(board, good) * units * math.exp(portrait["level"])
+    likeliest *= 1.0 if memory.habits["is_told"] else settings["price_factor"]
     likeliest *= markup(board, memory, portrait, giver, receiver, good, dug)
     doubt = math.hypot(portrait["level_doubt"], settings["price_doubt"])
     fair, budget = fair_price(board, giver, good, units), board.unreserved["budget"]

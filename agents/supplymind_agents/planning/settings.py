@@ -27,7 +27,7 @@ class Settings(NamedTuple):
     suspicion: float = 1.0  # multiplies the exaggeration that it believes in
     # Bargaining
     price_factor: float = 1.0
-    price_doubt: float = 0.1
+    price_doubt: float = 0.07
     price_drift: float = 0.05  # how far a price may move in a round
     spare_doubt: float = 0.7
     spare_hope: float = 0.5  # units that a site may give beyond the estimate

@@ -22,6 +22,8 @@ from supplymind_agents.planning.settings import HABITS, TUNED, Settings, tuned_s
 from supplymind_agents.planning.turn import take_turn, tell
 
 NUDGE = 0.2  # of each setting's logarithm
+# A full nudge to these would be a blunder, and tuning would learn to hedge against its own nudges.
+DELICATE = {"price_factor": 0.15, "restock_hope": 0.4, "suspicion": 0.5}
 CASES_PER_NUDGE = 2
 FIRST_STEP = 0.03
 
@@ -48,9 +50,10 @@ def tune(scenario: Scenario, variant: str, start: Settings, episodes: int) -> Se
     """Nudges all settings at once, plays fresh cases both ways, and steps toward the better (SPSA)."""
     rng = np.random.default_rng(zlib.crc32(repr(start).encode()))  # so that tuning again meets new cases
     steps = episodes // (2 * CASES_PER_NUDGE)
+    sizes = np.array([DELICATE.get(name, 1.0) for name in Settings._fields])
     logs, late_logs, mean_square = np.log(start), [], 0.0
     for step in range(steps):
-        nudge = rng.choice([-1.0, 1.0], len(logs))
+        nudge = rng.choice([-1.0, 1.0], len(logs)) * sizes
         seeds = [uncurated_seed("train", int(seed)) for seed in rng.integers(2**62, size=CASES_PER_NUDGE)]
         up, down = (
             sum(welfare(scenario, variant, Settings(*np.exp(logs + side * NUDGE * nudge)), seeds))
