@@ -1,6 +1,6 @@
 """What a SupplyMind trace holds, and how rounds in which several seats act are recorded and replayed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 from supplymind.game import Game
@@ -166,7 +166,7 @@ class NetworkRecorder(Recorder):
         self.pending["entry_order"] = order
 
 
-def _by_site_and_sku(game: Game, rows: list[list[object]]) -> Json:
+def _by_site_and_sku(game: Game, rows: Sequence[Sequence[object]]) -> Json:
     """Leaves out the depot's row and the drivers' column, where there are such."""
     sites, skus = game.network.warehouses, game.network.skus
     return {site: dict(zip(skus, row, strict=False)) for site, row in zip(sites, rows, strict=False)}

@@ -7,7 +7,8 @@ from supplymind import Observation
 
 def orchestrate(obs: Observation) -> dict[str, Any]:
     """For each SKU, asks the warehouse with most to spare to help the one that is shortest."""
-    transfers, budget = [], obs.budget or 0.0
+    transfers: list[dict[str, Any]] = []
+    budget = float("inf") if obs.budget is None else obs.budget
     for sku, facts in obs.rules.skus.items():
         shelves = {name: site.stock[sku] for name, site in obs.warehouses.items()}
         spare = {name: shelf.units - shelf.reported_waiting for name, shelf in shelves.items()}

@@ -30,7 +30,8 @@ class Haggler:
                     self.bids[answer.source] *= 1.5
 
     def transfers(self, obs: Observation) -> list[dict[str, Any]]:
-        rules, transfers = obs.rules, []
+        rules = obs.rules
+        transfers: list[dict[str, Any]] = []
         budget, capacity = float("inf") if obs.budget is None else obs.budget, rules.transfer_capacity
         for sku in sorted(rules.skus, key=lambda sku: -rules.skus[sku].stockout_penalty):
             shelves = {name: site.stock[sku] for name, site in obs.warehouses.items()}

@@ -39,7 +39,7 @@ class CasePlayer:
         results |= {"reference": anchors.reference, "bound": hindsight_bound(game)}
         for name, policy in FARMED.items():
             results |= {f"{name}+{exploit}": result(with_exploit(policy, exploit)) for exploit in EXPLOITS}
-        adaptive = find_policy("adaptive", self._task.environment)
+        adaptive: Any = find_policy("adaptive", self._task.environment)
         for name, world in self._worlds.items():
             results[name] = result(partial(adaptive, variant=name), world)
         return {name: grade(raw, anchors, None).normalized for name, raw in results.items()}

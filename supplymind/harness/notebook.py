@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Mapping
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from supplymind.harness.grading import Grade
 
@@ -41,7 +41,8 @@ def episode_html(episode: "Episode") -> str:
     from matplotlib.image import imsave
 
     picture = io.BytesIO()
-    imsave(picture, episode.game.render_image(), format="png", metadata={"Software": None})
+    no_address: dict[str, Any] = {"Software": None}
+    imsave(picture, episode.game.render_image(), format="png", metadata=no_address)
     source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
     events = "\n".join(episode.game.narrate()) if episode.steps else ""
     return _plain(

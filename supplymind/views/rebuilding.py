@@ -60,8 +60,8 @@ class RebuiltBoard(Names):
             skus=skus,
             starting_budget=0,
         )
-        for row, sku in zip(board.skus, rules.skus.values(), strict=True):
-            fill(row, dict(sku), shelf_life=sku.shelf_life or 0)
+        for row, facts in zip(board.skus, rules.skus.values(), strict=True):
+            fill(row, dict(facts), shelf_life=facts.shelf_life or 0)
         for source, routes in rules.routes.items():
             for target, route in routes.items():
                 fill(board.routes[self._holder_index[source], self.site_index[target]], dict(route))
