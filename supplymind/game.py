@@ -6,25 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind import rendering
-from supplymind.compiled.functions import entry
-from supplymind.generator import start_case
+from supplymind.engine import play
 from supplymind.harness import environment
 from supplymind.harness.models import Action, View, parse_action
 from supplymind.network import network_of
 from supplymind.rules.codes import TERMS, Phase
-from supplymind.rules.round import AT_PROPOSAL, play_until
-from supplymind.rules.state import World
+from supplymind.rules.round import AT_PROPOSAL
 from supplymind.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.views import acting, observing, typed
-
-
-@entry
-def play(world: World, stops: int, new_case: bool, seed: Any) -> None:
-    """Plays the current phase, or starts a case, and goes on until a phase that is in `stops`."""
-    if new_case:
-        start_case(world, seed)
-    if not (new_case and stops >> Phase.PUBLISH & 1):
-        play_until(world, stops)
 
 
 def phases_of(agent: str) -> int:

@@ -9,6 +9,7 @@ from supplymind.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reaso
 from supplymind.rules.state import TRACK_RECORD, TRAITS, Board, World
 from supplymind.scenario import DEPOT, ORCHESTRATOR
 from supplymind.views import typed
+from supplymind.views.assembling import assembler
 from supplymind.views.explanations import explain
 
 # What the engine has no number for, by entry: a note's text, and names that it does not know.
@@ -17,17 +18,15 @@ Wording = Mapping[int, Mapping[str, Any]]
 PHASES, KINDS, STATUSES, REASONS, CHANGES = (
     [code.name.lower() for code in codes] for codes in (Phase, Kind, Status, Reason, Membership)
 )
-_SHELF_FIELDS = ["units", "inbound", "waiting", "expiring", "expected", "served", "lost", "lots"]
-_SIGNAL_FIELDS = ["offer", "ask", "request"]
 
 
 def observe_orchestrator(network: Network, board: Board, wording: Wording) -> typed.Observation:
-    return typed.Observation.model_validate(orchestrator_fields(network, board, wording))
+    return assembler(typed.Observation)(orchestrator_fields(network, board, wording))
 
 
 def orchestrator_fields(network: Network, board: Board, wording: Wording) -> dict[str, Any]:
-    """The server sends these as they are, so each has the very type that the model states."""
-    clock, shelves, names = board.clock, board.shelves[_SHELF_FIELDS].tolist(), TRACK_RECORD.names or ()
+    """Nothing validates these, so they come in the model's order, each of the very type that it states."""
+    clock, shelves, names = board.clock, board.shelves.tolist(), TRACK_RECORD.names or ()
     records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
     return _public(network, board, ORCHESTRATOR, shelves) | {
         "budget": float(clock["budget"]) if board.rules["budget_on"] else None,
@@ -44,7 +43,7 @@ def orchestrator_fields(network: Network, board: Board, wording: Wording) -> dic
 
 
 def observe_depot(network: Network, world: World, wording: Wording) -> typed.DepotObservation:
-    shelves = world.shelves[_SHELF_FIELDS].tolist()
+    shelves = world.shelves.tolist()
     return typed.DepotObservation.model_validate(
         _public(network, world, DEPOT, shelves)
         | {
@@ -65,7 +64,7 @@ def observe_warehouse(
     goodwill = dict(zip(network.warehouses, world.goodwill[site].tolist(), strict=True))
     del goodwill[name]
     return typed.WarehouseObservation.model_validate(
-        _public(network, world, name, world.shelves[_SHELF_FIELDS].tolist())
+        _public(network, world, name, world.shelves.tolist())
         | {
             "personality": list(network.scenario.personalities)[character["personality"]],
             "traits": {trait: character[trait] for trait in TRAITS},
@@ -201,7 +200,7 @@ def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
     now, skus, lives = int(board.clock["round"]), network.skus, network.shelf_lives
     soon = network.remembered(f"supply soon in round {now}", lambda: _supply_soon(network, board, now))
     sites = {}
-    for w, (free, absent, lent, borrowed, coalition, *_, down) in enumerate(board.sites.tolist()):
+    for w, (free, absent, lent, borrowed, coalition, _, _, _, down) in enumerate(board.sites.tolist()):
         stock = {
             skus[k]: {
                 "units": units,
@@ -214,7 +213,9 @@ def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
                 "served": served,
                 "lost": lost,
             }
-            for k, (units, inbound, waiting, expiring, expected, served, lost, lots) in enumerate(shelves[w])
+            for k, (units, inbound, waiting, expiring, expected, served, lost, _, _, lots, _, _) in enumerate(
+                shelves[w]
+            )
         }
         sites[network.warehouses[w]] = {
             "stock": stock,
@@ -231,8 +232,8 @@ def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
 
 def _units_by_age(network: Network, board: Board, holder: int, sku: int, lots: int, now: int) -> list[int]:
     by_age = [0] * network.shelf_lives[sku]
-    if by_age and lots:
-        for units, born, *_ in board.lots[holder, sku, :lots].tolist():
+    if lots:
+        for units, born, _, _ in board.lots[holder, sku, :lots].tolist():
             by_age[now - born] += units
     return by_age
 
@@ -242,38 +243,34 @@ def _depot(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
     stock = {
         network.skus[k]: {
             "units": units,
-            "units_by_age": _units_by_age(network, board, -1, k, lots, now),
+            "units_by_age": _units_by_age(network, board, -1, k, lots, now) if network.shelf_lives[k] else [],
             "inbound": inbound,
         }
-        for k, (units, inbound, *_, lots) in enumerate(shelves[-1])
+        for k, (units, inbound, *_, lots, _, _) in enumerate(shelves[-1])
     }
     return {"stock": stock, "free_trucks": sum(back <= now for back in trucks), "trucks_free_from": trucks}
 
 
 def _signals(network: Network, board: Board) -> tuple[list[Any], list[Any]]:
     offers, requests = [], []
-    for site, signals in zip(network.warehouses, board.signals[_SIGNAL_FIELDS].tolist(), strict=False):
-        for good, (offer, ask, request) in zip(network.goods, signals, strict=True):
-            if offer:
-                offers.append(
-                    {
-                        "signal_id": f"{site}:offer:{good}",
-                        "warehouse_id": site,
-                        "sku": good,
-                        "units": offer,
-                        "ask": ask,
-                    }
-                )
-            if request:
-                requests.append(
-                    {
-                        "signal_id": f"{site}:request:{good}",
-                        "warehouse_id": site,
-                        "sku": good,
-                        "units": request,
-                    }
-                )
+    names = network.remembered("signal names", lambda: _signal_names(network))
+    posted = (board.signals[field].ravel().tolist() for field in ("offer", "ask", "request"))
+    for (site, sku, offer_id, request_id), offer, ask, request in zip(names, *posted, strict=False):
+        if offer:
+            offers.append(
+                {"signal_id": offer_id, "warehouse_id": site, "sku": sku, "units": offer, "ask": ask}
+            )
+        if request:
+            requests.append({"signal_id": request_id, "warehouse_id": site, "sku": sku, "units": request})
     return offers, requests
+
+
+def _signal_names(names: Names) -> list[tuple[str, str, str, str]]:
+    return [
+        (site, good, f"{site}:offer:{good}", f"{site}:request:{good}")
+        for site in names.warehouses
+        for good in names.goods
+    ]
 
 
 def _coalitions(network: Network, board: Board) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from gymnasium.utils.env_checker import data_equivalence
 import supplymind
 from supplymind.scenario import DEPOT, ORCHESTRATOR
 from supplymind.views.acting import read_proposal
-from tests.supplymind.tables import busy
+from tests.supplymind.tables import busy, invite
 
 SCENARIO = busy()
 SEED = 11
@@ -217,3 +217,15 @@ def test_the_case_is_the_same_whatever_is_played_and_differs_by_seed():
 
     assert orders(1, "noop") == orders(1, "random")
     assert all(one != other for one, other in zip(orders(1, "noop"), orders(2, "noop"), strict=True))
+
+
+def test_an_observation_is_what_validating_it_would_give():
+    """It is assembled without validation. The JSON shows a wrong order, and an int in a float's place."""
+    env = gymnasium.make("SupplyMind-v0", task=SCENARIO).unwrapped
+    env.reset(seed=SEED)
+    for step in range(SCENARIO.rounds):
+        random_steps(env, 1, seed=step) if step % 3 else env.step(invite("az", note="hello"))
+        view = env.game.observe()
+        validated = supplymind.Observation.model_validate(view.model_dump(warnings="error"), strict=True)
+        assert view == validated == pickle.loads(pickle.dumps(view)) == view.model_copy(deep=True)
+        assert view.model_dump_json() == validated.model_dump_json()
