@@ -3,7 +3,8 @@
 `world.sites[w]["trust"]` reads the same compiled and uncompiled. A tuple of arrays would too, but it is
 copied field by field at every call, which is slow to run and slower to compile.
 
-The memory is 64-bit words: a header that locates each table, then the tables that are state, then the rest.
+The memory is 64-bit words: a header that locates each table, then the tables that are state, then the rest,
+with the long ones last.
 """
 
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from math import prod
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
@@ -27,7 +29,7 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
-WORD = 8
+WORD, CACHE_LINE = 8, 64  # in bytes
 SIZE_WORD = 0  # the header's first word is the block's length
 WORDS_PER_TABLE = 4  # then, for each table, its first word and up to three lengths
 
@@ -37,12 +39,15 @@ def record(**fields: Any) -> np.dtype[Any]:
 
 
 class Table:
-    """A record array whose axes are named sizes. With no axes it is a single record."""
+    """A record array whose axes are named sizes. With no axes it is a single record.
 
-    def __init__(self, dtype: Any, *axes: str, state: bool = True) -> None:
+    Of a `long` table, a step reads only a small part.
+    """
+
+    def __init__(self, dtype: Any, *axes: str, state: bool = True, long: bool = False) -> None:
         self.dtype = np.dtype(dtype)
         self.axes = axes
-        self.is_state = state
+        self.is_state, self.is_long = state, long
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -65,6 +70,7 @@ class Block(metaclass=_BlockClass):
     _numba_type_: ClassVar[Any]
 
     state = Table(np.int64, "state_words", state=False)  # every table that is state, as one run of words
+    front = Table(np.int64, "front_words", state=False)  # all that comes before the long tables
 
     def __init_subclass__(cls) -> None:
         members = (item for base in reversed(cls.__mro__) for item in vars(base).items())
@@ -78,15 +84,19 @@ class Block(metaclass=_BlockClass):
     @classmethod
     def allocate(cls, sizes: Mapping[str, int]) -> Self:
         header = np.zeros(1 + WORDS_PER_TABLE * len(cls.tables), np.int64)
-        end = state_end = len(header)
-        for name, table in sorted(cls.tables.items(), key=lambda item: not item[1].is_state):
-            if name != "state":
+        end = state_end = front_end = len(header)
+        for name, table in sorted(
+            cls.tables.items(), key=lambda pair: (not pair[1].is_state, pair[1].is_long)
+        ):
+            if name not in ("state", "front"):
                 lengths = [sizes[axis] for axis in table.axes]
                 header[_header(cls, name) :][: 1 + len(lengths)] = end, *lengths
                 end += -(-prod(lengths) * table.dtype.itemsize // WORD)
                 state_end = end if table.is_state else state_end
+                front_end = front_end if table.is_long else end
         header[SIZE_WORD] = end
         header[_header(cls, "state") :][:2] = len(header), state_end - len(header)
+        header[_header(cls, "front") :][:2] = 0, front_end
         words = np.zeros(end, np.int64)
         words[: len(header)] = header
         return cls(words)
@@ -115,6 +125,10 @@ def nth(block: B, index: int) -> B:
 def seen_as(block: Block, base: type[B]) -> B:
     """The same memory, with only a base class's tables in reach."""
     return base(block.words)
+
+
+def prefetch(table: Any) -> None:
+    """Starts to bring a table, or a part of one, into the processor's cache. It changes no result."""
 
 
 def numbers(row: Any) -> Any:
@@ -213,6 +227,21 @@ def _numbers(typing_context: Any, row_type: Any) -> Any:
 
 
 @intrinsic
+def _prefetch(typing_context: Any, table_type: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table, options = context.make_array(table_type)(context, builder, arguments[0]), [0, 2, 1]
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * len(options)])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        span = cgutils.intp_t(0), builder.mul(table.nitems, table.itemsize), cgutils.intp_t(CACHE_LINE)
+        with cgutils.for_range_slice(builder, *span) as (offset, _):
+            line = cgutils.pointer_add(builder, table.data, offset, cgutils.voidptr_t)
+            builder.call(fetch, [line, *map(cgutils.int32_t, options)])  # to read, into level 2, as data
+        return context.get_dummy_value()
+
+    return types.none(table_type), generate
+
+
+@intrinsic
 def _nth(typing_context: Any, block_type: Any, index_type: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block, index = arguments
@@ -227,5 +256,6 @@ def _seen_as(typing_context: Any, block_type: Any, base_type: Any) -> Any:
 
 
 overload(nth, strict=False)(lambda block, index: lambda block, index: _nth(block, index))
+overload(prefetch, strict=False)(lambda table: lambda table: _prefetch(table))
 overload(seen_as, strict=False)(lambda block, base: lambda block, base: _seen_as(block, base))
 overload(numbers, strict=False, jit_options={"_nrt": True})(lambda row: lambda row: _numbers(row))

@@ -16,6 +16,7 @@ import numpy as np
 from numba.core import caching, event
 
 from supplymind.compiled.linking import link_into_callers
+from supplymind.compiled.optimising import WholeProgramCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,7 +40,7 @@ def entry(function: F) -> F:
     """Compiled code that Python calls. It compiles on first use, and is then kept on disk."""
     if _config.DISABLE_JIT:
         return np.errstate(over="ignore")(function)  # the random generator wraps around on purpose
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=WholeProgramCompiler, **_OPTIONS)(function)
     folder = _cache_folder(function.__module__)
     if folder:
         users_folder, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)

@@ -14,8 +14,14 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
+from supplymind.compiled.optimising import tell_fields_apart
+
 
 class _ForLinkingOnly(codegen.JITCodeLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        tell_fields_apart(module)
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 

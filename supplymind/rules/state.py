@@ -242,9 +242,9 @@ class World(Board):
     drafts = Table(DRAFT, "warehouses", "goods")  # the warehouses' action when publishing
     answers = Table(ANSWER, "entries", state=False)  # theirs and the depot's when responding
 
-    orders = Table(ORDER, "orders", state=False)  # by round
-    outlook = Table(OUTLOOK, "rounds", "warehouses", "skus", state=False)
-    weather = Table(WEATHER, "rounds", "warehouses", state=False)
+    orders = Table(ORDER, "orders", state=False, long=True)  # by round
+    outlook = Table(OUTLOOK, "rounds", "warehouses", "skus", state=False, long=True)
+    weather = Table(WEATHER, "rounds", "warehouses", state=False, long=True)
 
     recipe = Table(RECIPE, state=False)
     demand = Table(DEMAND, "skus", state=False)
