@@ -141,10 +141,10 @@ def entries(names: Names, board: Board, wording: Wording) -> list[dict[str, Any]
 
 
 def membership_changes(network: Network, board: Board) -> list[dict[str, Any]]:
-    changes = board.sites[["membership", "membership_of"]].tolist()
+    changes, coalitions = board.sites["membership"].tolist(), board.sites["membership_of"].tolist()
     return [
         {"warehouse_id": name, "coalition_id": coalition, "change": CHANGES[change]}
-        for name, (change, coalition) in zip(network.warehouses, changes, strict=True)
+        for name, change, coalition in zip(network.warehouses, changes, coalitions, strict=True)
         if change
     ]
 
@@ -275,8 +275,8 @@ def _signal_names(names: Names) -> list[tuple[str, str, str, str]]:
 
 def _coalitions(network: Network, board: Board) -> list[dict[str, Any]]:
     coalitions: dict[int, dict[str, Any]] = {}
-    rows = board.sites[["coalition", "coalition_last_round"]].tolist()
-    for name, (coalition, last_round) in zip(network.warehouses, rows, strict=True):
+    ids, last_rounds = board.sites["coalition"].tolist(), board.sites["coalition_last_round"].tolist()
+    for name, coalition, last_round in zip(network.warehouses, ids, last_rounds, strict=True):
         if coalition != NOBODY:
             coalitions.setdefault(
                 coalition, {"coalition_id": coalition, "members": [], "last_round": last_round}
