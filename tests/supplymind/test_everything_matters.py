@@ -26,6 +26,7 @@ from tests.supplymind.tables import (
     replenish,
     transfer,
 )
+from tests.test_docs import ROOT
 
 SEEDS = range(8)
 
@@ -227,3 +228,10 @@ def test_no_typed_field_is_left_out():
     fields = {name for model in actions if issubclass(model, models.Action) for name in model.model_fields}
     tried = {name for *_, action, others in TYPED for name in (*action, *others)}
     assert fields - tried == {"proposal_id", "serve_first", "leave_coalition"}
+
+
+def test_the_docs_name_every_setting():
+    page = (ROOT / "docs/scenario-format.md").read_text(encoding="utf-8")
+    schema = Scenario.model_json_schema()
+    names = {name for part in (schema, *schema["$defs"].values()) for name in part["properties"]}
+    assert {name for name in names if f"`{name}`" not in page} == {"environment"}
