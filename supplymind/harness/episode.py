@@ -71,6 +71,7 @@ class Episode:
         self.case = case
         self.game = self.task.new_game(case)
         self.game.public_seed = public_seed
+        self._action_model = self.task.environment.action_model
         self.total_reward = 0.0
         self.steps = 0
         self._observation: Any = None
@@ -116,7 +117,7 @@ class Episode:
 
     def advance(self, action: Any) -> tuple[float, dict[str, Any]]:
         """A step's reward and info. The observation, which costs more, is built only if it is then read."""
-        parsed = parse_action(self.task.environment.action_model, action)
+        parsed = parse_action(self._action_model, action)
         if self.done:
             return 0.0, {"error": "The episode is over: start a new one."}
         reward, info = (self._recorder or self.game).step(parsed)
@@ -134,7 +135,7 @@ class Episode:
             for name, count in usage_of(act).items():
                 self.usage[name] = self.usage.get(name, 0) + count - before.get(name, 0)
         if self._recorder:
-            action = parse_action(self.task.environment.action_model, action)
+            action = parse_action(self._action_model, action)
             self._recorder.credit(label, act)
         return self.step(action)
 

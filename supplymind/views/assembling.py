@@ -7,14 +7,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, get_args, get_origin
 
-from pydantic import BaseModel
-
 from supplymind.harness.models import View
 
-_set_fields, _set_given, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__
-    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
-)
+
+class _Blank(View):
+    """A view that is not frozen yet, and so is filled at the speed of a plain object."""
+
+    __setattr__, __delattr__ = object.__setattr__, object.__delattr__  # Python keeps the two in one slot
 
 
 @cache
@@ -24,11 +23,10 @@ def assembler(model: type[View]) -> Callable[[dict[str, Any]], Any]:
     nested = [(name, part) for name, field in model.model_fields.items() if (part := _of(field.annotation))]
 
     def assemble(fields: dict[str, Any]) -> Any:
-        view = new(model)
-        _set_fields(view, fields)
-        _set_given(view, given)
-        _set_extra(view, None)
-        _set_private(view, None)
+        view: Any = new(_Blank)
+        view.__dict__, view.__pydantic_fields_set__ = fields, given
+        view.__pydantic_extra__ = view.__pydantic_private__ = None
+        view.__class__ = model
         return view
 
     def assemble_nested(fields: dict[str, Any]) -> Any:
