@@ -203,6 +203,8 @@ STARTS = {
 def startup(options: argparse.Namespace) -> None:
     def seconds(code: str, cache: str) -> str:
         before, variables = os.times(), os.environ | {"SUPPLYMIND_CACHE_DIR": cache}
+        # As after an ordinary installation, Python's own bytecode is kept.
+        variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
         command = [sys.executable, "-c", f"import gymnasium, supplymind; {code}"]
         subprocess.run(command, env=variables, check=True, stderr=subprocess.DEVNULL)
         return f"{sum(os.times()[2:4]) - sum(before[2:4]):.1f}"
