@@ -8,7 +8,7 @@ demo: $(VENV)/installed
 	$(BIN)/supplymind run scarcity_negotiation
 
 test: $(VENV)/installed
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/python -m pip install -q -e ".[lint]"
