@@ -69,7 +69,8 @@ def file_schema(environment: Environment) -> dict[str, Any]:
     extends = Field(None, description="A built-in task.", json_schema_extra={"enum": list(environment.tasks)})
     more: dict[str, Any] = {"extends": (str, extends)}
     more |= {name: (source | str, None) for name, source in model.sources.items()}
-    schema = create_model(f"{environment.name} scenario", __base__=model, **more).model_json_schema()
+    file_model = create_model(f"{environment.name} scenario", __base__=model, **more)
+    schema: dict[str, Any] = file_model.model_json_schema()
     _name_bounds(schema)
 
     listed = set(re.findall(r'"items": \{"\$ref": "#/\$defs/(\w+)"', json.dumps(schema)))

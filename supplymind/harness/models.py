@@ -71,7 +71,8 @@ class Settings(BaseModel):
     def _fields_at(cls, place: Sequence[Any]) -> list[str]:
         if not place:
             return cls.field_names()
-        kind, depth = cls.model_fields[place[0]].annotation, 1
+        kind: Any = cls.model_fields[place[0]].annotation
+        depth = 1
         while parts := [part for part in get_args(kind) if part not in (type(None), ...)]:
             depth += get_origin(kind) in (dict, list, tuple)
             kind = parts[-1] if get_origin(kind) is dict else parts[0]

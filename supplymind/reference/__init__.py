@@ -14,8 +14,9 @@ TRIALS_PER_CELL = 50  # for each round, warehouse and SKU
 FEWEST_TRIALS = 2_000
 MOST_WORK = 22_000_000  # trials × cells, which the time taken grows with
 LARGE_CASE_CELLS, LARGE_CASE_WORK = 2_000, 160_000_000
+LARGE_AND_LONG_CASE_WORK = 640_000_000  # for all its windows together
 WINDOW = 60  # rounds planned at once. In a longer episode it plays half of them, and plans again.
-SHORTEST_WINDOW, ENOUGH_TRIALS_PER_CELL = 16, 10
+SHORTEST_WINDOW, ENOUGH_TRIALS_PER_CELL, TOO_FEW_TRIALS_PER_CELL = 16, 10, 3
 
 
 def window_for(game: Game) -> int:
@@ -35,7 +36,8 @@ def trials_for(game: Game, window: int = WINDOW) -> int:
     """For one window: a fixed amount of search, never a clock, so that anchors are the same everywhere."""
     rounds, shelves = game.scenario.rounds, game.world.supply[:-1].size
     cells, windows = min(rounds, window) * shelves, max(1, 2 * rounds // window - 1)
-    work = MOST_WORK if rounds * shelves <= LARGE_CASE_CELLS else LARGE_CASE_WORK
+    large_work = LARGE_CASE_WORK if rounds <= WINDOW else LARGE_AND_LONG_CASE_WORK
+    work = MOST_WORK if rounds * shelves <= LARGE_CASE_CELLS else large_work
     return min(max(FEWEST_TRIALS, TRIALS_PER_CELL * cells), max(1, work // windows // cells))
 
 
@@ -47,7 +49,7 @@ class Reference(PrivilegedPolicy):
         self._window = window_for(game)
         self._trials = trials_for(game, self._window) if trials is None else trials
         cells = min(game.scenario.rounds, self._window) * game.world.supply[:-1].size
-        if trials is None and self._trials < cells:
+        if trials is None and self._trials < TOO_FEW_TRIALS_PER_CELL * cells:
             warnings.warn(
                 f"{game.scenario.name} is too large for `reference` to search well, so grades are lenient. "
                 "Compare rewards, or use fewer rounds, warehouses or SKUs",

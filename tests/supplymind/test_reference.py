@@ -57,7 +57,7 @@ def test_a_sample_of_the_stored_anchors_is_recomputed(task):
 
 
 def test_only_a_long_episode_of_many_shelves_is_planned_in_shorter_windows():
-    skus = {f"sku_{n}": {} for n in range(20)}
+    skus = {f"sku_{n}": {} for n in range(40)}
     games = [
         Game(plain(rounds=WINDOW, skus=skus), 0),
         Game(plain(rounds=365), 0),
