@@ -51,7 +51,9 @@ def test_zero_and_the_dead_zone_propose_nothing():
 
 def test_a_getter_is_served_by_the_nearest_giver_and_then_by_the_next():
     flows = {"a": flow(-2), "b": flow(3), "c": flow(-2)}
-    assert decoded(plain(STOCKED), flows=flows) == proposal(transfer("a", "b", 2, 6), transfer("c", "b", 1, 3))
+    assert decoded(plain(STOCKED), flows=flows) == proposal(
+        transfer("a", "b", 2, 6), transfer("c", "b", 1, 3)
+    )
 
 
 def test_a_preference_outweighs_distance():
@@ -76,11 +78,18 @@ def test_full_flows_reach_the_whole_capacity():
     assert decoded(scenario, flows={"a": -1, "b": 1}) == proposal(transfer("a", "b", 20, 60))
 
 
-@pytest.mark.parametrize(("matching", "wanted", "is_matched"), [(0, 2, 1), (-1, 2, 0), (0, 4, 0), (1, 4, 1)])
-def test_an_offer_is_taken_if_it_covers_enough(matching, wanted, is_matched):
+@pytest.mark.parametrize(
+    ("matching", "wanted", "entries"),
+    [
+        (0, 2, [match("a", "b", 2)]),
+        (-1, 2, [transfer("a", "b", 2, 6)]),
+        (0, 4, [transfer("a", "b", 4, 12)]),
+        (1, 4, [match("a", "b", 2), transfer("a", "b", 2, 6)]),
+    ],
+)
+def test_an_offer_is_taken_if_it_covers_enough(matching, wanted, entries):
     scenario = plain(STOCKED, {"greed": 0.4, "offer_share": 0.5}, orders=[order("b", 2)])
-    found = decoded(scenario, shared=(0, matching), flows={"a": -1, "b": flow(wanted)})
-    assert found == proposal(match("a", "b", 2) if is_matched else transfer("a", "b", wanted, 3 * wanted))
+    assert decoded(scenario, shared=(0, matching), flows={"a": -1, "b": flow(wanted)}) == proposal(*entries)
 
 
 def test_the_depot_ships_what_is_released_and_a_giver_the_rest():

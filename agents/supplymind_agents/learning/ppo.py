@@ -99,6 +99,10 @@ class _TrainingEnv(BatchVecEnv):
         self._running, self.totals = np.zeros(self.num_envs), []
         return super().reset()
 
+    def _by_env(self, infos: dict[str, Any]) -> list[dict[str, Any]]:
+        """PPO reads none of them, and they cost a tenth of its time."""
+        return [{} for _ in range(self.num_envs)]
+
     def step_wait(self) -> Any:
         observations, rewards, ended, infos = super().step_wait()
         self._running += rewards
@@ -132,6 +136,7 @@ class Learner:
             n_epochs=recipe.epochs,
             gamma=recipe.gamma,
             gae_lambda=recipe.gae_lambda,
+            clip_range=recipe.clip,
             ent_coef=recipe.entropy,
             rollout_buffer_class=_buffer_class(buffer, recipe.twins),
             device="cpu",
@@ -141,7 +146,7 @@ class Learner:
     def learn(
         self, updates: range, all_updates: int, seed: int, after_update: Callable[[], None]
     ) -> float | None:
-        """Returns the mean total reward of the episodes played. It starts new ones, so a run can go on here."""
+        """Returns the episodes' mean reward. It starts new ones, so that a run can go on from here."""
         self._model.set_random_seed(mix(mix(seed) ^ updates.start) >> 32)
         for update in updates:
             self._progress = update / all_updates

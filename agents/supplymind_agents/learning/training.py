@@ -23,6 +23,7 @@ from supplymind_agents.learning.seats import seat_for
 DEFAULT_CHECKPOINTS = 20
 DEFAULT_EPISODES = 30
 POLICY_FILE, STATE_FILE = "policy.npz", "state.npz"
+_ELSEWHERE = "Choose another folder with --out."
 
 
 @dataclass(frozen=True)
@@ -132,15 +133,17 @@ def _store(
 
 
 def _stored_run(folder: Path, settings: dict[str, Any]) -> tuple[list[Point], Weights, Weights] | None:
-    """The curve, the weights and the optimiser's moments. A new folder is claimed for these settings."""
-    if not (folder / STATE_FILE).exists():
-        if (folder / POLICY_FILE).exists():
-            raise UsageError(f"{folder} already holds a {POLICY_FILE}. Choose another folder")
-        write_archive(folder / STATE_FILE, "run", {"settings": settings, "curve": []}, {})
-    header, arrays = read_archive(folder / STATE_FILE, "run")
-    if others := [name for name, value in settings.items() if header["settings"].get(name) != value]:
-        raise UsageError(
-            f"{folder} holds a run with other settings ({', '.join(others)}). Choose another folder"
-        )
-    moments = {name: arrays.pop(name) for name in list(arrays) if "." in name}
-    return ([Point(*row) for row in header["curve"]], arrays, moments) if header["curve"] else None
+    """The curve, the weights and the optimiser's moments. A folder with nothing learned is claimed."""
+    if (folder / STATE_FILE).exists():
+        header, arrays = read_archive(folder / STATE_FILE, "run")
+        if len(header["curve"]) > 1:
+            if others := [name for name, value in settings.items() if header["settings"].get(name) != value]:
+                raise UsageError(
+                    f"{folder} holds a run with other settings ({', '.join(others)}). {_ELSEWHERE}"
+                )
+            moments = {name: arrays.pop(name) for name in list(arrays) if "." in name}
+            return [Point(*row) for row in header["curve"]], arrays, moments
+    elif (folder / POLICY_FILE).exists():
+        raise UsageError(f"{folder} already holds a {POLICY_FILE}. {_ELSEWHERE}")
+    write_archive(folder / STATE_FILE, "run", {"settings": settings, "curve": []}, {})
+    return None

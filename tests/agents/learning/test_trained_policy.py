@@ -72,7 +72,9 @@ def test_the_shelf_network_treats_sites_alike():
         return np.concatenate([vector[:start], *by_site])
 
     observation = np.random.default_rng(0).random(FEATURES.size(4, 2))
-    actions, values = network(Layers(saved.weights), np.stack([observation, reordered(observation, FEATURES)]))
+    actions, values = network(
+        Layers(saved.weights), np.stack([observation, reordered(observation, FEATURES)])
+    )
     assert actions[1] == pytest.approx(reordered(actions[0], LEVERS))
     assert actions[1] != pytest.approx(actions[0])
     assert values[1] == pytest.approx(values[0])
@@ -144,7 +146,11 @@ def test_the_shipped_policy_is_small_and_reaches_its_mark():
 
 @pytest.mark.integration
 def test_the_shipped_policy_needs_no_pytorch():
-    script = "import sys, supplymind; supplymind.Episode('crisis_coalition').play('learned'); print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    script = (
+        "import sys, supplymind; supplymind.Episode('crisis_coalition').play('learned'); print(*sys.modules)"
+    )
+    modules = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
     assert "supplymind_agents.learning.policy" in modules.split()
     assert "torch" not in modules.split()

@@ -22,6 +22,7 @@ class Recipe(NamedTuple):
     learning_rate: float  # at the start; it falls to 0
     gamma: float
     gae_lambda: float
+    clip: float = 0.2
     entropy: float = 0.0
     noise: tuple[float, float] = (0.35, 0.12)  # a `Box` action's standard deviation, at the start and the end
 

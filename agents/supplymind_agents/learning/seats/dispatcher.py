@@ -12,15 +12,16 @@ from supplymind_agents.learning.seats.base import FlatSeat, Recipe, check_fit
 class Dispatcher(FlatSeat):
     env_id = "fleetmind:Fleetmind-v0"
     recipe = Recipe(
-        steps=3_000_000,
-        envs=512,
+        steps=1_000_000,
+        envs=256,
         twins=8,
-        rollout=16,
+        rollout=8,
         batch=512,
-        epochs=2,
+        epochs=1,
         learning_rate=2e-3,
         gamma=0.9,
         gae_lambda=0.9,
+        clip=0.3,
         entropy=0.01,
     )
 

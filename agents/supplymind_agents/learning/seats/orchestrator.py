@@ -28,15 +28,16 @@ def decode_on_board(board: Board, action: Array, scratch: Array) -> None:
 class Orchestrator(Seat):
     env_id = "supplymind:SupplyMind-v0"
     recipe = Recipe(
-        steps=10_000_000,
-        envs=512,
+        steps=3_000_000,
+        envs=256,
         twins=8,
-        rollout=30,
-        batch=512,
+        rollout=10,
+        batch=640,
         epochs=1,
         learning_rate=2e-3,
         gamma=0.9,
         gae_lambda=0.8,
+        clip=0.5,  # it bounds the joint change of all the numbers, and the usual 0.2 lets each barely move
     )
 
     def __init__(self, scenario: Scenario) -> None:
