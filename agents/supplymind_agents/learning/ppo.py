@@ -76,8 +76,10 @@ def _buffer_class(base: Any, twins: int) -> Any:
         def compute_returns_and_advantage(self, last_values: Array, dones: Array) -> None:
             """Twins meet the same orders, so what their advantages share is luck, and is taken out."""
             super().compute_returns_and_advantage(last_values, dones)
-            by_case = self.advantages.reshape(self.buffer_size, -1, twins)
-            by_case -= by_case.mean(axis=2, keepdims=True) * (twins > 1)
+            if twins > 1:
+                by_case = self.advantages.reshape(self.buffer_size, -1, twins)
+                by_case -= by_case.mean(axis=2, keepdims=True)
+                self.returns = self.values + self.advantages  # so the critic learns only how twins differ
 
     return Buffer
 
@@ -137,6 +139,7 @@ class Learner:
             gamma=recipe.gamma,
             gae_lambda=recipe.gae_lambda,
             clip_range=recipe.clip,
+            vf_coef=recipe.value_weight,
             ent_coef=recipe.entropy,
             rollout_buffer_class=_buffer_class(buffer, recipe.twins),
             device="cpu",

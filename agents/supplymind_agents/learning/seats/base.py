@@ -23,6 +23,7 @@ class Recipe(NamedTuple):
     gamma: float
     gae_lambda: float
     clip: float = 0.2
+    value_weight: float = 0.5
     entropy: float = 0.0
     noise: tuple[float, float] = (0.35, 0.12)  # a `Box` action's standard deviation, at the start and the end
 

@@ -28,15 +28,17 @@ def decode_on_board(board: Board, action: Array, scratch: Array) -> None:
 class Orchestrator(Seat):
     env_id = "supplymind:SupplyMind-v0"
     recipe = Recipe(
-        steps=3_000_000,
+        steps=4_000_000,
         envs=256,
         twins=8,
         rollout=10,
         batch=640,
         epochs=1,
-        learning_rate=2e-3,
-        gamma=0.9,
-        gae_lambda=0.8,
+        learning_rate=1.2e-3,
+        gamma=0.93,
+        gae_lambda=0.7,
+        value_weight=20.0,
+        noise=(0.3, 0.1),
         clip=0.5,  # it bounds the joint change of all the numbers, and the usual 0.2 lets each barely move
     )
 
