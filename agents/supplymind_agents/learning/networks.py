@@ -52,11 +52,14 @@ def new_weights(network: Network, features: int, seed: int) -> Weights:
     return layers.weights
 
 
-def flat_network(outputs: int, layers: Layers, observations: Array) -> tuple[Array, Array]:
+def flat_network(
+    outputs: int, centre: float, spread: float, layers: Layers, observations: Array
+) -> tuple[Array, Array]:
     """Two hidden layers for the action, and two for the value."""
+    inputs = (observations - centre) / spread
 
     def hidden(name: str) -> Array:
-        first = layers.relu(layers.linear(f"{name}_1", 2 * observations - 1, FLAT_WIDTH, 1.4))
+        first = layers.relu(layers.linear(f"{name}_1", inputs, FLAT_WIDTH, 1.4))
         return layers.relu(layers.linear(f"{name}_2", first, FLAT_WIDTH, 1.4))
 
     action = layers.linear("action", hidden("actor"), outputs, QUIET)

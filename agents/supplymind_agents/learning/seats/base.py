@@ -55,9 +55,11 @@ class Seat(ABC):
 class FlatSeat(Seat):
     """Its network fits only tasks of the shape that it was trained on."""
 
-    def _use(self, view: ArrayView) -> None:
+    def _use(self, view: ArrayView, centre: float, spread: float) -> None:
+        """`centre` and `spread` say where the observation's numbers usually lie."""
         space: Any = view.action_space
-        self.network = partial(flat_network, int(space.n) if isinstance(space, Discrete) else space.shape[0])
+        outputs = int(space.n) if isinstance(space, Discrete) else space.shape[0]
+        self.network = partial(flat_network, outputs, centre, spread)
         self.features = view.observation_space.shape[0]
 
 

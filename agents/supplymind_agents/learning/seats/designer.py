@@ -24,7 +24,7 @@ class Designer(FlatSeat):
 
     def __init__(self, scenario: CaravanScenario) -> None:
         self._scenario, self._view = scenario, CaravanArrays(scenario)
-        self._use(self._view)
+        self._use(self._view, centre=0.0, spread=1.0)
 
     def observe(self, observation: Observation) -> Array:
         self._game = CaravanGame(self._scenario, 0, self._puzzle(observation))

@@ -28,7 +28,7 @@ class Dispatcher(FlatSeat):
     def __init__(self, scenario: FleetScenario) -> None:
         self._scenario, self._view = scenario, FleetArrays(scenario)
         self._table = np.zeros((3, scenario.total_rounds, len(scenario.zones)))  # filled as rounds are seen
-        self._use(self._view)
+        self._use(self._view, centre=0.5, spread=0.15)
 
     def observe(self, observation: Observation) -> Array:
         scenario, info, zones = self._scenario, observation.scenario_info, observation.zones
