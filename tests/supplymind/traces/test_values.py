@@ -83,7 +83,7 @@ def test_the_values_are_the_mean_over_all_orders_and_sum_to_the_gain(busy):
         ]
         for order in permutations(names)
     ]
-    assert rerun(range(count)).welfare == busy.total_reward
+    assert rerun(range(count)).welfare == pytest.approx(busy.total_reward, rel=1e-12)
     assert list(result.sites["value"]) == pytest.approx(np.mean(added, axis=0))
     assert result.sites["value"].sum() == pytest.approx(gains[frozenset(names)])
     assert result.sites["value"].std() > 0
