@@ -151,7 +151,7 @@ def shortage_chance(
 def _chance_used(memory: Memory, site: int, sku: int, place: int, life: int) -> float:
     """That a perishable which is `place`-th in line is used within the `life` rounds that it has left."""
     sight = memory.sights[site, sku]
-    coming = sight["rate"] * (life - 1)
+    coming = sight["rate"] * max(0, life - 1)
     return chance_below((sight["waiting"] + coming - place + 0.5) / math.sqrt(0.2 + coming)) * (life > 0)
 
 
