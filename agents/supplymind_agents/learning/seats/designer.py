@@ -11,15 +11,17 @@ from supplymind_agents.learning.seats.base import FlatSeat, Recipe, check_fit
 class Designer(FlatSeat):
     env_id = "caravan:Caravan-v0"
     recipe = Recipe(
-        steps=200_000,
+        steps=100_000,
         envs=32,
         twins=1,
-        rollout=32,
-        batch=256,
-        epochs=2,
-        learning_rate=2e-3,
+        rollout=16,
+        batch=128,
+        epochs=1,
+        learning_rate=3e-3,
         gamma=1.0,
         gae_lambda=0.9,
+        clip=0.3,
+        entropy=0.01,
     )
 
     def __init__(self, scenario: CaravanScenario) -> None:

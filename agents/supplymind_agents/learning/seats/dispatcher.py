@@ -18,11 +18,11 @@ class Dispatcher(FlatSeat):
         rollout=8,
         batch=512,
         epochs=1,
-        learning_rate=2e-3,
-        gamma=0.9,
+        learning_rate=1e-3,
+        gamma=0.8,
         gae_lambda=0.9,
         clip=0.3,
-        entropy=0.01,
+        entropy=0.1,  # with less, it settles on staying put
     )
 
     def __init__(self, scenario: FleetScenario) -> None:
