@@ -4,6 +4,8 @@
 """
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -31,7 +33,11 @@ def address(tmp_path_factory):
     log = tmp_path_factory.mktemp("model") / "server.log"
     options = f"--host 127.0.0.1 --port {port} --device cpu --dtype float32".split()
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", MODEL, *options]
-    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
+    variables = os.environ | {"OMP_NUM_THREADS": "1"}  # more threads crawl when other tests share the cores
+    with (
+        log.open("w") as file,
+        subprocess.Popen(command, stdout=file, stderr=file, env=variables, process_group=0) as server,
+    ):
         try:
             deadline = time.monotonic() + SECONDS_TO_START
             while not is_listening(port):
@@ -39,7 +45,7 @@ def address(tmp_path_factory):
                 time.sleep(0.2)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
-            server.kill()
+            os.killpg(server.pid, signal.SIGKILL)  # the model runs in a child of the server
 
 
 def is_listening(port):
