@@ -14,6 +14,7 @@ from typing import Any
 from supplymind.harness.console import one_line
 from supplymind.harness.episode import BASELINE, Episode
 from supplymind.harness.errors import UsageError
+from supplymind.harness.models import parse_action
 from supplymind.harness.policies import find_policy
 from supplymind.harness.serving.remote import RemoteEpisode
 from supplymind.harness.serving.wire import Wire, find_wire
@@ -50,7 +51,8 @@ def play(wire: Wire, task: str, seed: int, model: str) -> None:
         policy = policy() if isinstance(policy, type) else policy
         with open_episode(wire, task, seed) as episode:
             while not episode.done:
-                action = policy(episode.observation).model_dump(mode="json")
+                move = parse_action(wire.environment.action_model, policy(episode.observation))
+                action = move.model_dump(mode="json")
                 step = episode.step(action)
                 rewards.append(f"{step.reward:z.2f}")
                 error = "; ".join(filter(None, [stand_in(policy), wire.complaint(step)]))

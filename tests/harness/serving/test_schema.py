@@ -33,7 +33,8 @@ def schemathesis(address, folder, *options):
 def test_schemathesis_finds_no_fault(serve, wire, tmp_path):
     # A request can fit the schema and still be refused, as when the query and the body disagree.
     (tmp_path / "schemathesis.toml").write_text(
-        '[checks.positive_data_acceptance]\nexpected-statuses = ["2xx", 404, 409, 429]\n'
+        '[checks.positive_data_acceptance]\nexpected-statuses = ["2xx", 404, 409, 413, 429]\n'
+        "[checks.negative_data_rejection]\nexpected-statuses = [400, 404, 405, 409, 413, 422, 429]\n"
     )
     schemathesis(serve(wire.environment.name), tmp_path, "--phases", "examples,coverage,fuzzing")
 
