@@ -63,6 +63,8 @@ def _show(rows: list["Row"]) -> None:
     from rich.table import Table
 
     output = console()
+    if not output.is_terminal:
+        output.width = 120  # so that a log has a line for each row
     for task in dict.fromkeys(row.task for row in rows):
         headings = "claim", "measure", "mean", "95% interval", "must be", ""
         table, last_claim = Table(*headings, title=one_line(task), box=None), ""
@@ -71,6 +73,6 @@ def _show(rows: list["Row"]) -> None:
             verdict = {True: "holds", False: "FAILS", None: ""}[row.holds]
             claim, last_claim = row.claim * (row.claim != last_claim), row.claim
             table.add_row(claim, row.measure, f"{row.mean:.3f}", interval, row.must_be, verdict)
-        output.print(table, "", width=None if output.is_terminal else 120)
+        output.print(table, "")
     failed = sum(row.holds is False for row in rows)
     output.print(f"{failed} of {len(rows)} rows fail." if failed else "Every row holds.")

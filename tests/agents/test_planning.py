@@ -119,7 +119,7 @@ def test_every_variant_in_the_audit_has_settings_of_its_own():
     stored = json.loads(TUNED.read_text(encoding="utf-8"))["tasks"]
     assert set(stored["scarcity_negotiation"]) == set(stored["crisis_coalition"]) == set(HABITS)
     assert set(stored["cooperative_restock"]) == {"planner", "adaptive", "informed"}
-    assert tuned_settings("my_own", "no_loans") == tuned_settings("scarcity_negotiation", "no_loans")
+    assert tuned_settings("my_own", "no_loans") == tuned_settings("scarcity_negotiation", "adaptive")
 
 
 def test_an_unknown_variant_is_named():

@@ -73,10 +73,11 @@ def _tuned() -> dict[str, Any]:
 
 
 def tuned_settings(task: str, variant: str) -> Settings:
-    """A task that was not tuned for gets the default task's."""
+    """A task that was not tuned for gets the default task's.
+
+    There an ablation gets `adaptive`'s, so that dropping a lever which does nothing changes nothing.
+    """
     tuned = _tuned()
-    for name in (variant, "adaptive"):
-        for known in (task, FALLBACK_TASK):
-            if name in tuned.get(known, {}):
-                return Settings(**tuned[known][name])
-    return Settings()
+    form = variant if variant in ("planner", "informed") else "adaptive"
+    own = tuned.get(task, {})
+    return Settings(**(own.get(variant) or own.get(form) or tuned[FALLBACK_TASK][form]))

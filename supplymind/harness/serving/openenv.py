@@ -4,9 +4,12 @@ import asyncio
 import json
 import os
 import uuid
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any
+
+from starlette.websockets import WebSocketDisconnect
 
 os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 
@@ -149,7 +152,8 @@ class Guard:
             except UsageError as error:
                 return await refusal(error)(scope, receive, send)
             receive = partial(_replay, [{"type": "http.request", "body": body}], receive)
-        return await self._app(scope, receive, send)
+        with suppress(WebSocketDisconnect):  # the library answers even a client that has gone
+            return await self._app(scope, receive, send)
 
     async def _next_sound_message(self, receive: Receive, send: Send) -> Message:
         while True:

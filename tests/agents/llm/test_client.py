@@ -26,7 +26,13 @@ def error(status, message, **headers):
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     seconds = []
-    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=seconds.append))
+    leftovers = set(threading.enumerate()) - {threading.current_thread()}  # of a run that was stopped
+
+    def sleep(duration):
+        if threading.current_thread() not in leftovers:
+            seconds.append(duration)
+
+    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=sleep))
     return seconds
 
 
