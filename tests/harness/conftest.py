@@ -5,11 +5,10 @@ import shutil
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from supplymind.harness import cli, registry
+from supplymind.harness import registry
 from supplymind.harness.banks import build_bank
 from supplymind.harness.parallel import InProcess
 from supplymind.harness.tasks import bank_path, builtin_task
@@ -55,20 +54,6 @@ def toy(tmp_path, monkeypatch):
     builtin_task.cache_clear()
     yield sys.modules["toy_market"]
     forget_plugins()
-
-
-@pytest.fixture
-def command(capfd):
-    """Runs `supplymind ...` in this process."""
-
-    def run(*arguments):
-        capfd.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            cli.main([str(argument) for argument in arguments])
-        out, err = capfd.readouterr()
-        return SimpleNamespace(code=stop.value.code, out=out, err=err)
-
-    return run
 
 
 @pytest.fixture

@@ -4,12 +4,9 @@ import json
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
 import yaml
-
-from supplymind.harness import cli
 
 NETWORK = {
     "environment": "supplymind",
@@ -65,18 +62,6 @@ def network(tmp_path):
 @pytest.fixture
 def city(tmp_path):
     return _saved(tmp_path / "city.yaml", CITY)
-
-
-@pytest.fixture
-def command(capfd):
-    def run(*arguments):
-        capfd.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            cli.main([str(argument) for argument in arguments])
-        out, err = capfd.readouterr()
-        return SimpleNamespace(code=stop.value.code, out=out, err=err)
-
-    return run
 
 
 class _Handler(BaseHTTPRequestHandler):
