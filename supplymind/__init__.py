@@ -11,6 +11,7 @@ import pettingzoo
 
 if TYPE_CHECKING:
     from supplymind import analysis
+    from supplymind.baseline import reactive
     from supplymind.envs.parallel import env, parallel_env
     from supplymind.envs.roles import parallel_batch
     from supplymind.harness.episode import Episode
@@ -38,9 +39,11 @@ __all__ = [
     "load_traces",
     "parallel_batch",
     "parallel_env",
+    "reactive",
 ]
 
 _HOMES = {
+    "baseline": ("reactive",),
     "envs.parallel": ("env", "parallel_env"),
     "envs.roles": ("parallel_batch",),
     "harness.episode": ("Episode",),

@@ -7,9 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from supplymind.harness.environment import Environment, Game, PrivilegedPolicy
-from supplymind.harness.models import Action, Scenario, View, Whole
-from supplymind.harness.rng import SplitMix64
+from supplymind.harness import Action, Environment, Game, PrivilegedPolicy, Scenario, SplitMix64, View, Whole
 
 
 class ToyScenario(Scenario):
