@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from supplymind.harness import pools
-from supplymind.harness.episode import Episode
+from supplymind.harness.episode import episode_of_case
 from supplymind.harness.errors import FatalPolicyError, UsageError, check_count
 from supplymind.harness.evaluation.players import Player
 from supplymind.harness.evaluation.runner import MOST_EPISODES, EvaluationWarning, evaluate
@@ -90,11 +90,11 @@ def assert_beats(
 
 
 def _legal_actions(task: Task, case: pools.Case, seed: int, subject: str, policy: Any) -> list[str]:
-    episode = Episode.of_case(task, case, seed)
+    episode = episode_of_case(task, case, seed)
     actions = []
     act = None
     while not episode.done:
-        where = f"{subject}, step {episode.steps + 1}"
+        where = f"{subject}, round {episode.steps}"
         try:
             act = act or start_policy(policy, episode.game)
             action = parse_action(task.environment.action_model, act(episode.observation))
@@ -116,6 +116,6 @@ def _of_fresh_copy(actions_of: Any, player: Player) -> list[str]:
 
 def _assert_same(first: list[str], second: list[str], fault: str, advice: str) -> None:
     __tracebackhide__ = True
-    for step, (one, other) in enumerate(zip_longest(first, second), 1):
+    for round, (one, other) in enumerate(zip_longest(first, second)):
         if one != other:
-            raise AssertionError(f"{fault}, from step {step}: first {one}, then {other}. {advice}")
+            raise AssertionError(f"{fault}, from round {round}: first {one}, then {other}. {advice}")

@@ -23,7 +23,7 @@ def unseeded(observation):
 
 def test_a_class_with_memory_passes_but_one_instance_of_it_does_not():
     check_policy(Counter, "toy_week")
-    with pytest.raises(AssertionError, match="differently the second time, from step 1"):
+    with pytest.raises(AssertionError, match="differently the second time, from round 0"):
         check_policy(Counter(), "toy_week")
 
 
@@ -32,10 +32,10 @@ def test_a_class_with_memory_passes_but_one_instance_of_it_does_not():
     [
         (
             lambda seen: {"units": 1 - seen.day},
-            'seed 0 of the eval pool, step 3: .*illegal entry: {"units":-1}',
+            'seed 0 of the eval pool, round 2: .*illegal entry: {"units":-1}',
         ),
-        (lambda seen: {"unit": 1}, "step 1: ActionError: malformed action: unit: unknown field"),
-        (lambda seen: {"units": 1 // (1 - seen.day)}, "step 2: ZeroDivisionError"),
+        (lambda seen: {"unit": 1}, "round 0: ActionError: malformed action: unit: unknown field"),
+        (lambda seen: {"units": 1 // (1 - seen.day)}, "round 1: ZeroDivisionError"),
         (unseeded, "differently the second time"),
     ],
 )

@@ -20,7 +20,6 @@ class Game(ABC):
 
     # The seed that the player asked for, set by whoever starts the game. Unlike `case_seed`, it may be shown.
     public_seed: int | None = None
-    step_name: ClassVar[str] = "Step"  # when an episode is told
 
     def __init__(self, scenario: Any, case_seed: int) -> None:
         self.scenario = scenario
@@ -74,7 +73,7 @@ def _has_headroom(anchors: Anchors) -> bool:
     return anchors.reference > anchors.baseline
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Environment:
     name: str
     folder: Path  # holds scenarios/TASK.yaml and banks/TASK.json

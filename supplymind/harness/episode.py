@@ -52,20 +52,9 @@ class Episode:
         self.pool = pool
         self._start(self.task.case(self.seed, pool, key), self.seed, trace)
 
-    @classmethod
-    def of_case(
-        cls,
-        task: Task,
-        case: Case,
-        public_seed: int | None = None,
-        pool: str = "none",
-        trace: TracePlace = None,
-    ) -> Self:
-        """Plays a case that is known by its generator's seed, whichever public seed led to it."""
-        episode = cls.__new__(cls)
-        episode.task, episode.seed, episode.pool = task, public_seed or 0, pool
-        episode._start(case, public_seed, trace)
-        return episode
+    @staticmethod
+    def of_case(task: Task, case: Case) -> "Episode":
+        return episode_of_case(task, case)
 
     def _start(self, case: Case, public_seed: int | None, trace: TracePlace) -> None:
         self.case = case
@@ -112,10 +101,10 @@ class Episode:
 
     def step(self, action: Any) -> Step:
         """A malformed action raises `ActionError`. Neither it nor a step after the end changes anything."""
-        reward, info = self.advance(action)
+        reward, info = self._advance(action)
         return Step(self.observation, reward, self.done, info)
 
-    def advance(self, action: Any) -> tuple[float, dict[str, Any]]:
+    def _advance(self, action: Any) -> tuple[float, dict[str, Any]]:
         """A step's reward and info. The observation, which costs more, is built only if it is then read."""
         parsed = parse_action(self._action_model, action)
         if self.done:
@@ -126,7 +115,7 @@ class Episode:
         self._observation = None
         return reward, info
 
-    def step_by(self, act: Policy, label: str) -> Step:
+    def _step_by(self, act: Policy, label: str) -> Step:
         """A step by a policy that has been started. A trace names it, and keeps its `remarks()`."""
         before = usage_of(act)
         try:
@@ -143,7 +132,7 @@ class Episode:
         """Lets a policy play on to the end, a step at a time."""
         act = start_policy(find_policy(policy, self.task.environment), self.game)
         while not self.done:
-            yield self.step_by(act, policy_label(policy))
+            yield self._step_by(act, policy_label(policy))
 
     def play(self, policy: PolicyLike) -> Self:
         for _ in self.rollout(policy):
@@ -153,7 +142,7 @@ class Episode:
     def grade(self) -> Grade:
         """Instant for a case from a bank; any other is first played by the baseline and the reference."""
         if not self.done:
-            raise UsageError(f"the episode can be graded once it is done; it is at step {self.steps}")
+            raise UsageError(f"the episode can be graded once it is done; it is at round {self.steps}")
         if self._ungradable:
             raise UsageError(self._ungradable)
         anchors = self.case.anchors or compute_anchors(self.task, self.case.seed)
@@ -179,5 +168,15 @@ class Episode:
         return copy.deepcopy(self, {id(self.task): self.task})
 
 
+def episode_of_case(
+    task: Task, case: Case, public_seed: int | None = None, pool: str = "none", trace: TracePlace = None
+) -> Episode:
+    """For a case that is known by its generator's seed, whichever public seed led to it."""
+    episode = Episode.__new__(Episode)
+    episode.task, episode.seed, episode.pool = task, public_seed or 0, pool
+    episode._start(case, public_seed, trace)
+    return episode
+
+
 def compute_anchors(task: Task, case_seed: int) -> Anchors:
-    return Anchors(*(Episode.of_case(task, Case(case_seed)).play(p).result for p in (BASELINE, REFERENCE)))
+    return Anchors(*(episode_of_case(task, Case(case_seed)).play(p).result for p in (BASELINE, REFERENCE)))

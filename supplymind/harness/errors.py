@@ -36,6 +36,17 @@ def check_count(name: str, value: Any, most: int) -> int:
     return operator.index(value)
 
 
+def check_format_version(version: object, newest: int) -> None:
+    """To be called before anything else in a file is checked, since a newer one may differ anywhere."""
+    if type(version) is not int or version < 1:
+        raise UsageError(f"format_version must be a whole number from 1 up, not {brief(version)}")
+    if version > newest:
+        raise UsageError(
+            f"format_version {brief(version)} needs a newer release of supplymind; "
+            f"this one reads up to {newest}"
+        )
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """The message for a name that is not among those known."""
     choices = list(known)

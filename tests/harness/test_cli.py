@@ -1,7 +1,10 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
+
+from supplymind import Trace
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -19,6 +22,11 @@ def test_run_tells_the_episode(command):
     assert result.code == 0
     for expected in ("reference (privileged)", "sold 12 so far", "fill_rate", "0.9999"):
         assert expected in result.out
+
+
+def test_run_numbers_rounds_as_the_trace_does(command):
+    told = re.findall(r"Round (\d+): reward", command("run", "toy_puzzle", "--trace", "a.jsonl").out)
+    assert list(map(int, told)) == [line["round"] for line in Trace.load("a.jsonl").rounds] == [0, 1, 2]
 
 
 def test_run_prints_only_json_even_if_the_policy_prints(command):

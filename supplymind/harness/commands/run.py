@@ -55,8 +55,8 @@ def _tell(episode: Episode, policy: str, label: str) -> None:
     out = console()
     title = f"{episode.task.name}, seed {episode.seed} of the {episode.pool} pool, played by {label}"
     out.print(one_line(title), style="bold")
-    for step in episode.rollout(policy):
-        out.print(f"\n{episode.game.step_name} {episode.steps}: reward {step.reward:+.2f}", style="bold")
+    for round, step in enumerate(episode.rollout(policy)):
+        out.print(f"\nRound {round}: reward {step.reward:+.2f}", style="bold")
         for line in episode.game.narrate():
             out.print(f"  {one_line(line)}", soft_wrap=True)
     out.print("", _figures("Totals", episode.game.metrics()))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from supplymind.harness.episode import Episode
+from supplymind.harness.episode import episode_of_case
 from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind.harness.evaluation.players import Player
 from supplymind.harness.grading import Anchors
@@ -80,7 +80,7 @@ def play(job: Job, stop: threading.Event | None = None) -> Outcome:
 
 
 def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None) -> None:
-    episode = Episode.of_case(
+    episode = episode_of_case(
         Task(job.scenario), Case(job.case_seed, job.anchors), job.seed, job.pool, job.trace
     )
     try:
@@ -91,7 +91,7 @@ def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None)
         while not episode.done:
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
-            episode.step_by(act, job.player.label)
+            episode._step_by(act, job.player.label)
     finally:
         outcome.steps, outcome.usage = episode.steps, _figures(episode.usage)
         if job.trace is True and episode._recorder:

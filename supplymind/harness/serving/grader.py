@@ -29,7 +29,7 @@ class Grader:
 
     async def grade(self, episode: Episode) -> Grade:
         if not episode.done:
-            raise RequestError(409, f"the episode is graded once it is done; it is at step {episode.steps}")
+            raise RequestError(409, f"the episode is graded once it is done; it is at round {episode.steps}")
         if episode.case.anchors is None:
             episode.case = Case(episode.case.seed, await self._anchors(episode.task, episode.case.seed))
         return episode.grade()

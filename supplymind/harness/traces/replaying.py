@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from supplymind.harness import registry
-from supplymind.harness.episode import Episode
+from supplymind.harness.episode import Episode, episode_of_case
 from supplymind.harness.errors import ActionError, UsageError, brief
 from supplymind.harness.grading import ROUNDING
 from supplymind.harness.policies import (
@@ -161,7 +161,7 @@ def fork(trace: Trace, round: int, action: Any, policy: PolicyLike | None, place
     if policy is not None and found is not None and not episode.done:
         act = act or start_policy(found, episode.game)
         while not episode.done:
-            episode.step_by(act, policy_label(policy))
+            episode._step_by(act, policy_label(policy))
     return episode
 
 
@@ -171,7 +171,7 @@ def _take_over(replay: _Replay, round: int) -> Episode:
         line.get("partner_actions") for line in trace.rounds[:round]
     )
     recorder.hand_over()
-    episode = Episode.of_case(trace.task, trace.case, trace.seed, trace.header["pool"])
+    episode = episode_of_case(trace.task, trace.case, trace.seed, trace.header["pool"])
     episode.game, episode._recorder = replay.game, recorder
     episode.steps, episode.total_reward = round, recorder.total_reward
     episode._ungradable = OTHERS_PLAYED if others_played else None

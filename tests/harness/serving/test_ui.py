@@ -89,6 +89,7 @@ def test_a_person_dispatches_couriers_and_is_warned(visit):
     press(page, "#step")
     assert episode.step(episode.observation.dispatch(counts)).reward == total_reward(page)
     assert page.locator(".arrow").count() == 1
+    assert page.inner_text("#log h3").startswith("Round 0, by you")
 
 
 def test_a_person_proposes_every_kind_of_entry(visit):
@@ -129,9 +130,9 @@ def test_a_watched_policy_can_be_paused_and_earns_its_own_grade(visit):
     page.click("#watch")
     page.wait_for_selector("#log h3")
     press(page, "#watch")
-    steps = figure(page, "steps")
+    steps = figure(page, "rounds played")
     page.wait_for_timeout(1000)
-    assert figure(page, "steps") == steps
+    assert figure(page, "rounds played") == steps
     press(page, "#watch")
     assert figure(page, "score") == f"{Episode('easy_dispatch', 9).play('adaptive').grade().score:.4f}"
 

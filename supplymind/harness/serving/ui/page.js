@@ -48,7 +48,7 @@ const showMove = (action) => part("controls").replaceChildren(html("div", {}, co
 async function showScene() {
   scene = await ask("GET", "ui/scene");
   drawFrame(part("drawing"), scene.frame);
-  showFigures(part("figures"), { seed: scene.seed, steps: String(scene.steps), "total reward": number(scene.total_reward, 2) });
+  showFigures(part("figures"), { seed: scene.seed, "rounds played": String(scene.steps), "total reward": number(scene.total_reward, 2) });
   part("turn").hidden = scene.done;
   part("result").hidden = true;
   if (!scene.done) return showMove(scene.idle_action);
@@ -77,7 +77,7 @@ async function play(action, player) {
   const before = scene.total_reward;
   await ask("POST", "step", { action });
   await showScene();
-  const heading = html("h3", {}, `Step ${scene.steps}, by ${player}: reward ${number(scene.total_reward - before, 2)}`);
+  const heading = html("h3", {}, `Round ${scene.steps - 1}, by ${player}: reward ${number(scene.total_reward - before, 2)}`);
   part("log").prepend(html("div", {}, heading, scene.events.map((words) => html("div", { class: "line" }, words))));
 }
 
