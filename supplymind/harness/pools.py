@@ -2,20 +2,22 @@
 
 import hashlib
 import hmac
+import json
 import operator
 import os
 import secrets
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from supplymind.harness.errors import UsageError, brief, unknown
+from supplymind.harness.errors import UsageError, brief, check_format_version, describe, unknown
 from supplymind.harness.grading import Anchors
 from supplymind.harness.rng import MASK, mix
 
 POOLS = ("train", "eval", "test")
 KEY_VARIABLE = "SUPPLYMIND_KEY"
+BANK_FORMAT = 1
 
 
 class Case(NamedTuple):
@@ -26,9 +28,22 @@ class Case(NamedTuple):
 class Bank(BaseModel):
     """A task's curated cases, each as (seed, baseline, reference)."""
 
-    format_version: Literal[1] = 1
+    format_version: int = BANK_FORMAT
     scenario_fingerprint: str
     pools: dict[str, list[tuple[int, float, float]]]
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            stored = json.loads(path.read_bytes())
+            if isinstance(stored, dict):
+                check_format_version(stored.get("format_version"), BANK_FORMAT)
+            return cls.model_validate(stored)
+        except UsageError as error:
+            raise UsageError(f"{path}: {error}") from None
+        except ValueError as error:
+            fault = describe(error) if isinstance(error, ValidationError) else error
+            raise UsageError(f"{path} is damaged ({fault}): delete it, and run supplymind banks") from None
 
     def case(self, pool: str, seed: int) -> Case:
         case_seed, baseline, reference = self.pools[pool][seed % len(self.pools[pool])]
@@ -61,8 +76,10 @@ def uncurated_seed(pool: str, seed: int) -> int:
     return POOLS.index(pool) << 62 | mix(seed) >> 2
 
 
-def host_key() -> str | None:
-    return os.environ.get(KEY_VARIABLE) or None
+def host_key(given: str | None) -> str | None:
+    if not isinstance(given, str | None):
+        raise UsageError("key must be text")
+    return given or os.environ.get(KEY_VARIABLE) or None
 
 
 def keyed_seed(key: str, pool: str, seed: int) -> int:

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, entry_points, version
 
 from supplymind.harness.environment import Environment
 from supplymind.harness.errors import UsageError, unknown
 
 DISTRIBUTION = "supplymind"
+
+
+@cache
+def release() -> str:
+    return version(DISTRIBUTION)
 
 
 @cache

@@ -34,8 +34,7 @@ class Task:
     def case(self, seed: int, pool: str, key: str | None = None) -> Case:
         """Under a host's key, given here or in SUPPLYMIND_KEY, every seed leads to a fresh case."""
         pools.check_pool(pool)
-        key = key or pools.host_key()
-        if key:
+        if key := pools.host_key(key):
             return Case(pools.keyed_seed(key, pool, seed))
         if self.bank and pool in self.bank.pools:
             return self.bank.case(pool, seed)
@@ -124,7 +123,7 @@ def bank_path(scenario: Scenario) -> Path:
 def _with_bank(scenario: Scenario) -> Task:
     """Stored anchors hold only for the very numbers that they were computed from."""
     if scenario.name in registry.environment(scenario.environment).tasks and bank_path(scenario).exists():
-        bank = Bank.model_validate_json(bank_path(scenario).read_bytes())
+        bank = Bank.load(bank_path(scenario))
         if bank.scenario_fingerprint == scenario.fingerprint():
             return Task(scenario, bank)
     return Task(scenario)

@@ -68,6 +68,22 @@ def test_check_finds_a_drifted_anchor_and_writes_nothing(command):
     assert bank_path(task.scenario).read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version":1,"scenario_', '"format_version":2,"', "format_version 2 needs a newer release"),
+        ('"pools"', '"puddles"', "is damaged (pools: Field required): delete it"),
+        ("]}}", "", "is damaged (Expecting"),
+    ],
+)
+def test_a_newer_or_damaged_bank_gets_a_clear_error(command, old, new, message):
+    path = bank_path(load_task("toy_week").scenario)
+    path.write_text(path.read_text().replace(old, new))
+    builtin_task.cache_clear()
+    result = command("run", "toy_week")
+    assert result.code == 2 and str(path) in result.err and message in result.err
+
+
 def test_check_finds_an_edited_scenario(toy, command):
     (toy.ENVIRONMENT.folder / "scenarios/toy_week.yaml").write_text("environment: toy\ndays: 4")
     builtin_task.cache_clear()

@@ -37,6 +37,11 @@ def test_a_key_leads_to_fresh_cases_of_its_own(toy, monkeypatch):
     assert task.case(0, "test") == public
 
 
+def test_a_key_is_text(toy):
+    with pytest.raises(UsageError, match="key must be text"):
+        load_task("toy_week").case(0, "test", 1234)
+
+
 def test_keyed_cases_never_change():
     # printf test:7 | openssl dgst -sha256 -hmac secret
     assert pools.keyed_seed("secret", "test", 7) == 0xED00352E6DD37ECD

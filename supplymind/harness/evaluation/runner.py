@@ -3,7 +3,6 @@
 import hashlib
 import warnings
 from contextlib import ExitStack
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +67,8 @@ def evaluate(
         raise UsageError("the last episode's seed would be past 2**64 - 1")
     if not isinstance(out, str | Path | None) or out == "":
         raise UsageError(f"out must be a folder's path, not {brief(out)}")
-    if not isinstance(key, str | None):
-        raise UsageError("key must be text")
     processes, concurrency = count_workers(workers), check_count("concurrency", concurrency, MOST_WORKERS)
-    key = key or pools.host_key()
+    key = pools.host_key(key)
     policies = label_policies(policy)
     plans = [
         TaskPlan.of(label, each, policies, seeds, pool, key) for label, each in label_tasks(task).items()
@@ -135,7 +132,7 @@ def _warn_of_obstacles(plans: list[TaskPlan]) -> None:
 
 def _settings(plans: list[TaskPlan], seeds: range, pool: str, key: str | None) -> dict[str, Any]:
     settings = {
-        "supplymind": version(registry.DISTRIBUTION),
+        "supplymind": registry.release(),
         "tasks": [plan.label for plan in plans],
         "policies": list(plans[0].policies),
         "episodes": len(seeds),

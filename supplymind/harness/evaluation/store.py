@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
 from supplymind.harness.evaluation.results import Results
 
@@ -56,7 +56,7 @@ class Store:
             raise self._unusable(error) from None
 
     def _refuse_foreign_files(self) -> None:
-        if (self.folder / SETTINGS).exists():
+        if self._stored_settings():
             return
         for path in (self.folder / name for name in (JOURNAL, EPISODES, SUMMARY)):
             if path.exists() and path.stat().st_size:
@@ -106,10 +106,10 @@ class Store:
             stored = json.loads(path.read_bytes())
         if not isinstance(stored, dict) or not {"format_version", "supplymind"} <= stored.keys():
             raise UsageError(f"{path} is not an evaluation's settings: give another folder")
-        if stored["format_version"] != FORMAT:
-            raise UsageError(
-                f"{path}: format_version {brief(stored['format_version'])} needs another release"
-            )
+        try:
+            check_format_version(stored["format_version"], FORMAT)
+        except UsageError as error:
+            raise UsageError(f"{path}: {error}") from None
         return stored
 
     def _changes(self, stored: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from supplymind.harness.errors import UsageError, brief, describe
+from supplymind.harness.errors import UsageError, check_format_version, describe
 from supplymind.harness.files import decode
 from supplymind.harness.rng import MASK
 
@@ -109,7 +109,7 @@ def read(path: Path) -> Lines:
         raise TraceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     except UnicodeError:
         raise TraceError(f"{path}: this is not a trace: it is not text") from None
-    except TraceError as error:
+    except UsageError as error:
         raise TraceError(f"{path}: {error}") from None
     if lines.end is None:
         kept = f"up to its last whole round, {len(lines.rounds) - 1}" if lines.rounds else "with no rounds"
@@ -152,13 +152,7 @@ def _header(written: str) -> Json:
     if header is None or header.get("format") != FORMAT_NAME:
         why = "its first line is not a trace's header" if written else "it is empty"
         raise TraceError(f"this is not a trace: {why}")
-    version = header.get("format_version")
-    if type(version) is not int or version < 1:
-        raise TraceError(f"format_version must be a whole number from 1 up, not {brief(version)}")
-    if version > FORMAT:
-        raise TraceError(
-            f"format_version {version} needs a newer release of supplymind; this one reads up to {FORMAT}"
-        )
+    check_format_version(header.get("format_version"), FORMAT)
     return _checked(_Header, header, 1)
 
 
