@@ -1,7 +1,7 @@
 """The `supplymind` command. Every subcommand is an entry point, and only the one that runs is imported."""
 
 import sys
-from importlib.metadata import EntryPoint, version
+from importlib.metadata import EntryPoint
 from typing import Annotated
 
 import typer
@@ -12,12 +12,14 @@ from supplymind.harness.errors import UsageError
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(version(registry.DISTRIBUTION))
+        print(registry.release())
         raise typer.Exit
 
 
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show it.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the release.")
+    ] = False,
 ) -> None:
     """A benchmark for agents that orchestrate other agents."""
 

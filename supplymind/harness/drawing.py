@@ -1,5 +1,7 @@
 """Games drawn in a browser. An environment's `drawing.js` turns a JSON frame into SVG."""
 
+import base64
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -19,3 +21,8 @@ def script(environment: Environment, *more: Path) -> str:
     """Defines the one global `drawFrame(element, frame)`. Files in `more` see the helpers too."""
     files = [SHARED, *environment.folder.glob(SHARED.name), *more]
     return '(() => {\n"use strict";\n' + "\n".join(file.read_text("utf-8") for file in files) + "})();\n"
+
+
+def script_hash(script: str) -> str:
+    """By which a page's Content-Security-Policy allows this script and no other."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

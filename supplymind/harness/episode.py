@@ -77,11 +77,11 @@ class Episode:
     @property
     def trace(self) -> "Trace":
         """What has been recorded so far."""
-        from supplymind.harness.traces.trace import Trace, not_recorded
+        from supplymind.harness.traces.trace import not_recorded, trace_of
 
         if self._recorder is None:
             raise not_recorded()
-        return Trace.of(self._recorder.lines)
+        return trace_of(self._recorder.lines)
 
     @property
     def observation(self) -> Any:

@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import sys
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -35,7 +36,8 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
     elif policy.endswith(".py"):
         raise UsageError(f"name the function or class too, as in {policy}:my_policy")
     else:
-        raise UsageError(unknown(f"{environment.name} policy", policy, policy_names(environment)))
+        problem = unknown(f"{environment.name} policy", policy, policy_names(environment))
+        raise UsageError(f"{problem}. Name your own as file.py:name or package.module:name")
     if not callable(found):
         raise UsageError(f"a policy must be callable, and {brief(policy)} is not")
     return found
@@ -70,6 +72,18 @@ def is_privileged(policy: Policy | type) -> bool:
     return getattr(unwrapped(policy), "privileged", False) is True
 
 
+def names_privileged_policy(name: str, environment: Environment) -> bool:
+    """Only installed policies are looked up, so a name from a trace never runs a file."""
+    try:
+        return name in policy_names(environment) and is_privileged(find_policy(name, environment))
+    except UsageError:  # a plug-in that cannot be loaded says why when it is played
+        return False
+
+
+def marked(label: str, privileged: bool) -> str:
+    return label + " (privileged)" * privileged
+
+
 def usage_of(policy: Policy) -> dict[str, float]:
     """The running totals that a started policy reports in a `usage()` method, if it has one."""
     usage = getattr(policy, "usage", None)
@@ -80,6 +94,17 @@ def policy_label(policy: PolicyLike) -> str:
     if isinstance(policy, str):
         return policy
     return getattr(unwrapped(policy), "__name__", type(unwrapped(policy)).__name__)
+
+
+def short_label(label: str, among: Collection[str]) -> str:
+    """For display: a file's path keeps only as many folders as tell it from the other labels."""
+    if ".py:" not in label and not is_saved_policy(label):
+        return label
+    parts, others = Path(label).parts, [Path(other).parts for other in among if other != label]
+    for kept in range(1, len(parts)):
+        if all(other[-kept:] != parts[-kept:] for other in others):
+            return str(Path(*parts[-kept:]))
+    return label
 
 
 def unwrapped(policy: Policy | type) -> Policy | type:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+CONFIDENCE = 0.95
 RESAMPLES = 10_000
 DRAWS_AT_A_TIME = 2_000_000
 
@@ -33,7 +34,7 @@ def worst_tenth(values: ArrayLike) -> float:
     return _mean_between_quantiles(values, 0.0, 0.1)
 
 
-def bootstrap_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]:
+def bootstrap_interval(values: ArrayLike) -> tuple[float, float]:
     """An interval for the mean, the same on every call. One value says nothing of the spread, so gives NaN.
 
     The plain percentile interval is too narrow for few values, so its percentiles are moved outwards as far
@@ -41,8 +42,6 @@ def bootstrap_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[flo
     """
     from scipy.special import ndtr, stdtrit
 
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must be between 0 and 1, not {confidence}")
     sample = np.sort(np.asarray(values, float))
     size = sample.size
     if size < 2:
@@ -52,19 +51,19 @@ def bootstrap_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[flo
     rng = np.random.default_rng(0)
     batch = min(max(DRAWS_AT_A_TIME // size, 1), RESAMPLES)
     means = [rng.choice(sample, (batch, size)).mean(axis=1) for _ in range(math.ceil(RESAMPLES / batch))]
-    tail = ndtr(math.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 - confidence) / 2))
+    tail = ndtr(math.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 - CONFIDENCE) / 2))
     low, high = np.quantile(np.concatenate(means), [tail, 1 - tail])
     return float(low), float(high)
 
 
-def paired_difference(first: ArrayLike, second: ArrayLike, confidence: float = 0.95) -> Estimate:
+def paired_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
     """`first` minus `second`, where values at the same position come from the same case."""
     if np.shape(first) != np.shape(second):
         raise ValueError(
             f"pairs need as many values on each side, not {np.size(first)} and {np.size(second)}"
         )
     differences = np.asarray(first, float) - np.asarray(second, float)
-    return Estimate(mean(differences), *bootstrap_interval(differences, confidence))
+    return Estimate(mean(differences), *bootstrap_interval(differences))
 
 
 def _mean_between_quantiles(values: ArrayLike, low: float, high: float) -> float:

@@ -22,6 +22,7 @@ def test_every_way_of_naming_a_policy(toy):
     ("policy", "message"),
     [
         ("reactiv", "Did you mean 'reactive'"),
+        ("mine.act", "Name your own as file.py:name"),
         ("mine.py", "name the function or class too"),
         ("mine.py:akt", "Did you mean 'act'"),
         ("mine.py:LIMIT", "must be callable"),

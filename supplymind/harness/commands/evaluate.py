@@ -9,8 +9,8 @@ from supplymind.harness.commands.run import POLICY_HELP
 from supplymind.harness.console import one_line, warnings_on_stderr
 from supplymind.harness.errors import UsageError
 from supplymind.harness.evaluation import runner
-from supplymind.harness.evaluation.display import marked
 from supplymind.harness.grading import ROUNDING
+from supplymind.harness.policies import marked
 
 INTERRUPTED = 130
 

@@ -10,7 +10,7 @@ from rich.table import Table
 from supplymind.harness import registry
 from supplymind.harness.console import console, one_line
 from supplymind.harness.episode import BASELINE, Episode
-from supplymind.harness.policies import find_policy, is_privileged
+from supplymind.harness.policies import find_policy, is_privileged, marked
 from supplymind.harness.tasks import load_task
 
 POLICY_HELP = "A built-in's name, package.module:name, path/to/file.py:name or a trained policy.npz."
@@ -30,7 +30,7 @@ def run(
     """Play one episode, tell what happens in it, and grade it."""
     loaded = load_task(task or next(registry.environments()).default_task)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a policy may print
-        label = policy + " (privileged)" * is_privileged(find_policy(policy, loaded.environment))
+        label = marked(policy, is_privileged(find_policy(policy, loaded.environment)))
         if report is not None:
             from supplymind.harness.report import Report, check_destination
 

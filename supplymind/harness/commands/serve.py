@@ -32,7 +32,7 @@ def serve(
     """Serve an environment: its HTTP API, OpenEnv's protocol under /openenv, and a page to play at /ui."""
     if not 0 < session_timeout < float("inf"):
         raise UsageError(f"--session-timeout must be a number of seconds above 0, not {session_timeout:g}")
-    if not (all(map(find_spec, ("fastapi", "orjson", "uvicorn")))):
+    if not all(map(find_spec, ("fastapi", "orjson", "uvicorn"))):
         raise missing_extra("serve", "supplymind serve")
     import uvicorn
 
@@ -66,6 +66,8 @@ def serve(
 
 
 def _bind(host: str, port: int) -> socket.socket:
+    if not host.strip():  # an unset shell variable, which a socket takes for every interface
+        raise UsageError("--host is empty: give an address, such as 127.0.0.1")
     # With the protocol named, asyncio turns off Nagle's delay on the connections.
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     if sys.platform != "win32":  # there it would let two servers share a port

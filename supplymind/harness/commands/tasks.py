@@ -6,9 +6,7 @@ from rich.table import Table
 
 from supplymind.harness import registry
 from supplymind.harness.console import console
-from supplymind.harness.environment import Environment
-from supplymind.harness.errors import UsageError
-from supplymind.harness.policies import find_policy, is_privileged, policy_names
+from supplymind.harness.policies import marked, names_privileged_policy, policy_names
 from supplymind.harness.tasks import builtin_task
 
 
@@ -17,7 +15,7 @@ def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON d
     rows = []
     for environment in registry.environments():
         names = policy_names(environment)
-        privileged = [name for name in names if _is_privileged(name, environment)]
+        privileged = [name for name in names if names_privileged_policy(name, environment)]
         table = Table(environment.name, "", box=None, pad_edge=False)
         for name in environment.tasks:
             description = builtin_task(name, environment.name).scenario.description
@@ -32,14 +30,7 @@ def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON d
                 }
             )
         if not as_json:
-            listed = ", ".join(name + " (privileged)" * (name in privileged) for name in names)
+            listed = ", ".join(marked(name, name in privileged) for name in names)
             console().print(table, f"policies: {listed}\n")
     if as_json:
         print(json.dumps(rows, indent=2))
-
-
-def _is_privileged(name: str, environment: Environment) -> bool:
-    try:
-        return is_privileged(find_policy(name, environment))
-    except UsageError:  # a plug-in that cannot be loaded says why when it is played
-        return False

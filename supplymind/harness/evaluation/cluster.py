@@ -11,7 +11,6 @@ import time
 import uuid
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
-from importlib.metadata import version
 from typing import Any
 
 from supplymind.harness import registry
@@ -72,7 +71,7 @@ class _Run:
     def __init__(self, client: Any) -> None:
         self._client = client
         self._name = uuid.uuid4().hex
-        self._release = version(registry.DISTRIBUTION)
+        self._release = registry.release()
         self._futures: list[Any] = []
         self._deserted_since: float | None = None
 
@@ -102,7 +101,7 @@ class _Run:
 
 
 def _play_episode(job: Job, run: str, release: str) -> Outcome:
-    if (here := version(registry.DISTRIBUTION)) != release:
+    if (here := registry.release()) != release:
         raise FatalPolicyError(f"a worker has supplymind {here}, but this machine has {release}")
     return _processes.setdefault((run, threading.get_ident()), Processes(1)).submit(play, job).result()
 

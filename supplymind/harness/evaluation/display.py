@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.cells import cell_len
 
 from supplymind.harness.console import one_line
+from supplymind.harness.policies import marked, short_label
 
 if TYPE_CHECKING:
     from supplymind.harness.evaluation.results import Summary
@@ -22,13 +23,10 @@ class Section(NamedTuple):
     notes: list[str]
 
 
-def marked(policy: str, privileged: bool) -> str:
-    return policy + " (privileged)" * privileged
-
-
 def section(summaries: list["Summary"], source: str, is_puzzle: bool) -> Section:
     first = summaries[0]
-    names = [marked(summary.policy, summary.privileged) for summary in summaries]
+    labels = [summary.policy for summary in summaries]
+    names = [marked(short_label(summary.policy, labels), summary.privileged) for summary in summaries]
     usage = list(dict.fromkeys(name for summary in summaries for name in summary.usage))
     any_failed = any(summary.failed for summary in summaries)
 

@@ -74,8 +74,8 @@ def play(job: Job, stop: threading.Event | None = None) -> Outcome:
             _play(job, policy, outcome, stop)
         except FatalPolicyError:
             raise
-        except (Exception, SystemExit):
-            outcome.result, outcome.error = None, _shortened(traceback.format_exc())
+        except (Exception, SystemExit) as error:
+            outcome.result, outcome.error = None, _shortened(_traceback_of(error))
     return outcome
 
 
@@ -105,6 +105,14 @@ def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None)
 
 def _figures(figures: Mapping[str, float]) -> dict[str, float]:
     return {str(name): float(value) for name, value in figures.items()}
+
+
+def _traceback_of(error: BaseException) -> str:
+    """From the first frame outside the harness, which is where the reader's own code starts."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("supplymind.harness."):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))
 
 
 def _shortened(text: str) -> str:

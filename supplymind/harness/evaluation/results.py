@@ -14,6 +14,7 @@ from supplymind.harness import statistics
 from supplymind.harness.console import one_line
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.evaluation import display
+from supplymind.harness.policies import marked
 from supplymind.harness.statistics import Estimate
 
 if TYPE_CHECKING:
@@ -69,15 +70,14 @@ class Results:
     def __init__(
         self, rows: list[Row], pool: str, keyed: bool = False, puzzles: Collection[str] = ()
     ) -> None:
-        self.rows, self.pool, self.keyed = rows, pool, keyed
-        self._puzzles = puzzles
+        self._rows, self._pool, self._keyed, self._puzzles = rows, pool, keyed, puzzles
         self._groups: dict[str, dict[str, list[Row]]] = {}
         for row in rows:
             self._groups.setdefault(row.task, {}).setdefault(row.policy, []).append(row)
 
     @property
     def failures(self) -> list[Row]:
-        return [row for row in self.rows if row.error]
+        return [row for row in self._rows if row.error]
 
     @cached_property
     def episodes(self) -> "DataFrame":
@@ -92,17 +92,20 @@ class Results:
     @cached_property
     def differences(self) -> "DataFrame":
         """The paired difference in `normalized` for every two policies on every task."""
-        return _frame(
-            {
-                "task": task,
-                "policy": later,
-                "privileged": groups[later][0].privileged,
-                "versus": earlier,
-                "versus_privileged": groups[earlier][0].privileged,
-                **self.compare(later, earlier, task)._asdict(),
-            }
+        records = (
+            (
+                task,
+                later,
+                groups[later][0].privileged,
+                earlier,
+                groups[earlier][0].privileged,
+                *self.compare(later, earlier, task=task),
+            )
             for task, groups in self._groups.items()
             for earlier, later in combinations(groups, 2)
+        )
+        return _frame(
+            records, ["task", "policy", "privileged", "versus", "versus_privileged", *Estimate._fields]
         )
 
     @cached_property
@@ -110,7 +113,7 @@ class Results:
         """`summary` without pandas."""
         return [self._summarize(task, policy) for task, groups in self._groups.items() for policy in groups]
 
-    def compare(self, policy: str, versus: str, task: str | None = None) -> Estimate:
+    def compare(self, policy: str, versus: str, *, task: str | None = None) -> Estimate:
         """The lead in `normalized`, with a 95% interval, on the episodes that both policies finished."""
         if task is None and len(self._groups) > 1:
             raise UsageError(f"name the task too, one of: {', '.join(self._groups)}")
@@ -126,8 +129,10 @@ class Results:
             for pair in zip(groups[policy], groups[versus], strict=True)
             if not (pair[0].error or pair[1].error)
         ]
-        sides = (self._by_case([pair[side] for pair in pairs], lambda row: row.normalized) for side in (0, 1))
-        return statistics.paired_difference(next(sides), next(sides))
+        ours, theirs = (
+            self._by_case([pair[side] for pair in pairs], lambda row: row.normalized) for side in (0, 1)
+        )
+        return statistics.paired_difference(ours, theirs)
 
     def describe_failures(self) -> str:
         """How many episodes failed, with each policy's first traceback."""
@@ -135,7 +140,7 @@ class Results:
         for task, groups in self._groups.items():
             for policy, rows in groups.items():
                 if failed := [row for row in rows if row.error]:
-                    name = display.marked(policy, failed[0].privileged)
+                    name = marked(policy, failed[0].privileged)
                     reports.append(
                         f"{name} failed {len(failed)} of {len(rows)} episodes of {task}, "
                         f"first at seed {failed[0].seed}:"
@@ -164,7 +169,7 @@ class Results:
         return display.as_html(self._sections(), self.describe_failures())
 
     def _sections(self) -> list[display.Section]:
-        source = f"the {self.pool} pool" + " under a host's key" * self.keyed
+        source = f"the {self._pool} pool" + " under a host's key" * self._keyed
         return [
             display.section(
                 [summary for summary in self.summaries if summary.task == task], source, task in self._puzzles
@@ -173,7 +178,7 @@ class Results:
         ]
 
     def _flat_rows(self) -> list[dict[str, Any]]:
-        rows = [_flat(row) | {"failed": row.error is not None} for row in self.rows]
+        rows = [_flat(row) | {"failed": row.error is not None} for row in self._rows]
         figures = dict.fromkeys(name for row in rows for name in row if name not in ("failed", "error"))
         return [{name: row.get(name, math.nan) for name in (*figures, "failed", "error")} for row in rows]
 
@@ -197,7 +202,9 @@ class Results:
         rows, first = self._groups[task][policy], next(iter(self._groups[task]))
         normalized = self._by_case(rows, lambda row: row.normalized)
         lead = (
-            Estimate(math.nan, math.nan, math.nan) if policy == first else self.compare(policy, first, task)
+            Estimate(math.nan, math.nan, math.nan)
+            if policy == first
+            else self.compare(policy, first, task=task)
         )
         return Summary(
             task=task,
@@ -231,10 +238,10 @@ def _flat(record: Row | Summary) -> dict[str, Any]:
     return flat
 
 
-def _frame(records: Iterable[dict[str, Any]]) -> "DataFrame":
+def _frame(records: Iterable[Any], columns: list[str] | None = None) -> "DataFrame":
     from pandas import DataFrame
 
-    return DataFrame(list(records))
+    return DataFrame(list(records), columns=columns)
 
 
 def _json_ready(value: Any) -> Any:

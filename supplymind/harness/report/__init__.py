@@ -1,7 +1,5 @@
 """A trace as one HTML page that needs no network."""
 
-import base64
-import hashlib
 import json
 from functools import cached_property
 from html import escape
@@ -10,10 +8,9 @@ from pathlib import Path
 from jinja2 import Template
 
 from supplymind.harness import drawing, registry
-from supplymind.harness.environment import Environment
 from supplymind.harness.errors import UsageError
 from supplymind.harness.grading import Grade
-from supplymind.harness.policies import find_policy, is_privileged, policy_names
+from supplymind.harness.policies import marked, names_privileged_policy, short_label
 from supplymind.harness.traces import places
 from supplymind.harness.traces.lines import looks_like_trace
 from supplymind.harness.traces.trace import Trace
@@ -33,14 +30,17 @@ class Report:
     def html(self) -> str:
         trace, header = self._trace, self._trace.header
         environment = registry.environment(header["environment"])
-        policies = dict.fromkeys(line["policy"] for line in trace.rounds)
+        policies = dict.fromkeys(line["policy"] for line in trace.rounds if line["policy"])
         data = {
             "seed": None if trace.seed is None else str(trace.seed),  # JavaScript would round a large one
             "pool": header["pool"],
             "public": header["public"],
             # Under a host's key the case's seed is a secret, and the page has no use for it.
             "hidden": {name: value for name, value in header["hidden"].items() if name != "case_seed"},
-            "policies": [_marked(name, environment) for name in policies if name],
+            "policies": [
+                marked(short_label(name, policies), names_privileged_policy(name, environment))
+                for name in policies
+            ],
             "rounds": trace.rounds,
             "end": trace.end,
             "grade": self._grade and self._grade.model_dump(),
@@ -52,7 +52,7 @@ class Report:
             style=(FOLDER / "page.css").read_text("utf-8"),
             data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
             script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            script_hash=drawing.script_hash(script),
         )
         return page.encode(errors="replace").decode()
 
@@ -66,12 +66,6 @@ class Report:
     def _repr_html_(self) -> str:
         size = "width:100%;height:860px;border:0"
         return f'<iframe sandbox="allow-scripts" style="{size}" srcdoc="{escape(self.html)}"></iframe>'
-
-
-def _marked(policy: str, environment: Environment) -> str:
-    """Only installed policies are looked up: a name in a trace must never run a file."""
-    installed = policy in policy_names(environment)
-    return policy + " (privileged)" * (installed and is_privileged(find_policy(policy, environment)))
 
 
 def check_destination(place: object, trace: object = None) -> Path:

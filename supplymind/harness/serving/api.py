@@ -1,7 +1,6 @@
 """The stateful plain-HTTP API."""
 
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any, get_type_hints
 
 from starlette.requests import Request
@@ -34,7 +33,6 @@ class Api:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._wire = host.wire
-        self._version = version(registry.DISTRIBUTION)
         self._tasks = [host.wire.describe(task) for task in host.wire.tasks.values()]
         self.sessions = Sessions(host.start(ResetArguments()), host.limits)
 
@@ -119,7 +117,7 @@ class Api:
         """What is served here. A person's browser is sent on to `/ui`."""
         if request.headers.get("sec-fetch-mode") == "navigate":
             return RedirectResponse("ui")
-        return Reply(About(status="ok", environment=self._wire.public_name, version=self._version))
+        return Reply(About(status="ok", environment=self._wire.public_name, version=registry.release()))
 
     def _lookup(self, path: str, look: Callable[[], Any]) -> Route:
         async def handler(request: Request) -> Response:

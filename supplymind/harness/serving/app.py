@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -29,7 +28,7 @@ class Server(FastAPI):
             title=wire.title,
             summary=wire.summary,
             description=f"Play at [/ui](ui). OpenEnv's protocol is under `{OPENENV_PATH}`.",
-            version=version(registry.DISTRIBUTION),
+            version=registry.release(),
             lifespan=_lifespan,
             exception_handlers={UsageError: _refuse},
             redoc_url=None,

@@ -6,7 +6,6 @@ import os
 import uuid
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from starlette.websockets import WebSocketDisconnect
@@ -110,7 +109,7 @@ class Connection(protocol.Environment):
     def get_metadata(self) -> EnvironmentMetadata:
         wire = self._host.wire
         return EnvironmentMetadata(
-            name=wire.environment.name, description=wire.summary, version=version(registry.DISTRIBUTION)
+            name=wire.environment.name, description=wire.summary, version=registry.release()
         )
 
     # OpenEnv's task API: a split is a pool, and a task is the arguments that reset to it.

@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +91,7 @@ def _manifest(wire: Wire) -> dict[str, Any]:
     return {
         "spec_version": 1,
         "name": wire.environment.name,
-        "version": version(registry.DISTRIBUTION),
+        "version": registry.release(),
         "description": wire.summary,
         "type": "space",
         "runtime": "fastapi",

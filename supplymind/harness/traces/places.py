@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import os
 import re
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.traces.lines import looks_like_trace
@@ -36,7 +36,15 @@ def _check_replaceable(path: Path) -> None:
         raise UsageError(f"{path} is not a trace, so it is not overwritten: give another path")
 
 
+def _refuse_gzip_name(path: Path) -> None:
+    if path.suffix.lower() == ".gz":
+        raise UsageError(
+            f"{path}: a trace is written as plain text. Leave out .gz, and compress it afterwards"
+        )
+
+
 def write_trace(path: Path, text: str) -> None:
+    _refuse_gzip_name(path)
     make_folder(path.parent)
     try:
         _check_replaceable(path)
@@ -47,7 +55,7 @@ def write_trace(path: Path, text: str) -> None:
 
 def file_name(label: str) -> str:
     """Safe on any file system, and different for different labels, also where case is ignored."""
-    plain = re.sub(r"[^a-z0-9_-]+", "_", label.lower())[:60]
+    plain = re.sub(r"[^a-z0-9_-]+", "_", PurePath(label).name.lower())[:60]
     digest = hashlib.sha256(label.encode(errors="backslashreplace")).hexdigest()[:6]
     return plain if plain == label else f"{plain}-{digest}"
 
@@ -57,6 +65,7 @@ class Series:
 
     def __init__(self, place: object) -> None:
         self._place = as_path(place)
+        _refuse_gzip_name(self._place)
         self._is_folder = self._place.suffix.lower() != SUFFIX or self._place.is_dir()
         self._last = (self._place, 0)
         make_folder(self._place if self._is_folder else self._place.parent)

@@ -7,7 +7,7 @@ from supplymind.harness.environment import Game
 from supplymind.harness.pools import Case
 from supplymind.harness.traces.places import Series
 from supplymind.harness.traces.recorder import recorder_class
-from supplymind.harness.traces.trace import Trace, not_recorded
+from supplymind.harness.traces.trace import Trace, not_recorded, trace_of
 
 if TYPE_CHECKING:
     from supplymind.harness.seats import CaseStream
@@ -38,4 +38,4 @@ def latest_trace(recording: Recording | None) -> Trace:
     if recording is None or recording.recorder is None:
         raise not_recorded()
     current = recording.recorder
-    return Trace.of((current if current.rounds else recording._earlier or current).lines)
+    return trace_of((current if current.rounds else recording._earlier or current).lines)

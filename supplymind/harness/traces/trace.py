@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from supplymind.harness import registry
 from supplymind.harness.episode import Episode, compute_anchors
-from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.errors import UsageError, brief, check_format_version
 from supplymind.harness.grading import Anchors, Grade, grade
+from supplymind.harness.models import SCENARIO_FORMAT
 from supplymind.harness.policies import PolicyLike
 from supplymind.harness.pools import Case
 from supplymind.harness.tasks import Task
@@ -36,21 +37,19 @@ class Trace:
         places.as_path(path)
         return cls(*lines.read(Path(path).expanduser()), Path(path))
 
-    @classmethod
-    def of(cls, encoded: list[str]) -> Self:
-        header, *rounds = map(json.loads, encoded)
-        end = rounds.pop() if rounds and rounds[-1]["type"] == "end" else None
-        return cls(header, rounds, end)
-
     def save(self, path: str | os.PathLike[str]) -> None:
-        everything = [self.header, *self.rounds, *[self.end or {}] * (self.end is not None)]
+        everything = filter(None, [self.header, *self.rounds, self.end])
         places.write_trace(places.as_path(path), "".join(f"{lines.encode(line)}\n" for line in everything))
 
     @cached_property
     def task(self) -> Task:
         """Built from the scenario in the header, whatever has become of the task of that name."""
         model = registry.environment(self.header["environment"]).scenario_model
-        return Task(model.parse(self.header["scenario"], source=f"{self.path or 'the trace'}: scenario"))
+        try:
+            check_format_version(self.header["scenario"].get("format_version", 1), SCENARIO_FORMAT)
+            return Task(model.parse(self.header["scenario"]))
+        except UsageError as error:
+            raise TraceError(f"{self.path or 'the trace'}: scenario: {error}") from None
 
     @property
     def case(self) -> Case:
@@ -97,9 +96,9 @@ class Trace:
     def fork(
         self,
         round: int,
+        *,
         action: Any = None,
         policy: PolicyLike | None = None,
-        *,
         trace: str | os.PathLike[str] | bool = True,
     ) -> Episode:
         """The episode as it stood before the decision in `round`, recording a trace of its own.
@@ -135,6 +134,13 @@ class Trace:
 
 Source = Trace | Episode | str | os.PathLike[str]
 Traces = Source | Iterable[Source]
+
+
+def trace_of(encoded: list[str]) -> Trace:
+    """From a recorder's lines."""
+    header, *rounds = map(json.loads, encoded)
+    end = rounds.pop() if rounds and rounds[-1]["type"] == "end" else None
+    return Trace(header, rounds, end)
 
 
 def load_traces(sources: Traces) -> list[Trace]:

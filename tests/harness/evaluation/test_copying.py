@@ -77,7 +77,7 @@ def test_no_kind_of_state_makes_results_depend_on_the_workers():
     dice = {"dice": lambda _: {"units": random.randrange(3) + np.random.randint(3)}}
     policies = {f"counter {number}": policy for number, policy in enumerate(counting)} | dice
     before = random.getstate(), np.random.get_state()[1].tolist()
-    here, apart = (evaluate(policies, "toy_puzzle", 6, workers=workers).rows for workers in (1, 2))
+    here, apart = (evaluate(policies, "toy_puzzle", 6, workers=workers)._rows for workers in (1, 2))
     assert here == apart
     assert {row.reward for row in here[:-6]} == {6} and len({row.reward for row in here[-6:]}) > 1
     assert seen == [] and before == (random.getstate(), np.random.get_state()[1].tolist())

@@ -40,9 +40,13 @@ def test_differences_pair_the_episodes_that_both_finished():
         results.compare("a", "d")
 
 
+def test_one_policy_has_no_differences_but_their_columns():
+    assert Results(rows_of("a", [0]), "test").differences["mean"].empty
+
+
 def test_a_comparison_among_several_tasks_needs_one_named():
     results = Results(rows_of("a", [0]) + rows_of("a", [0], task="other"), "test")
-    assert results.compare("a", "a", "other").mean == 0
+    assert results.compare("a", "a", task="other").mean == 0
     with pytest.raises(UsageError, match="name the task"):
         results.compare("a", "a")
 
@@ -53,6 +57,21 @@ def test_displays_mark_privilege_and_show_even_rare_usage_beside_the_score():
     for shown in (repr(results), results._repr_html_()):
         assert "seer (privileged)" in shown and "0.001" in shown
     assert json.loads(results.to_json())[0]["fallbacks"] == 0.001
+
+
+def test_tables_keep_only_the_folders_that_tell_files_apart():
+    shown = {
+        "/home/me/work/mine.py:act": "mine.py:act",
+        "/runs/a/best/policy.npz": "a/best/policy.npz",
+        "/runs/b/best/policy.npz": "b/best/policy.npz",
+        "old/yours.py:act": "old/yours.py:act",
+        "yours.py:act": "yours.py:act",
+        "org/model": "org/model",
+    }
+    results = Results([row for label in shown for row in rows_of(label, [0])], "test")
+    assert [line.split()[0] for line in repr(results).splitlines()[3:9]] == list(shown.values())
+    assert "/home" not in repr(results) + results._repr_html_()
+    assert list(results.summary.policy) == list(shown)
 
 
 def test_text_stays_text(tmp_path):

@@ -2,7 +2,6 @@ import itertools
 import math
 import os
 import threading
-import time
 from functools import partial
 from pathlib import Path
 
@@ -67,6 +66,7 @@ def test_a_raising_policy_is_a_failed_episode_with_its_traceback():
     expected = [min(Episode("toy_week", seed).game.demands) < 2 for seed in range(12)]
     assert list(rows.failed) == expected and 0 < summary.failed == sum(expected) < 12
     assert all("in fussy" in error and "ZeroDivisionError" in error for error in rows.error[rows.failed])
+    assert "jobs.py" not in results.describe_failures()
     assert rows.normalized[rows.failed].isna().all() and (rows.score[rows.failed] == 0.0001).all()
     assert summary.score == pytest.approx(rows.score.mean())
 
@@ -162,10 +162,9 @@ def test_a_fatal_error_stops_the_other_threads_too():
             release.wait(30)
             return {}
 
-    started = time.monotonic()
     with pytest.raises(FatalPolicyError, match="no such model"):
         evaluate(Remote, "toy_week", 50, concurrency=2)
-    assert time.monotonic() - started < 30
+    assert calls[0].is_alive()  # the run did not wait for it
     release.set()
     calls[0].join(30)
     assert len(calls) == 2
@@ -183,12 +182,12 @@ def test_under_a_key_workers_get_the_same_cases_and_no_secret_gets_out(monkeypat
     with pytest.warns(EvaluationWarning) as warned:
         results = evaluate(["bold", Blabber], "toy_week", 14, workers=2, out="run", progress=True)
     episodes = [Episode("toy_week", seed).play("bold") for seed in range(14)]
-    assert [row.normalized for row in results.rows[:14]] == [each.grade().normalized for each in episodes]
+    assert [row.normalized for row in results._rows[:14]] == [each.grade().normalized for each in episodes]
     assert results.summaries[0].cases == 14
     outputs = [
         repr(results),
         results._repr_html_(),
-        repr(results.rows),
+        repr(results._rows),
         str(warned[0].message),
         *capfd.readouterr(),
     ]
@@ -211,6 +210,7 @@ def test_under_a_key_workers_get_the_same_cases_and_no_secret_gets_out(monkeypat
         ({"task": []}, "at least one task"),
         ({"concurrency": 0}, "concurrency must be"),
         ({"out": 3}, "out must be"),
+        ({"key": 1234}, "key must be text"),
     ],
 )
 def test_bad_arguments_are_refused(changes, message):

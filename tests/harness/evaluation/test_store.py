@@ -49,8 +49,8 @@ def test_an_interrupted_run_goes_on_and_repeats_nothing(run, monkeypatch):
     resumed = run()
     assert plays() == 6 + 1
     assert len([json.loads(line) for line in JOURNAL.read_text().splitlines()]) == 6 * 3  # with the anchors
-    assert run(workers=2).rows == resumed.rows and plays() == 7
-    assert resumed.rows == run(out=None).rows
+    assert run(workers=2)._rows == resumed._rows and plays() == 7
+    assert resumed._rows == run(out=None)._rows
     assert list(pd.read_csv("run/episodes.csv").reward) == list(resumed.episodes.reward)
     assert json.loads(Path("run/summary.json").read_text()) == json.loads(resumed.to_json())
 
@@ -90,7 +90,7 @@ def test_other_settings_are_refused_and_nothing_is_lost(run, changes, message):
     [
         ("mine.py", "+ 1", "+ 2", "the policy mine.py:Logged on toy has changed"),
         ("mine.yaml", "4", "5", "the scenario mine has changed"),
-        ("run/settings.json", '"format_version": 1', '"format_version": 2', "format_version 2 needs"),
+        ("run/settings.json", '"format_version": 1', '"format_version": 2', "2 needs a newer release"),
         ("run/settings.json", "{", "", "not an evaluation's settings"),
         ("run/journal.jsonl", '"seed": 1', "", "line 4 is damaged"),
     ],
@@ -114,7 +114,7 @@ def test_other_options_or_outside_settings_are_refused(run, monkeypatch):
             return {"units": self.units}
 
     monkeypatch.setenv("MODEL", "small")
-    assert run(policy=partial(Model, units=1)).rows == run(policy=partial(Model, units=1)).rows
+    assert run(policy=partial(Model, units=1))._rows == run(policy=partial(Model, units=1))._rows
     with pytest.raises(UsageError, match="has changed"):
         run(policy=partial(Model, units=2))
     monkeypatch.setenv("MODEL", "large")
@@ -128,7 +128,7 @@ def test_a_run_that_stored_nothing_can_be_set_up_anew(run):
 
     with pytest.raises(FatalPolicyError):
         run(policy=locked_out)
-    assert len(run().rows) == 6
+    assert len(run()._rows) == 6
 
 
 def test_a_folder_that_is_in_use_or_somebody_elses_is_refused(run):
@@ -140,3 +140,7 @@ def test_a_folder_that_is_in_use_or_somebody_elses_is_refused(run):
     with pytest.raises(UsageError, match="not a folder"):
         run(out="episodes.csv")
     assert Path("episodes.csv").read_text() == "precious"
+    Path("settings.json").write_text("{}")
+    with pytest.raises(UsageError, match="not an evaluation's settings"):
+        run(out=".")
+    assert not Path("journal.jsonl").exists()

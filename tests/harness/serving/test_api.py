@@ -271,6 +271,12 @@ def test_a_slow_grade_holds_up_its_own_session_and_no_other(monkeypatch):
     asyncio.run(asyncio.wait_for(play(), 120))
 
 
+def test_an_empty_host_is_refused_before_any_socket_is_made(command, monkeypatch):
+    monkeypatch.setattr("supplymind.harness.commands.serve.socket", None)
+    result = command("serve", "caravan", "--host", "")
+    assert result.code == 2 and "--host is empty" in result.err
+
+
 def test_the_command_names_a_taken_port_and_an_unknown_environment(command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = command("serve", "caravan", "--port", taken.getsockname()[1])

@@ -107,7 +107,7 @@ def test_a_cut_trace_replays_with_a_warning_and_can_be_played_on(path, command):
         trace = Trace.load(path)
     with pytest.raises(UsageError, match="only a finished episode"):
         trace.grade()
-    assert trace.fork(2, {"units": 4}).total_reward == 2 + 4 + 4
+    assert trace.fork(2, action={"units": 4}).total_reward == 2 + 4 + 4
 
 
 @pytest.mark.parametrize(
@@ -124,6 +124,10 @@ def test_a_cut_trace_replays_with_a_warning_and_can_be_played_on(path, command):
         (lambda r: [], "it is empty"),
         (lambda r: [r[0][:80]], "header is damaged or was cut off"),
         (lambda r: ['{"format": "supplymind-trace", "format_version": 2}'], "needs a newer release"),
+        (
+            lambda r: [r[0].replace('{"format_version":1', '{"format_version":2'), *r[1:]],
+            "scenario: format_version 2 needs a newer",
+        ),
         (lambda r: [r[0].replace('"days":3', '"days":"x"'), *r[1:]], "scenario: days"),
     ],
 )
@@ -161,7 +165,7 @@ def test_a_trace_saved_by_another_program_reads_the_same(path, save):
 def test_a_fork_keeps_the_past_and_changes_the_future(path):
     trace, before = Trace.load(path), path.read_bytes()
     assert trace.fork(1).steps == 1
-    branch = trace.fork(1, {"units": 1}, lambda observation: {"units": 3}, trace="branch.jsonl")
+    branch = trace.fork(1, action={"units": 1}, policy=lambda observation: {"units": 3}, trace="branch.jsonl")
     assert [line["reward"] for line in Trace.load("branch.jsonl").rounds] == [2, 1, 3]
     assert branch.grade() == branch.trace.grade()
     assert branch.trace.replay() is None
@@ -178,7 +182,11 @@ def test_a_forks_policy_knows_what_it_would_have_known(toy):
 
     trace = Episode("toy_puzzle", trace=True).play(Counter).trace
     assert trace.fork(2, policy=Counter).trace.rounds == trace.rounds
-    assert [line["action"]["units"] for line in trace.fork(1, {}, Counter).trace.rounds] == [1, 0, 3]
+    assert [line["action"]["units"] for line in trace.fork(1, action={}, policy=Counter).trace.rounds] == [
+        1,
+        0,
+        3,
+    ]
     Counter.waits_on_network = True
     assert trace.fork(2, policy=Counter).trace.rounds[2]["action"] == {"units": 1}
 
@@ -227,6 +235,21 @@ def test_nothing_else_is_overwritten(path, command):
     ):
         assert command(*arguments).code == 2, arguments
     assert (Path("notes.txt").read_text(), path.read_bytes()) == ("mine", before)
+
+
+def test_plain_text_is_not_passed_off_as_gzip(toy):
+    with pytest.raises(UsageError, match="compress it afterwards"):
+        Episode("toy_week", trace="a.jsonl.gz")
+    assert not Path("a.jsonl.gz").exists()
+
+
+def test_a_report_names_a_policy_that_it_cannot_or_must_not_load(path):
+    Path("sub").mkdir()
+    Path("sub/mine.py").write_text("open('ran', 'w')\nact = dict")
+    edit(path, 1, policy="lost")
+    edit(path, 2, policy="sub/mine.py:act")
+    assert '"policies":["lost","mine.py:act"]' in Trace.load(path).report().html
+    assert not Path("ran").exists()
 
 
 def test_eval_records_every_episode_of_every_policy(toy):

@@ -1,8 +1,6 @@
 """The page at /ui, and the two routes that only it calls."""
 
 import asyncio
-import base64
-import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -117,5 +115,5 @@ class Ui:
             baseline=BASELINE,
             style="".join((folder / "page.css").read_text("utf-8") for folder in (report.FOLDER, FOLDER)),
             script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            script_hash=drawing.script_hash(script),
         )
