@@ -32,7 +32,7 @@ def audit(
     """Measure that SupplyMind tests what it claims. Exits with 1 if a row fails."""
     from supplymind.audit.claims import judge
 
-    loaded = [load_task(task, "supplymind") for task in dict.fromkeys(tasks or DEFAULT_TASKS)]
+    loaded = [load_task(task, environment="supplymind") for task in dict.fromkeys(tasks or DEFAULT_TASKS)]
     if len({task.name for task in loaded}) < len(loaded):
         raise UsageError("two of the scenarios have the same name: give each its own `name`")
     rows = judge({task.name: _play(task, episodes, pool, workers) for task in loaded})

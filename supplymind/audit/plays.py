@@ -7,7 +7,7 @@ from supplymind import baseline
 from supplymind.audit.exploits import EXPLOITS, with_exploit
 from supplymind.audit.worlds import world_for
 from supplymind.bound import hindsight_bound
-from supplymind.harness.episode import Episode, compute_anchors
+from supplymind.harness.episode import compute_anchors, episode_of_case
 from supplymind.harness.grading import grade
 from supplymind.harness.policies import find_policy
 from supplymind.harness.pools import Case
@@ -31,7 +31,7 @@ class CasePlayer:
 
     def __call__(self, case: Case) -> dict[str, float]:
         def result(policy: Any, task: Task = self._task) -> float:
-            return Episode.of_case(task, case).play(policy).result
+            return episode_of_case(task, case).play(policy).result
 
         anchors = case.anchors or compute_anchors(self._task, case.seed)
         results = {name: result(name) for name in (*UNPRIVILEGED, "informed")}

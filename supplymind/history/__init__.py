@@ -2,6 +2,4 @@
 
 from pathlib import Path
 
-__all__ = ["EXAMPLE"]
-
-EXAMPLE = Path(__file__).parent / "synthetic_orders.csv"
+EXAMPLE_ORDERS = Path(__file__).parent / "synthetic_orders.csv"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from supplymind import Episode, Scenario, ScenarioError, evaluate, load_task
-from supplymind.history import EXAMPLE, table
+from supplymind.history import EXAMPLE_ORDERS, table
 from tests.supplymind.tables import PLAIN_SKU, plain
 
 HEADER = "date,warehouse,sku,units,value\n"
@@ -264,11 +264,11 @@ def test_recorded_demand_is_played_as_it_was_recorded():
 
 
 def test_the_example_is_graded_like_any_task_and_its_trace_stands_alone():
-    assert EXAMPLE.read_text().startswith("# Synthetic")
-    scenario = read(EXAMPLE.read_text(), rounds=14)
+    assert EXAMPLE_ORDERS.read_text().startswith("# Synthetic")
+    scenario = read(EXAMPLE_ORDERS.read_text(), rounds=14)
     Path("orders.csv").unlink()
     episode = Episode(scenario, trace=True).play("reactive")
     assert episode.grade().target_reward > episode.grade().baseline_reward > 0
     assert episode.trace.task.scenario == scenario
-    [summary] = evaluate("reference", scenario, episodes=1, workers=1).summaries
+    [summary] = evaluate("reference", scenario, episodes=1, workers=1).summary.itertuples()
     assert summary.normalized == pytest.approx(1)
