@@ -17,7 +17,14 @@ from supplymind.history.dates import read_hours
 from supplymind.history.numbers import decimal_mark, read_numbers
 from supplymind.history.source import ROUND_LENGTH, History
 from supplymind.history.table import Column, Table
-from supplymind.scenario import MOST_CELLS, MOST_MONEY, MOST_ROUNDS, MOST_SKUS, MOST_UNITS, MOST_WAREHOUSES
+from supplymind.scenario.sections import (
+    MOST_CELLS,
+    MOST_MONEY,
+    MOST_ROUNDS,
+    MOST_SKUS,
+    MOST_UNITS,
+    MOST_WAREHOUSES,
+)
 
 LONGEST_NAME = 64
 LONG_SILENCE = 300  # rounds. If that is also most of the history, a year has been mistyped.

@@ -8,16 +8,17 @@ import networkx as nx
 
 from supplymind.harness.errors import ScenarioError, brief, unknown
 from supplymind.harness.models import merged
+from supplymind.scenario.sections import DEPOT, Warehouse
 
 
-def as_fields(given: Mapping[str, Any], depot: str, site_fields: list[str]) -> dict[str, Any]:
+def as_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     """`given`, with the graph under "roads" turned into a list of roads and a warehouse for each node."""
     graph: nx.Graph = given["roads"]
     if graph.is_directed():
         raise ScenarioError("roads: every road runs both ways, so give graph.to_undirected()")
-    if depot not in graph:
+    if DEPOT not in graph:
         raise ScenarioError(
-            f"roads: the graph needs a node {depot!r}. Add it, or rename one with networkx.relabel_nodes"
+            f"roads: the graph needs a node {DEPOT!r}. Add it, or rename one with networkx.relabel_nodes"
         )
     if len(set(map(str, graph))) < len(graph):
         raise ScenarioError("roads: two nodes of the graph have the same name as text")
@@ -29,12 +30,13 @@ def as_fields(given: Mapping[str, Any], depot: str, site_fields: list[str]) -> d
                 "Give every edge one, as with networkx.set_edge_attributes(graph, 30, 'km')"
             )
         roads.append({"between": (str(start), str(end)), "km": km})
-    sites = {str(node): _site(node, graph.nodes[node], site_fields) for node in graph if node != depot}
+    sites = {str(node): _site(node, graph.nodes[node]) for node in graph if node != DEPOT}
     return merged({"warehouses": sites}, {**given, "roads": roads})
 
 
-def _site(node: Any, attributes: Mapping[Any, Any], fields: list[str]) -> dict[str, Any]:
+def _site(node: Any, attributes: Mapping[Any, Any]) -> dict[str, Any]:
     """Attributes of the graph's own, such as a position, are left alone, unless they look like a slip."""
+    fields = Warehouse.field_names()
     for name in attributes:
         if name not in fields and get_close_matches(str(name).lower(), fields, cutoff=0.85):
             raise ScenarioError(f"roads: node {brief(node)}: {unknown('attribute', name, fields)}")
