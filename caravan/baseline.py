@@ -3,26 +3,26 @@
 from collections.abc import Iterator
 from zlib import crc32
 
-from caravan.floor import Floor
+from caravan.rules.floor import Floor
 from caravan.scenario import FREE_MARK
-from caravan.views.typed import PASS, ItemView, Observation, Place
+from caravan.views.typed import PASS, ItemView, Observation, Placement
 from supplymind.harness.rng import SplitMix64
 
 
-def noop(observation: Observation) -> Place:
+def noop(observation: Observation) -> Placement:
     return PASS.model_copy()
 
 
-def random(observation: Observation) -> Place:
+def random(observation: Observation) -> Placement:
     """Any item that fits, in any free place; seeded by the observation so that an episode repeats."""
     rng = SplitMix64(crc32(observation.model_dump_json().encode()))
     for item, places in _free_places(observation, rng.shuffled(observation.unplaced_items)):
         y, x, rotation = rng.choice(places)
-        return Place.model_validate({"item_id": item.id, "x": x, "y": y, "rotation": rotation})
+        return Placement.model_validate({"item_id": item.id, "x": x, "y": y, "rotation": rotation})
     return noop(observation)
 
 
-def reactive(observation: Observation) -> Place:
+def reactive(observation: Observation) -> Placement:
     """The next item that fits, in the first free place of its own zone, or else the first anywhere."""
     for item, places in _free_places(observation, observation.unplaced_items):
         in_own_zone = (
@@ -36,7 +36,7 @@ def reactive(observation: Observation) -> Place:
             )
         )
         y, x, rotation = next(in_own_zone, places[0])
-        return Place.model_validate({"item_id": item.id, "x": x, "y": y, "rotation": rotation})
+        return Placement.model_validate({"item_id": item.id, "x": x, "y": y, "rotation": rotation})
     return noop(observation)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from caravan import baseline
 from caravan.game import CaravanGame
 from caravan.reference import Reference
-from caravan.scenario import CaravanScenario
-from caravan.views.typed import Observation, Place
+from caravan.scenario import Scenario
+from caravan.views.typed import Observation, Placement
 from supplymind.harness.environment import Environment
 
 ENVIRONMENT = Environment(
@@ -14,9 +14,9 @@ ENVIRONMENT = Environment(
     folder=Path(__file__).parent,
     tasks=("task_easy", "task_medium", "task_hard", "task_expert"),
     default_task="task_easy",
-    scenario_model=CaravanScenario,
+    scenario_model=Scenario,
     observation_model=Observation,
-    action_model=Place,
+    action_model=Placement,
     game=CaravanGame,
     policies={
         "noop": baseline.noop,

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caravan import metrics, rendering
+from caravan import rendering
 from caravan.generator import Puzzle, generate
-from caravan.rules import Layout, Outcome
-from caravan.scenario import CaravanScenario
+from caravan.rules import metrics
+from caravan.rules.round import Layout, Outcome
+from caravan.scenario import Scenario
 from caravan.views import typed
 from supplymind.harness.environment import Game
 
@@ -17,9 +18,9 @@ DECIMALS = 4
 
 
 class CaravanGame(Game):
-    scenario: CaravanScenario
+    scenario: Scenario
 
-    def __init__(self, scenario: CaravanScenario, case_seed: int, puzzle: Puzzle | None = None) -> None:
+    def __init__(self, scenario: Scenario, case_seed: int, puzzle: Puzzle | None = None) -> None:
         super().__init__(scenario, case_seed)
         self.puzzle = puzzle or generate(scenario, case_seed)
         self.layout = Layout(scenario.floor, self.puzzle)
@@ -38,7 +39,7 @@ class CaravanGame(Game):
     def observe(self) -> typed.Observation:
         return typed.observe(self)
 
-    def step(self, action: typed.Place) -> tuple[float, dict[str, Any]]:
+    def step(self, action: typed.Placement) -> tuple[float, dict[str, Any]]:
         self._last = kind, detail, reward = self.layout.place(
             action.item_id, action.x, action.y, action.rotation
         )

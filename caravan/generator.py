@@ -7,9 +7,8 @@ the door, and an axle just behind their centre of mass.
 from functools import lru_cache
 from typing import NamedTuple
 
-from caravan.catalogue import Item
-from caravan.floor import Floor, Rectangle
-from caravan.scenario import Brief, CaravanScenario, Chassis, Door, Wall
+from caravan.rules.floor import Floor, Rectangle
+from caravan.scenario import Brief, Chassis, Door, Item, Scenario, Wall
 from supplymind.harness.errors import ScenarioError
 from supplymind.harness.rng import SplitMix64
 
@@ -17,7 +16,7 @@ ATTEMPTS = 500
 DOOR_WALLS: tuple[Wall, ...] = ("left", "right", "rear")
 
 
-class Placement(NamedTuple):
+class Place(NamedTuple):
     item: Item
     x: int
     y: int
@@ -44,20 +43,20 @@ class Puzzle(NamedTuple):
     fittings: Fittings | None = None
     reserved: int = 0  # the cells where no item may stand
     brief: str | None = None
-    witness: tuple[Placement, ...] = ()  # hidden from the player
+    witness: tuple[Place, ...] = ()  # hidden from the player
 
 
-def placement(floor: Floor, item: Item, x: int, y: int, rotation: int) -> Placement:
+def place_at(floor: Floor, item: Item, x: int, y: int, rotation: int) -> Place:
     width, height = item.size(rotation)
-    return Placement(item, x, y, rotation, width, height, floor.cells(x, y, width, height))
+    return Place(item, x, y, rotation, width, height, floor.cells(x, y, width, height))
 
 
-def centre_of_mass_y(placed: list[Placement]) -> float:
+def centre_of_mass_y(placed: list[Place]) -> float:
     moment = sum([place.item.weight_kg * (place.y + place.height / 2) for place in placed])
     return moment / sum([place.item.weight_kg for place in placed])
 
 
-def generate(scenario: CaravanScenario, seed: int) -> Puzzle:
+def generate(scenario: Scenario, seed: int) -> Puzzle:
     chassis = scenario.chassis
     if chassis is None:
         return Puzzle(scenario.items)
@@ -106,7 +105,7 @@ def _loaded(item: Item, luggage_kg: int) -> Item:
     return item.model_copy(update={"weight_kg": item.weight_kg + luggage_kg})
 
 
-def _attempt(scenario: CaravanScenario, chassis: Chassis, brief: Brief, rng: SplitMix64) -> Puzzle | None:
+def _attempt(scenario: Scenario, chassis: Chassis, brief: Brief, rng: SplitMix64) -> Puzzle | None:
     floor, path, margin = scenario.floor, chassis.path_width, chassis.arch_depth
     corridor_y = (floor.height - path) // 2 + rng.integer(-1, 1)
     wall = rng.choice(DOOR_WALLS)
@@ -128,12 +127,12 @@ def _attempt(scenario: CaravanScenario, chassis: Chassis, brief: Brief, rng: Spl
     placed = []
     x = margin + path * (wall == "left")
     for item, rotation in front.pieces:
-        placed.append(placement(floor, item, x, corridor_y - item.size(rotation)[1], rotation))
+        placed.append(place_at(floor, item, x, corridor_y - item.size(rotation)[1], rotation))
         x += placed[-1].width
     before_door = rng.integer(0, len(rear.pieces)) if wall == "rear" else len(rear.pieces)
     x = door_x = margin + rng.integer(0, rear.room)
     for index, (item, rotation) in enumerate(rear.pieces):
-        placed.append(placement(floor, item, x + path * (index >= before_door), corridor_y + path, rotation))
+        placed.append(place_at(floor, item, x + path * (index >= before_door), corridor_y + path, rotation))
         x += placed[-1].width
         door_x = x if index < before_door else door_x
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from caravan import metrics
 from caravan.baseline import noop
-from caravan.catalogue import Item
 from caravan.game import CaravanGame
-from caravan.generator import Placement, Puzzle, placement
-from caravan.scenario import CaravanScenario
-from caravan.views.typed import Observation, Place
+from caravan.generator import Place, Puzzle, place_at
+from caravan.rules import metrics
+from caravan.scenario import Item, Scenario
+from caravan.views.typed import Observation, Placement
 from supplymind.harness.environment import PrivilegedPolicy
 from supplymind.harness.rng import SplitMix64
 
@@ -22,7 +21,7 @@ PERFECT = 1 - 1e-9
 class Search:
     """Threshold accepting: put a few items down elsewhere, and keep that unless it is much worse."""
 
-    def __init__(self, scenario: CaravanScenario, puzzle: Puzzle, fixed: Sequence[Placement] = ()) -> None:
+    def __init__(self, scenario: Scenario, puzzle: Puzzle, fixed: Sequence[Place] = ()) -> None:
         self.scenario, self.puzzle, self.floor, self.fixed = scenario, puzzle, scenario.floor, list(fixed)
         self.open_floor = self.floor.everywhere ^ puzzle.reserved ^ sum(place.cells for place in fixed)
         self.items = [item for item in puzzle.items if all(item.id != place.item.id for place in fixed)]
@@ -31,7 +30,7 @@ class Search:
         )
         self.rng = SplitMix64(0)
 
-    def run(self) -> list[Placement]:
+    def run(self) -> list[Place]:
         """Where to put the items that are not fixed. A drawn puzzle's search starts from its witness."""
         best = [] if self.fixed else list(self.puzzle.witness)
         best_score = self._score(best)
@@ -48,12 +47,12 @@ class Search:
                     best, best_score = layout, score
         return best
 
-    def _score(self, layout: list[Placement]) -> float:
+    def _score(self, layout: list[Place]) -> float:
         return metrics.score(
             self.scenario.scoring, metrics.measure(self.scenario, self.puzzle, self.fixed + layout)
         )
 
-    def _varied(self, layout: list[Placement]) -> list[Placement]:
+    def _varied(self, layout: list[Place]) -> list[Place]:
         trial = list(layout)
         for _ in range(min(self.rng.integer(1, MOST_LIFTED), len(trial))):
             trial.pop(self.rng.integer(0, len(trial) - 1))
@@ -68,7 +67,7 @@ class Search:
                 free ^= place.cells
         return trial
 
-    def _somewhere(self, item: Item, free: int) -> Placement | None:
+    def _somewhere(self, item: Item, free: int) -> Place | None:
         floor = self.floor
         bits = self.rng.bits()
         turned_first, snug, off_aisle, scan_from = bits & 1, bits & 2, bits & 12, bits >> 4
@@ -79,7 +78,7 @@ class Search:
                     corners &= ~(corners << 1 | corners << floor.stride)
                 if corners:
                     skipped = scan_from % (floor.stride * floor.height)
-                    return placement(
+                    return place_at(
                         floor, item, *floor.first(corners >> skipped << skipped or corners), rotation
                     )
         return None
@@ -87,12 +86,12 @@ class Search:
 
 class Reference(PrivilegedPolicy):
     game: CaravanGame
-    _plan: list[Placement] | None = None
+    _plan: list[Place] | None = None
 
-    def __call__(self, observation: Observation) -> Place:
+    def __call__(self, observation: Observation) -> Placement:
         if self._plan is None:
             self._plan = Search(self.game.scenario, self.game.puzzle, self.game.layout.placed).run()
         for item, x, y, rotation, *_ in self._plan:
             if item.id in self.game.layout.unplaced:
-                return Place.model_validate({"item_id": item.id, "x": x, "y": y, "rotation": rotation})
+                return Placement.model_validate({"item_id": item.id, "x": x, "y": y, "rotation": rotation})
         return noop(observation)

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caravan import metrics
-from caravan.catalogue import CELL_CM
-from caravan.floor import Rectangle
-from caravan.generator import Fittings, Placement, centre_of_mass_y
-from caravan.scenario import ARCH_MARK, DOOR_MARK, FREE_MARK
+from caravan.generator import Fittings, Place, centre_of_mass_y
+from caravan.rules import metrics
+from caravan.rules.floor import Rectangle
+from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, FREE_MARK
 from supplymind.harness.canvas import INK, MUTED, canvas, pixels
 from supplymind.harness.console import one_line
 
@@ -78,7 +77,7 @@ def _to_place(game: "CaravanGame") -> str:
     return f"To place: {', '.join(game.layout.unplaced) or 'nothing'}"
 
 
-def _area(place: Placement) -> Rectangle:
+def _area(place: Place) -> Rectangle:
     return Rectangle(place.x, place.y, place.width, place.height)
 
 
@@ -114,7 +113,7 @@ def _draw_plan(axes: "Axes", game: "CaravanGame") -> None:
         axes.figure.legend(keys.values(), keys, loc="lower center", ncols=9, frameon=False, columnspacing=1.2)
 
 
-def _label(axes: "Axes", place: Placement, mark: str, cell_pixels: float) -> None:
+def _label(axes: "Axes", place: Place, mark: str, cell_pixels: float) -> None:
     """The name and weight where there is room for them, and otherwise the mark."""
     lines = [*one_line(place.item.id).split("_"), f"{place.item.weight_kg:g} kg"]
     fits = (

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from caravan import rendering, rules
-from caravan.catalogue import CATALOGUE, CELL_CM
+from caravan import rendering
+from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, ZONE_BONUS
+from caravan.scenario import CATALOGUE, CELL_CM
 from caravan.views.typed import Observation
 from supplymind.harness.episode import Episode, Step
 from supplymind.harness.models import View
@@ -76,7 +77,7 @@ class Wire(wire.Wire):
     title = "Caravan"
     public_name = "CaravanLayoutOptimizer"
     summary = "Furnish a caravan, one item at a time"
-    reward_range = (-rules.MISFIT_PENALTY, rules.PLACEMENT_REWARD + rules.ZONE_BONUS + 1)
+    reward_range = (-MISFIT_PENALTY, PLACEMENT_REWARD + ZONE_BONUS + 1)
 
     def describe(self, task: Task) -> CaravanTask:
         scenario: Any = task.scenario

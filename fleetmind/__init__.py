@@ -1,11 +1,13 @@
 """Fleetmind: rebalance couriers before hidden demand."""
 
-from fleetmind.envs import FleetmindEnv, FleetmindParallelEnv
+from fleetmind.envs.dispatcher import FleetmindParallelEnv
+from fleetmind.scenario import Scenario
+from fleetmind.views.typed import Dispatch, Observation
 from supplymind.harness.single_seat import register
 
-__all__ = ["FleetmindEnv", "env", "parallel_env"]
+__all__ = ["Dispatch", "Observation", "Scenario", "env", "parallel_env"]
 
 parallel_env = FleetmindParallelEnv
 env = FleetmindParallelEnv.as_aec
 
-register("Fleetmind-v0", FleetmindParallelEnv, batch="fleetmind.batch:FleetmindVectorEnv")
+register("Fleetmind-v0", FleetmindParallelEnv, batch="fleetmind.envs.batch:FleetmindVectorEnv")

@@ -2,7 +2,7 @@
 
 from zlib import crc32
 
-from fleetmind.shifts import apportion, toward
+from fleetmind.rules.shifts import apportion, toward
 from fleetmind.views.typed import Dispatch, Observation
 from supplymind.harness.rng import SplitMix64
 

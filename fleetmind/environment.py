@@ -5,7 +5,7 @@ from pathlib import Path
 from fleetmind import baseline
 from fleetmind.game import FleetGame
 from fleetmind.reference import Reference
-from fleetmind.scenario import FleetScenario
+from fleetmind.scenario import Scenario
 from fleetmind.views.typed import Dispatch, Observation
 from supplymind.harness.environment import Environment
 from supplymind.harness.grading import Anchors
@@ -13,7 +13,7 @@ from supplymind.harness.grading import Anchors
 LEAST_HEADROOM = 20.0  # on a narrower scale, one lucky order would decide the score
 
 
-def _bank_sizes(scenario: FleetScenario) -> tuple[int, int]:
+def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
     if scenario.rounds:  # listed, so every seed gives the same day
         return 1, 1
     return (50, 50) if scenario.name == "metro_dispatch" else (100, 200)
@@ -28,7 +28,7 @@ ENVIRONMENT = Environment(
     folder=Path(__file__).parent,
     tasks=("easy_dispatch", "medium_dispatch", "hard_dispatch", "metro_dispatch"),
     default_task="easy_dispatch",
-    scenario_model=FleetScenario,
+    scenario_model=Scenario,
     observation_model=Observation,
     action_model=Dispatch,
     game=FleetGame,

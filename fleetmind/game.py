@@ -5,23 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fleetmind import rendering, rules
+from fleetmind import rendering
 from fleetmind.generator import Conditions, generate
-from fleetmind.scenario import FleetScenario
+from fleetmind.rules.round import Outcome, naming_fault, play_round
+from fleetmind.scenario import Scenario
 from fleetmind.views import typed
 from supplymind.harness.environment import Game
 
 
 class FleetGame(Game):
-    scenario: FleetScenario
+    scenario: Scenario
 
-    def __init__(self, scenario: FleetScenario, case_seed: int) -> None:
+    def __init__(self, scenario: Scenario, case_seed: int) -> None:
         super().__init__(scenario, case_seed)
         self.day = generate(scenario, case_seed)
         self.couriers = self.day.start
         self.round_index = 0
         self.total_reward = 0.0
-        self.outcomes: list[rules.Outcome] = []
+        self.outcomes: list[Outcome] = []
 
     @property
     def done(self) -> bool:
@@ -39,7 +40,7 @@ class FleetGame(Game):
 
     def step(self, action: typed.Dispatch) -> tuple[float, dict[str, Any]]:
         counts = {entry.zone_id: entry.courier_count for entry in action.target_allocations}
-        fault = rules.naming_fault(self.scenario, [entry.zone_id for entry in action.target_allocations])
+        fault = naming_fault(self.scenario, [entry.zone_id for entry in action.target_allocations])
         reward = self.play(tuple([counts.get(zone_id, 0) for zone_id in self.scenario.zone_ids]), fault)
         outcome = self.outcomes[-1]
         info: dict[str, Any] = {
@@ -51,11 +52,11 @@ class FleetGame(Game):
             info["invalid_reason"] = outcome.refusal
         return reward, info
 
-    def play(self, target: tuple[int, ...], naming_fault: str | None = None) -> float:
+    def play(self, target: tuple[int, ...], fault: str | None = None) -> float:
         """A step, given the counts in the zones' order. Returns its reward."""
         today = self.day.rounds[self.round_index]
         self.round_index += 1
-        outcome = rules.play_round(self.scenario, self.couriers, today, target, self.done, naming_fault)
+        outcome = play_round(self.scenario, self.couriers, today, target, self.done, fault)
         reward = outcome.reward
         self.couriers = outcome.couriers
         self.total_reward += reward

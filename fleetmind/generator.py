@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fleetmind.scenario import USUAL_REWARD, Demand, FleetScenario, Pattern
+from fleetmind.scenario import USUAL_REWARD, Demand, Pattern, Scenario
 from supplymind.harness.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER, SplitMix64
 
 CONGESTED_ROUNDS = 3
@@ -50,7 +50,7 @@ class Day(NamedTuple):
     table: Table  # `rounds` again
 
 
-def generate(scenario: FleetScenario, seed: int) -> Day:
+def generate(scenario: Scenario, seed: int) -> Day:
     start = [zone.couriers for zone in scenario.zones]
     demand, waves = scenario.demand, []
     if demand is None:
@@ -70,7 +70,7 @@ def generate(scenario: FleetScenario, seed: int) -> Day:
     return Day(tuple(start), rounds, waves, table)
 
 
-def generate_batch(scenario: FleetScenario, seeds: Any) -> tuple[NDArray[np.int64], Table]:
+def generate_batch(scenario: Scenario, seeds: Any) -> tuple[NDArray[np.int64], Table]:
     """The start and the table that `generate` gives for each of an array of seeds, along a last axis."""
     counts = np.array([zone.couriers for zone in scenario.zones])
     start, demand = np.repeat(counts[:, None], len(seeds), axis=1), scenario.demand
@@ -169,7 +169,7 @@ def _sixteen_bit_draws(seed: Any, count: int) -> NDArray[np.uint16]:
     return (bits ^ bits >> 31).astype("<u8", copy=False).view("<u2").reshape(-1, 4)
 
 
-def _listed_rounds(scenario: FleetScenario) -> Table:
+def _listed_rounds(scenario: Scenario) -> Table:
     zones = len(scenario.zones)
     rounds = [
         (listed.orders, listed.reward_per_order or [USUAL_REWARD] * zones, listed.congestion or [1.0] * zones)

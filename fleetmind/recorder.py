@@ -2,7 +2,7 @@
 
 from fleetmind.game import FleetGame
 from fleetmind.generator import wave_areas
-from fleetmind.rules import Outcome
+from fleetmind.rules.round import Outcome
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.recorder import Recorder
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from supplymind.harness.models import Real, Scenario, Settings, Whole
+from supplymind.harness import models
+from supplymind.harness.models import Real, Settings, Whole
 
 MOST_ZONES = 100
 MOST_ROUNDS = 1000
@@ -91,7 +92,7 @@ class Demand(Settings):
         return self
 
 
-class FleetScenario(Scenario):
+class Scenario(models.Scenario):
     environment: Literal["fleetmind"]
     zones: tuple[Zone, ...] = Field(min_length=1, max_length=MOST_ZONES)
     max_repositions_per_round: Count

@@ -5,6 +5,8 @@ import copy
 import json
 import os
 import pickle
+import pkgutil
+import re
 import subprocess
 import sys
 from importlib import import_module
@@ -244,6 +246,27 @@ def test_an_env_refuses_what_it_cannot_use(name):
         with pytest.raises(ActionError):
             env.step(action)
     assert env.unwrapped.game.observe() == before
+
+
+ROOMS = "scenario generator rules views game envs baseline reference rendering recorder wire environment"
+
+
+@every_environment
+def test_environments_have_the_same_rooms_names_and_headings(name):
+    module, environment = import_module(name), ENVIRONMENTS[name]
+    assert set(ROOMS.split()) <= {room.name for room in pkgutil.iter_modules(module.__path__)}
+    models = environment.scenario_model, environment.observation_model, environment.action_model
+    names = "Scenario", "Observation", environment.action_model.__name__
+    assert {*names, "env", "parallel_env"} <= set(module.__all__)
+    assert tuple(getattr(module, each) for each in names) == models
+    page = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+    assert re.findall("^## (.*)", page, re.M) == [
+        "Description",
+        "Observation",
+        "Action",
+        "Reward",
+        "Arguments",
+    ]
 
 
 def imported_modules(path):

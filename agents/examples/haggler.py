@@ -3,8 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from supplymind import Observation
-from supplymind.baseline import reactive
+from supplymind import Observation, reactive
 
 FIRST_BID = 0.5  # times the book price
 DEAREST_BID = 1.2

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fleetmind.generator import Wave, outlooks, wave_areas
-from fleetmind.planning import Forecast, best_plan
+from fleetmind.reference.plans import Forecast, best_plan
 from fleetmind.scenario import Demand, Fares
 from fleetmind.views.typed import Dispatch, Observation
 

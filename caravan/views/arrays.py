@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from caravan.game import CaravanGame
 from caravan.generator import centre_of_mass_y
-from caravan.scenario import CaravanScenario
-from caravan.views.typed import PASS, Place
+from caravan.scenario import Scenario
+from caravan.views.typed import PASS, Placement
 from supplymind.harness.single_seat import ArrayView
 
 ROTATIONS = (0, 90)
@@ -28,7 +28,7 @@ class CaravanArrays(ArrayView):
     Placed items never move, so the arrays are brought up to date with each new one and not rebuilt.
     """
 
-    def __init__(self, scenario: CaravanScenario) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         self._width, self._height = scenario.grid_width, scenario.grid_height
         self._ids = list(scenario.item_by_id)
         self._rows = {item_id: row for row, item_id in enumerate(self._ids)}
@@ -105,10 +105,12 @@ class CaravanArrays(ArrayView):
             np.int8
         )
 
-    def decode(self, game: CaravanGame, action: Any) -> Place:
+    def decode(self, game: CaravanGame, action: Any) -> Placement:
         if action == self._pass:
             return PASS
         plane, cell = divmod(action, self._cells)
         row, turn = divmod(plane, len(ROTATIONS))
         y, x = divmod(cell, self._width)
-        return Place.model_validate({"item_id": self._ids[row], "x": x, "y": y, "rotation": ROTATIONS[turn]})
+        return Placement.model_validate(
+            {"item_id": self._ids[row], "x": x, "y": y, "rotation": ROTATIONS[turn]}
+        )

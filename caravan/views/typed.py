@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from caravan import metrics, rules
-from caravan.catalogue import CELL_CM, Item
-from caravan.floor import Rectangle
 from caravan.generator import Fittings, centre_of_mass_y
 from caravan.rendering import grid_marks
-from caravan.scenario import ARCH_MARK, DOOR_MARK, CaravanScenario
+from caravan.rules import metrics
+from caravan.rules.floor import Rectangle
+from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, WRONG_ITEM_PENALTY, ZONE_BONUS, Layout
+from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, Item, Scenario
 from supplymind.harness.models import Action, View, Whole
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def _not_false(value: object) -> object:
     return str(value) if isinstance(value, bool) else value
 
 
-class Place(Action):
+class Placement(Action):
     """Puts an item down with its top-left cell at (x, y)."""
 
     item_id: str
@@ -34,7 +34,7 @@ class Place(Action):
 
 
 # The rules have no way to pass, so this spends a step on an item that no task has.
-PASS = Place(item_id="", x=0, y=0)
+PASS = Placement(item_id="", x=0, y=0)
 
 
 class ItemView(View):
@@ -125,7 +125,7 @@ def _area(rectangle: Rectangle) -> Area:
     return Area.model_validate(rectangle._asdict())
 
 
-def _chassis(layout: rules.Layout, fittings: Fittings) -> ChassisView:
+def _chassis(layout: Layout, fittings: Fittings) -> ChassisView:
     return ChassisView(
         door_wall=fittings.door.wall,
         doorway=_area(fittings.doorway),
@@ -152,7 +152,7 @@ _METRIC_NOTES = {
 }
 
 
-def rules_brief(scenario: CaravanScenario) -> str:
+def rules_brief(scenario: Scenario) -> str:
     aisle = scenario.aisle_area
     notes = "; ".join(
         f"{name} is {_METRIC_NOTES[name]}" for name, weight in scenario.scoring.weights.items() if weight
@@ -165,8 +165,8 @@ def rules_brief(scenario: CaravanScenario) -> str:
         f" {scenario.grid_height} rows (y) of {CELL_CM} cm cells. Give its top-left cell; rotation 90 swaps"
         f" its width and height. A placed item stays where it is.{fixtures} An item is left if its centre has"
         f" x < {scenario.grid_width / 2:g}, and front if it has y < {scenario.grid_height / 2:g}."
-        f" A placement earns {rules.PLACEMENT_REWARD:g}, and {rules.ZONE_BONUS:g} more in the item's"
-        f" preferred half. An overlap or crossing a wall costs {rules.MISFIT_PENALTY:g}, and an unknown or"
-        f" placed item {rules.WRONG_ITEM_PENALTY:g}. The final score is graded: {scenario.scoring.formula()}."
+        f" A placement earns {PLACEMENT_REWARD:g}, and {ZONE_BONUS:g} more in the item's"
+        f" preferred half. An overlap or crossing a wall costs {MISFIT_PENALTY:g}, and an unknown or"
+        f" placed item {WRONG_ITEM_PENALTY:g}. The final score is graded: {scenario.scoring.formula()}."
         f" Here {notes.format(aisle=aisle, last_column=aisle.x + aisle.width - 1)}."
     )

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from fleetmind.game import FleetGame
 from fleetmind.generator import Table
-from fleetmind.scenario import USUAL_REWARD, FleetScenario
-from fleetmind.shifts import all_shifts, has_few_shifts, legal_shifts, steered
+from fleetmind.rules.shifts import all_shifts, has_few_shifts, legal_shifts, steered
+from fleetmind.scenario import USUAL_REWARD, Scenario
 from fleetmind.views.typed import Dispatch
 from supplymind.harness.single_seat import ArrayView
 
@@ -26,7 +26,7 @@ class FleetArrays(ArrayView):
     Each value v is shown as v ÷ (v + typical), which is bounded without knowing the future's range.
     """
 
-    def __init__(self, scenario: FleetScenario) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         self._zones = len(scenario.zones)
         self.cap = min(scenario.max_repositions_per_round, scenario.total_couriers)
         self._shifts: list[list[int]] = []

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from fleetmind.rules import INVALID_TARGET_PENALTY, OVER_CAP_PENALTY
-from fleetmind.scenario import MOST_ZONES, Demand, FleetScenario
+from fleetmind.rules.round import INVALID_TARGET_PENALTY, OVER_CAP_PENALTY
+from fleetmind.scenario import MOST_ZONES, Demand, Scenario
 from supplymind.harness.models import Action, View, Whole
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def _pressure(zones: list[ZoneView]) -> str:
     return f"The busiest zone is {busiest.zone_id}: {load}."
 
 
-def _scenario_info(scenario: FleetScenario, seed: int | None) -> ScenarioInfo:
+def _scenario_info(scenario: Scenario, seed: int | None) -> ScenarioInfo:
     episode_brief = f"The day has {scenario.total_rounds} rounds, and the last round's action is ignored."
     if scenario.demand:
         episode_brief += (

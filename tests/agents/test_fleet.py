@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fleetmind.generator import generate
-from fleetmind.scenario import FleetScenario
+from fleetmind.scenario import Scenario
 from supplymind import Episode, load_task
 from supplymind_agents.fleet import Adaptive, _at_least
 
@@ -35,7 +35,7 @@ def test_it_moves_to_the_hot_zone_before_the_turn():
 def test_it_learns_where_a_listed_citys_orders_are():
     zones = [{"zone_id": f"z{i}", "position": [0, i], "couriers": 300 * (i == 0)} for i in range(2)]
     city = {"environment": "fleetmind", "zones": zones, "max_repositions_per_round": 500}
-    episode = Episode(FleetScenario.parse(city | {"rounds": [{"orders": [0, 320]}] * 4})).play("adaptive")
+    episode = Episode(Scenario.parse(city | {"rounds": [{"orders": [0, 320]}] * 4})).play("adaptive")
     assert episode.grade().normalized == 1
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from caravan.scenario import CaravanScenario
+from caravan.scenario import Scenario
 from supplymind import Episode
 
 
@@ -13,7 +13,7 @@ def van():
             {"id": name, "width": w, "height": h, "weight_kg": kg} for name, (w, h, kg) in items.items()
         ]
         grid = {"environment": "caravan", "grid_width": width, "grid_height": height}
-        return CaravanScenario.parse({**grid, "items": described, **rest})
+        return Scenario.parse({**grid, "items": described, **rest})
 
     return build
 

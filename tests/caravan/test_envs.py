@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-import caravan
+from caravan.envs import CaravanEnv
 from supplymind import Episode
 
 
@@ -22,7 +22,7 @@ def fits(observation, items):
 @pytest.mark.parametrize("task", ["task_hard", "task_expert", "narrow"])
 def test_the_mask_allows_exactly_what_fits(van, task):
     narrow = van(3, 9, {"a": (5, 2, 1), "b": (3, 3, 1), "c": (3, 4, 1)}, max_steps=4)
-    env = caravan.CaravanEnv(narrow if task == "narrow" else task)
+    env = CaravanEnv(narrow if task == "narrow" else task)
     env.action_space.seed(0)
     for seed in range(3):
         _, info = env.reset(seed=seed)
@@ -34,7 +34,7 @@ def test_the_mask_allows_exactly_what_fits(van, task):
 
 
 def test_an_index_is_item_rotation_y_x():
-    env, episode = caravan.CaravanEnv("task_medium", pool="test"), Episode("task_medium")
+    env, episode = CaravanEnv("task_medium", pool="test"), Episode("task_medium")
     env.reset(seed=0)
     ids = [item.id for item in episode.observation.unplaced_items]
     for step in episode.rollout("random"):
@@ -49,7 +49,7 @@ def test_an_index_is_item_rotation_y_x():
 
 def test_the_observation_by_hand(van):
     chassis = {"door": {"wall": "front", "offset": 1}, "axle_y": 3.5, "path_width": 1, "arch_length": 1}
-    env = caravan.CaravanEnv(van(3, 4, {"a": (2, 1, 5), "b": (1, 1, 5)}, chassis=chassis, max_steps=4))
+    env = CaravanEnv(van(3, 4, {"a": (2, 1, 5), "b": (1, 1, 5)}, chassis=chassis, max_steps=4))
     env.reset()
     grid = [0, 0.5, 0, 1, 1, 0, 0, 0, 0, 1, 0, 1]
     items = [0.5, 0, 1, 1 / 3, 1.5 / 4, 0.5, 1, 0, 0, 0]
@@ -57,7 +57,7 @@ def test_the_observation_by_hand(van):
 
 
 def test_a_masked_action_gets_the_rules_penalty():
-    env = caravan.CaravanEnv()
+    env = CaravanEnv()
     env.reset()
     assert [env.step(action)[1] for action in (29, 0, 0, 900, 2700)] == [-0.1, 0.05, -0.05, -0.1, -0.05]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from caravan.scenario import CaravanScenario
+from caravan.scenario import Scenario
 from supplymind import Episode, load_task
 from supplymind.harness.errors import ActionError
 
@@ -171,7 +171,7 @@ def test_fixtures_stay_clear(van, play, x, y, obstacle):
 def test_items_can_mix_the_catalogue_and_ones_own():
     own = [{"id": f"sofa_{n}", "width": 2, "height": 2, "weight_kg": 5} for n in "ab"]
     items = ["fridge", {"id": "sofa", "weight_kg": 99}, *own]
-    scenario = CaravanScenario.parse({"environment": "caravan", "items": items})
+    scenario = Scenario.parse({"environment": "caravan", "items": items})
     assert (scenario.items[1].width, scenario.items[1].weight_kg) == (7, 99)
     assert scenario.marks == {"fridge": "FR", "sofa": "SF", "sofa_a": "SO", "sofa_b": "01"}
     assert scenario.scoring == load_task("task_hard").scenario.scoring

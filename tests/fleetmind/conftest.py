@@ -1,6 +1,6 @@
 import pytest
 
-from fleetmind.scenario import FleetScenario
+from fleetmind.scenario import Scenario
 
 
 @pytest.fixture
@@ -8,7 +8,7 @@ def city():
     """Builds a listed city. Zones are {name: (x, y, couriers)}; a round is its orders, or a mapping."""
 
     def build(zones, rounds, cap=2, **costs):
-        return FleetScenario.parse(
+        return Scenario.parse(
             {
                 "environment": "fleetmind",
                 "zones": [

@@ -7,8 +7,8 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 
-from fleetmind import batch
 from fleetmind.environment import ENVIRONMENT
+from fleetmind.envs import batch
 from supplymind import load_task
 from supplymind.harness.errors import ActionError, UsageError
 

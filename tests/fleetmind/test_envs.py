@@ -7,7 +7,8 @@ import pytest
 from gymnasium.spaces import Box, Discrete
 
 import fleetmind
-from fleetmind.shifts import all_shifts, has_few_shifts, steered
+from fleetmind.envs.dispatcher import FleetmindEnv
+from fleetmind.rules.shifts import all_shifts, has_few_shifts, steered
 from fleetmind.views.arrays import FleetArrays
 from supplymind import Episode
 from supplymind.harness.errors import ActionError, UsageError
@@ -23,7 +24,7 @@ def test_shifts_are_listed_and_counted_right(zones, cap):
 
 
 def test_the_mask_allows_exactly_what_the_rules_do():
-    env = fleetmind.FleetmindEnv("hard_dispatch")
+    env = FleetmindEnv("hard_dispatch")
     _, info = env.reset(seed=2)
     assert env.action_space == Discrete(147)
     assert np.array_equal(env.action_masks(), info["action_mask"])
@@ -35,14 +36,14 @@ def test_the_mask_allows_exactly_what_the_rules_do():
 
 def test_the_observation_by_hand(city):
     today = {"orders": [6, 0], "reward_per_order": [8, 24], "congestion": [1, 3]}
-    env = fleetmind.FleetmindEnv(city({"a": (0, 0, 3), "b": (0, 1, 1)}, [[2, 8], today, [0, 0], [0, 0]]))
+    env = FleetmindEnv(city({"a": (0, 0, 3), "b": (0, 1, 1)}, [[2, 8], today, [0, 0], [0, 0]]))
     env.reset()
     couriers, orders, earlier = [3 / 5, 1 / 3], [6 / 8, 0], [2 / 4, 8 / 10, 0, 0]
     assert env.step(0)[0] == pytest.approx([*couriers, *orders, *earlier, 1 / 2, 3 / 4, 1 / 2, 3 / 4, 1 / 4])
 
 
 def test_every_box_action_is_legal():
-    env = fleetmind.FleetmindEnv("metro_dispatch")
+    env = FleetmindEnv("metro_dispatch")
     assert env.action_space == Box(-1, 1, (12,))
     env.reset(seed=0)
     for action in np.random.default_rng(0).normal(0, 2, (24, 12)):
@@ -60,7 +61,7 @@ def test_a_box_action_by_hand():
 
 
 def test_a_box_action_reaches_any_legal_target():
-    env, episode = fleetmind.FleetmindEnv("metro_dispatch", pool="test"), Episode("metro_dispatch", 4)
+    env, episode = FleetmindEnv("metro_dispatch", pool="test"), Episode("metro_dispatch", 4)
     env.reset(seed=4)
     for step in episode.rollout("random"):
         shift = np.subtract(episode.game.couriers, env.game.couriers)
@@ -86,7 +87,7 @@ def test_a_huge_fleet_has_a_small_action_space(city, cap, space):
     ],
 )
 def test_a_malformed_array_action_changes_nothing(task, action):
-    env = fleetmind.FleetmindEnv(task)
+    env = FleetmindEnv(task)
     env.reset(seed=0)
     before = copy.deepcopy(env.game.observe())
     with pytest.raises(ActionError, match="malformed action: expected"):
@@ -96,7 +97,7 @@ def test_a_malformed_array_action_changes_nothing(task, action):
 
 @pytest.mark.parametrize("task", ["easy_dispatch", "metro_dispatch"])
 def test_an_array_action_decodes_to_the_typed_one_that_it_plays(task):
-    env, episode = fleetmind.FleetmindEnv(task, pool="test"), Episode(task, 2)
+    env, episode = FleetmindEnv(task, pool="test"), Episode(task, 2)
     env.reset(seed=2)
     env.action_space.seed(0)
     view = FleetArrays(episode.task.scenario)

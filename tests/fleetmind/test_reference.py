@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from fleetmind import planning, rules
-from fleetmind.reference import solve
+from fleetmind.reference import plans, solve
+from fleetmind.rules.round import play_round
 from supplymind import Episode
 
 
@@ -28,7 +28,7 @@ def brute_force(game):
 
     def best(couriers, rounds):
         outcomes = [
-            rules.play_round(game.scenario, couriers, rounds[0], t, not rounds[1:])
+            play_round(game.scenario, couriers, rounds[0], t, not rounds[1:])
             for t in (targets if rounds[1:] else targets[:1])
         ]
         return max(o.reward + (best(o.couriers, rounds[1:]) if rounds[1:] else 0) for o in outcomes)
@@ -39,7 +39,7 @@ def brute_force(game):
 @pytest.fixture(params=["dynamic program", "integer program"])
 def solver(request, monkeypatch):
     if request.param == "integer program":
-        monkeypatch.setattr(planning, "MOST_ALLOCATIONS", 0)
+        monkeypatch.setattr(plans, "MOST_ALLOCATIONS", 0)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -61,7 +61,7 @@ def test_a_relay_cannot_dodge_congestion(city, solver):
 def test_the_two_solvers_agree_on_a_public_tier(monkeypatch):
     games = [Episode("hard_dispatch", seed, pool="train").game for seed in range(3)]
     tabulated = [solve(game).reward for game in games]
-    monkeypatch.setattr(planning, "MOST_ALLOCATIONS", 0)
+    monkeypatch.setattr(plans, "MOST_ALLOCATIONS", 0)
     assert [solve(game).reward for game in games] == pytest.approx(tabulated)
 
 

@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from fleetmind import rules
+from fleetmind.rules.round import cheapest_moves, cost_of
 from fleetmind.scenario import Fares
 from supplymind import Episode
 from supplymind.harness.errors import ActionError
@@ -72,7 +72,7 @@ def test_the_last_action_is_ignored(city, action):
 def test_the_assignment_is_not_greedy():
     # On a line at 0, 2, 3 and 6, pairing the nearest (3 to 2) first would cost 1 + 6.
     fares = Fares.between([(0, 0), (2, 0), (3, 0), (6, 0)], 1)
-    assert rules.cheapest_moves([-1, 1, -1, 1], fares, [1] * 4) == [(0, 1, 1), (2, 3, 1)]
+    assert cheapest_moves([-1, 1, -1, 1], fares, [1] * 4) == [(0, 1, 1), (2, 3, 1)]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -86,8 +86,8 @@ def test_both_solvers_find_the_cheapest_of_all_assignments(seed):
         for order in permutations(arriving)
     )
     for scale in 1, 1000:
-        moves = rules.cheapest_moves([scale * change for change in changes], fares, congestion)
-        assert rules.cost_of(moves, fares, congestion) == pytest.approx(scale * cheapest)
+        moves = cheapest_moves([scale * change for change in changes], fares, congestion)
+        assert cost_of(moves, fares, congestion) == pytest.approx(scale * cheapest)
 
 
 def test_an_episode_of_the_public_benchmark(city):

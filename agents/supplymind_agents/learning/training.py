@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from supplymind.harness.episode import BASELINE, Episode
+from supplymind.harness.episode import BASELINE, episode_of_case
 from supplymind.harness.errors import UsageError, check_count
 from supplymind.harness.evaluation.fingerprint import fingerprint
 from supplymind.harness.pools import check_seed
@@ -107,14 +107,14 @@ class _Trial:
     def __init__(self, task: Task, episodes: int) -> None:
         self._task = task
         self._cases = list(dict.fromkeys(task.case(seed, "eval") for seed in range(episodes)))
-        played = [Episode.of_case(task, case) for case in self._cases]
+        played = [episode_of_case(task, case) for case in self._cases]
         self.baseline_rewards = [step.reward for episode in played for step in episode.rollout(BASELINE)]
         self.baseline = fmean(episode.result for episode in played)
 
     def play(self, saved: Saved) -> tuple[float, float | None]:
         """The mean result, and the mean normalised one if that needs no reference to play."""
         played = [
-            Episode.of_case(self._task, case).play(partial(TrainedPolicy, saved)) for case in self._cases
+            episode_of_case(self._task, case).play(partial(TrainedPolicy, saved)) for case in self._cases
         ]
         is_banked = all(case.anchors for case in self._cases)
         normalized = fmean(episode.grade().normalized for episode in played) if is_banked else None

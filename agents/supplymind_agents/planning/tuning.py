@@ -70,7 +70,7 @@ def tune(scenario: Scenario, variant: str, start: Settings, episodes: int) -> Se
 
 def _tune_job(job: tuple[str, str, int]) -> Settings:
     task, variant, episodes = job
-    scenario = load_task(task, "supplymind").scenario
+    scenario = load_task(task, environment="supplymind").scenario
     assert isinstance(scenario, Scenario)
     return tune(world_for(scenario, variant), variant, tuned_settings(scenario.name, variant), episodes)
 

@@ -140,7 +140,9 @@ def test_an_evaluation_keeps_the_weights_that_it_began_with(tmp_path):
 
 def test_the_shipped_policy_is_small_and_reaches_its_mark():
     assert SHIPPED.stat().st_size < 1_000_000
-    (summary,) = supplymind.evaluate("learned", "scarcity_negotiation", episodes=20, workers=1).summaries
+    (summary,) = supplymind.evaluate(
+        "learned", "scarcity_negotiation", episodes=20, workers=1
+    ).summary.itertuples()
     assert summary.normalized >= 0.2
 
 

@@ -1,9 +1,8 @@
-from caravan.catalogue import Item
 from caravan.game import CaravanGame
 from caravan.generator import Puzzle, fitted
-from caravan.scenario import CaravanScenario, Door
+from caravan.scenario import Door, Item, Scenario
 from caravan.views.arrays import CaravanArrays
-from caravan.views.typed import Observation, Place
+from caravan.views.typed import Observation, Placement
 from supplymind_agents.learning.networks import Array
 from supplymind_agents.learning.seats.base import FlatSeat, Recipe, check_fit
 
@@ -24,7 +23,7 @@ class Designer(FlatSeat):
         entropy=0.01,
     )
 
-    def __init__(self, scenario: CaravanScenario) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._view = scenario, CaravanArrays(scenario)
         self._use(self._view, centre=0.0, spread=1.0)
 
@@ -59,5 +58,5 @@ class Designer(FlatSeat):
     def mask(self) -> Array:
         return self._view.mask(self._game)
 
-    def decode(self, action: Array) -> Place:
+    def decode(self, action: Array) -> Placement:
         return self._view.decode(self._game, int(action))

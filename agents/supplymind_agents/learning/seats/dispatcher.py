@@ -1,8 +1,8 @@
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from fleetmind.scenario import FleetScenario
-from fleetmind.shifts import legal_shifts
+from fleetmind.rules.shifts import legal_shifts
+from fleetmind.scenario import Scenario
 from fleetmind.views.arrays import FleetArrays
 from fleetmind.views.typed import Dispatch, Observation
 from supplymind_agents.learning.networks import Array
@@ -25,7 +25,7 @@ class Dispatcher(FlatSeat):
         entropy=0.1,  # with less, it settles on staying put
     )
 
-    def __init__(self, scenario: FleetScenario) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._view = scenario, FleetArrays(scenario)
         self._table = np.zeros((3, scenario.total_rounds, len(scenario.zones)))  # filled as rounds are seen
         self._use(self._view, centre=0.5, spread=0.15)

@@ -1,19 +1,18 @@
 """Caravan's seat. The model is asked for one item at a time."""
 
 from caravan import baseline
-from caravan.catalogue import Item
-from caravan.floor import Floor, Rectangle
 from caravan.generator import Fittings, Puzzle
-from caravan.rules import Layout
-from caravan.scenario import FREE_MARK, Chassis, Door
-from caravan.views.typed import PASS, Area, ChassisView, ItemView, Observation, Place, PlacedItem
+from caravan.rules.floor import Floor, Rectangle
+from caravan.rules.round import Layout
+from caravan.scenario import FREE_MARK, Chassis, Door, Item
+from caravan.views.typed import PASS, Area, ChassisView, ItemView, Observation, PlacedItem, Placement
 from supplymind.harness.console import one_line
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
 
 
 class DesignerBriefing(Briefing):
-    action_model = Place
+    action_model = Placement
     observation: Observation
 
     def __init__(self, observation: Observation) -> None:
@@ -25,11 +24,11 @@ class DesignerBriefing(Briefing):
     def moment(self) -> tuple[int, ...]:
         return (self.observation.step_count,)
 
-    def forced_action(self) -> Place | None:
+    def forced_action(self) -> Placement | None:
         """Once nothing fits any more, the steps that are left can only be spent."""
         return None if self._asked else self.idle()
 
-    def focus_on(self, action: Place) -> None:
+    def focus_on(self, action: Placement) -> None:
         self._asked = next((item for item in self._waiting if item.id == action.item_id), self._asked)
 
     def game_rules(self) -> str:
@@ -73,21 +72,21 @@ class DesignerBriefing(Briefing):
     def choices(self) -> dict[str, list[str]]:
         return {"item_id": [self._asked.id] if self._asked else []}
 
-    def example(self) -> Place:
+    def example(self) -> Placement:
         return self._first_place(self._asked) if self._asked else self.idle()
 
-    def _first_place(self, item: ItemView) -> Place:
+    def _first_place(self, item: ItemView) -> Placement:
         anywhere = item.model_copy(update={"zone_preference": "any"})
         return baseline.reactive(self.observation.model_copy(update={"unplaced_items": [anywhere]}))
 
-    def fault(self, action: Place) -> str | None:
+    def fault(self, action: Placement) -> str | None:
         outcome = _layout(self.observation).place(action.item_id, action.x, action.y, action.rotation)
         return None if outcome.kind == "placed" else outcome.detail
 
-    def baseline(self) -> Place:
+    def baseline(self) -> Placement:
         return baseline.reactive(self.observation)
 
-    def idle(self) -> Place:
+    def idle(self) -> Placement:
         return baseline.noop(self.observation)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from fleetmind import baseline
 from fleetmind.game import FleetGame
-from fleetmind.scenario import FleetScenario
+from fleetmind.scenario import Scenario
 from fleetmind.views.typed import Dispatch, Observation
 from supplymind.harness.console import one_line
 from supplymind_agents.llm.briefings.base import Briefing
@@ -65,7 +65,7 @@ class DispatcherBriefing(Briefing):
             "max_repositions_per_round": info.max_repositions_per_round,
             "rounds": [{"orders": [0] * len(zones)}] * 2,
         }
-        return FleetGame(FleetScenario.parse(city), 0).step(action)[1].get("invalid_reason")
+        return FleetGame(Scenario.parse(city), 0).step(action)[1].get("invalid_reason")
 
     def baseline(self) -> Dispatch:
         return baseline.reactive(self.observation)

@@ -1,4 +1,4 @@
-"""Fleetmind for Gymnasium and PettingZoo."""
+"""One city at a time, for Gymnasium and PettingZoo."""
 
 from fleetmind.views.arrays import FleetArrays
 from supplymind.harness.single_seat import SingleSeatEnv, SingleSeatParallelEnv

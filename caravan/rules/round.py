@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from caravan.floor import Floor
-from caravan.generator import Placement, Puzzle, placement
+from caravan.generator import Place, Puzzle, place_at
+from caravan.rules.floor import Floor
 from supplymind.harness.errors import brief
 
 PLACEMENT_REWARD = 0.05
@@ -18,14 +18,14 @@ class Outcome(NamedTuple):
     reward: float
 
 
-def zone_of(floor: Floor, place: Placement) -> str:
+def zone_of(floor: Floor, place: Place) -> str:
     return "front" if 2 * place.y + place.height < floor.height else "rear"
 
 
 class Layout:
     def __init__(self, floor: Floor, puzzle: Puzzle) -> None:
         self.floor, self.puzzle = floor, puzzle
-        self.placed: list[Placement] = []
+        self.placed: list[Place] = []
         self.unplaced = {item.id: item for item in puzzle.items}
         self._taken = puzzle.reserved
 
@@ -39,7 +39,7 @@ class Layout:
             return Outcome(
                 "invalid_reason", f"{item_id} {self._crossing(x, y, width, height)}", -MISFIT_PENALTY
             )
-        place = placement(floor, item, x, y, rotation)
+        place = place_at(floor, item, x, y, rotation)
         if place.cells & self._taken:
             return Outcome("invalid_reason", f"{item_id} {self._overlap(place.cells)}", -MISFIT_PENALTY)
         self.placed.append(place)

@@ -7,15 +7,15 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from fleetmind import rules
 from fleetmind.environment import ENVIRONMENT
 from fleetmind.generator import Conditions, generate_batch
-from fleetmind.scenario import Fares, FleetScenario
-from fleetmind.shifts import all_shifts, legal_shifts, steered_in_batch
+from fleetmind.rules.round import Outcome, cheapest_moves, cost_of, penalty_for, serve
+from fleetmind.rules.shifts import all_shifts, legal_shifts, steered_in_batch
+from fleetmind.scenario import Fares, Scenario
 from fleetmind.views.arrays import FleetArrays
 from supplymind.harness.batch import Infos, LockstepEnv, Observations, Rewards, Seeds
 from supplymind.harness.errors import ActionError
-from supplymind.harness.single_seat import no_mask
+from supplymind.harness.single_seat.arrays import no_mask
 from supplymind.harness.tasks import TaskLike, load_task
 
 MOST_REMEMBERED_COSTS = 100_000
@@ -25,13 +25,14 @@ class FleetmindVectorEnv(LockstepEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        task: TaskLike | None = None,
+        task: TaskLike = ENVIRONMENT.default_task,
+        *,
         pool: str = "train",
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         render_mode: None = None,
     ) -> None:
-        loaded = load_task(ENVIRONMENT.default_task if task is None else task, ENVIRONMENT.name)
-        self._scenario = cast(FleetScenario, loaded.scenario)
+        loaded = load_task(task, environment=ENVIRONMENT.name)
+        self._scenario = cast(Scenario, loaded.scenario)
         self._view = FleetArrays(self._scenario)
         spaces = self._view.observation_space, self._view.action_space
         rounds = self._scenario.total_rounds
@@ -74,11 +75,11 @@ class FleetmindVectorEnv(LockstepEnv):
     def _play(self, actions: Any) -> tuple[Observations, Rewards, Infos]:
         scenario, couriers = self._scenario, self._couriers
         today = Conditions(*self._table[:, self._round_index])
-        outcome = rules.Outcome((), *rules.serve(scenario, couriers, today))
+        outcome = Outcome((), *serve(scenario, couriers, today))
         self._round_index += 1
         if self._round_index < scenario.total_rounds:
             changes = self._changes(actions)
-            penalty = rules.penalty_for(scenario, couriers + changes, changes)
+            penalty = penalty_for(scenario, couriers + changes, changes)
             changes *= penalty == 0
             self._couriers = couriers + changes
             cost = self._move_costs(changes, today.congestion)
@@ -121,4 +122,4 @@ class _KnownCosts(dict[bytes, float]):
 
 
 def _move_cost(fares: Fares, changes: list[int], congestion: list[float]) -> float:
-    return rules.cost_of(rules.cheapest_moves(changes, fares, congestion), fares, congestion)
+    return cost_of(cheapest_moves(changes, fares, congestion), fares, congestion)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fleetmind import rules
 from fleetmind.game import FleetGame
-from fleetmind.planning import Forecast, best_plan
+from fleetmind.reference.plans import Forecast, best_plan
+from fleetmind.rules.round import play_round
 from fleetmind.views.typed import Dispatch, Observation
 from supplymind.harness.environment import PrivilegedPolicy
 
@@ -34,7 +34,7 @@ def solve(game: FleetGame) -> Solution:
     targets = [*plan.targets, plan.targets[-1] if plan.targets else list(game.couriers)]
     couriers, reward = game.couriers, 0.0
     for today, target in zip(rounds, targets, strict=True):
-        outcome = rules.play_round(scenario, couriers, today, tuple(target), is_last=today is rounds[-1])
+        outcome = play_round(scenario, couriers, today, tuple(target), is_last=today is rounds[-1])
         couriers, reward = outcome.couriers, reward + outcome.reward
     return Solution(targets, reward, float(settled) + plan.bound)
 

@@ -1,14 +1,14 @@
 """How good a layout is. Every metric lies between 0 and 1."""
 
-from caravan.floor import Floor
-from caravan.generator import Fittings, Placement, Puzzle, centre_of_mass_y
-from caravan.rules import zone_of
-from caravan.scenario import CaravanScenario, Scoring
+from caravan.generator import Fittings, Place, Puzzle, centre_of_mass_y
+from caravan.rules.floor import Floor
+from caravan.rules.round import zone_of
+from caravan.scenario import Scenario, Scoring
 
 IDEAL_FILL = 0.7
 
 
-def measure(scenario: CaravanScenario, puzzle: Puzzle, placed: list[Placement]) -> dict[str, float]:
+def measure(scenario: Scenario, puzzle: Puzzle, placed: list[Place]) -> dict[str, float]:
     floor, fittings = scenario.floor, puzzle.fittings
     filled, free = _cells(floor, fittings, placed)
     fill = filled.bit_count() / (floor.width * floor.height)
@@ -42,17 +42,17 @@ def score(scoring: Scoring, metrics: dict[str, float]) -> float:
     return min(1.0, total + scoring.completion_bonus * (feasibility == 1))
 
 
-def walkway(floor: Floor, fittings: Fittings, placed: list[Placement]) -> int:
+def walkway(floor: Floor, fittings: Fittings, placed: list[Place]) -> int:
     """The cells on a path of full width from the door."""
     return floor.walkable(_cells(floor, fittings, placed)[1], fittings.doorway)
 
 
-def unreachable(floor: Floor, fittings: Fittings, placed: list[Placement]) -> list[Placement]:
+def unreachable(floor: Floor, fittings: Fittings, placed: list[Place]) -> list[Place]:
     within_reach = floor.beside(walkway(floor, fittings, placed))
     return [place for place in placed if not place.cells & within_reach]
 
 
-def _cells(floor: Floor, fittings: Fittings | None, placed: list[Placement]) -> tuple[int, int]:
+def _cells(floor: Floor, fittings: Fittings | None, placed: list[Place]) -> tuple[int, int]:
     """Those under an item, and those that are free."""
     filled = 0
     for place in placed:
@@ -60,7 +60,7 @@ def _cells(floor: Floor, fittings: Fittings | None, placed: list[Placement]) -> 
     return filled, floor.everywhere ^ filled ^ (fittings.arch_cells if fittings else 0)
 
 
-def _weight_balance(floor: Floor, placed: list[Placement]) -> float:
+def _weight_balance(floor: Floor, placed: list[Place]) -> float:
     total = to_left = to_front = 0.0
     for place in placed:
         weight = place.item.weight_kg
@@ -70,7 +70,7 @@ def _weight_balance(floor: Floor, placed: list[Placement]) -> float:
     return (max(0.0, 1 - 2 * (abs(to_left) / total)) + max(0.0, 1 - 1.5 * (abs(to_front) / total))) / 2
 
 
-def _accessibility(beside_free: int, placed: list[Placement]) -> float:
+def _accessibility(beside_free: int, placed: list[Place]) -> float:
     accessible = total = 0
     for place in placed:
         weight = 4 - place.item.accessibility_priority
@@ -79,7 +79,7 @@ def _accessibility(beside_free: int, placed: list[Placement]) -> float:
     return accessible / total
 
 
-def _towing_balance(fittings: Fittings, placed: list[Placement]) -> float:
+def _towing_balance(fittings: Fittings, placed: list[Place]) -> float:
     centre, (first, last) = centre_of_mass_y(placed), fittings.window
     outside = round(max(first - centre, centre - last, 0.0), 9)
     return max(0.0, 1 - outside / fittings.chassis.towing_tolerance)

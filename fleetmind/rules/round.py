@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fleetmind.generator import Conditions
-from fleetmind.scenario import Fares, FleetScenario
+from fleetmind.scenario import Fares, Scenario
 from supplymind.harness.errors import brief
 
 INVALID_TARGET_PENALTY = 8.0
@@ -49,7 +49,7 @@ class Outcome(NamedTuple):
 
 
 def play_round(
-    scenario: FleetScenario,
+    scenario: Scenario,
     couriers: tuple[int, ...],
     today: Conditions,
     target: tuple[int, ...],
@@ -68,7 +68,7 @@ def play_round(
     return Outcome(target, *service, moves, cost_of(moves, scenario.fares, today.congestion))
 
 
-def serve(scenario: FleetScenario, couriers: ByZone, today: Conditions) -> tuple[Any, Any, Any, Any]:
+def serve(scenario: Scenario, couriers: ByZone, today: Conditions) -> tuple[Any, Any, Any, Any]:
     """The orders served and missed, the revenue, and the penalty for those missed."""
     served, revenue = 0, 0.0
     for present, orders, reward in zip(couriers, today.orders, today.reward_per_order, strict=True):
@@ -79,7 +79,7 @@ def serve(scenario: FleetScenario, couriers: ByZone, today: Conditions) -> tuple
     return served, missed, revenue, missed * scenario.missed_order_penalty
 
 
-def penalty_for(scenario: FleetScenario, target: ByZone, changes: ByZone) -> Any:
+def penalty_for(scenario: Scenario, target: ByZone, changes: ByZone) -> Any:
     """0 for a target that is carried out."""
     fleet = scenario.total_couriers
     invalid = (sum(target) != fleet) | (sum(map(abs, target)) != fleet)  # they differ if a count is negative
@@ -91,7 +91,7 @@ def _moved(changes: ByZone) -> Any:
     return sum(map(abs, changes)) // 2
 
 
-def _fault(scenario: FleetScenario, target: Sequence[int], changes: Sequence[int]) -> str:
+def _fault(scenario: Scenario, target: Sequence[int], changes: Sequence[int]) -> str:
     for zone_id, count in zip(scenario.zone_ids, target, strict=True):
         if count < 0:
             return f"zone {zone_id!r} would have {brief(count)} couriers"
@@ -100,7 +100,7 @@ def _fault(scenario: FleetScenario, target: Sequence[int], changes: Sequence[int
     return f"the target moves {_moved(changes)} couriers, and the cap is {scenario.max_repositions_per_round}"
 
 
-def naming_fault(scenario: FleetScenario, named: Sequence[str]) -> str | None:
+def naming_fault(scenario: Scenario, named: Sequence[str]) -> str | None:
     """An action must name each zone exactly once."""
     missing = dict.fromkeys(scenario.zone_ids)
     for zone_id in named:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fleetmind.rules.shifts import all_shifts, has_few_shifts
 from fleetmind.scenario import Fares
-from fleetmind.shifts import all_shifts, has_few_shifts
 
 MOST_ALLOCATIONS = 500
 MOST_SHIFTS = 600

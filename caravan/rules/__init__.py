@@ -1,0 +1,1 @@
+"""The rules. Start with `round.py`; `metrics.py` scores a layout, and `floor.py` is the geometry."""

@@ -1,0 +1,1 @@
+"""The PettingZoo and Gymnasium envs, single and batched."""

@@ -1,0 +1,1 @@
+"""The rules. Start with `round.py`; `shifts.py` lists and builds legal moves."""
