@@ -25,19 +25,15 @@ def random(observation: Observation) -> Placement:
 def reactive(observation: Observation) -> Placement:
     """The next item that fits, in the first free place of its own zone, or else the first anywhere."""
     for item, places in _free_places(observation, observation.unplaced_items):
-        in_own_zone = (
-            (y, x, rotation)
-            for y, x, rotation in places
-            if item.zone_preference
-            == (
-                "front"
-                if 2 * y + (item.width if rotation else item.height) < observation.grid_height
-                else "rear"
-            )
-        )
+        in_own_zone = (place for place in places if _zone(observation, item, place) == item.zone_preference)
         y, x, rotation = next(in_own_zone, places[0])
         return Placement.model_validate({"item_id": item.id, "x": x, "y": y, "rotation": rotation})
     return noop(observation)
+
+
+def _zone(observation: Observation, item: ItemView, place: tuple[int, int, int]) -> str:
+    y, _, rotation = place
+    return "front" if 2 * y + (item.width if rotation else item.height) < observation.grid_height else "rear"
 
 
 def _free_places(

@@ -3,6 +3,9 @@
 const ZONE_COLOURS = { front: "#f3cf98", rear: "#a9c8e8", any: "#d3cde6" };
 const FLOOR = "#faf7f0", AISLE = "#ece6d6", MOST_LISTED = 16;
 
+// As zone_coherence sees it: storage belongs at the rear.
+const zoneOf = (item) => (item.zone_preference === "any" && item.item_type === "storage" ? "rear" : item.zone_preference);
+
 function placedItem({ item, x, y, rotation }, cell, area, unreachable, newest) {
   const [width, height] = rotation ? [item.height, item.width] : [item.width, item.height];
   const words = [...item.id.split("_"), `${number(item.weight_kg)} kg`];
@@ -13,7 +16,7 @@ function placedItem({ item, x, y, rotation }, cell, area, unreachable, newest) {
     "g",
     { class: "item" },
     tip(`${item.id} at x=${x}, y=${y}`),
-    area({ x, y, width, height }, { fill: ZONE_COLOURS[item.zone_preference] ?? ZONE_COLOURS.any, ...edge }),
+    area({ x, y, width, height }, { fill: ZONE_COLOURS[zoneOf(item)], ...edge }),
     words.map((word, row) => label(cx, cy + row * size * 1.1, word, { ...CENTRED, "font-size": size })),
   );
 }

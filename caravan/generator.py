@@ -62,7 +62,7 @@ def generate(scenario: Scenario, seed: int) -> Puzzle:
         return Puzzle(scenario.items)
     if scenario.briefs is None:
         assert chassis.door is not None and chassis.axle_y is not None
-        return fitted(scenario.items, chassis, chassis.door, chassis.axle_y, scenario.floor)
+        return _fitted(scenario.items, chassis, chassis.door, chassis.axle_y, scenario.floor)
     rng = SplitMix64(seed)
     name = rng.choice(list(scenario.briefs))
     for _ in range(ATTEMPTS):
@@ -74,7 +74,7 @@ def generate(scenario: Scenario, seed: int) -> Puzzle:
     )
 
 
-def fitted(items: tuple[Item, ...], chassis: Chassis, door: Door, axle_y: float, floor: Floor) -> Puzzle:
+def _fitted(items: tuple[Item, ...], chassis: Chassis, door: Door, axle_y: float, floor: Floor) -> Puzzle:
     doorway, arches = chassis.doorway(door, floor), chassis.arches(axle_y, floor)
     arch_cells = floor.cells(*arches[0]) | floor.cells(*arches[1])
     nearest, furthest = chassis.towing_window
@@ -145,4 +145,4 @@ def _attempt(scenario: Scenario, chassis: Chassis, brief: Brief, rng: SplitMix64
         return None
     chosen = {place.item.id: place.item for place in placed}
     items = tuple([chosen[item_id] for item_id in scenario.item_by_id if item_id in chosen])
-    return fitted(items, chassis, door, axle_y, floor)._replace(witness=tuple(placed))
+    return _fitted(items, chassis, door, axle_y, floor)._replace(witness=tuple(placed))

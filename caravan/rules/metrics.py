@@ -17,9 +17,7 @@ def measure(scenario: Scenario, puzzle: Puzzle, placed: list[Place]) -> dict[str
     metrics = {
         "feasibility": len(placed) / len(puzzle.items),
         "weight_balance": _weight_balance(floor, placed) if placed else 0.0,
-        "space_utilisation": fill / IDEAL_FILL
-        if fill <= IDEAL_FILL
-        else max(0.0, 1 - 5 * (fill - IDEAL_FILL)),
+        "space_utilisation": _space_utilisation(fill),
         "zone_coherence": coherent / len(placed) if placed else 0.0,
         "aisle_score": (aisle & free).bit_count() / aisle.bit_count(),
         "accessibility": _accessibility(floor.beside(free), placed) if placed else 0.0,
@@ -68,6 +66,10 @@ def _weight_balance(floor: Floor, placed: list[Place]) -> float:
         to_left += weight if 2 * place.x + place.width < floor.width else -weight
         to_front += weight if zone_of(floor, place) == "front" else -weight
     return (max(0.0, 1 - 2 * (abs(to_left) / total)) + max(0.0, 1 - 1.5 * (abs(to_front) / total))) / 2
+
+
+def _space_utilisation(fill: float) -> float:
+    return fill / IDEAL_FILL if fill <= IDEAL_FILL else max(0.0, 1 - 5 * (fill - IDEAL_FILL))
 
 
 def _accessibility(beside_free: int, placed: list[Place]) -> float:

@@ -70,9 +70,8 @@ class CaravanArrays(ArrayView):
             self._observation[-2:] = [min(max(edge / self._height, 0), 1) for edge in fittings.window]
 
     def _occupy(self, x: int, y: int, width: int, height: int, value: float = 1.0) -> None:
-        self._observation[: self._cells].reshape(self._height, self._width)[y : y + height, x : x + width] = (
-            value
-        )
+        grid = self._observation[: self._cells].reshape(self._height, self._width)
+        grid[y : y + height, x : x + width] = value
         columns = self._reaching_column[x] & self._before_column[x + width]
         self._legal ^= self._legal & columns & self._reaching_row[y] & self._before_row[y + height]
 
@@ -101,9 +100,8 @@ class CaravanArrays(ArrayView):
         """Passing is offered only when nothing fits, so that the mask is never empty."""
         self._catch_up(game)
         packed = (self._legal or 1 << self._pass).to_bytes(self._pass // 8 + 1, "little")
-        return np.unpackbits(np.frombuffer(packed, np.uint8), count=self._pass + 1, bitorder="little").view(
-            np.int8
-        )
+        flags = np.unpackbits(np.frombuffer(packed, np.uint8), count=self._pass + 1, bitorder="little")
+        return flags.view(np.int8)
 
     def decode(self, game: CaravanGame, action: Any) -> Placement:
         if action == self._pass:

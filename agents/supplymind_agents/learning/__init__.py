@@ -1,6 +1,7 @@
 """Reinforcement learning for any task: training with PPO, and trained policies that play on NumPy."""
 
-from supplymind_agents.learning.policy import Learned, load_policy
+from supplymind_agents.learning.policy import Learned
+from supplymind_agents.learning.policy import load_policy as load_policy  # an entry point
 from supplymind_agents.learning.training import Training, train
 
-__all__ = ["Learned", "Training", "load_policy", "train"]
+__all__ = ["Learned", "Training", "train"]

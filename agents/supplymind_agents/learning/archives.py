@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from supplymind.harness.errors import UsageError
+from supplymind.harness.errors import UsageError, check_format_version
 from supplymind_agents.learning.networks import Weights
 
 FORMAT_VERSION = 1  # also stands for the networks, and for the layout of the arrays that they read and write
@@ -52,6 +52,8 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Weights]:
         raise foreign from None
     if found != f"supplymind {kind}":
         raise foreign
-    if version != FORMAT_VERSION:
-        raise UsageError(f"{path}: its format_version is not {FORMAT_VERSION}, so it needs another release")
+    try:
+        check_format_version(version, FORMAT_VERSION)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
     return header, arrays

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from supplymind.harness import registry
-from supplymind.harness.errors import UsageError
+from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind.harness.models import Action, Scenario
 from supplymind_agents.learning.archives import read_archive, write_archive
 from supplymind_agents.learning.networks import Layers, Weights, new_weights
@@ -52,8 +52,16 @@ class TrainedPolicy:
 
     def __init__(self, saved: Saved) -> None:
         self._seat, self._layers = seat_for(saved.scenario), Layers(saved.weights)
+        self._environment = saved.scenario.environment
+        self._observation_model = registry.environment(self._environment).observation_model
 
     def __call__(self, observation: Any) -> Action:
+        if not isinstance(observation, self._observation_model):
+            kind = type(observation)
+            raise FatalPolicyError(
+                f"this is a policy for {self._environment}, and cannot play from {kind.__module__}."
+                f"{kind.__name__}: it needs a {self._environment}.Observation"
+            )
         features = self._seat.observe(observation)
         outputs, mask = self._seat.network(self._layers, features[None])[0][0], self._seat.mask()
         if mask is None:
@@ -61,8 +69,8 @@ class TrainedPolicy:
         return self._seat.decode(np.where(mask, outputs, -np.inf).argmax())
 
 
-def load_policy(path: str | Path, environment: str | None = None) -> Any:
-    """What makes a fresh policy for each episode, as a class does. The file is read now, and only once."""
+def load_policy(path: str, environment: str) -> Any:
+    """The entry point for .npz files. It reads one now, and returns what makes a policy for each episode."""
     return partial(TrainedPolicy, Saved.read(Path(path).expanduser(), environment))
 
 
@@ -72,7 +80,7 @@ def _shipped() -> Saved:
 
 
 class Learned(TrainedPolicy):
-    """The network that ships with the package. It plays SupplyMind scenarios of any size."""
+    """The policy in a file that `train` saved. The default is the shipped one, for any SupplyMind task."""
 
-    def __init__(self) -> None:
-        super().__init__(_shipped())
+    def __init__(self, path: str | Path | None = None) -> None:
+        super().__init__(_shipped() if path is None else Saved.read(Path(path).expanduser()))

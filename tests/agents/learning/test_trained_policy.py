@@ -13,7 +13,7 @@ from supplymind.harness import registry
 from supplymind.harness.evaluation.players import Player, policy_fingerprint
 from supplymind.views.array_proposal import LEVERS
 from supplymind.views.arrays import FEATURES
-from supplymind_agents.learning import archives, load_policy
+from supplymind_agents.learning import Learned, archives
 from supplymind_agents.learning.networks import Layers, new_weights
 from supplymind_agents.learning.policy import SHIPPED, Saved
 from supplymind_agents.learning.seats import seat_for
@@ -60,6 +60,24 @@ def test_a_saved_file_is_a_policy_that_plays_legally(task, tmp_path):
     episode = supplymind.Episode(task, pool="train").play(saved_file(tmp_path, task))
     assert episode.result != supplymind.Episode(task, pool="train").play("noop").result
     assert task == "task_expert" or episode.game.metrics()["illegal_entries"] == 0  # a full floor must pass
+
+
+def test_a_caravan_policy_keeps_off_another_chassis(tmp_path):
+    wider = supplymind.load_task("task_expert").scenario.changed(chassis={"arch_depth": 3, "arch_length": 6})
+    episode = supplymind.Episode(wider, pool="train")
+    assert not any("invalid_reason" in s.info for s in episode.rollout(saved_file(tmp_path, "task_expert")))
+
+
+def test_a_policy_object_plays_as_its_file_does(tmp_path):
+    path = saved_file(tmp_path)
+    policy = Learned(path)
+    for seed in range(2):
+        by_object, by_file = (supplymind.Episode("easy_dispatch", seed).play(each) for each in (policy, path))
+        assert by_object.observation == by_file.observation
+    with pytest.raises(UsageError, match="a policy for fleetmind, and cannot play from caravan"):
+        policy(supplymind.Episode("task_easy").observation)
+    with pytest.raises(UsageError, match=r"cannot play from builtins\.dict"):
+        policy(supplymind.Episode("easy_dispatch").observation.model_dump())
 
 
 def test_the_shelf_network_treats_sites_alike():
@@ -109,7 +127,10 @@ def rewritten(path, header=None, **arrays):
         (lambda path: np.savez(path, x=np.zeros(1)), "not a policy"),
         (lambda path: rewritten(path, value_bias=np.array([print])), "not a policy"),  # a pickle
         (lambda path: rewritten(path, {"format": "supplymind run"}), "not a policy"),
-        (lambda path: rewritten(path, {"format_version": 2}), "needs another release"),
+        (
+            lambda path: rewritten(path, {"format_version": 2}),
+            "policy.npz: format_version 2 needs a newer release",
+        ),
         (lambda path: rewritten(path, {"scenario": 3}), "policy.npz"),
         (lambda path: rewritten(path, value_bias=np.zeros(2, "f4")), "do not fit"),
         (lambda path: rewritten(path, value_bias=np.full(1, np.nan, "f4")), "not finite"),
@@ -119,13 +140,13 @@ def test_a_bad_file_gets_a_clear_error(damage, message, tmp_path):
     path = saved_file(tmp_path)
     damage(tmp_path / "policy.npz")
     with pytest.raises(UsageError, match=message):
-        load_policy(path)
+        Learned(path)
 
 
 def test_a_file_past_the_limit_is_not_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "MOST_BYTES", 1000)
     with pytest.raises(UsageError, match="more than the limit"):
-        load_policy(saved_file(tmp_path))
+        Learned(saved_file(tmp_path))
 
 
 def test_an_evaluation_keeps_the_weights_that_it_began_with(tmp_path):

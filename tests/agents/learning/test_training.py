@@ -53,6 +53,15 @@ def test_a_policy_that_is_no_part_of_a_run_is_not_overwritten(tmp_path):
     assert (tmp_path / "policy.npz").read_bytes() == b"mine"
 
 
+def test_a_run_of_a_newer_release_is_refused_and_kept(tmp_path):
+    header = b'{"format": "supplymind run", "format_version": 2}'
+    np.savez(tmp_path / "state.npz", header=np.frombuffer(header, np.uint8))
+    before = (tmp_path / "state.npz").read_bytes()
+    with pytest.raises(UsageError, match=r"state\.npz: format_version 2 needs a newer release"):
+        train("easy_dispatch", tmp_path)
+    assert (tmp_path / "state.npz").read_bytes() == before
+
+
 @pytest.mark.integration
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_trains(task, tmp_path):

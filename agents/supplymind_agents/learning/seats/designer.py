@@ -1,7 +1,7 @@
 from caravan.game import CaravanGame
-from caravan.generator import Puzzle, fitted
-from caravan.scenario import Door, Item, Scenario
+from caravan.scenario import Scenario
 from caravan.views.arrays import CaravanArrays
+from caravan.views.rebuilding import rebuilt_layout
 from caravan.views.typed import Observation, Placement
 from supplymind_agents.learning.networks import Array
 from supplymind_agents.learning.seats.base import FlatSeat, Recipe, check_fit
@@ -28,32 +28,18 @@ class Designer(FlatSeat):
         self._use(self._view, centre=0.0, spread=1.0)
 
     def observe(self, observation: Observation) -> Array:
-        self._game = CaravanGame(self._scenario, 0, self._puzzle(observation))
-        for place in observation.placed_items:
-            self._game.layout.place(place.item.id, place.x, place.y, place.rotation)
-        self._game.step_count = min(observation.step_count, self._scenario.max_steps)
-        return self._view.observe(self._game)
-
-    def _puzzle(self, observation: Observation) -> Puzzle:
-        scenario, chassis = self._scenario, observation.chassis
-        shown = [*(place.item for place in observation.placed_items), *observation.unplaced_items]
-        items = tuple(Item.model_validate(dict(item)) for item in shown)
+        scenario, layout = self._scenario, rebuilt_layout(observation)
         known = {(item.id, item.size(0)) for item in scenario.items}
         check_fit(
             scenario.name,
             observation.task_id,
-            floor=(
-                (scenario.grid_width, scenario.grid_height),
-                (observation.grid_width, observation.grid_height),
-            ),
-            chassis=(scenario.chassis is not None, chassis is not None),
-            unknown_items=([], [item.id for item in items if (item.id, item.size(0)) not in known]),
+            floor=((scenario.grid_width, scenario.grid_height), (layout.floor.width, layout.floor.height)),
+            chassis=(scenario.chassis is not None, observation.chassis is not None),
+            unknown_items=([], [i.id for i in layout.puzzle.items if (i.id, i.size(0)) not in known]),
         )
-        if chassis is None or scenario.chassis is None:
-            return Puzzle(items)
-        offset = chassis.doorway.y if chassis.door_wall in ("left", "right") else chassis.doorway.x
-        door = Door.model_validate({"wall": chassis.door_wall, "offset": offset})
-        return fitted(items, scenario.chassis, door, chassis.axle_y, scenario.floor)
+        self._game = CaravanGame(scenario, 0, layout.puzzle)
+        self._game.layout, self._game.step_count = layout, min(observation.step_count, scenario.max_steps)
+        return self._view.observe(self._game)
 
     def mask(self) -> Array:
         return self._view.mask(self._game)

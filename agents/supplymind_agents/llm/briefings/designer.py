@@ -1,10 +1,8 @@
 """Caravan's seat. The model is asked for one item at a time."""
 
 from caravan import baseline
-from caravan.generator import Fittings, Puzzle
-from caravan.rules.floor import Floor, Rectangle
-from caravan.rules.round import Layout
-from caravan.scenario import FREE_MARK, Chassis, Door, Item
+from caravan.scenario import FREE_MARK
+from caravan.views.rebuilding import rebuilt_layout
 from caravan.views.typed import PASS, Area, ChassisView, ItemView, Observation, PlacedItem, Placement
 from supplymind.harness.console import one_line
 from supplymind_agents.llm.briefings.base import Briefing
@@ -80,7 +78,7 @@ class DesignerBriefing(Briefing):
         return baseline.reactive(self.observation.model_copy(update={"unplaced_items": [anywhere]}))
 
     def fault(self, action: Placement) -> str | None:
-        outcome = _layout(self.observation).place(action.item_id, action.x, action.y, action.rotation)
+        outcome = rebuilt_layout(self.observation).place(action.item_id, action.x, action.y, action.rotation)
         return None if outcome.kind == "placed" else outcome.detail
 
     def baseline(self) -> Placement:
@@ -88,31 +86,6 @@ class DesignerBriefing(Briefing):
 
     def idle(self) -> Placement:
         return baseline.noop(self.observation)
-
-
-def _layout(seen: Observation) -> Layout:
-    """The rules' own state, rebuilt from the observation."""
-    floor = Floor(seen.grid_width, seen.grid_height)
-    views = [placed.item for placed in seen.placed_items] + seen.unplaced_items
-    puzzle = Puzzle(tuple(Item.model_validate(view.model_dump()) for view in views))
-    if chassis := seen.chassis:
-        doorway, left, right = (Rectangle(**dict(a)) for a in (chassis.doorway, *chassis.wheel_arches))
-        arch_cells = floor.cells(*left) | floor.cells(*right)
-        offset = doorway.y if chassis.door_wall in ("left", "right") else doorway.x
-        fittings = Fittings(
-            Chassis.model_validate({"path_width": chassis.path_width}),
-            Door.model_validate({"wall": chassis.door_wall, "offset": offset}),
-            doorway,
-            (left, right),
-            arch_cells,
-            chassis.axle_y,
-            chassis.towing_window,
-        )
-        puzzle = Puzzle(puzzle.items, fittings, arch_cells | floor.cells(*doorway))
-    layout = Layout(floor, puzzle)
-    for placed in seen.placed_items:
-        layout.place(placed.item.id, placed.x, placed.y, placed.rotation)
-    return layout
 
 
 def _chassis(chassis: ChassisView) -> str:
