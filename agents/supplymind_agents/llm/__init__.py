@@ -3,7 +3,6 @@
 from supplymind_agents.llm.chats import export_chats
 from supplymind_agents.llm.client import ModelUnavailableError
 from supplymind_agents.llm.policy import LlmPolicy
-from supplymind_agents.llm.settings import NoModelError
 from supplymind_agents.llm.text_env import TextEnv
 
-__all__ = ["LlmPolicy", "ModelUnavailableError", "NoModelError", "TextEnv", "export_chats"]
+__all__ = ["LlmPolicy", "ModelUnavailableError", "TextEnv", "export_chats"]

@@ -35,21 +35,18 @@ def export_chats(
     policy: PolicyLike,
     task: TaskLike,
     path: str | Path,
-    episodes: int = 10,
     *,
+    episodes: int = 10,
     pool: str = "train",
     seed: int = 0,
     history: int = DEFAULT_HISTORY,
-    progress: bool = False,
+    progress: bool = True,
 ) -> Exported:
     """Writes a line a step. Until all are written, they are in a file beside `path` that ends in .partial."""
     task, path = load_task(task), Path(path).expanduser()
     found = find_policy(policy, task.environment)
-    episodes, pool, seed = (
-        check_count("episodes", episodes, MOST_EPISODES),
-        check_pool(pool),
-        check_seed(seed),
-    )
+    episodes = check_count("episodes", episodes, MOST_EPISODES)
+    pool, seed = check_pool(pool), check_seed(seed)
     if not isinstance(history, int) or not 0 <= history <= MOST_HISTORY:
         raise UsageError(f"history must be a whole number from 0 to {MOST_HISTORY:,}, not {brief(history)}")
     about = {

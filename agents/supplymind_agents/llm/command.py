@@ -19,7 +19,7 @@ def chats(
     history: Annotated[int, typer.Option(help="Earlier steps in each chat.")] = DEFAULT_HISTORY,
 ) -> None:
     """Export a policy's play as chat JSONL, for fine-tuning a language model."""
-    exported = export_chats(policy, task, out, episodes, pool=pool, seed=seed, history=history, progress=True)
+    exported = export_chats(policy, task, out, episodes=episodes, pool=pool, seed=seed, history=history)
     print(one_line(f"Wrote {exported.chats:,} chats to {out}."))
     if exported.left_out:
         print(f"Left out {exported.left_out:,} steps that were illegal or not the policy's own.")

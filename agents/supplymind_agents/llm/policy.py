@@ -43,9 +43,9 @@ class LlmPolicy:
     def __init__(
         self,
         model: str | None = None,
+        *,
         base_url: str | None = None,
         api_key: str | None = None,
-        *,
         fallback: bool | None = None,
         retries: int | None = None,
         history: int | None = None,
@@ -68,7 +68,6 @@ class LlmPolicy:
                 "network_retries": network_retries,
             }
         )
-        self.model = endpoint.model
         self._client = Client(endpoint, self._options)
         self._seats: dict[tuple[str, ...], _Seat] = {}
         self._counts: Counter[str] = Counter()
@@ -106,7 +105,7 @@ class LlmPolicy:
     def settings(self) -> dict[str, Any]:
         """What shapes the play. A stored run may go on under another key or at another address."""
         options = self._options.model_dump(exclude={"timeout", "network_retries"})
-        return {"model": self.model, "prompt_version": PROMPT_VERSION, **options}
+        return {"model": self._client.endpoint.model, "prompt_version": PROMPT_VERSION, **options}
 
     def _seat(self, briefing: Briefing) -> _Seat:
         seat = self._seats.get(briefing.seat)

@@ -161,10 +161,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _unwrapped(value: dict[str, Any], fields: Collection[str]) -> dict[str, Any]:
     """Without a wrapper, as in {"action": {...}}, and without remarks beside the action's fields."""
-    rest = {key: part for key, part in value.items() if key in fields or key not in REMARKS}
-    if any(key in fields for key in rest):
-        return rest
-    rest.pop("name", None)  # of a tool call
-    if len(rest) == 1 and (key := next(iter(rest))) in WRAPPERS and isinstance(rest[key], dict):
-        return _unwrapped(rest[key], fields)
-    return value
+    while True:
+        rest = {key: part for key, part in value.items() if key in fields or key not in REMARKS}
+        if any(key in fields for key in rest):
+            return rest
+        rest.pop("name", None)  # of a tool call
+        if len(rest) != 1 or (key := next(iter(rest))) not in WRAPPERS or not isinstance(rest[key], dict):
+            return value
+        value = rest[key]

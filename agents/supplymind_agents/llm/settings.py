@@ -14,10 +14,6 @@ DEFAULT_RETRIES = 3
 MOST_HISTORY = 1000
 
 
-class NoModelError(FatalPolicyError):
-    """No server or no model is set, so there is nobody to call."""
-
-
 class Options(Settings):
     """Each can also be set by a variable: LLM_ and its name in capitals."""
 
@@ -70,7 +66,7 @@ def find_endpoint(base_url: str | None, model: str | None, api_key: str | None) 
     model = (model or "").strip() or _variable("MODEL_NAME")
     if not base_url or not model:
         missing = ["API_BASE_URL"] * (not base_url) + ["MODEL_NAME"] * (not model)
-        raise NoModelError(
+        raise FatalPolicyError(
             f"the llm policy has no model to call: {' and '.join(missing)} not set. Set API_BASE_URL to an"
             " OpenAI-compatible server (such as http://127.0.0.1:8000/v1), MODEL_NAME to a model that it"
             " serves, and HF_TOKEN or OPENAI_API_KEY if it needs a key"

@@ -203,8 +203,8 @@ def test_a_policy_that_has_played_before_is_counted_afresh(server, city):
     server.script = ["pass"]
     policy = LlmPolicy(retries=0)
     assert [Episode(city).play(policy).usage["fallbacks"] for _ in range(2)] == [3, 3]
-    (row,) = supplymind.evaluate(policy, city, 1, workers=1, progress=False).rows
-    assert (row.usage["fallbacks"], policy.usage()["fallbacks"]) == (3, 6)
+    (row,) = supplymind.evaluate(policy, city, episodes=1, workers=1, progress=False).episodes.itertuples()
+    assert (row.fallbacks, policy.usage()["fallbacks"]) == (3, 6)
 
 
 def test_episodes_of_an_evaluation_wait_side_by_side(server, city):

@@ -114,6 +114,14 @@ def test_an_object_without_an_action_does_not_become_the_empty_one(value):
     assert read_object(json.dumps(value), FIELDS) == value
 
 
+def test_a_runaway_of_wrappers_is_read_or_refused():
+    """How deep `json` goes depends on Python's version."""
+    try:
+        assert read_object('{"action": ' * 1200 + GOOD + "}" * 1200, FIELDS) == MEANT
+    except ActionError as error:
+        assert "nested too deeply" in str(error)
+
+
 def test_doing_nothing_can_be_the_answer():
     assert read_object("I choose {} because nobody is short.", FIELDS) == {}
     assert read_object(f"{GOOD}\nWait, no. Final answer: {{}}", FIELDS) == {}

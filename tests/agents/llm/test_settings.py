@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from supplymind.harness.errors import FatalPolicyError
-from supplymind_agents.llm import LlmPolicy, NoModelError
+from supplymind_agents.llm import LlmPolicy
 from supplymind_agents.llm.settings import find_endpoint, find_options
 
 LOCAL = "http://127.0.0.1:9/v1"
@@ -26,7 +26,7 @@ def test_with_nothing_set_it_says_what_to_set(command, city, arguments):
 @pytest.mark.parametrize("variable", ["HF_TOKEN", "OPENAI_API_KEY"])
 def test_a_key_and_a_model_lead_to_no_default_address(monkeypatch, variable):
     monkeypatch.setenv(variable, "secret-0123456789")
-    with pytest.raises(NoModelError, match="API_BASE_URL not set"):
+    with pytest.raises(FatalPolicyError, match="API_BASE_URL not set"):
         LlmPolicy("some-model")
 
 
@@ -87,4 +87,4 @@ def test_a_bad_option_is_named(monkeypatch):
 def test_a_missing_extra_is_answered_with_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     with pytest.raises(FatalPolicyError, match=r'pip install "\.\[llm\]"'):
-        LlmPolicy("model", LOCAL)
+        LlmPolicy("model", base_url=LOCAL)

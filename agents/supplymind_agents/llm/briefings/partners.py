@@ -34,9 +34,8 @@ class _PartnerBriefing(Briefing):
 
     def _heading(self) -> str:
         seen = self.observation
-        return board.clock(seen) + f" Your utility last round: {number(seen.last_utility)}." * bool(
-            seen.round
-        )
+        utility = f" Your utility last round: {number(seen.last_utility)}." if seen.round else ""
+        return board.clock(seen) + utility
 
     def _proposals(self) -> str:
         asked = (
