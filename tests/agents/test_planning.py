@@ -10,7 +10,7 @@ from supplymind import Episode, UsageError
 from supplymind.audit.worlds import world_for
 from supplymind.personalities import PRESETS
 from supplymind.rules.scripts import price_level
-from supplymind_agents.planning import Adaptive, Informed, Planner, odds, tuning
+from supplymind_agents.planning import Adaptive, Informed, Planner, odds, policies, tuning
 from supplymind_agents.planning.settings import HABITS, TUNED, Settings, tuned_settings
 from tests.supplymind.tables import busy, order, plain
 
@@ -23,21 +23,13 @@ def played(policy, scenario, seed=0):
     return episode, answers
 
 
-def play_variant(variant, scenario, seed):
-    episode = Episode(scenario, seed, pool="train")
-    forms = {"planner": Planner, "informed": partial(Informed, episode.game)}
-    policy = forms.get(variant, partial(Adaptive, variant=variant))(Settings())
-    while not episode.done:
-        episode.step(policy(episode.observation))
-    return episode
-
-
 @pytest.mark.parametrize("variant", HABITS)
 def test_tuning_plays_the_game_that_users_see_and_all_of_it_is_legal(variant):
     scenario = world_for(busy(), variant)
-    episode = play_variant(variant, scenario, 3)
+    policy = {"planner": Planner, "informed": Informed}.get(variant, partial(Adaptive, variant=variant))
+    episode, settings = played(policy, scenario, 3)[0], tuned_settings(scenario.name, variant)
     assert episode.game.metrics()["illegal_entries"] == 0
-    assert tuning.welfare(scenario, variant, Settings(), [episode.game.case_seed]) == [episode.result]
+    assert tuning.welfare(scenario, variant, settings, [episode.game.case_seed]) == [episode.result]
 
 
 @pytest.mark.parametrize(
@@ -50,9 +42,11 @@ def test_tuning_plays_the_game_that_users_see_and_all_of_it_is_legal(variant):
         ("depot_only", {"transfer", "offer_match", "loan", "coalition"}),
     ],
 )
-def test_an_ablation_drops_a_lever_that_adaptive_uses(variant, dropped):
+def test_an_ablation_drops_a_lever_that_adaptive_uses(variant, dropped, monkeypatch):
+    monkeypatch.setattr(policies, "tuned_settings", lambda *_: Settings())
+
     def kinds(name):
-        policy = partial(Adaptive, Settings(), name)
+        policy = partial(Adaptive, variant=name)
         return {answer.kind for seed in range(3) for answer in played(policy, MIXED, seed)[1]}
 
     assert dropped <= kinds("adaptive")

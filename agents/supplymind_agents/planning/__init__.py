@@ -5,6 +5,5 @@ then makes the deals (`deals`) and pulls the other levers (`levers`) that gain m
 """
 
 from supplymind_agents.planning.policies import Adaptive, Informed, Planner
-from supplymind_agents.planning.settings import Settings
 
-__all__ = ["Adaptive", "Informed", "Planner", "Settings"]
+__all__ = ["Adaptive", "Informed", "Planner"]

@@ -181,9 +181,10 @@ def keep_accounts(board: Board, memory: Memory) -> None:
                 )
     for site in range(board.rules["warehouses"]):
         memory.dealings[site]["gain"] *= 1 - DEALING_FADE
-        goodwill = memory.goodwill[site]
-        for other in range(len(goodwill) * (not memory.habits["is_told"])):
-            goodwill[other] += FADE * (STARTING_GOODWILL - goodwill[other])
+        if not memory.habits["is_told"]:
+            goodwill = memory.goodwill[site]
+            for other in range(len(goodwill)):
+                goodwill[other] += FADE * (STARTING_GOODWILL - goodwill[other])
 
 
 @rule
@@ -213,10 +214,8 @@ def portray(board: Board, memory: Memory, site: int) -> None:
             scarce += weight * hypothesis["scarce_inflation"]
     portrait = memory.portraits[site]
     portrait["level"], portrait["level_doubt"] = level, _spread(level, level_square)
-    portrait["inflation"], portrait["inflation_doubt"] = (
-        max(0.0, inflation),
-        _spread(inflation, inflation_square),
-    )
+    portrait["inflation"] = max(0.0, inflation)
+    portrait["inflation_doubt"] = _spread(inflation, inflation_square)
     portrait["keep"], portrait["keep_doubt"] = keep, _spread(keep, keep_square)
     portrait["dig_premium"], portrait["urgency_premium"] = dig, urgency
     portrait["safety_rounds"], portrait["scarce_inflation"] = safety, scarce

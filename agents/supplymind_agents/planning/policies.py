@@ -1,7 +1,7 @@
 """The planner's three forms as policies: from a typed observation to a typed proposal."""
 
 import math
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from supplymind.views.acting import read_proposal
 from supplymind.views.rebuilding import RebuiltBoard
 from supplymind.views.typed import Observation, Proposal
 from supplymind_agents.planning.memory import TYPES, Memory, new_memory
-from supplymind_agents.planning.settings import HABITS, Settings, tuned_settings
+from supplymind_agents.planning.settings import HABITS, tuned_settings
 from supplymind_agents.planning.turn import take_turn, tell
 
 if TYPE_CHECKING:
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 
 class _Planning:
-    """One episode's play. Without `settings` it uses those tuned for the task."""
+    """One episode's play. Its numbers are those tuned for the task."""
 
-    def __init__(self, variant: str, settings: Settings | None) -> None:
+    def __init__(self, variant: str) -> None:
         if variant not in HABITS:
             raise UsageError(unknown("variant", variant, HABITS))
-        self._variant, self._settings = variant, settings
+        self._variant = variant
         self._seen: RebuiltBoard | None = None
         self._round = -1
 
@@ -39,7 +39,7 @@ class _Planning:
         return read_proposal(self._seen, self._seen.board)
 
     def _start(self, task: str, seen: RebuiltBoard) -> None:
-        settings = self._settings or tuned_settings(task, self._variant)
+        settings = tuned_settings(task, self._variant)
         self._memory: Memory = new_memory(seen.board, settings, HABITS[self._variant])
 
     def _take_turn(self, seen: RebuiltBoard) -> None:
@@ -49,17 +49,15 @@ class _Planning:
 class Planner(_Planning):
     """Pools its beliefs, and so treats all sites alike."""
 
-    def __init__(self, settings: Settings | None = None) -> None:
-        super().__init__("planner", settings)
+    def __init__(self) -> None:
+        super().__init__("planner")
 
 
 class Adaptive(_Planning):
     """Keeps a belief about each site, from public signals alone. `variant` names one of the audit's."""
 
-    COLUMNS: ClassVar = ("price", "price_low", "price_high", "inflation", *TYPES)
-
-    def __init__(self, settings: Settings | None = None, variant: str = "adaptive") -> None:
-        super().__init__(variant, settings)
+    def __init__(self, *, variant: str = "adaptive") -> None:
+        super().__init__(variant)
         self._history: list[tuple[object, ...]] = []
 
     def _start(self, task: str, seen: RebuiltBoard) -> None:
@@ -83,15 +81,16 @@ class Adaptive(_Planning):
         """
         import pandas as pd
 
-        return pd.DataFrame(self._history, columns=["round", "warehouse", *self.COLUMNS])
+        columns = ["round", "warehouse", "price", "price_low", "price_high", "inflation", *TYPES]
+        return pd.DataFrame(self._history, columns=columns)
 
 
 class Informed(_Planning, PrivilegedPolicy):
     """Is told each site's traits, price and goodwill, but not its orders or the future."""
 
-    def __init__(self, game: Game, settings: Settings | None = None) -> None:
+    def __init__(self, game: Game) -> None:
         PrivilegedPolicy.__init__(self, game)
-        _Planning.__init__(self, "informed", settings)
+        _Planning.__init__(self, "informed")
 
     def _take_turn(self, seen: RebuiltBoard) -> None:
         tell(self.game.world, self._memory)

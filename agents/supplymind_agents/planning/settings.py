@@ -5,7 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from supplymind.harness.errors import check_format_version
+
 TUNED = Path(__file__).with_name("tuned.json")
+TUNED_FORMAT = 1
 FALLBACK_TASK = "scarcity_negotiation"
 
 
@@ -69,7 +72,9 @@ HABITS: dict[str, dict[str, bool]] = {
 
 @cache
 def _tuned() -> dict[str, Any]:
-    return json.loads(TUNED.read_text(encoding="utf-8"))["tasks"]
+    stored = json.loads(TUNED.read_text(encoding="utf-8"))
+    check_format_version(stored["format_version"], TUNED_FORMAT)
+    return stored["tasks"]
 
 
 def tuned_settings(task: str, variant: str) -> Settings:

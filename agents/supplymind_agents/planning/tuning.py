@@ -1,4 +1,4 @@
-"""Tunes each variant on the `train` pool: python -m supplymind_agents.planning.tuning [TASK...]"""
+"""Tunes each variant on the `train` pool: python -m supplymind_agents.planning.tuning TASK..."""
 
 import json
 import zlib
@@ -10,6 +10,7 @@ import typer
 
 from supplymind.audit.worlds import world_for
 from supplymind.game import play
+from supplymind.harness.errors import unknown
 from supplymind.harness.parallel import parallel_map
 from supplymind.harness.pools import uncurated_seed
 from supplymind.harness.tasks import load_task
@@ -82,6 +83,8 @@ def main(
     workers: int | None = None,
 ) -> None:
     """Go on from the stored settings, and store the result."""
+    for name in set(variant or ()) - set(HABITS):
+        raise typer.BadParameter(unknown("variant", name, HABITS))
     jobs = [(task, name, episodes) for task in tasks for name in variant or HABITS]
     results = parallel_map(_tune_job, jobs, workers=workers, progress="tuning")
     stored = json.loads(TUNED.read_text(encoding="utf-8"))

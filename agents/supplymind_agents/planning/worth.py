@@ -67,10 +67,8 @@ def _look_at_shelf(board: Board, memory: Memory, site: int, sku: int) -> None:
     report_doubt = math.hypot(REPORT_DOUBT * excess, portrait["inflation_doubt"] * shown) / factor
     sight["reported_waiting"], sight["reported_expiring"] = shelf["waiting"], shelf["expiring"]
     sight["waiting"], sight["expiring"] = shelf["waiting"] / factor, shelf["expiring"] / factor
-    forecast, foreseen = (
-        shelf["expected"] / factor,
-        min(board.rules["forecast_rounds"], rounds_left(board) - 1),
-    )
+    forecast = shelf["expected"] / factor
+    foreseen = min(board.rules["forecast_rounds"], rounds_left(board) - 1)
     sight["rate"] = forecast / foreseen if foreseen else sight["usual_rate"]
     safety = portrait["safety_rounds"] * sight["usual_rate"] + 0.5
     sight["cushion"] = max(0.0, forecast + safety - supply_soon(board, site, sku))
@@ -85,9 +83,8 @@ def _project_shortfalls(board: Board, memory: Memory, site: int, sku: int, repor
     settings, sight, shortfalls = memory.settings, memory.sights[site, sku], memory.shortfalls[site, sku]
     now, foreseen = board.clock["round"], board.rules["forecast_rounds"]
     dispersion = settings["burstiness"] * memory.markets[sku]["jumps"] / memory.markets[sku]["demand"]
-    shortfalls[0]["mean"] = (sight["expiring"] if rounds_left(board) > 1 else sight["waiting"]) - sight[
-        "held"
-    ]
+    due = sight["expiring"] if rounds_left(board) > 1 else sight["waiting"]
+    shortfalls[0]["mean"] = due - sight["held"]
     shortfalls[0]["doubt"] = 0.2 + report_doubt * sight["expiring"]
     rate, outage = sight["rate"], 1.0 * board.sites[site]["supplier_down"]
     forecast = beyond = supplied = 0.0
@@ -134,9 +131,8 @@ def shortage_chance(
 ) -> float:
     """That the site runs short even with `extra` more units, with later shortages counting for less."""
     shortfalls = memory.shortfalls[site, sku]
-    for ahead in range(min(delay, HORIZON, rounds_left(board))):
-        if ahead == delay - 1:
-            extra += max(0.0, shortfalls[ahead]["mean"])  # lost before they arrive
+    if 0 < delay <= min(HORIZON, rounds_left(board)):
+        extra += max(0.0, shortfalls[delay - 1]["mean"])  # lost before they arrive
     total, reached, weight = 0.0, 0.0, 1.0
     for ahead in range(delay, min(HORIZON, rounds_left(board))):
         chance = chance_below((shortfalls[ahead]["mean"] - extra) / shortfalls[ahead]["doubt"])
