@@ -144,12 +144,12 @@ def test_a_step_after_the_end_changes_nothing(name):
 @every_environment
 def test_an_evaluation_plays_the_episodes_that_a_user_would(name):
     task = ENVIRONMENTS[name].default_task
-    rows = evaluate("random", task, 2, seed=4, workers=1, progress=False).rows
-    episodes = [Episode(task, seed).play("random") for seed in (4, 5)]
-    assert [episode.game.public_seed for episode in episodes] == [4, 5]
-    assert [(row.score, row.metrics) for row in rows] == [
-        (episode.grade().score, pytest.approx(episode.game.metrics(), nan_ok=True)) for episode in episodes
-    ]
+    rows = evaluate("random", task, episodes=2, seed=4, workers=1, progress=False).episodes.to_dict("records")
+    for row, seed in zip(rows, (4, 5), strict=True):
+        episode = Episode(task, seed).play("random")
+        expected = {"score": episode.grade().score, **episode.game.metrics()}
+        assert episode.game.public_seed == seed
+        assert {name: row[name] for name in expected} == pytest.approx(expected, nan_ok=True)
 
 
 @every_environment

@@ -12,7 +12,8 @@ def orchestrate(obs: Observation) -> dict[str, Any]:
     for sku, facts in obs.rules.skus.items():
         shelves = {name: site.stock[sku] for name, site in obs.warehouses.items()}
         spare = {name: shelf.units - shelf.reported_waiting for name, shelf in shelves.items()}
-        needy, *_, giver = sorted(spare, key=spare.__getitem__)
+        ranked = sorted(spare, key=spare.__getitem__)
+        needy, giver = ranked[0], ranked[-1]
         units = min(-spare[needy], spare[giver] // 2, 5)
         price = 0.6 * facts.book_price * units
         if 0 < price <= budget and len(transfers) < obs.rules.deals_per_round:

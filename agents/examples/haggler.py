@@ -21,7 +21,7 @@ class Haggler:
         return {"central_replenishments": depot_trips, "inventory_transfers": self.transfers(obs)}
 
     def learn(self, obs: Observation) -> None:
-        for answer in obs.feedback.answers if obs.feedback else []:
+        for answer in obs.feedback.answers:
             if answer.kind == "transfer" and answer.source is not None:
                 if answer.status == "accepted":
                     self.bids[answer.source] *= 0.95

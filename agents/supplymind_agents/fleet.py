@@ -11,6 +11,8 @@ from fleetmind.reference.plans import Forecast, best_plan
 from fleetmind.scenario import Demand, Fares
 from fleetmind.views.typed import Dispatch, Observation
 
+__all__ = ["Adaptive"]
+
 SMALL_CITY_ZONES = 6
 SMALL_CITY_HORIZON, LARGE_CITY_HORIZON = 10, 4
 PLANNING_GAP = 0.002

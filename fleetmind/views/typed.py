@@ -1,13 +1,14 @@
 """The dispatcher's observation and action as they travel on the wire."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from fleetmind.rules.round import INVALID_TARGET_PENALTY, OVER_CAP_PENALTY
 from fleetmind.scenario import MOST_ZONES, Demand, Scenario
-from supplymind.harness.models import Action, View, Whole
+from supplymind.harness.errors import ActionError, brief
+from supplymind.harness.models import Action, View, Whole, parse_action
 
 if TYPE_CHECKING:
     from fleetmind.game import FleetGame
@@ -65,9 +66,15 @@ class Observation(View):
 
     def dispatch(self, counts: Iterable[int]) -> Dispatch:
         """The action that asks for these counts, in the order of `zones`."""
-        pairs = zip(self.zones, counts, strict=True)
+        given = list(counts) if isinstance(counts, Iterable) and not isinstance(counts, Mapping) else None
+        if given is None or len(given) != len(self.zones):
+            raise ActionError(
+                f"malformed action: expected a list of {len(self.zones)} counts, in the order of `zones`,"
+                f" not {brief(counts if given is None else given)}"
+            )
+        pairs = zip(self.zones, given, strict=True)
         entries = [{"zone_id": zone.zone_id, "courier_count": count} for zone, count in pairs]
-        return Dispatch.model_validate({"target_allocations": entries})
+        return parse_action(Dispatch, {"target_allocations": entries})
 
 
 def observe(game: "FleetGame") -> Observation:

@@ -63,6 +63,20 @@ def test_a_count_that_is_no_integer_is_malformed(city, count):
     assert episode.observation.round_index == 0
 
 
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([2, 1], "a list of 3 counts"),
+        (3, "not 3"),
+        (dict.fromkeys("abc", 1), "a list of"),
+        ([1.5, 1, 0], "1.5"),
+    ],
+)
+def test_dispatch_names_what_is_wrong_with_its_counts(city, given, message):
+    with pytest.raises(ActionError, match=message):
+        Episode(city(LINE, [[0, 0, 0]])).observation.dispatch(given)
+
+
 @pytest.mark.parametrize("action", [target(a=0, b=1, c=2), target(a=-9)])
 def test_the_last_action_is_ignored(city, action):
     episode = Episode(city(LINE, [[1, 0, 0]]))
