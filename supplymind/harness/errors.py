@@ -8,10 +8,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 MOST_FAULTS_SHOWN = 5
 MOST_CHOICES_SHOWN = 40
 _DECIMAL_POINT = "Write numbers without commas: 1.5, 1500"
+_IN_A_FILES_WORDS = {
+    "tuple_type": "Input should be a list",
+    "list_type": "Input should be a list",
+    "dict_type": "Input should be a mapping of names",
+}
+
+FieldsAt = Callable[[Sequence[Any]], list[str]]
 
 
 class UsageError(ValueError):
@@ -74,35 +82,49 @@ def brief(value: object) -> str:
         return "a huge number"
 
 
-def describe(error: ValidationError, fields_at: Callable[[Sequence[Any]], list[str]] | None = None) -> str:
+def describe(error: ValidationError, fields_at: FieldsAt | None = None) -> str:
     """A validation error on one line, each fault with its field: `orders[2].units: ...`.
 
-    `fields_at` names the fields that may stand at a place, for suggestions.
+    `fields_at` is given for a scenario. It names the fields that may stand at a place, for suggestions.
     """
-    faults = []
+    faults = error.errors(include_url=False)
+    # A list whose entries were all refused is also called too short, which only misleads.
+    holders = {fault["loc"][:depth] for fault in faults for depth in range(len(fault["loc"]))}
+    faults = [fault for fault in faults if fault["type"] != "too_short" or fault["loc"] not in holders]
     # A misspelt field comes first, as it explains the one that is missing.
-    found = sorted(error.errors(include_url=False), key=lambda fault: fault["type"] == "missing")
-    for fault in found[:MOST_FAULTS_SHOWN]:
-        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in fault["loc"])
-        message = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "extra_forbidden":
-            message = "unknown field"
-            if fields_at:
-                name, fields = str(fault["loc"][-1]), fields_at(fault["loc"][:-1])
-                hint = f" {_DECIMAL_POINT}" if name.isdigit() else _suggestion(name, fields)
-                message += f".{hint or ' ' + _choice_of(fields)}"
-        elif fields_at and fault["input"] is None:
-            message = "has no value. Give one, or leave the field out"
-        elif fault["type"] == "model_type":
-            message = f"Input should be an object with named fields, not {brief(fault['input'])}"
-        elif not isinstance(fault["input"], dict | list):
-            message += f" (got {brief(fault['input'])})"
-            if isinstance(fault["input"], str) and re.fullmatch(r"[\d.]+,[\d,]+", fault["input"]):
-                message += f". {_DECIMAL_POINT}"
-        faults.append(f"{place.lstrip('.')}: {message}" if place else message)
-    if error.error_count() > MOST_FAULTS_SHOWN:
-        faults.append(f"and {error.error_count() - MOST_FAULTS_SHOWN} more")
-    return "; ".join(faults)
+    faults.sort(key=lambda fault: fault["type"] == "missing")
+    shown = [_place(fault["loc"]) + _complaint(fault, fields_at) for fault in faults[:MOST_FAULTS_SHOWN]]
+    if len(faults) > MOST_FAULTS_SHOWN:
+        shown.append(f"and {len(faults) - MOST_FAULTS_SHOWN} more")
+    return "; ".join(shown)
+
+
+def _place(parts: Sequence[int | str]) -> str:
+    steps = (f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in parts if part != "[key]")
+    place = "".join(steps).lstrip(".")
+    return place and f"{place}: "
+
+
+def _complaint(fault: ErrorDetails, fields_at: FieldsAt | None) -> str:
+    kind, given = fault["type"], fault["input"]
+    if kind == "extra_forbidden":
+        if fields_at is None:
+            return "unknown field"
+        name, fields = str(fault["loc"][-1]), fields_at(fault["loc"][:-1])
+        hint = f" {_DECIMAL_POINT}" if name.isdigit() else _suggestion(name, fields)
+        return f"unknown field.{hint or ' ' + _choice_of(fields)}"
+    if fields_at and given is None:
+        return "has no value. Give one, or leave the field out"
+    if kind == "model_type":
+        return f"Input should be an object with named fields, not {brief(given)}"
+    message = fault["msg"].removeprefix("Value error, ")
+    if fields_at:
+        message = _IN_A_FILES_WORDS.get(kind, message)
+    if not isinstance(given, dict | list):
+        message += f" (got {brief(given)})"
+    if isinstance(given, str) and re.fullmatch(r"[\d.]+,[\d,]+", given):
+        message += f". {_DECIMAL_POINT}"
+    return message
 
 
 def missing_extra(extra: str, purpose: str) -> UsageError:
