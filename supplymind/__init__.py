@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from supplymind.harness.evaluation import Results, evaluate
     from supplymind.harness.tasks import load_task
     from supplymind.harness.traces.trace import Trace, load_traces
+    from supplymind.history import EXAMPLE_ORDERS
     from supplymind.scenario import Scenario
     from supplymind.views.typed import Observation, Proposal
 
 __all__ = [
+    "EXAMPLE_ORDERS",
     "ActionError",
     "Episode",
     "Observation",
@@ -51,6 +53,7 @@ _HOMES = {
     "harness.evaluation": ("Results", "evaluate"),
     "harness.tasks": ("load_task",),
     "harness.traces.trace": ("Trace", "load_traces"),
+    "history": ("EXAMPLE_ORDERS",),
     "scenario": ("Scenario",),
     "views.typed": ("Observation", "Proposal"),
 }
