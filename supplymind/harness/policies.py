@@ -72,14 +72,6 @@ def is_privileged(policy: Policy | type) -> bool:
     return getattr(unwrapped(policy), "privileged", False) is True
 
 
-def names_privileged_policy(name: str, environment: Environment) -> bool:
-    """Only installed policies are looked up, so a name from a trace never runs a file."""
-    try:
-        return name in policy_names(environment) and is_privileged(find_policy(name, environment))
-    except UsageError:  # a plug-in that cannot be loaded says why when it is played
-        return False
-
-
 def marked(label: str, privileged: bool) -> str:
     return label + " (privileged)" * privileged
 

@@ -6,7 +6,9 @@ from rich.table import Table
 
 from supplymind.harness import registry
 from supplymind.harness.console import console
-from supplymind.harness.policies import marked, names_privileged_policy, policy_names
+from supplymind.harness.environment import Environment
+from supplymind.harness.errors import UsageError
+from supplymind.harness.policies import find_policy, is_privileged, marked, policy_names
 from supplymind.harness.tasks import builtin_task
 
 
@@ -15,7 +17,7 @@ def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON d
     rows = []
     for environment in registry.environments():
         names = policy_names(environment)
-        privileged = [name for name in names if names_privileged_policy(name, environment)]
+        privileged = [name for name in names if _is_privileged(name, environment)]
         table = Table(environment.name, "", box=None, pad_edge=False)
         for name in environment.tasks:
             description = builtin_task(name, environment.name).scenario.description
@@ -34,3 +36,10 @@ def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON d
             console().print(table, f"policies: {listed}\n")
     if as_json:
         print(json.dumps(rows, indent=2))
+
+
+def _is_privileged(name: str, environment: Environment) -> bool:
+    try:
+        return is_privileged(find_policy(name, environment))
+    except UsageError:  # a plug-in that cannot be loaded says why when it is played
+        return False

@@ -10,7 +10,7 @@ from jinja2 import Template
 from supplymind.harness import drawing, registry
 from supplymind.harness.errors import UsageError
 from supplymind.harness.grading import Grade
-from supplymind.harness.policies import marked, names_privileged_policy, short_label
+from supplymind.harness.policies import marked, short_label
 from supplymind.harness.traces import places
 from supplymind.harness.traces.lines import looks_like_trace
 from supplymind.harness.traces.trace import Trace
@@ -30,17 +30,14 @@ class Report:
     def html(self) -> str:
         trace, header = self._trace, self._trace.header
         environment = registry.environment(header["environment"])
-        policies = dict.fromkeys(line["policy"] for line in trace.rounds if line["policy"])
+        policies = {line["policy"]: line.get("privileged", False) for line in trace.rounds if line["policy"]}
         data = {
             "seed": None if trace.seed is None else str(trace.seed),  # JavaScript would round a large one
             "pool": header["pool"],
             "public": header["public"],
             # Under a host's key the case's seed is a secret, and the page has no use for it.
             "hidden": {name: value for name, value in header["hidden"].items() if name != "case_seed"},
-            "policies": [
-                marked(short_label(name, policies), names_privileged_policy(name, environment))
-                for name in policies
-            ],
+            "policies": [marked(short_label(name, policies), policies[name]) for name in policies],
             "rounds": trace.rounds,
             "end": trace.end,
             "grade": self._grade and self._grade.model_dump(),

@@ -62,6 +62,7 @@ class _Round(_Line):
     events: list[str]
     public: Json
     hidden: Json
+    privileged: bool = False
     remarks: dict[str, str] = {}
     partner_actions: dict[str, dict[str, Json]] = {}
     entry_order: list[int] = []

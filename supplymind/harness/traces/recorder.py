@@ -12,6 +12,7 @@ from supplymind.harness import registry
 from supplymind.harness.environment import Game
 from supplymind.harness.errors import ActionError
 from supplymind.harness.models import Action, Scenario, parse_action
+from supplymind.harness.policies import is_privileged
 from supplymind.harness.pools import Case
 from supplymind.harness.tasks import Task
 from supplymind.harness.traces import lines, places
@@ -90,6 +91,8 @@ class Recorder:
         """Notes who chose the coming action, and what it has to say about it."""
         if seat is None:
             self.pending["policy"] = label
+            if is_privileged(policy):
+                self.pending["privileged"] = True
         said = policy.remarks() if callable(getattr(policy, "remarks", None)) else None
         if isinstance(said, Mapping) and said:
             prefix = f"{seat} " if seat else ""

@@ -22,6 +22,7 @@ from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.recorder import recorder_class
 from supplymind.harness.traces.trace import OTHERS_PLAYED, Trace
 
+CREDITS = ("policy", "privileged", "remarks")  # who played, which no replay can tell
 OUTCOMES = ("reward", "public", "hidden", "events")
 WORDING = ("events", "explanation", "refusal", "text")  # another release may put these differently
 
@@ -67,7 +68,7 @@ class _Replay:
         self.lead_up(index)
         if show:
             show(self.game.observe())
-        self.recorder.pending |= {name: recorded[name] for name in recorded.keys() & {"policy", "remarks"}}
+        self.recorder.pending |= {name: recorded[name] for name in CREDITS if name in recorded}
         self._attempt(self.recorder.repeat, recorded)
         replayed = json.loads(self.recorder.lines[index + 1])
         for name in OUTCOMES:

@@ -66,6 +66,11 @@ class Trace:
         return self.rounds[-1]["policy"] if self.rounds else None
 
     @property
+    def privileged(self) -> bool:
+        """Whether a privileged policy played any round."""
+        return any(line.get("privileged") for line in self.rounds)
+
+    @property
     def finished(self) -> bool:
         return bool(self.end and self.end["finished"])
 

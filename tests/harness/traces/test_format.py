@@ -200,6 +200,16 @@ def test_a_fork_is_refused_outside_the_trace_and_after_a_difference(path):
         Trace.load(path).fork(1)
 
 
+def test_a_privileged_policy_is_known_by_its_kind_and_not_by_its_name(toy):
+    class Peeker(toy.Reference):
+        pass
+
+    Episode("toy_puzzle", trace="a.jsonl").play(Peeker)
+    trace = Trace.load("a.jsonl")
+    assert trace.privileged and '"policies":["Peeker (privileged)"]' in trace.report().html
+    assert [trace.fork(round, policy="bold").trace.privileged for round in (0, 1)] == [False, True]
+
+
 def test_a_policys_name_and_remarks_are_kept(toy):
     class Talker:
         def __call__(self, observation):
@@ -243,7 +253,7 @@ def test_plain_text_is_not_passed_off_as_gzip(toy):
     assert not Path("a.jsonl.gz").exists()
 
 
-def test_a_report_names_a_policy_that_it_cannot_or_must_not_load(path):
+def test_a_report_loads_no_policy_that_a_trace_names(path):
     Path("sub").mkdir()
     Path("sub/mine.py").write_text("open('ran', 'w')\nact = dict")
     edit(path, 1, policy="lost")
