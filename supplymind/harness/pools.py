@@ -76,7 +76,7 @@ def uncurated_seed(pool: str, seed: int) -> int:
     return POOLS.index(pool) << 62 | mix(seed) >> 2
 
 
-def host_key(given: str | None) -> str | None:
+def host_key(given: str | None = None) -> str | None:
     if not isinstance(given, str | None):
         raise UsageError("key must be text")
     return given or os.environ.get(KEY_VARIABLE) or None
