@@ -52,10 +52,6 @@ class Episode:
         self.pool = pool
         self._start(self.task.case(self.seed, pool, key), self.seed, trace)
 
-    @staticmethod
-    def of_case(task: Task, case: Case) -> "Episode":
-        return episode_of_case(task, case)
-
     def _start(self, case: Case, public_seed: int | None, trace: TracePlace) -> None:
         self.case = case
         self.game = self.task.new_game(case)

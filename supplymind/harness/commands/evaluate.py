@@ -67,7 +67,7 @@ def evaluate(
 
     print(results.to_json() if as_json else results, flush=True)
     bar = -math.inf if fail_under is None else fail_under
-    too_low = [summary for summary in results.summaries if summary.normalized < bar - ROUNDING]
+    too_low = [summary for summary in results._summaries if summary.normalized < bar - ROUNDING]
     for each in too_low:
         name = marked(each.policy, each.privileged)
         print(

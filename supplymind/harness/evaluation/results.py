@@ -87,7 +87,7 @@ class Results:
     @cached_property
     def summary(self) -> "DataFrame":
         """A row per task and policy."""
-        return _frame(_flat(summary) for summary in self.summaries)
+        return _frame(_flat(summary) for summary in self._summaries)
 
     @cached_property
     def differences(self) -> "DataFrame":
@@ -109,7 +109,7 @@ class Results:
         )
 
     @cached_property
-    def summaries(self) -> list[Summary]:
+    def _summaries(self) -> list[Summary]:
         """`summary` without pandas."""
         return [self._summarize(task, policy) for task, groups in self._groups.items() for policy in groups]
 
@@ -150,7 +150,7 @@ class Results:
 
     def to_json(self) -> str:
         """The summary as a list of objects. A figure that does not exist is null."""
-        return json.dumps([_json_ready(_flat(summary)) for summary in self.summaries], indent=2)
+        return json.dumps([_json_ready(_flat(summary)) for summary in self._summaries], indent=2)
 
     def to_csv(self, path: str | Path) -> None:
         """The episodes. Text that a spreadsheet would take for a formula gets an apostrophe in front."""
@@ -172,7 +172,9 @@ class Results:
         source = f"the {self._pool} pool" + " under a host's key" * self._keyed
         return [
             display.section(
-                [summary for summary in self.summaries if summary.task == task], source, task in self._puzzles
+                [summary for summary in self._summaries if summary.task == task],
+                source,
+                task in self._puzzles,
             )
             for task in self._groups
         ]

@@ -111,7 +111,7 @@ def test_a_crash_costs_one_episode_and_a_fatal_error_the_run(dask):
     with Client(dask.address) as client:
         with pytest.warns(EvaluationWarning, match="exited with code 5"):
             results = evaluate([lambda _: os._exit(5), "bold"], "toy_week", 2, scheduler=client)
-        assert [summary.failed for summary in results.summaries] == [2, 0] and worker.poll() is None
+        assert [summary.failed for summary in results._summaries] == [2, 0] and worker.poll() is None
         with pytest.raises(FatalPolicyError, match="wrong key"):
             evaluate(locked_out, "toy_week", scheduler=client)
 

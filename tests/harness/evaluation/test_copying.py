@@ -48,7 +48,7 @@ class Mine:
         return {"units": len(seen) + self.extra + slow_to_load()}
 
 for workers in (2, 1):
-    print(evaluate(Mine, "toy_puzzle", 5, workers=workers).summaries[0].reward)
+    print(evaluate(Mine, "toy_puzzle", 5, workers=workers)._summaries[0].reward)
 Mine()(None)
 print(len(seen))
 """
