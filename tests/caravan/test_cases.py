@@ -7,6 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import caravan
 from caravan.generator import generate
 from supplymind import Episode, load_task
 from supplymind.harness.errors import ScenarioError
@@ -106,6 +107,10 @@ def test_a_users_caravan_is_graded_from_its_file(tmp_path):
     episode = Episode(path).play("reference")
     assert episode.grade().score == 1 > episode.grade().baseline_reward
     assert episode.render("rgb_array").std() > 0  # the name is not read as mathematics
+
+
+def test_a_scenario_made_in_python_need_not_name_its_environment():
+    assert Episode(caravan.Scenario(items=["sofa"])).play("reactive").observation.metrics["feasibility"] == 1
 
 
 FIXED = {"briefs": None, "chassis": {"door": {"wall": "left", "offset": 0}, "axle_y": 8}}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from fleetmind import generator
+from fleetmind import Scenario, generator
 from fleetmind.environment import ENVIRONMENT
 from fleetmind.scenario import PATTERNS, Demand
 from fleetmind.views.arrays import FleetArrays
@@ -143,6 +143,11 @@ def test_no_view_shows_the_future(city):
 def test_an_impossible_city_is_refused(changes, message):
     with pytest.raises(ScenarioError, match=message):
         load_task("easy_dispatch").scenario.changed(**changes)
+
+
+def test_a_scenario_made_in_python_need_not_name_its_environment():
+    city = Scenario(zones=[ZONE], max_repositions_per_round=1, rounds=[{"orders": [3]}])
+    assert Episode(city).play("noop").result == 8 - 2 * 5
 
 
 def test_a_users_city_is_graded_from_its_file(tmp_path):
