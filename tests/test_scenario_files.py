@@ -106,6 +106,7 @@ def test_the_schema_and_the_loader_agree(environment, text, valid):
         ("budget:\n  income: -1", "line 3: budget.income: .* greater than or equal to 0"),
         ("budget:\n  income: 1,5", "line 3: budget.income: .*without commas"),
         ("budget: {income: 1,5}", "line 2: budget.5: .*without commas"),
+        ("skus: {a/b: {}}", "line 2: skus.a/b.*: a name has up to 64 letters"),
         ("budget:", "line 2: budget: has no value"),
         ("rounds: 3\nrounds: 4", "line 3: 'rounds' is given twice"),
         ("\nmix: {selfsh: 1}", "line 3: mix: unknown personality 'selfsh'. Did you mean 'selfish'"),
@@ -121,6 +122,8 @@ def test_a_fault_is_given_with_its_file_its_place_and_a_way_out(lines, message):
 def test_so_it_is_in_json_and_in_the_other_environments():
     with pytest.raises(ScenarioError, match=r"line 2: demand.nosie: unknown field. Did you mean 'noise'"):
         load('{"extends": "easy_dispatch",\n"demand": {"nosie": 1}}', "mine.json")
+    with pytest.raises(ScenarioError, match=r"line 4: demand.nosie"):
+        load('```json\n// quiet\n{"extends": "easy_dispatch",\n"demand": {"nosie": 1},}\n```', "mine.json")
     with pytest.raises(ScenarioError, match=r"line 3: items\[1\].widht: unknown field. Did you mean 'width'"):
         load("extends: task_easy\nitems: [sofa,\n  {id: fridge, widht: 2}]")
     with pytest.raises(ScenarioError, match=r"line 1: extend: unknown field. Did you mean 'extends'"):

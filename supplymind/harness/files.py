@@ -27,7 +27,13 @@ PLAIN_SCALARS = {
     "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?",
     "merge": "<<",
 }
-_JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]|[^\s,:"\[\]{}]+')
+_FENCED = re.compile(r"(\s*+)```\w* *(\n.*\n) *```\s*", re.DOTALL)
+_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_JSON_TOKEN = re.compile(
+    rf"(?P<extra>{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}]))"
+    r'|"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]|[^\s,:"\[\]{}/]+',
+    re.DOTALL,
+)
 
 
 class _Loader(_BaseLoader):
@@ -72,15 +78,15 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 def read_mapping(path: Path) -> dict[str, Any]:
     try:
-        text = unicodedata.normalize("NFC", decode(read_bytes(path, MOST_BYTES)))
-        content = _parse_json(text) if path.suffix.lower() == ".json" else _parse_yaml(text)
+        text = _read_text(path)
+        content = _parse_json(text) if _is_json(path) else _parse_yaml(text)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        problem = ", ".join(filter(None, (error.context, error.problem)))
         hint = ". Indent with spaces, not tabs" * bool(re.search(r"^ *\t", text, re.MULTILINE))
-        raise ScenarioError(f"{path}: {line}{error.problem}{hint}") from None
+        raise ScenarioError(f"{path}: {line}{problem}{hint}") from None
     except json.JSONDecodeError as error:
-        hint = ". JSON has no comments, single quotes or commas before a closing bracket" * bool(text.strip())
-        raise ScenarioError(f"{path}: line {error.lineno}: {error.msg}{hint}") from None
+        raise ScenarioError(f"{path}: line {error.lineno}: {error.msg}") from None
     except (ValueError, yaml.YAMLError) as error:
         raise ScenarioError(f"{path}: {error}") from None
     if not isinstance(content, dict):
@@ -88,11 +94,26 @@ def read_mapping(path: Path) -> dict[str, Any]:
     return content
 
 
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _read_text(path: Path) -> str:
+    """Without what a copy from a web page or a chat brings along. Every line keeps its number."""
+    text = unicodedata.normalize("NFC", decode(read_bytes(path, MOST_BYTES)))
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]
+    if not text.strip():
+        raise ValueError("the file is empty")
+    return _strict_json(text) if _is_json(path) else text
+
+
 def line_of(path: Path, place: str) -> int | None:
     """Where a file that has been read comes nearest to the start of `place`: `roads[2].km: ...`."""
     line = None
     with suppress(ValueError, yaml.YAMLError):
-        node = yaml.compose(decode(read_bytes(path, MOST_BYTES)), _Loader)
+        node = yaml.compose(_read_text(path), _Loader)
         while steps := [step for step in _steps(node) if _leads(step[0], place)]:
             name, start, node = max(steps, key=lambda step: len(step[0]))
             line, place = start.start_mark.line + 1, place.removeprefix(name).removeprefix(".")
@@ -120,13 +141,22 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _parse_json(text: str) -> Any:
+def _strict_json(text: str) -> str:
+    """Blanks out comments and trailing commas, and checks the limits before anything is built."""
     depth = values = 0
-    for token in _JSON_TOKEN.finditer(text):
+
+    def kept(token: re.Match[str]) -> str:
+        nonlocal depth, values
         closes = token[0] in "]}"
         depth += (token[0] in "[{") - closes
         values += not closes
         _check_limits(depth, values)
+        return " " + "\n" * token[0].count("\n") if token["extra"] else token[0]
+
+    return _JSON_TOKEN.sub(kept, text)
+
+
+def _parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=without_repeats)
     except ValueError:
@@ -136,7 +166,6 @@ def _parse_json(text: str) -> Any:
 
 
 def _parse_yaml(text: str) -> Any:
-    text = text.replace("\N{NO-BREAK SPACE}", " ")  # as in text that was copied from a web page
     _check_yaml(text)
     return yaml.load(text, _Loader)
 

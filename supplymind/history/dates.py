@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.history.source import DateOrder
-from supplymind.history.table import Column
+from supplymind.history.table import Column, half_width
 
 _TIME = re.compile(
     r"(?:T|,? +)(\d\d?):\d\d(?::\d\d(?:[.,]\d+)?)? *([AP]\.?M\.?)? *(?:[A-Z]{1,4})? *(?:[-+][\d:]+)?$", re.I
@@ -58,7 +58,7 @@ def _likely(possible: dict[DateOrder, dict[str, int]]) -> list[dict[str, int]]:
 
 
 def _day_and_hour(cell: str) -> tuple[str, int]:
-    cell = cell.strip()
+    cell = half_width(cell).strip()
     if not (time := _TIME.search(cell)):
         if serial := re.fullmatch(r"(\d{5})[.,](\d+)", cell):
             return serial[1], min(23, int(float(f".{serial[2]}") * 24 + 1e-3))

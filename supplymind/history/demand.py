@@ -100,9 +100,7 @@ def _add_up(rows: Table, history: History, rounds: int | None, names: list[str])
 
 def _refuse(column: Column, faulty: NDArray[np.bool_], problem: str) -> None:
     if faulty.any():
-        row = int(faulty.argmax())
-        cell = brief(column.cells[column.codes[row]])
-        raise ValueError(f"{column.place(row)}, column {brief(column.header)}: {cell} {problem}")
+        raise column.fault_in(int(faulty.argmax()), problem)
 
 
 def _worth(columns: dict[str, Column], units: NDArray[np.float64], decimal: str) -> NDArray[np.float64]:

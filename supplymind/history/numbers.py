@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.history.table import Column
+from supplymind.history.table import Column, half_width
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|[A-Z]{3}|kr\.?|zł)"
 _AROUND = re.compile(rf"^([-+]?){_CURRENCY} *| *{_CURRENCY}$")
@@ -29,7 +29,7 @@ def _number(cell: str, decimal: str) -> float | None:
     """NaN for an empty cell, and None for one that is no number."""
     found = _FORMS[decimal].fullmatch(cell)
     if not found:
-        text = cell.strip().replace("−", "-")
+        text = half_width(cell).strip().replace("−", "-")
         if text.casefold() in _MISSING:
             return math.nan
         text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", text)  # as accountants write a negative number
@@ -45,11 +45,12 @@ def decimal_mark(columns: Iterable[Column], usual: str | None) -> str:
     doubt = None
     for column in columns:
         for cell in column.cells:
-            if "." in cell or "," in cell:
+            text = half_width(cell)
+            if "." in text or "," in text:
                 point, comma = _number(cell, "."), _number(cell, ",")
                 if (point is None) != (comma is None):
                     return "," if point is None else "."
-                if point != comma and not doubt and not (usual == "." and "," not in cell):
+                if point != comma and not doubt and not (usual == "." and "," not in text):
                     problem = f"may be {point:g} or {comma:g}. Set history.decimal to '.' or ','"
                     doubt = column.fault(cell, problem)
     if doubt:

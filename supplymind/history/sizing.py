@@ -51,12 +51,11 @@ def sized_from_history(
     if isinstance(history, str | Path):
         history = {"file": history}
     source = _Asked.parse({"history": history}).history
-    rounds = given.get("rounds")
-    rounds = rounds if isinstance(rounds, int) and rounds > 0 else None
+    rounds = int(_positive(given.get("rounds")))
     names = [
         name for fields in (base, given) for field in ("warehouses", "skus") for name in _part(fields, field)
     ]
-    demand = read_demand(source, folder, rounds, map(str, names))
+    demand = read_demand(source, folder, rounds or None, map(str, names))
     _check_names(demand, given)
 
     skus = {name: _sku(demand, k, base, given) for k, name in enumerate(demand.skus)}
@@ -83,8 +82,12 @@ def _part(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     return part if isinstance(part, Mapping) else {}
 
 
-def _positive(number: Any) -> Any:
-    return number if isinstance(number, int | float) and 0 < number <= MOST_MONEY else None
+def _positive(given: Any) -> float:
+    """The number that the scenario will read it as, or 0."""
+    try:
+        return number if 0 < (number := float(given)) <= MOST_MONEY else 0.0
+    except (TypeError, ValueError, OverflowError):
+        return 0.0
 
 
 def _check_names(demand: Demand, given: Mapping[str, Any]) -> None:
@@ -134,8 +137,8 @@ def _warehouse(demand: Demand, w: int, load: float, base: Mapping[str, Any]) -> 
 def _capacities(demand: Demand, given: Mapping[str, Any]) -> Fields:
     rates = demand.units.mean(axis=0)
     total, sites, shelves = rates.sum(), len(rates), np.count_nonzero(rates)
-    capacity = _positive(_part(given, "transport").get("transfer_capacity")) or max(0.4 * total, 2 * sites)
-    capacity, trucks = _count(capacity), _count(shelves / 20, 500)
+    asked = _positive(_part(given, "transport").get("transfer_capacity"))
+    capacity, trucks = _count(asked or max(0.4 * total, 2 * sites)), _count(shelves / 20, 500)
     return {
         "transport": {"transfer_capacity": capacity, "deals_per_round": _count(max(3, 0.15 * shelves), 2000)},
         "coalitions": {"invitation_load": max(1, capacity // max(5, sites))},

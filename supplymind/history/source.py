@@ -31,7 +31,9 @@ class History(Settings):
     )
     columns: Columns = Columns()
     round_length: str = Field("1 day", description="So many hours, days, weeks or months.")
-    start: date | None = Field(None, description="Round 0 begins on this day. Default: the first order's.")
+    start: date | None = Field(
+        None, description="Round 0's day, as in 2025-01-31. Default: the first order's."
+    )
     date_order: DateOrder | None = Field(None, description="Needed only if the dates leave it open.")
     decimal: Decimal | None = Field(None, description="Needed only if the numbers leave it open.")
     skip_returns: bool = Field(False, description="Leave out rows of negative units, which are else refused.")

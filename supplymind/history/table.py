@@ -22,6 +22,7 @@ MOST_ROWS = 5_000_000
 HEADER_WITHIN = 50  # rows
 DELIMITERS = ",;\t|"
 _SUM_ROW = re.compile(r"(grand |sub ?)?(totals?|sum)\b", re.IGNORECASE)
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0xFFE5: ord("¥"), 0x3000: ord(" ")}
 
 T = TypeVar("T")
 
@@ -34,7 +35,10 @@ class Column:
     place: Callable[[int], str]  # of a row
 
     def fault(self, cell: str, problem: str) -> ValueError:
-        row = int(np.argmax(self.codes == self.cells.index(cell)))
+        return self.fault_in(int(np.argmax(self.codes == self.cells.index(cell))), problem)
+
+    def fault_in(self, row: int, problem: str) -> ValueError:
+        cell = self.cells[self.codes[row]]
         return ValueError(f"{self.place(row)}, column {brief(self.header)}: {brief(cell)} {problem}")
 
     def read(self, meaning: Callable[[str], T]) -> list[T]:
@@ -52,6 +56,11 @@ class Column:
 class Table:
     columns: dict[str, Column]  # by role
     usual_decimal: str | None  # where no number shows which it is
+
+
+def half_width(cell: str) -> str:
+    """East Asian keyboards type digits and signs in full width. NFKC would also read 10² as 102."""
+    return cell if cell.isascii() else cell.translate(_FULL_WIDTH)
 
 
 def from_frame(frame: Any, wanted: Columns) -> Table:
@@ -154,15 +163,16 @@ def _positions(headers: list[str], wanted: Columns) -> dict[str, int]:
 
 def _collect(reader: Any, above: int, headers: list[str], positions: dict[str, int]) -> dict[str, Column]:
     lines, width = array("i"), len(headers)
-
     parts: list[tuple[int, dict[str, int], array[int]]] = [(at, {}, array("i")) for at in positions.values()]
-    when, site, sku = list(positions.values())[:3]
+    when, site, sku, units = list(positions.values())[:4]
     for row in islice(reader, above + 1, None):
         if len(row) < width:
             row += [""] * (width - len(row))
         if not (row[when] and row[site] and row[sku]) and _is_no_order(row):
             continue
         if row[when] == headers[when] and row[site] == headers[site]:  # as in exports joined end to end
+            continue
+        if not lines and not any(map(str.isdigit, row[when] + row[units])):  # a row of units: pcs, EUR
             continue
         if len(row) > width and "".join(row[width:]).strip():
             raise ValueError(
@@ -179,6 +189,6 @@ def _collect(reader: Any, above: int, headers: list[str], positions: dict[str, i
 
 
 def _is_no_order(row: list[str]) -> bool:
-    """Of a row that lacks its time, warehouse or SKU: an empty one, a comment, or a sum."""
+    """Of a row that lacks its time, warehouse or SKU: an empty one, a comment, a code fence or a sum."""
     first = next((cell.strip() for cell in row if cell.strip()), "")
-    return not first or first.startswith("# ") or bool(_SUM_ROW.match(first))
+    return not first or first.startswith(("# ", "```")) or bool(_SUM_ROW.match(first))

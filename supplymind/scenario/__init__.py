@@ -8,11 +8,13 @@ import networkx as nx
 from pydantic import Field, field_validator, model_validator
 
 from supplymind.harness import models
+from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.harness.models import Settings
 from supplymind.history.source import History
 from supplymind.personalities import PRESETS, Personality
 from supplymind.scenario import checks, graphs
 from supplymind.scenario.sections import (
+    BY_SKU,
     DEPOT,
     DRIVERS,
     MOST_ROADS,
@@ -80,6 +82,9 @@ class Scenario(models.Scenario):
     @classmethod
     def from_history(cls, orders: "str | Path | pd.DataFrame", **settings: Any) -> Self:
         """From a CSV file or a DataFrame. `settings` are those of a file's `history`, and any fields."""
+        keywords = [name for name in (*History.model_fields, *cls.model_fields) if name != "file"]
+        if wrong := sorted(settings.keys() - keywords):
+            raise ScenarioError(unknown("keyword", wrong[0], keywords))
         history = {name: settings.pop(name) for name in History.model_fields if name in settings}
         name = Path(orders).stem[:100] if isinstance(orders, str | Path) else "history"
         fields = {"environment": "supplymind", "name": name, "history": history | {"file": orders}}
@@ -96,11 +101,7 @@ class Scenario(models.Scenario):
             from supplymind.history.sizing import sized_from_history
 
             base = sized_from_history(changes.pop("history"), base, changes, folder)
-        data = super().combined(base, changes, folder)
-        if "roads" in base and "roads" not in changes and isinstance(data["warehouses"], Mapping):
-            sites = {*data["warehouses"], DEPOT}
-            data["roads"] = [road for road in base["roads"] if sites.issuperset(road["between"])]
-        return data
+        return super().combined(_without_mentions(base, changes), changes, folder)
 
     @model_validator(mode="before")
     @classmethod
@@ -124,6 +125,7 @@ class Scenario(models.Scenario):
         return graph
 
     def demand_rate(self, warehouse: str, sku: str) -> float:
+        """Mean units a round, without shocks."""
         site = self.warehouses[warehouse]
         return site.demand.get(sku, site.size * self.skus[sku].demand)
 
@@ -131,3 +133,36 @@ class Scenario(models.Scenario):
     def _check(self) -> Self:
         checks.check(self)
         return self
+
+
+def _without_mentions(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`base` without the roads, orders and figures of the warehouses and SKUs that `changes` drops."""
+    sites, skus = _dropped(changes.get("warehouses")), _dropped(changes.get("skus"))
+    if "roads" not in base or not (sites or skus):
+        return base
+
+    def kept(by_sku: Mapping[str, Any]) -> dict[str, Any]:
+        return {sku: entry for sku, entry in by_sku.items() if sku not in skus}
+
+    rest = dict(base)
+    rest["roads"] = [road for road in base["roads"] if sites.isdisjoint(road["between"])]
+    rest["warehouses"] = {
+        name: site | {field: kept(site[field]) for field in BY_SKU if field in site}
+        for name, site in base["warehouses"].items()
+    }
+    for field in ("orders", "disruptions"):
+        if listed := base.get(field):
+            rest[field] = [
+                each for each in listed if each["warehouse"] not in sites and each.get("sku") not in skus
+            ]
+    if recorded := base.get("recorded_demand"):
+        rest["recorded_demand"] = {
+            name: kept(by_sku) for name, by_sku in recorded.items() if name not in sites
+        }
+    return rest
+
+
+def _dropped(entries: Any) -> set[str]:
+    return (
+        {name for name, entry in entries.items() if entry is None} if isinstance(entries, Mapping) else set()
+    )

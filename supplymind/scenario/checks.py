@@ -9,6 +9,7 @@ import networkx as nx
 
 from supplymind.harness.errors import unknown
 from supplymind.scenario.sections import (
+    BY_SKU,
     DEPOT,
     DRIVERS,
     MOST_CELLS,
@@ -39,7 +40,7 @@ def _check_names(scenario: "Scenario") -> None:
         raise ValueError(f"the name {name!r} is reserved")
     _known("mix", "personality", scenario.mix, scenario.personalities)
     for name, site in scenario.warehouses.items():
-        for field in ("demand", "supply", "stock", "top_up_to"):
+        for field in BY_SKU:
             _known(f"warehouses.{name}.{field}", "SKU", getattr(site, field), scenario.skus)
         if site.personality is not None:
             _known(

@@ -1,8 +1,8 @@
 """The sections of a scenario, with their defaults and limits."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, WrapValidator
 
 from supplymind.harness.models import Settings
 from supplymind.personalities import FactorRange, Rounds, RoundsRange, Share, ShareRange
@@ -17,8 +17,19 @@ MOST_UNITS = 1_000_000  # in one order, delivery or starting stock
 MOST_DRAWN_UNITS = 10_000  # a round, of one SKU at one site
 MOST_MONEY, MOST_BUDGET = 1e6, 1e10
 MOST_TRAVEL_ROUNDS = 100
+BY_SKU = ("demand", "supply", "stock", "top_up_to")  # a warehouse's fields
 
-Name = Annotated[str, Field(pattern=r"^\w[\w .\-]{0,63}$")]
+
+def _explaining_the_pattern(given: Any, check: Any) -> Any:
+    try:
+        return check(given)
+    except ValidationError:
+        raise ValueError(
+            "a name has up to 64 letters, digits, spaces and ._- and starts with a letter or digit"
+        ) from None
+
+
+Name = Annotated[str, Field(pattern=r"^\w[\w .\-]{0,63}$"), WrapValidator(_explaining_the_pattern)]
 Money = Annotated[float, Field(ge=0, le=MOST_MONEY)]
 Funds = Annotated[float, Field(ge=0, le=MOST_BUDGET)]
 Price = Annotated[float, Field(ge=0.01, le=MOST_MONEY)]

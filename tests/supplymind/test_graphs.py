@@ -3,7 +3,7 @@ import pytest
 
 from supplymind import Scenario, ScenarioError
 from supplymind.network import Network
-from tests.supplymind.tables import plain
+from tests.supplymind.tables import order, plain
 
 
 def line(*nodes):
@@ -28,6 +28,17 @@ def test_a_graph_replaces_the_network_and_keeps_what_is_known_of_its_sites():
 
 def test_a_dropped_warehouse_takes_its_roads_along():
     assert list(plain().changed(warehouses={"c": None}).graph()) == ["a", "b", "central_depot"]
+
+
+def test_a_dropped_warehouse_or_sku_takes_its_orders_and_figures_along():
+    outage = {"kind": "outage", "warehouse": "c", "round": 0}
+    orders = [order("a", 1), order("c", 2), order("a", 3) | {"sku": "tea"}]
+    scenario = plain(
+        skus={"tea": {}}, orders=orders, disruptions=[outage], warehouses={"a": {"stock": {"tea": 4}}}
+    )
+    rest = scenario.changed(warehouses={"c": None}, skus={"tea": None})
+    assert ([each.units for each in rest.orders], rest.disruptions) == ([1], [])
+    assert "tea" not in rest.warehouses["a"].stock
 
 
 def misspelt():

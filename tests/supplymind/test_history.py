@@ -1,6 +1,8 @@
 import json
+import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,6 +43,10 @@ def test_rows_are_added_up_by_round_at_their_mean_value():
     assert read(CLEAN).model_dump()["recorded_demand"] == RECORDED
 
 
+def full_width(found):
+    return "".join(chr(ord(sign) + 0xFEE0) for sign in found[0].replace("1200", "1,200"))
+
+
 SAVED_AS = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -54,6 +60,9 @@ SAVED_AS = {
     "invisible signs": CLEAN.replace("Köln,rice,12", "Ko\u0308ln\u200b,rice\0,12"),
     "empty rows": CLEAN.replace("\n", "\n\n,,,,\n"),
     "a title": "Orders by date, warehouse and more\n\n" + CLEAN,
+    "a code fence": f"```csv\n{CLEAN}```\n",
+    "a row of units": CLEAN.replace(HEADER, HEADER + "yyyy-mm-dd,-,-,pcs,EUR\n"),
+    "full width": re.sub(r"(?<=\d)[-.]\d|1200", full_width, CLEAN),
     "a sum": CLEAN + "Total,,,2003,\n",
     "two exports": CLEAN.replace("2025-01-31", HEADER + "2025-01-31"),
     "another order": HEADER + "".join(reversed(CLEAN.splitlines(keepends=True)[1:])),
@@ -150,6 +159,8 @@ BAD_ROWS = {
     "2052-02-01,a,rice,1,1": "line 6, column 'date': '2052-02-01' lies 9,860 rounds away",
     "2025-02-01,,rice,1,1": "line 6, column 'warehouse': '' is empty",
     "2025-02-01,a,rice,,1": "line 6, column 'units': '' is not a number",
+    "2025-02-01,a,rice,10²,1": "line 6, column 'units': '10²' is not a number",
+    "soon,a,rice,many,1": "line 6, column 'units': 'many' is not a number",
     "2025-02-01,a,rice,1.5,1": "line 6, column 'units': '1.5' is not a whole number",
     "2025-02-01,a,rice,-1,1": "line 6, column 'units': '-1' is negative. Set history.skip_returns",
     "2025-02-01,a,rice,1,-1": "line 6, column 'value': '-1' is negative",
@@ -175,6 +186,7 @@ def test_a_bad_row_is_named(row):
         (CLEAN.replace("value", "Units"), {}, "'units' is there twice"),
         (CLEAN, {"columns": {"skus": "x"}}, "history.columns.skus: unknown field. Did you mean 'sku'"),
         (CLEAN, {"round_length": "2 fortnights"}, "history.round_length: give hours"),
+        (CLEAN, {"round_lenght": "1 day"}, "Did you mean 'round_length'"),
         (CLEAN, {"rounds": 5}, "it has 4 rounds"),
         (CLEAN, {"start": "2026-01-01"}, "no units are ordered"),
         (CLEAN, {"skus": {"rize": {"value": 3}}}, "skus.rize: not in the history.*Did you mean 'rice'"),
@@ -209,19 +221,12 @@ STEADY = HEADER + "".join(f"2025-01-0{n},a,rice,300,2\n2025-01-0{n},b,tea,100,14
 def test_the_scenario_is_sized_from_the_data():
     """400 units a round, worth 2,000."""
     scenario = read(STEADY)
-    assert (scenario.rounds, scenario.demand_rate("a", "rice"), scenario.demand_rate("a", "tea")) == (
-        3,
-        300,
-        0,
-    )
+    assert (scenario.rounds, scenario.warehouses["a"].demand) == (3, {"rice": 300, "tea": 0})
     assert (scenario.drivers.load, [site.drivers for site in scenario.warehouses.values()]) == (60, [8, 3])
     assert (scenario.transport.transfer_capacity, scenario.transport.handling_cost) == (160, 0.12)
     assert (scenario.budget.starting, scenario.budget.income) == (80, 50)
-    assert (scenario.depot.truck_load, scenario.depot.procurement_cap, scenario.depot.storage) == (
-        60,
-        20,
-        900,
-    )
+    depot = scenario.depot
+    assert (depot.truck_load, depot.procurement_cap, depot.storage) == (60, 20, 900)
     assert (scenario.skus["tea"].book_price, scenario.skus["tea"].depot_stock) == (7, 50)
     assert Episode(scenario).game.world.supply["per_round"][:2].tolist() == [[285, 0], [0, 95]]
 
@@ -234,6 +239,19 @@ def test_what_is_given_is_kept_and_sized_for():
     assert Episode(scenario).game.world.supply["per_round"][0, 0] == 7
     scenario = read(STEADY, mix={"selfish": 1}, transport={"transfer_capacity": 10})
     assert (scenario.mix, scenario.coalitions.invitation_load) == ({"selfish": 1}, 2)
+
+
+def test_numpys_numbers_are_sized_for_too():
+    scenario = read(CLEAN, rounds=np.int64(2), skus={"tea": {"value": np.int64(20)}})
+    assert (scenario.demand_rate("Köln", "rice"), scenario.skus["tea"].book_price) == (800, 10)
+
+
+def test_a_warehouse_or_sku_of_a_history_can_be_dropped():
+    for dropping in {"skus": {"tea": None}}, {"warehouses": {"north": None}}:
+        scenario = read(CLEAN, **dropping)
+        assert scenario == read(CLEAN).changed(**dropping)
+        recorded = scenario.model_dump()["recorded_demand"]
+        assert (recorded["Köln"], recorded.get("north", {})) == (RECORDED["Köln"], {})
 
 
 def test_a_file_finds_its_history_beside_it_and_may_extend_a_task():
