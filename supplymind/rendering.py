@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from supplymind.harness.console import one_line
+from supplymind.scenario import DEPOT
 from supplymind.views.typed import Entry, Observation
 
 
@@ -14,9 +15,7 @@ def counted(number: int, things: str | None) -> str:
 
 def describe_entry(entry: Entry) -> str:
     goods = counted(entry.units, entry.sku)
-    price = (
-        f"for {entry.compensation:.2f}" if abs(entry.compensation) < 1e9 else f"for {entry.compensation:.3g}"
-    )
+    price = f"for {entry.compensation:{'.2f' if abs(entry.compensation) < 1e9 else '.3g'}}"
     asked = {
         "replenishment": f"asked the depot to send {goods} to {entry.target}",
         "procurement": f"asked the depot to procure {goods}",
@@ -77,12 +76,7 @@ def as_text(observation: Observation) -> str:
         rows.append([name, *stock, f"{site.free_drivers} of {site.own_drivers}", ", ".join(news)])
     depot = observation.depot
     rows.append(
-        [
-            "central_depot",
-            *(str(s.units) for s in depot.stock.values()),
-            "",
-            f"free trucks: {depot.free_trucks}",
-        ]
+        [DEPOT, *(str(s.units) for s in depot.stock.values()), "", f"free trucks: {depot.free_trucks}"]
     )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     offers = ((o.warehouse_id, f"{counted(o.units, o.sku)} at {o.ask:.2f}") for o in observation.offers)

@@ -1,7 +1,7 @@
 """Tables, graphs and plots of traces.
 
-Each function takes a trace, a recorded episode, a file, a folder, or a list of these, and most a `range` of
-rounds. A table begins with the columns `trace` (a running number), `task`, `seed` and `policy`.
+Each is made from a trace, a recorded episode, a file, a folder, or a list of these, and most take a `range`
+of rounds. A table begins with `trace` (a running number), `task`, `seed`, `policy` and `privileged`.
 """
 
 from supplymind.analysis.bargaining import acceptance, negotiations
@@ -31,6 +31,7 @@ from supplymind.analysis.plots.networks import plot_goodwill_graph, plot_trade_g
 from supplymind.analysis.records import proposals, reports, rewards, signals, sites
 from supplymind.analysis.undeclared import communities
 from supplymind.analysis.values import SiteValues, shapley
+from supplymind.bound import hindsight_bound
 
 __all__ = [
     "SiteValues",
@@ -40,6 +41,7 @@ __all__ = [
     "competition",
     "free_riding",
     "goodwill_graph",
+    "hindsight_bound",
     "honesty",
     "inequality",
     "memberships",

@@ -20,8 +20,8 @@ MOST_PATIENCE = 100_000
 
 def acceptance(
     traces: Traces,
-    rounds: Span = None,
     *,
+    rounds: Span = None,
     by: str | Sequence[str] = "personality",
     prices: Sequence[float] = PRICE_STEPS,
 ) -> pd.DataFrame:
@@ -34,6 +34,8 @@ def acceptance(
     for key in keys:
         if key not in columns:
             raise UsageError(unknown("column", key, columns))
+    if "policy" in keys:
+        keys.append("privileged")
     edges = _edges(prices)
     asked = table(traces, rounds, Proposed, lambda run: (e for e in proposed_in(run) if e.was_asked))
     bands = np.searchsorted(edges, asked["price"].round(9), side="right")
@@ -83,7 +85,7 @@ class Negotiation(NamedTuple):
     reservation_price: float  # at the last proposal
 
 
-def negotiations(traces: Traces, rounds: Span = None, *, patience: int = 3) -> pd.DataFrame:
+def negotiations(traces: Traces, *, rounds: Span = None, patience: int = 3) -> pd.DataFrame:
     """A row for each run of proposals that one site give one SKU to another.
 
     It ends with a deal, or when `patience` rounds pass after a refusal with no new proposal.
@@ -115,9 +117,9 @@ def _summary(ask: float, talk: list[Proposed]) -> Negotiation:
     counters = [entry.counter_price for entry in talk if not math.isnan(entry.counter_price)]
     steps = ["offer"] * (not math.isnan(ask))
     for entry in talk:
-        steps += (
-            ["deal"] if entry.is_deal else ["refusal"] + ["counter"] * (not math.isnan(entry.counter_price))
-        )
+        steps.append("deal" if entry.is_deal else "refusal")
+        if not (entry.is_deal or math.isnan(entry.counter_price)):
+            steps.append("counter")
     repeats = [(step, len(list(same))) for step, same in groupby(steps)]
     return Negotiation(
         round=first.round,

@@ -26,7 +26,7 @@ class Pair(NamedTuple):
     reciprocity: float
 
 
-def reciprocity(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def reciprocity(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each two sites that dealt. `reciprocity` is the share of their trade that went both ways."""
 
     def rows(run: Run) -> Iterator[Pair]:
@@ -57,7 +57,7 @@ class Balance(NamedTuple):
     free_riding: float
 
 
-def free_riding(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def free_riding(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a site. `free_riding` runs from −1 for one that only gives to 1 for one that only receives."""
 
     def rows(run: Run) -> Iterator[Balance]:
@@ -96,7 +96,7 @@ class Claim(NamedTuple):
     received: int
 
 
-def competition(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def competition(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each site in a contest: a round in which several request more of a SKU than is available."""
     return table(traces, rounds, Claim, lambda run: (c for line in run.rounds for c in _claims(run, line)))
 
@@ -136,7 +136,7 @@ class Candour(NamedTuple):
     truthful_share: float
 
 
-def honesty(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def honesty(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a site: units reported as waiting or expected, against those that it knew of.
 
     An `inflation` of 0.5 is half again. `truthful_share` is that of its reports with all three figures
@@ -175,7 +175,7 @@ class Service(NamedTuple):
     utility: float
 
 
-def service(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def service(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a site: the units that it served and lost, its fill rate and its local utility."""
     return table(traces, rounds, Service, _service)
 
@@ -198,7 +198,7 @@ class Inequality(NamedTuple):
     gini: float
 
 
-def inequality(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def inequality(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a trace: the worst and best fill rate and their Gini coefficient, over the sites with orders."""
 
     def rows(run: Run) -> Iterator[Inequality]:

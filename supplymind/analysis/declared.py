@@ -43,7 +43,7 @@ class Coalition(NamedTuple):
     compensation: float
 
 
-def coalitions(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def coalitions(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each legal coalition note: who did what, how long it lasted, and what its members moved.
 
     `outcome` is `not_formed`, `expired`, `dissolved`, or `running` when the trace ends.
@@ -51,7 +51,7 @@ def coalitions(traces: Traces, rounds: Span = None) -> pd.DataFrame:
     return table(traces, rounds, Coalition, lambda run: (whole for whole, _ in _History(run).notes()))
 
 
-def memberships(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def memberships(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each invitation.
 
     `outcome` is why the site did not join (`declined`, `already_a_member`, `too_few_joined`), or how its

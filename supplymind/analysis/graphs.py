@@ -20,7 +20,7 @@ MIXED = "mixed"  # the personality of a site that has had several
 
 
 def trade_graph(
-    traces: Traces, rounds: Span = None, *, by: Nodes = "site", depot: bool = False
+    traces: Traces, *, rounds: Span = None, by: Nodes = "site", depot: bool = False
 ) -> nx.DiGraph:
     """From giver to receiver, summed over the traces.
 
@@ -42,7 +42,7 @@ def trade_graph(
     return _graph(traces, rounds, by, edges, sum, {DEPOT: "depot"} if depot else {})
 
 
-def trust_graph(traces: Traces, rounds: Span = None, *, by: Nodes = "site") -> nx.DiGraph:
+def trust_graph(traces: Traces, *, rounds: Span = None, by: Nodes = "site") -> nx.DiGraph:
     """From each site to the orchestrator. `weight` is the mean trust at the rounds' ends, from 0 to 1."""
 
     def edges(run: Run) -> Iterator[Edge]:
@@ -52,7 +52,7 @@ def trust_graph(traces: Traces, rounds: Span = None, *, by: Nodes = "site") -> n
     return _graph(traces, rounds, by, edges, fmean, {ORCHESTRATOR: "orchestrator"})
 
 
-def goodwill_graph(traces: Traces, rounds: Span = None, *, by: Nodes = "site") -> nx.DiGraph:
+def goodwill_graph(traces: Traces, *, rounds: Span = None, by: Nodes = "site") -> nx.DiGraph:
     """From each site to each other. `weight` is its mean goodwill, and `change` the rise from the start."""
 
     def edges(run: Run) -> Iterator[Edge]:

@@ -8,14 +8,16 @@ from typing import Any, get_type_hints
 import pandas as pd
 
 from supplymind.environment import ENVIRONMENT
+from supplymind.harness import registry
 from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.policies import names_privileged_policy
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.trace import Trace, Traces, each_trace
 from supplymind.scenario import DRIVERS
 
 Span = range | None  # of rounds; None is all of them
 
-LABELS = ["trace", "task", "seed", "policy"]
+LABELS = ["trace", "task", "seed", "policy", "privileged"]
 _DTYPES: dict[Any, Any] = {int: "int64", float: "float64", bool: "bool", int | None: "Int64"}
 
 
@@ -25,7 +27,13 @@ class Run:
     def __init__(self, number: int, trace: Trace, span: Span) -> None:
         self.trace, self.span = trace, range(len(trace.rounds)) if span is None else span
         self.rounds = [line for line in trace.rounds if line["round"] in self.span]
-        self.labels = number, trace.header["task"], trace.seed, trace.policy or "unnamed"
+        self.labels = (
+            number,
+            trace.header["task"],
+            trace.seed,
+            trace.policy or "unnamed",
+            _is_privileged(trace),
+        )
 
     @property
     def personalities(self) -> dict[str, str]:
@@ -45,6 +53,13 @@ class Run:
             raise TraceError(
                 f"{self.trace.path or 'a trace'} is damaged ({error!r}); `supplymind replay` names the place"
             ) from error
+
+
+def _is_privileged(trace: Trace) -> bool:
+    environment = registry.environment(trace.header["environment"])
+    return any(
+        names_privileged_policy(name, environment) for name in {line["policy"] for line in trace.rounds}
+    )
 
 
 def each_run(traces: Traces, rounds: Span, any_environment: bool = False) -> Iterator[Run]:
@@ -73,7 +88,7 @@ def frame(labelled_rows: list[tuple[Any, ...]], row: type) -> pd.DataFrame:
     """It has its columns and their types also when it is empty."""
     fields = get_type_hints(row)
     dtypes = {name: _DTYPES[kind] for name, kind in fields.items() if kind in _DTYPES}
-    return pd.DataFrame(labelled_rows, columns=[*LABELS, *fields]).astype(dtypes)
+    return pd.DataFrame(labelled_rows, columns=[*LABELS, *fields]).astype(dtypes | {"privileged": bool})
 
 
 def coalition_of(line: Json, site: str) -> int | None:

@@ -13,7 +13,7 @@ from supplymind.harness.traces.trace import Traces
 DEAL_KINDS = ("offer_match", "transfer", "loan")
 
 
-def rewards(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def rewards(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a round, for any environment: the `reward`, and the terms or metrics that came with it."""
     rows = []
     for run in each_run(traces, rounds, any_environment=True):
@@ -61,7 +61,7 @@ class Proposed(NamedTuple):
         return self.kind == "replenishment" and self.status == "accepted"
 
 
-def proposals(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def proposals(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each entry of each proposal, with its answer. Prices are multiples of the book price."""
     return table(traces, rounds, Proposed, proposed_in)
 
@@ -106,7 +106,7 @@ class Signal(NamedTuple):
     ask: float  # as a multiple of the book price
 
 
-def signals(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def signals(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each posted offer and request."""
 
     def rows(run: Run) -> Iterator[Signal]:
@@ -135,7 +135,7 @@ class Reported(NamedTuple):
     expected: int  # its own forecast
 
 
-def reports(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def reports(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a round, site and SKU: what the site reported, and what it knew to be so."""
     return table(traces, rounds, Reported, reported_in)
 
@@ -164,7 +164,7 @@ class SiteRound(NamedTuple):
     trust: float  # at the round's end
 
 
-def sites(traces: Traces, rounds: Span = None) -> pd.DataFrame:
+def sites(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a round and site: its coalition, the units it served and lost, its utility and its trust."""
     return table(traces, rounds, SiteRound, site_rounds_in)
 

@@ -3,6 +3,7 @@
 The depot's deliveries and purchases and the deferrals stay as they were, so that trade is all that varies.
 """
 
+from collections import namedtuple
 from collections.abc import Collection
 from typing import Any, NamedTuple, cast
 
@@ -23,7 +24,7 @@ from supplymind.views.typed import Observation, Proposal, Shelf, Site
 
 DEALS = (Kind.OFFER_MATCH, Kind.TRANSFER, Kind.LOAN)
 UNCHANGED = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.DEFERRAL)
-_FIELDS = ["source", "target", "good", "units", "price", "marks"]
+Entry: Any = namedtuple("Entry", ENTRY.names or ())  # type: ignore[misc]
 
 
 class Outcome(NamedTuple):
@@ -51,18 +52,15 @@ class Rerun:
             done = played[played["status"] == Status.ACCEPTED]
             self._unchanged.append(done[np.isin(done["kind"], UNCHANGED)].tolist())
             # By kind, which is the order in which goods move.
-            self._deals.append(
-                [row for kind in DEALS for row in done[done["kind"] == kind][_FIELDS].tolist()]
-            )
+            self._deals.append([Entry(*row) for kind in DEALS for row in done[done["kind"] == kind].tolist()])
 
     def __call__(self, members: Collection[int]) -> Outcome:
         game = Game(self._scenario, self._case_seed, 1 << Phase.RESPOND)
         act = start_policy(self._policy, game) if self._policy and len(members) > 1 else None
         for unchanged, deals in zip(self._unchanged, self._deals, strict=True):
             if act:
-                _play(
-                    game, unchanged, _proposed(game, act, members, len(game.world.entries) - len(unchanged))
-                )
+                room = len(game.world.entries) - len(unchanged)
+                _play(game, unchanged, _proposed(game, act, members, room))
             else:
                 _play(game, unchanged + _repeated(game, deals, members), [])
         return Outcome(float(game.world.clock["total_welfare"]), game.world.utilities["total"][:-1].tolist())
@@ -75,9 +73,8 @@ def _play(game: Game, agreed: list[Any], proposed: list[Any]) -> None:
     game.advance()
     world.answers["reason"][: len(agreed)] = Reason.NONE
     entries["marks"][: len(agreed)] = rows["marks"][: len(agreed)]  # a deal between allies stays one
-    entries["status"][entries["status"] == Status.ILLEGAL] = (
-        Status.REJECTED
-    )  # a penalty is not a site's doing
+    illegal = entries["status"] == Status.ILLEGAL
+    entries["status"][illegal] = Status.REJECTED  # a penalty is not a site's doing
     game.advance()
 
 
@@ -85,18 +82,19 @@ def _repeated(game: Game, deals: list[Any], members: Collection[int]) -> list[An
     """As direct transfers and loans, since an offer that was matched may not be posted now."""
     world, rows = game.world, []
     left: dict[tuple[int, int], int] = {}
-    for source, target, good, units, price, marks in deals:
-        if source not in members or target not in members:
+    for deal in deals:
+        source, good = deal.source, deal.good
+        if source not in members or deal.target not in members:
             continue
         is_loan = good == len(game.network.skus)
         if (source, good) not in left:
             site = world.sites[source]
             own_drivers = site["free_drivers"] - site["borrowed_drivers"]
             left[source, good] = int(own_drivers if is_loan else world.shelves[source, good]["units"])
-        if (sent := min(units, left[source, good])) > 0:
+        if (sent := min(deal.units, left[source, good])) > 0:
             left[source, good] -= sent
             kind = Kind.LOAN if is_loan else Kind.TRANSFER
-            rows.append((sent, price * (sent / units), 0.0, source, target, good, kind, 0, 0, marks))
+            rows.append(deal._replace(kind=kind, units=sent, price=deal.price * (sent / deal.units)))
     return rows
 
 

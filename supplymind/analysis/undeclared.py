@@ -40,8 +40,8 @@ class Community(NamedTuple):
 
 def communities(
     traces: Traces,
-    rounds: Span = None,
     *,
+    rounds: Span = None,
     shuffles: int = 199,
     block: int = 8,
     alpha: float = 0.05,
@@ -57,11 +57,8 @@ def communities(
     If no group passes, but up to half the sites (rounded up) have nine tenths of the dealings among
     themselves, the one row is that `closed_circle`.
     """
-    shuffles, block = (
-        check_count("shuffles", shuffles, MOST_SHUFFLES),
-        check_count("block", block, LONGEST_BLOCK),
-    )
-    seed = check_seed(seed)
+    shuffles = check_count("shuffles", shuffles, MOST_SHUFFLES)
+    block, seed = check_count("block", block, LONGEST_BLOCK), check_seed(seed)
     if not isinstance(alpha, float) or not 0 < alpha < 1:
         raise UsageError(f"alpha must be between 0 and 1, not {brief(alpha)}")
     if 1 / (shuffles + 1) > alpha:

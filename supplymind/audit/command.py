@@ -74,5 +74,6 @@ def _show(rows: list["Row"]) -> None:
             claim, last_claim = row.claim * (row.claim != last_claim), row.claim
             table.add_row(claim, row.measure, f"{row.mean:.3f}", interval, row.must_be, verdict)
         output.print(table, "")
+    output.print("informed and reference are privileged.")
     failed = sum(row.holds is False for row in rows)
     output.print(f"{failed} of {len(rows)} rows fail." if failed else "Every row holds.")

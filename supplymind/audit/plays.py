@@ -35,8 +35,8 @@ class CasePlayer:
 
         anchors = case.anchors or compute_anchors(self._task, case.seed)
         results = {name: result(name) for name in (*UNPRIVILEGED, "informed")}
-        game: Any = self._task.new_game(case)
-        results |= {"reference": anchors.reference, "bound": hindsight_bound(game)}
+        bound = hindsight_bound(episode_of_case(self._task, case))
+        results |= {"reference": anchors.reference, "bound": bound}
         for name, policy in FARMED.items():
             results |= {f"{name}+{exploit}": result(with_exploit(policy, exploit)) for exploit in EXPLOITS}
         adaptive: Any = find_policy("adaptive", self._task.environment)

@@ -5,21 +5,20 @@ import numpy as np
 from supplymind.bound.shared import Shared
 from supplymind.bound.stock import Stock
 from supplymind.game import Game
-from supplymind.harness.errors import UsageError
+from supplymind.harness.episode import Episode
+from supplymind.harness.errors import UsageError, brief
 from supplymind.rules.state import World
-
-__all__ = ["hindsight_bound"]
 
 MOST_VARIABLES = 2_000_000
 
 
-def hindsight_bound(game: Game) -> float:
-    """No orchestrator's total welfare on this case exceeds it, as long as the other seats are scripted.
+def hindsight_bound(episode: Episode) -> float:
+    """No orchestrator's total welfare on the episode's case exceeds it, with the other seats scripted.
 
-    It covers the whole episode, however far the game has been played.
+    It covers the whole episode, however far that has been played.
     """
-    if not isinstance(game, Game):
-        raise UsageError("hindsight_bound takes the game of a SupplyMind episode: episode.game")
+    if not isinstance(episode, Episode) or not isinstance(game := episode.game, Game):
+        raise UsageError(f"hindsight_bound takes an Episode of SupplyMind, not {brief(episode)}")
     if (size := _variables(game.world)) > MOST_VARIABLES:
         raise UsageError(
             f"{game.scenario.name}: the hindsight bound would need about {size:,} variables, "

@@ -5,8 +5,7 @@ import random
 import pytest
 
 from supplymind import Episode, Proposal, UsageError
-from supplymind.bound import hindsight_bound
-from supplymind.game import Game
+from supplymind.analysis import hindsight_bound
 from supplymind.rules.scripts import reservation_price
 from supplymind.scenario import Scenario
 from tests.supplymind.tables import (
@@ -191,7 +190,7 @@ TIGHT = {
 def test_the_bound_is_reached_in_hand_cases(name):
     scenario, welfare, proposals = TIGHT[name]
     episode = Episode(scenario)
-    assert hindsight_bound(episode.game) == pytest.approx(welfare)
+    assert hindsight_bound(episode) == pytest.approx(welfare)
     while not episode.done:
         episode.step(proposals.get(episode.steps, {}))
     assert episode.result == pytest.approx(welfare)
@@ -199,15 +198,16 @@ def test_the_bound_is_reached_in_hand_cases(name):
 
 def test_it_does_not_depend_on_how_far_the_game_has_gone():
     episode = Episode(busy())
-    before = hindsight_bound(episode.game)
-    assert hindsight_bound(episode.play("random").game) == before
+    before = hindsight_bound(episode)
+    assert hindsight_bound(episode.play("random")) == before
 
 
 def test_what_it_cannot_bound_is_refused():
-    with pytest.raises(UsageError, match=r"episode\.game"):
-        hindsight_bound(Episode(plain()))
+    for wrong in ("scarcity_negotiation", Episode("easy_dispatch")):
+        with pytest.raises(UsageError, match="takes an Episode of SupplyMind"):
+            hindsight_bound(wrong)
     with pytest.raises(UsageError, match="over the limit of 2,000,000"):
-        hindsight_bound(Game(plain(rounds=100_000), 0))
+        hindsight_bound(Episode(plain(rounds=100_000)))
 
 
 def tiny(seed):
@@ -284,7 +284,7 @@ def few_and_many(few, many):
 @pytest.mark.parametrize("seed", few_and_many(2, 10))
 def test_the_exhaustive_optimum_lies_between_the_reference_and_the_bound(seed):
     episode = Episode(tiny(seed), seed)
-    optimum, bound = exhaustive_optimum(episode.game), hindsight_bound(episode.game)
+    optimum, bound = exhaustive_optimum(episode.game), hindsight_bound(episode)
     assert episode.play("reference").result - 1e-6 <= optimum <= bound + 1e-6
 
 
@@ -334,6 +334,6 @@ def random_scenario(seed):
 def test_no_policy_is_above_it(block):
     for seed in range(20 * block, 20 * block + 20):
         episode = Episode(random_scenario(seed), seed)
-        bound = hindsight_bound(episode.game)
+        bound = hindsight_bound(episode)
         for policy in ("noop", "random", "reactive", "reference"):
             assert copy.copy(episode).play(policy).result <= bound + 1e-6, (seed, policy)

@@ -13,9 +13,9 @@ GAINS = ("fulfilled_value", "coalition_bonus")
 MOST_CHAINS = 10
 
 
-def plot_rewards(data: Table, ax: Axes | None = None) -> Axes:
+def plot_rewards(data: Table, *, ax: Axes | None = None) -> Axes:
     """Each policy's mean reward a round, in any environment."""
-    rows = style.as_table(data, records.rewards, "reward")
+    rows = style.marking_privilege(style.as_table(data, records.rewards, "reward"))
     ax = style.start(ax, "Reward over time", "round", "reward")
     keys = []
     for index, (policy, group) in enumerate(rows.groupby("policy", sort=False)):
@@ -26,7 +26,7 @@ def plot_rewards(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_welfare(data: Table, ax: Axes | None = None) -> Axes:
+def plot_welfare(data: Table, *, ax: Axes | None = None) -> Axes:
     """The eleven welfare terms from `rewards`, as means per episode."""
     rows = style.as_table(data, records.rewards, "reward")
     ax = style.start(ax, "Welfare terms", "in an episode")
@@ -41,7 +41,7 @@ def plot_welfare(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_trust(data: Table, ax: Axes | None = None) -> Axes:
+def plot_trust(data: Table, *, ax: Axes | None = None) -> Axes:
     """From `sites`: a line a site, or for many traces each personality's mean."""
     rows = style.as_table(data, records.sites, "trust")
     ax = style.start(ax, "Trust in the orchestrator", "round", "trust")
@@ -54,7 +54,7 @@ def plot_trust(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_reciprocity(data: Table, ax: Axes | None = None) -> Axes:
+def plot_reciprocity(data: Table, *, ax: Axes | None = None) -> Axes:
     """A dot for each two sites. On the line, as much came back as was given."""
     rows = style.as_table(data, conduct.reciprocity, "returned")
     ax = style.start(ax, "Reciprocity", "given, at book prices", "returned")
@@ -69,7 +69,7 @@ def plot_reciprocity(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_free_riding(data: Table, ax: Axes | None = None) -> Axes:
+def plot_free_riding(data: Table, *, ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
     rows = style.as_table(data, conduct.free_riding, "free_riding")
     ax = style.start(
@@ -80,7 +80,7 @@ def plot_free_riding(data: Table, ax: Axes | None = None) -> Axes:
     return style.by_site(ax, rows, "free_riding")
 
 
-def plot_competition(data: Table, ax: Axes | None = None) -> Axes:
+def plot_competition(data: Table, *, ax: Axes | None = None) -> Axes:
     """For stock in contests: what each personality requested, truly lacked and received."""
     rows = style.as_table(data, conduct.competition, "rivals").dropna(subset="short")
     ax = style.start(ax, "Competition for the same stock", "units, as a mean over contests")
@@ -102,9 +102,9 @@ def plot_competition(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_acceptance(data: Table, ax: Axes | None = None) -> Axes:
+def plot_acceptance(data: Table, *, ax: Axes | None = None) -> Axes:
     """The rate against the price, with 95% intervals: a line for each value of `by`."""
-    rows = style.as_table(data, bargaining.acceptance, "price_from")
+    rows = style.marking_privilege(style.as_table(data, bargaining.acceptance, "price_from"))
     ax = style.start(ax, "Who accepts at what price", "price, as a multiple of the book price", "accepted")
     if rows.empty:
         return style.say_empty(ax, "no site was asked to give")
@@ -122,7 +122,7 @@ def plot_acceptance(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_honesty(data: Table, ax: Axes | None = None) -> Axes:
+def plot_honesty(data: Table, *, ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
     rows = style.as_table(data, conduct.honesty, "inflation")
     ax = style.start(
@@ -132,7 +132,7 @@ def plot_honesty(data: Table, ax: Axes | None = None) -> Axes:
     return style.by_site(ax, rows, "inflation")
 
 
-def plot_service(data: Table, ax: Axes | None = None) -> Axes:
+def plot_service(data: Table, *, ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
     rows = style.as_table(data, conduct.service, "lost")
     ax = style.start(ax, "Service", "fill rate", rows=style.count_bars(rows))
@@ -140,15 +140,15 @@ def plot_service(data: Table, ax: Axes | None = None) -> Axes:
     return style.by_site(ax, rows, "fill_rate")
 
 
-def plot_inequality(data: Table, ax: Axes | None = None) -> Axes:
+def plot_inequality(data: Table, *, ax: Axes | None = None) -> Axes:
     """A dot a trace, and each policy's mean."""
-    rows = style.as_table(data, conduct.inequality, "gini")
+    rows = style.marking_privilege(style.as_table(data, conduct.inequality, "gini"))
     ax = style.start(ax, "Inequality of service", "Gini coefficient of the sites' fill rates")
     style.spread(ax, rows, "gini", by="policy").set_xlim(left=0)
     return ax
 
 
-def plot_negotiations(data: Table, ax: Axes | None = None) -> Axes:
+def plot_negotiations(data: Table, *, ax: Axes | None = None) -> Axes:
     """The commonest chains, by the personality of the site that was asked."""
     rows = style.as_table(data, bargaining.negotiations, "chain")
     ax = style.start(ax, "From offer to deal", "negotiations")

@@ -20,7 +20,7 @@ MOST_ROWS = 12
 LABEL_WIDTH = 32
 
 
-def plot_coalitions(data: Table, ax: Axes | None = None) -> Axes:
+def plot_coalitions(data: Table, *, ax: Axes | None = None) -> Axes:
     """One trace's `memberships` over time, in a colour for each coalition."""
     rows = style.of_one_trace(style.as_table(data, memberships, "received"))
     types = dict(zip(rows["site"], rows["personality"], strict=True))
@@ -48,7 +48,7 @@ def plot_coalitions(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_communities(data: Table, ax: Axes | None = None) -> Axes:
+def plot_communities(data: Table, *, ax: Axes | None = None) -> Axes:
     """Each community's modularity against what shuffled trade reaches. Of many, those with the lowest p."""
     everything = style.as_table(data, communities, "null_limit")
     rows = everything.sort_values("p_value", kind="stable").head(MOST_ROWS)
@@ -70,7 +70,7 @@ def plot_communities(data: Table, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_shapley(data: SiteValues | Table, ax: Axes | None = None) -> Axes:
+def plot_shapley(data: SiteValues | Table, *, ax: Axes | None = None) -> Axes:
     """A bar a site, with its interval where it is sampled. For many traces, the values by personality."""
     rows = _part(data, "sites", "exact")
     rows = rows.sort_values("value", ascending=False)
@@ -79,7 +79,7 @@ def plot_shapley(data: SiteValues | Table, ax: Axes | None = None) -> Axes:
     return style.by_site(ax, rows, "value", None if rows["exact"].all() else rows["high"] - rows["value"])
 
 
-def plot_subgroups(data: SiteValues | Table, ax: Axes | None = None) -> Axes:
+def plot_subgroups(data: SiteValues | Table, *, ax: Axes | None = None) -> Axes:
     """A dot a subgroup. One above the line gains more by itself than its members are credited with."""
     rows = _part(data, "groups", "excess")
     ax = style.start(ax, "Would a group do better alone?", "its members' Shapley values", "its gain alone")
@@ -107,6 +107,5 @@ def _listed(members: tuple[str, ...]) -> str:
     prefix = members[0].rpartition("_")[0] + "_"
     if all(name.startswith(prefix) for name in members):
         return prefix + ", ".join(name.removeprefix(prefix) for name in members)
-    return ", ".join(members[:MOST_NAMED]) + f" and {len(members) - MOST_NAMED} more" * (
-        len(members) > MOST_NAMED
-    )
+    more = len(members) - MOST_NAMED
+    return ", ".join(members[:MOST_NAMED]) + f" and {more} more" * (more > 0)

@@ -22,7 +22,7 @@ MOST_LEVEL_LABELS = 10  # beyond this, names point away from the centre
 WIDEST = 6.0
 
 
-def plot_trade_graph(data: Graph, ax: Axes | None = None) -> Axes:
+def plot_trade_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
     """An arrow's width is the worth that went along it. Close partners sit side by side."""
     graph = _as_graph(data, trade_graph)
     ax = style.start(ax, "Who gave to whom", rows=len(graph))
@@ -36,7 +36,7 @@ def plot_trade_graph(data: Graph, ax: Axes | None = None) -> Axes:
     return _nodes(ax, graph, places, [scale] * bool(most))
 
 
-def plot_trust_graph(data: Graph, ax: Axes | None = None) -> Axes:
+def plot_trust_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
     """Each site's mean trust in the orchestrator."""
     graph = _as_graph(data, trust_graph)
     ax = style.start(ax, "Trust in the orchestrator", rows=len(graph))
@@ -52,7 +52,7 @@ def plot_trust_graph(data: Graph, ax: Axes | None = None) -> Axes:
     return _nodes(ax, graph, places, [style.key("orchestrator", style.MUTED)])
 
 
-def plot_goodwill_graph(data: Graph, ax: Axes | None = None) -> Axes:
+def plot_goodwill_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
     """How far each site's goodwill toward another has moved from where it began."""
     graph = _as_graph(data, goodwill_graph)
     ax = style.start(ax, "Goodwill won and lost", rows=len(graph))

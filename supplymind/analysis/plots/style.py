@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from supplymind.harness.errors import UsageError
+from supplymind.harness.policies import marked
 from supplymind.harness.statistics import bootstrap_interval
 from supplymind.harness.traces.trace import Traces
 
@@ -42,6 +43,14 @@ def as_table(data: Table, compute: Callable[[Any], pd.DataFrame], column: str) -
     if isinstance(data, nx.Graph) or column not in data:
         raise UsageError(f"this plot takes traces, or the table that analysis.{compute.__name__} returns")
     return data
+
+
+def marking_privilege(rows: pd.DataFrame) -> pd.DataFrame:
+    """With the column `privileged` folded into the policies' names."""
+    if "policy" not in rows or "privileged" not in rows:
+        return rows
+    names = list(map(marked, rows["policy"], rows["privileged"]))
+    return rows.assign(policy=names).drop(columns="privileged")
 
 
 def of_one_trace(rows: pd.DataFrame) -> pd.DataFrame:

@@ -7,14 +7,14 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from supplymind import Trace, UsageError, analysis
+from supplymind import Episode, Trace, UsageError, analysis
 
 PLOTS = [name for name in analysis.__all__ if name.startswith("plot_")]
 
 
 def draw(name, data):
     ax = Figure().subplots()
-    assert getattr(analysis, name)(data, ax) is ax
+    assert getattr(analysis, name)(data, ax=ax) is ax
     return ax
 
 
@@ -49,8 +49,23 @@ def test_plots_show_their_tables_figures(story):
     assert {"60", "-5"} <= words(draw("plot_welfare", analysis.rewards(story)))
     spans = draw("plot_coalitions", analysis.memberships(story)).patches
     assert [(bar.get_x(), bar.get_width()) for bar in spans] == [(0.5, 3), (0.5, 2), (0.5, 3)]
-    assert len(draw("plot_trade_graph", analysis.trade_graph(story, range(2))).patches) == 1
+    assert len(draw("plot_trade_graph", analysis.trade_graph(story, rounds=range(2))).patches) == 1
     assert "offer → refusal → counter → deal" in words(draw("plot_negotiations", story))
+
+
+def test_a_privileged_policy_is_marked(world):
+    scenario = world({"a": ("kind", 2), "b": ("kind", 0)}, [(0, "b", 1)], 2)
+    plain, told = (Episode(scenario, trace=True).play(name).trace for name in ("noop", "informed"))
+    relieved = told.fork(1, policy="noop")
+    assert list(analysis.inequality([plain, told, relieved])["privileged"]) == [False, True, True]
+    for name, data in [
+        ("plot_rewards", [plain, told]),
+        ("plot_inequality", [plain, told]),
+        ("plot_acceptance", analysis.acceptance(told, by="policy")),
+    ]:
+        assert {"informed (privileged)", "noop (privileged)"} & words(draw(name, data)) == {
+            "informed (privileged)"
+        }
 
 
 def test_a_graph_with_loops_fills_its_axes():

@@ -20,7 +20,7 @@ def rows(table, columns):
 
 
 def test_proposals_have_their_answers_and_prices_in_book_prices(story):
-    table = analysis.proposals(story, range(1, 4))
+    table = analysis.proposals(story, rounds=range(1, 4))
     assert rows(
         table, "round source personality worth price counter_price reservation_price status coalition"
     ) == [
@@ -32,7 +32,7 @@ def test_proposals_have_their_answers_and_prices_in_book_prices(story):
 
 
 def test_signals_reports_and_rewards(story):
-    assert rows(analysis.signals(story, range(2, 3)), "site kind units ask") == [
+    assert rows(analysis.signals(story, rounds=range(2, 3)), "site kind units ask") == [
         ("greedy", "offer", 2, 1.5),
         ("poor", "request", 2, None),
         ("hermit", "request", 4, None),
@@ -55,7 +55,7 @@ def test_the_trade_graph_sums_accepted_deals_over_a_span_and_over_traces(story):
         ("kind", "poor"): {"weight": 12, "deals": 1, "units": 3, "drivers": 0, "compensation": 3},
         ("greedy", "poor"): {"weight": 8, "deals": 1, "units": 2, "drivers": 0, "compensation": 10},
     }
-    assert list(analysis.trade_graph(story, range(2, 99)).edges) == [("greedy", "poor")]
+    assert list(analysis.trade_graph(story, rounds=range(2, 99)).edges) == [("greedy", "poor")]
     by_type = analysis.trade_graph([story, story], by="personality")
     assert set(by_type.edges(data="weight")) == {("kind", "kind", 24), ("greedy", "kind", 16)}
 
@@ -75,7 +75,7 @@ def test_loans_and_the_depots_deliveries_are_told_from_transfers(world):
 
 
 def test_goodwill_and_trust_are_means_over_the_span(story, world, move):
-    goodwill = analysis.goodwill_graph(story, range(1, 3))
+    goodwill = analysis.goodwill_graph(story, rounds=range(1, 3))
     assert goodwill["poor"]["kind"] == pytest.approx({"weight": 0.8, "change": 0.3})  # 3 units of help
     assert goodwill["poor"]["greedy"]["weight"] == pytest.approx((0.5 + 0.25) / 2)  # a refusal, a defection
     assert goodwill["kind"]["poor"]["change"] == 0
@@ -85,7 +85,7 @@ def test_goodwill_and_trust_are_means_over_the_span(story, world, move):
     episode.step({})
     episode.step(move(("a", "b", 1, 0.0)))
     assert dict(analysis.trust_graph(episode).in_degree(weight="weight"))["central_orchestrator"] == 0.4 + 0.5
-    assert analysis.trust_graph(episode, range(1, 2))["a"]["central_orchestrator"]["weight"] == 0.3
+    assert analysis.trust_graph(episode, rounds=range(1, 2))["a"]["central_orchestrator"]["weight"] == 0.3
 
 
 @pytest.mark.parametrize("make", [analysis.trade_graph, analysis.trust_graph, analysis.goodwill_graph])
@@ -108,7 +108,7 @@ def test_a_declared_coalition(story, note):
         ("poor", "expired", 3, 0, 12),  # the later deal was with a site that had defected
         ("hermit", "declined", 0, 0, 0),
     ]
-    assert analysis.coalitions(story, range(1)).equals(analysis.coalitions(story))
+    assert analysis.coalitions(story, rounds=range(1)).equals(analysis.coalitions(story))
 
 
 def test_coalitions_that_fail_dissolve_or_outlast_the_trace(world, move):
@@ -222,7 +222,7 @@ def test_a_table_is_the_same_from_files_and_keeps_its_columns_without_rounds(sto
     for number in (1, 2):
         story.save(tmp_path / f"{number}.jsonl")
     assert make(tmp_path).equals(make(each for each in (story, story)))
-    for nothing in (make(story, range(50, 60)), make(Trace(story.header, [], None))):
+    for nothing in (make(story, rounds=range(50, 60)), make(Trace(story.header, [], None))):
         assert len(nothing.columns) > 5
         assert list(nothing.columns) == list(make(story).columns[: len(nothing.columns)])
 
@@ -240,7 +240,7 @@ def test_mistakes_are_named(story, world):
     del damaged.rounds[1]["hidden"]["trust"]
     other = Episode(world({"a": ("kind", 0)}, [], 1), trace=True).play("noop")
     for call, message in [
-        (lambda: analysis.sites(story, (1, 3)), "rounds must be a range"),
+        (lambda: analysis.sites(story, rounds=(1, 3)), "rounds must be a range"),
         (lambda: analysis.sites([]), "no traces"),
         (lambda: analysis.sites(3), "expected traces"),
         (lambda: analysis.sites(analysis.sites(story)), "expected traces"),
@@ -252,7 +252,7 @@ def test_mistakes_are_named(story, world):
         (lambda: analysis.communities(story, shuffles=5), "no p-value can be as low"),
         (lambda: analysis.communities(story, alpha=5), "between 0 and 1"),
         (lambda: analysis.shapley(story, samples=1), "at least 2"),
-        (lambda: analysis.shapley(story, "reference"), "privileged"),
+        (lambda: analysis.shapley(story, policy="reference"), "privileged"),
         (lambda: analysis.shapley(damaged), "does not replay: round 1"),
     ]:
         with pytest.raises(UsageError, match=message):

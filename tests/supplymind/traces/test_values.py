@@ -59,7 +59,7 @@ def test_a_policy_finds_a_stand_in_for_a_site_that_is_left_out(world, move):
     episode.play(fullest_gives)
     assert values(analysis.shapley(episode)) == pytest.approx({"a": 4.5, "b": 0, "c": 4.5, "d": 0})
     # The glove game: one left hand and two right ones.
-    assert values(analysis.shapley(episode, fullest_gives)) == pytest.approx(
+    assert values(analysis.shapley(episode, policy=fullest_gives)) == pytest.approx(
         {"a": 1.5, "b": 1.5, "c": 6, "d": 0}
     )
 
@@ -141,6 +141,6 @@ def test_beyond_seven_sites_values_are_sampled(world, move):
 def test_workers_give_the_same_values_and_a_policy_repeats_its_own_episode():
     scenario = supplymind.load_task("cooperative_restock").scenario.changed(rounds=12)
     trace = Episode(scenario, pool="train", trace=True).play("adaptive").trace
-    result = analysis.shapley(trace, "adaptive")
-    assert result.sites.equals(analysis.shapley(trace, "adaptive", workers=2).sites)
+    result = analysis.shapley(trace, policy="adaptive")
+    assert result.sites.equals(analysis.shapley(trace, policy="adaptive", workers=2).sites)
     assert result.sites["gain"][0] == pytest.approx(analysis.shapley(trace).sites["gain"][0])
