@@ -32,7 +32,7 @@ def window_for(game: Game) -> int:
     return shortest
 
 
-def trials_for(game: Game, window: int = WINDOW) -> int:
+def trials_for(game: Game, window: int) -> int:
     """For one window: a fixed amount of search, never a clock, so that anchors are the same everywhere."""
     rounds, shelves = game.scenario.rounds, game.world.supply[:-1].size
     cells, windows = min(rounds, window) * shelves, max(1, 2 * rounds // window - 1)
@@ -44,12 +44,12 @@ def trials_for(game: Game, window: int = WINDOW) -> int:
 class Reference(PrivilegedPolicy):
     """Plans on a copy of the world when first asked, and then plays the plan as legal proposals."""
 
-    def __init__(self, game: Game, trials: int | None = None) -> None:
+    def __init__(self, game: Game) -> None:
         super().__init__(game)
         self._window = window_for(game)
-        self._trials = trials_for(game, self._window) if trials is None else trials
+        self._trials = trials_for(game, self._window)
         cells = min(game.scenario.rounds, self._window) * game.world.supply[:-1].size
-        if trials is None and self._trials < TOO_FEW_TRIALS_PER_CELL * cells:
+        if self._trials < TOO_FEW_TRIALS_PER_CELL * cells:
             warnings.warn(
                 f"{game.scenario.name} is too large for `reference` to search well, so grades are lenient. "
                 "Compare rewards, or use fewer rounds, warehouses or SKUs",

@@ -76,11 +76,8 @@ def propose_wishes(world: World, search: Search, plan: int) -> None:
         else:
             units = wish["units"]
             if wish["kind"] == Kind.REPLENISHMENT:
-                units = min(
-                    units,
-                    world.rules["truck_load"],
-                    world.signals[wish["source"], wish["good"]]["units_left"],
-                )
+                left = world.signals[wish["source"], wish["good"]]["units_left"]
+                units = min(units, world.rules["truck_load"], left)
             propose(board, wish["kind"], wish["source"], wish["target"], wish["good"], units, 0.0)
 
 
@@ -163,10 +160,8 @@ def watch_best_plan(world: World, search: Search, from_round: int) -> None:
                 shelf = world.shelves[site, sku]
                 seen[site, sku]["left"] -= shelf["served"]
                 seen[site, sku]["lost"] = shelf["lost"]
-        search.tallies[now]["welfare"], search.tallies[now]["spent"] = (
-            world.clock["total_welfare"],
-            world.clock["spent"],
-        )
+        search.tallies[now]["welfare"] = world.clock["total_welfare"]
+        search.tallies[now]["spent"] = world.clock["spent"]
 
 
 @rule

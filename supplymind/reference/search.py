@@ -143,13 +143,8 @@ def _add(
         place = integer(search.progress, 0, count - 1)
     search.counts[TRIAL, now] += place == count
     wish = wishes[place]
-    wish["kind"], wish["source"], wish["target"], wish["good"], wish["units"] = (
-        kind,
-        source,
-        target,
-        good,
-        units,
-    )
+    wish["kind"], wish["source"], wish["target"] = kind, source, target
+    wish["good"], wish["units"] = good, units
     wish["pay"] = NO_LOWBALL if unit(search.progress) < 0.3 else LEAST
 
 
@@ -168,13 +163,8 @@ def _alter_a_wish(world: World, search: Search) -> None:
         return
     index = integer(progress, 0, search.counts[TRIAL, now] - 1)
     wish, luck = search.wishes[TRIAL, now, index], unit(progress)
-    kind, source, target, good, units = (
-        wish["kind"],
-        wish["source"],
-        wish["target"],
-        wish["good"],
-        wish["units"],
-    )
+    kind, source, target = wish["kind"], wish["source"], wish["target"]
+    good, units = wish["good"], wish["units"]
     if luck < 0.2 or kind == Kind.DEFERRAL:
         _remove(search, now, index)
     elif luck < 0.5:
@@ -209,11 +199,8 @@ def _relieve_a_stockout(world: World, search: Search) -> None:
     when = site = sku = 0
     heaviest = 0.0
     for _ in range(CANDIDATES):
-        now, where, what = (
-            _any_round(search),
-            _any_site(world, search),
-            integer(progress, 0, rules["skus"] - 1),
-        )
+        now, where = _any_round(search), _any_site(world, search)
+        what = integer(progress, 0, rules["skus"] - 1)
         weight = math.sqrt(search.seen[now, where, what]["lost"]) * _stake(world, what) * unit(progress)
         if weight > heaviest:
             when, site, sku, heaviest = now, where, what, weight
@@ -225,11 +212,8 @@ def _relieve_a_stockout(world: World, search: Search) -> None:
     progress["payoff"] = when + 2
     luck = unit(progress)
     if luck < 0.1:
-        if (
-            rules["deferrals_on"]
-            and when + 1 < progress["end"]
-            and search.seen[when + 1, site, sku]["lost"] == 0
-        ):
+        before_the_end = when + 1 < progress["end"]
+        if rules["deferrals_on"] and before_the_end and search.seen[when + 1, site, sku]["lost"] == 0:
             _add(world, search, when, Kind.DEFERRAL, site, site, sku, 0)
     elif search.seen[when, site, sku]["left"] > 0 and luck < 0.7:  # it had the stock, so it lacked drivers
         _borrow_drivers(world, search, when, site)
@@ -262,11 +246,8 @@ def _transfer_stock(world: World, search: Search, when: int, site: int, sku: int
             continue
         units = min(wanted, search.seen[now, giver, sku]["spare"], world.rules["transfer_capacity"])
         free = _never_missed(world, search, giver, sku, now, units)
-        gain = (
-            _stake(world, sku)
-            - route["unit_cost"]
-            - progress["money_weight"] * search.seen[now, giver, sku]["price"]
-        )
+        gain = _stake(world, sku) - route["unit_cost"]
+        gain -= progress["money_weight"] * search.seen[now, giver, sku]["price"]
         gain *= (free + 0.1) * (0.5 + unit(progress))
         gain *= 0.3 if _deals_in(search, now) >= world.rules["deals_per_round"] else 1.0
         if gain > best_gain:
