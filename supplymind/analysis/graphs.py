@@ -39,7 +39,7 @@ def trade_graph(
                     figures | {"drivers": drivers, "compensation": entry.compensation},
                 )
 
-    return _graph(traces, rounds, by, edges, sum, {DEPOT: "depot"} if depot else {})
+    return _graph("trade_graph", traces, rounds, by, edges, sum, {DEPOT: "depot"} if depot else {})
 
 
 def trust_graph(traces: Traces, *, rounds: Span = None, by: Nodes = "site") -> nx.DiGraph:
@@ -49,7 +49,7 @@ def trust_graph(traces: Traces, *, rounds: Span = None, by: Nodes = "site") -> n
         for site in run.personalities if run.rounds else ():
             yield site, ORCHESTRATOR, {"weight": fmean(line["hidden"]["trust"][site] for line in run.rounds)}
 
-    return _graph(traces, rounds, by, edges, fmean, {ORCHESTRATOR: "orchestrator"})
+    return _graph("trust_graph", traces, rounds, by, edges, fmean, {ORCHESTRATOR: "orchestrator"})
 
 
 def goodwill_graph(traces: Traces, *, rounds: Span = None, by: Nodes = "site") -> nx.DiGraph:
@@ -63,10 +63,11 @@ def goodwill_graph(traces: Traces, *, rounds: Span = None, by: Nodes = "site") -
                 mean = fmean(each[site][other] for each in goodwill)
                 yield site, other, {"weight": mean, "change": mean - start}
 
-    return _graph(traces, rounds, by, edges, fmean, {})
+    return _graph("goodwill_graph", traces, rounds, by, edges, fmean, {})
 
 
 def _graph(
+    maker: str,
     traces: Traces,
     rounds: Span,
     by: str,
@@ -87,7 +88,7 @@ def _graph(
                 nodes[names[site]] = kind if nodes.get(names[site], kind) == kind else MIXED
             for source, target, figures in edges(run):
                 found[names.get(source, source), names.get(target, target)].append(figures)
-    graph = nx.DiGraph()
+    graph = nx.DiGraph(made_by=maker)  # so that a plot can tell that it is given another's
     graph.add_nodes_from((name, {"personality": kind}) for name, kind in (nodes | others).items())
     for ends, rows in found.items():
         graph.add_edge(*ends, **{name: combine([row[name] for row in rows]) for name in rows[0]})

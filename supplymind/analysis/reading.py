@@ -8,9 +8,7 @@ from typing import Any, get_type_hints
 import pandas as pd
 
 from supplymind.environment import ENVIRONMENT
-from supplymind.harness import registry
 from supplymind.harness.errors import UsageError, brief
-from supplymind.harness.policies import names_privileged_policy
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.trace import Trace, Traces, each_trace
 from supplymind.scenario import DRIVERS
@@ -27,13 +25,7 @@ class Run:
     def __init__(self, number: int, trace: Trace, span: Span) -> None:
         self.trace, self.span = trace, range(len(trace.rounds)) if span is None else span
         self.rounds = [line for line in trace.rounds if line["round"] in self.span]
-        self.labels = (
-            number,
-            trace.header["task"],
-            trace.seed,
-            trace.policy or "unnamed",
-            _is_privileged(trace),
-        )
+        self.labels = number, trace.header["task"], trace.seed, trace.policy or "unnamed", trace.privileged
 
     @property
     def personalities(self) -> dict[str, str]:
@@ -53,13 +45,6 @@ class Run:
             raise TraceError(
                 f"{self.trace.path or 'a trace'} is damaged ({error!r}); `supplymind replay` names the place"
             ) from error
-
-
-def _is_privileged(trace: Trace) -> bool:
-    environment = registry.environment(trace.header["environment"])
-    return any(
-        names_privileged_policy(name, environment) for name in {line["policy"] for line in trace.rounds}
-    )
 
 
 def each_run(traces: Traces, rounds: Span, any_environment: bool = False) -> Iterator[Run]:

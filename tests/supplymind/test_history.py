@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supplymind import Episode, Scenario, ScenarioError, evaluate, load_task
-from supplymind.history import EXAMPLE_ORDERS, table
+from supplymind import EXAMPLE_ORDERS, Episode, Scenario, ScenarioError, evaluate, load_task
+from supplymind.history import table
 from tests.supplymind.tables import PLAIN_SKU, plain
 
 HEADER = "date,warehouse,sku,units,value\n"

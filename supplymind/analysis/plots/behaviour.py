@@ -15,7 +15,7 @@ MOST_CHAINS = 10
 
 def plot_rewards(data: Table, *, ax: Axes | None = None) -> Axes:
     """Each policy's mean reward a round, in any environment."""
-    rows = style.marking_privilege(style.as_table(data, records.rewards, "reward"))
+    rows = style.naming_policies(style.as_table(data, records.rewards, "reward"))
     ax = style.start(ax, "Reward over time", "round", "reward")
     keys = []
     for index, (policy, group) in enumerate(rows.groupby("policy", sort=False)):
@@ -104,7 +104,7 @@ def plot_competition(data: Table, *, ax: Axes | None = None) -> Axes:
 
 def plot_acceptance(data: Table, *, ax: Axes | None = None) -> Axes:
     """The rate against the price, with 95% intervals: a line for each value of `by`."""
-    rows = style.marking_privilege(style.as_table(data, bargaining.acceptance, "price_from"))
+    rows = style.naming_policies(style.as_table(data, bargaining.acceptance, "price_from"))
     ax = style.start(ax, "Who accepts at what price", "price, as a multiple of the book price", "accepted")
     if rows.empty:
         return style.say_empty(ax, "no site was asked to give")
@@ -142,7 +142,7 @@ def plot_service(data: Table, *, ax: Axes | None = None) -> Axes:
 
 def plot_inequality(data: Table, *, ax: Axes | None = None) -> Axes:
     """A dot a trace, and each policy's mean."""
-    rows = style.marking_privilege(style.as_table(data, conduct.inequality, "gini"))
+    rows = style.naming_policies(style.as_table(data, conduct.inequality, "gini"))
     ax = style.start(ax, "Inequality of service", "Gini coefficient of the sites' fill rates")
     style.spread(ax, rows, "gini", by="policy").set_xlim(left=0)
     return ax

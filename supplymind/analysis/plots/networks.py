@@ -69,9 +69,12 @@ def plot_goodwill_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
 
 
 def _as_graph(data: Any, compute: Callable[[Any], nx.DiGraph]) -> nx.DiGraph:
-    if isinstance(data, pd.DataFrame):
-        raise UsageError(f"this plot takes traces, or the graph that analysis.{compute.__name__} returns")
-    return data if isinstance(data, nx.Graph) else compute(data)
+    if not isinstance(data, pd.DataFrame | nx.Graph):
+        return compute(data)
+    name = compute.__name__
+    if isinstance(data, pd.DataFrame) or data.graph.get("made_by", name) != name:
+        raise UsageError(f"this plot takes traces, or the graph that analysis.{name} returns")
+    return data
 
 
 def _ring(nodes: Iterable[str]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from supplymind.harness.errors import UsageError
-from supplymind.harness.policies import marked
+from supplymind.harness.policies import marked, short_label
 from supplymind.harness.statistics import bootstrap_interval
 from supplymind.harness.traces.trace import Traces
 
@@ -45,11 +45,13 @@ def as_table(data: Table, compute: Callable[[Any], pd.DataFrame], column: str) -
     return data
 
 
-def marking_privilege(rows: pd.DataFrame) -> pd.DataFrame:
-    """With the column `privileged` folded into the policies' names."""
+def naming_policies(rows: pd.DataFrame) -> pd.DataFrame:
+    """With the policies' names as they are shown: short, and with the column `privileged` folded in."""
     if "policy" not in rows or "privileged" not in rows:
         return rows
-    names = list(map(marked, rows["policy"], rows["privileged"]))
+    labels = set(rows["policy"])
+    short = {label: short_label(label, labels) for label in labels}
+    names = list(map(marked, rows["policy"].map(short), rows["privileged"]))
     return rows.assign(policy=names).drop(columns="privileged")
 
 

@@ -63,9 +63,7 @@ def test_a_privileged_policy_is_marked(world):
         ("plot_inequality", [plain, told]),
         ("plot_acceptance", analysis.acceptance(told, by="policy")),
     ]:
-        assert {"informed (privileged)", "noop (privileged)"} & words(draw(name, data)) == {
-            "informed (privileged)"
-        }
+        assert [text for text in words(draw(name, data)) if "privileged" in text] == ["informed (privileged)"]
 
 
 def test_a_graph_with_loops_fills_its_axes():
@@ -80,6 +78,7 @@ def test_a_plot_says_which_table_it_takes(story):
         ("plot_honesty", analysis.service(story), "analysis.honesty"),
         ("plot_shapley", analysis.trade_graph(story), "analysis.shapley"),
         ("plot_trade_graph", analysis.service(story), "analysis.trade_graph"),
+        ("plot_goodwill_graph", analysis.trade_graph(story), "analysis.goodwill_graph"),
         ("plot_coalitions", [story, story], "shows one trace"),
     ]:
         with pytest.raises(UsageError, match=message):
