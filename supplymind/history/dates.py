@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import cache
 from typing import get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ from supplymind.history.table import Column, half_width
 _TIME = re.compile(
     r"(?:T|,? +)(\d\d?):\d\d(?::\d\d(?:[.,]\d+)?)? *([AP]\.?M\.?)? *(?:[A-Z]{1,4})? *(?:[-+][\d:]+)?$", re.I
 )
+_MINUTES = re.compile(r":(?:(?<=[ T]\d\d:)|(?<=[ T]\d:))\d\d(?::\d\d(?:[.,]\d+)?)?")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _WORD = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 _MONTHS = "january february march april may june july august september october november december"
@@ -22,7 +24,8 @@ _EARLIEST_YEAR, _LATEST_YEAR = 1900, 2200
 
 def read_hours(column: Column, order: DateOrder | None) -> NDArray[np.datetime64]:
     """The hour of each row."""
-    parts = column.read(_day_and_hour)
+    read_once = cache(_day_and_hour)  # without their minutes, a million times are a few thousand
+    parts = column.read(lambda cell: read_once(_MINUTES.sub(":00", cell, 1)))
     texts = dict.fromkeys(day for day, _ in parts)
     orders: tuple[DateOrder, ...] = (order,) if order else get_args(DateOrder)
     readings = {order: {text: _day(text, order) for text in texts} for order in orders}
