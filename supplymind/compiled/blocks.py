@@ -8,6 +8,7 @@ with the long ones last.
 """
 
 from collections.abc import Mapping
+from itertools import chain
 from math import prod
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -30,8 +31,7 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 WORD, CACHE_LINE = 8, 64  # in bytes
-SIZE_WORD = 0  # the header's first word is the block's length
-WORDS_PER_TABLE = 4  # then, for each table, its first word and up to three lengths
+SIZE_WORD = 0  # of the header: the block's length. The others hold an axis's length or a table's start.
 
 
 def record(**fields: Any) -> np.dtype[Any]:
@@ -52,8 +52,8 @@ class Table:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, block: Any, owner: type) -> Any:
-        first, *lengths = block.words[_header(owner, self.name) :][: 1 + len(self.axes)].tolist()
+    def __get__(self, block: Any, owner: Any) -> Any:
+        first, *lengths = block.words[owner.header_of(self.name)].tolist()
         array = np.ndarray(lengths, self.dtype, block.words, first * WORD)
         view = vars(block)[self.name] = array if self.axes else array[()]
         return view
@@ -67,6 +67,7 @@ class Block(metaclass=_BlockClass):
     """Subclasses list their tables. A block's header starts like its base class's, so it can pose as one."""
 
     tables: ClassVar[dict[str, Table]] = {}
+    _header: ClassVar[list[str]]
     _numba_type_: ClassVar[Any]
 
     state = Table(np.int64, "state_words", state=False)  # every table that is state, as one run of words
@@ -75,7 +76,14 @@ class Block(metaclass=_BlockClass):
     def __init_subclass__(cls) -> None:
         members = (item for base in reversed(cls.__mro__) for item in vars(base).items())
         cls.tables = {name: table for name, table in members if isinstance(table, Table)}
+        words = ([name, *map(_length_of, table.axes)] for name, table in cls.tables.items())
+        cls._header = list(dict.fromkeys(chain([_length_of("block")], *words)))
         cls._numba_type_ = _BlockType(cls)
+
+    @classmethod
+    def header_of(cls, name: str) -> list[int]:
+        """The words that hold a table's start and lengths. Tables share an axis's, so LLVM sees it is one."""
+        return [cls._header.index(word) for word in (name, *map(_length_of, cls.tables[name].axes))]
 
     def __init__(self, words: NDArray[np.int64]) -> None:
         self.words = words
@@ -83,20 +91,20 @@ class Block(metaclass=_BlockClass):
 
     @classmethod
     def allocate(cls, sizes: Mapping[str, int]) -> Self:
-        header = np.zeros(1 + WORDS_PER_TABLE * len(cls.tables), np.int64)
+        header = np.zeros(len(cls._header), np.int64)
         end = state_end = front_end = len(header)
         for name, table in sorted(
             cls.tables.items(), key=lambda pair: (not pair[1].is_state, pair[1].is_long)
         ):
             if name not in ("state", "front"):
                 lengths = [sizes[axis] for axis in table.axes]
-                header[_header(cls, name) :][: 1 + len(lengths)] = end, *lengths
+                header[cls.header_of(name)] = end, *lengths
                 end += -(-prod(lengths) * table.dtype.itemsize // WORD)
                 state_end = end if table.is_state else state_end
                 front_end = front_end if table.is_long else end
         header[SIZE_WORD] = end
-        header[_header(cls, "state") :][:2] = len(header), state_end - len(header)
-        header[_header(cls, "front") :][:2] = 0, front_end
+        header[cls.header_of("state")] = len(header), state_end - len(header)
+        header[cls.header_of("front")] = 0, front_end
         words = np.zeros(end, np.int64)
         words[: len(header)] = header
         return cls(words)
@@ -109,7 +117,7 @@ class Block(metaclass=_BlockClass):
         """A table of every copy in the row, with the copies as its first axis."""
         table, size = np.asarray(getattr(self, name)), int(self.words[SIZE_WORD])
         shape, strides = (len(self.words) // size, *table.shape), (size * WORD, *table.strides)
-        return np.ndarray(shape, table.dtype, self.words, self.words[_header(self, name)] * WORD, strides)
+        return np.ndarray(shape, table.dtype, self.words, self.words[self.header_of(name)[0]] * WORD, strides)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.words.copy(),)
@@ -136,8 +144,8 @@ def numbers(row: Any) -> Any:
     return np.asarray(row).reshape(1).view(np.float64)
 
 
-def _header(owner: Any, name: str) -> int:
-    return 1 + WORDS_PER_TABLE * list(owner.tables).index(name)
+def _length_of(axis: str) -> str:
+    return f"length of {axis}"
 
 
 # The rest teaches Numba the same attributes and functions.
@@ -197,8 +205,7 @@ def _header_word(builder: Any, block: Any, index: int) -> Any:
 @lower_getattr_generic(_BlockType)
 def _get_table(context: Any, builder: Any, block_type: Any, block: Any, name: str) -> Any:
     table, table_type = block_type.owner.tables[name], block_type.table_type(name)
-    header = _header(block_type.owner, name)
-    first, *lengths = (_header_word(builder, block, header + i) for i in range(1 + len(table.axes)))
+    first, *lengths = (_header_word(builder, block, word) for word in block_type.owner.header_of(name))
     data = builder.gep(block, [first])
     if not table.axes:
         return builder.bitcast(data, context.get_value_type(table_type))

@@ -14,12 +14,13 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from supplymind.compiled.optimising import tell_fields_apart
+from supplymind.compiled.optimising import RuleCompiler, copy_records_whole, tell_fields_apart
 
 
 class _ForLinkingOnly(codegen.JITCodeLibrary):
     def add_ir_module(self, module: Any) -> None:
         tell_fields_apart(module)
+        copy_records_whole(module)
         super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
@@ -42,7 +43,7 @@ def link_into_callers(function: Callable[..., Any]) -> None:
         flags.nrt, flags.error_model = False, "numpy"
         typing, target = cpu_target.typing_context, cpu_target.target_context
         library = _ForLinkingOnly(target.codegen(), function.__qualname__)
-        return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+        return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library, RuleCompiler)
 
     class Typer(AbstractTemplate):
         key = function

@@ -3,7 +3,11 @@
 from typing import Any
 
 from llvmlite import binding, ir
+from numba import types
 from numba.core import codegen, compiler
+from numba.core import ir as numba_ir
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.typed_passes import NoPythonSupportedFeatureValidation
 
 INLINING_THRESHOLD = 1000  # four times the usual
 
@@ -13,22 +17,81 @@ def tell_fields_apart(module: ir.Module) -> None:
 
     To LLVM a record is an array of bytes, so a field is known by its record's size and its offset.
     """
-    root, start = module.add_metadata(["fields"]), ir.IntType(64)(0)
-    for function in module.functions:
-        for instruction in (instruction for block in function.blocks for instruction in block.instructions):
-            if isinstance(instruction, ir.LoadInstr | ir.StoreInstr) and (name := _field(instruction)):
-                field = module.add_metadata([name, root, start])
-                instruction.set_metadata("tbaa", module.add_metadata([field, field, start]))
+    start = ir.IntType(64)(0)
+    for access in _accesses(module):
+        if names := _place(access):
+            place = module.add_metadata(["memory"])
+            for name in names:
+                place = module.add_metadata([name, place, start])
+            access.set_metadata("tbaa", module.add_metadata([place, place, start]))
 
 
-def _field(access: Any) -> str | None:
-    address = access.operands[-1]
+def copy_records_whole(module: ir.Module) -> None:
+    """LLVM would copy an array of bytes one byte at a time."""
+    for access in _accesses(module):
+        if isinstance(access, ir.LoadInstr) and _is_record(access.type):
+            access.type = ir.VectorType(ir.IntType(8), access.type.count)
+            access.align = 1
+        elif isinstance(access, ir.StoreInstr) and isinstance(access.operands[0].type, ir.VectorType):
+            access.align = 1
+
+
+def _accesses(module: ir.Module) -> list[Any]:
+    instructions = (each for f in module.functions for block in f.blocks for each in block.instructions)
+    return [each for each in instructions if isinstance(each, ir.LoadInstr | ir.StoreInstr)]
+
+
+def _is_record(kind: Any) -> bool:
+    return isinstance(kind, ir.ArrayType) and kind.element == ir.IntType(8)
+
+
+def _place(access: Any) -> list[str]:
+    """From the general to the particular. Two places can overlap only if one begins with the other."""
+    value, address = access.operands[0] if isinstance(access, ir.StoreInstr) else access, access.operands[-1]
+    if _is_record(value.type):
+        return [str(value.type)]
+    if value.type == ir.FloatType():  # observations and actions: no table holds a float32
+        return ["float32"]
     address = address.operands[0] if isinstance(address, ir.CastInstr) else address
-    if not isinstance(address, ir.GEPInstr) or not isinstance(address.indices[-1], ir.Constant):
-        return None
-    record = getattr(address.pointer.type, "pointee", None)
-    is_record = isinstance(record, ir.ArrayType) and record.element == ir.IntType(8)
-    return f"{address.indices[-1]} of {record}" if is_record else None
+    if isinstance(address, ir.GEPInstr) and isinstance(address.indices[-1], ir.Constant):
+        record = getattr(address.pointer.type, "pointee", None)
+        if _is_record(record):
+            return [str(record), str(address.indices[-1])]
+    return []
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _CountFromTheStart(FunctionPass):
+    """Takes array indices as unsigned, which spares each a test for counting from the end."""
+
+    _name = "supplymind_count_from_the_start"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, call in list(state.calltypes.items()):
+            indexes = isinstance(node, numba_ir.SetItem | numba_ir.StaticSetItem) or (
+                isinstance(node, numba_ir.Expr) and node.op in ("getitem", "static_getitem")
+            )
+            if indexes and call and isinstance(call.args[0], types.Array):
+                array, index, *value = state.calltypes.pop(node).args
+                state.calltypes[node] = call.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.BaseTuple.from_types([_unsigned(part) for part in index])
+    return types.uintp if isinstance(index, types.Integer) else index
+
+
+class RuleCompiler(compiler.Compiler):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_CountFromTheStart, NoPythonSupportedFeatureValidation)
+        pipeline.finalize()
+        return [pipeline]
 
 
 class _WholeProgram(codegen.JITCodeLibrary):
@@ -44,7 +107,7 @@ class _WholeProgram(codegen.JITCodeLibrary):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
-class WholeProgramCompiler(compiler.Compiler):
+class WholeProgramCompiler(RuleCompiler):
     """Numba's compiler, optimising an entry point together with all the rules that it reaches."""
 
     def compile_extra(self, function: Any) -> Any:

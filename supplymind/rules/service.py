@@ -37,14 +37,15 @@ def serve_orders(world: World, site: int) -> None:
 def _sort_queue(world: World, site: int) -> None:
     """Highest priority first; equals keep their order."""
     queue = world.queues[site]
+    spare = len(queue) - 1
     for index in range(1, world.minds[site]["queued"]):
         if queue[index]["priority"] > queue[index - 1]["priority"]:
-            queue[-1] = queue[index]
+            queue[spare] = queue[index]
             place = index
-            while place > 0 and queue[place - 1]["priority"] < queue[-1]["priority"]:
+            while place > 0 and queue[place - 1]["priority"] < queue[spare]["priority"]:
                 queue[place] = queue[place - 1]
                 place -= 1
-            queue[place] = queue[-1]
+            queue[place] = queue[spare]
 
 
 @rule
