@@ -126,12 +126,14 @@ def _demand_factor(world: World, now: int, site: int, sku: int) -> float:
 def _draw_orders(world: World) -> None:
     """At most one for each round, site and SKU, of a Poisson number of batches."""
     hidden = world.hidden
+    for spell in world.spells.flat:
+        spell["until"] = 0
     for now in range(world.rules["rounds"]):
         for site in range(world.rules["warehouses"]):
             for sku in range(world.rules["skus"]):
                 demand = world.demand[sku]
                 mean = world.demand_rates[site, sku] * _demand_factor(world, now, site, sku)
-                units = demand["batch"] * poisson(hidden, mean / demand["batch"])
+                units = demand["batch"] * poisson(hidden, mean / demand["batch"], world.spells[site, sku])
                 if units > 0:
                     order, spread = world.orders[hidden["orders"]], demand["value_spread"]
                     hidden["orders"] += 1
@@ -149,16 +151,24 @@ def _draw_outlook(world: World) -> None:
     for index in range(world.hidden["orders"]):
         order = world.orders[index]
         outlook[order["round"], order["site"], order["sku"]]["demand"] += order["units"]
-    for now in range(rounds):
-        for site in range(world.rules["warehouses"]):
-            for sku in range(world.rules["skus"]):
-                coming = 0.0
-                for later in range(now + 1, min(now + 1 + horizon, rounds)):
-                    coming += float(outlook[later, site, sku]["demand"])
-                bits, cell = np.int64(next_bits(world.hidden) >> np.uint64(16)), outlook[now, site, sku]
-                error = world.recipe["forecast_noise"] * (2 * (bits >> 32) / LUCK_STEPS - 1)
-                cell["forecast"] = min(LARGEST_FORECAST, int(coming * (1 + error) + 0.5))
-                cell["report_luck"], cell["price_luck"] = (bits >> 16) % LUCK_STEPS, bits % LUCK_STEPS
+    for spell in world.spells.flat:
+        spell["coming"] = 0
+    for now in range(-horizon, rounds):  # `coming` is the demand of the `horizon` rounds after `now`
+        for shelf, spell in enumerate(world.spells.flat):
+            if now + horizon < rounds:
+                spell["coming"] += outlook[now + horizon].flat[shelf]["demand"]
+            if now >= 0:
+                cell = outlook[now].flat[shelf]
+                spell["coming"] -= cell["demand"]
+                _draw_forecast(world, cell, spell["coming"])
+
+
+@rule
+def _draw_forecast(world: World, cell: Row, coming: int) -> None:
+    bits = np.int64(next_bits(world.hidden) >> np.uint64(16))
+    error = world.recipe["forecast_noise"] * (2 * (bits >> 32) / LUCK_STEPS - 1)
+    cell["forecast"] = min(LARGEST_FORECAST, int(coming * (1 + error) + 0.5))
+    cell["report_luck"], cell["price_luck"] = (bits >> 16) % LUCK_STEPS, bits % LUCK_STEPS
 
 
 @rule

@@ -13,7 +13,6 @@ from math import prod
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
@@ -30,7 +29,7 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
-WORD, CACHE_LINE = 8, 64  # in bytes
+WORD = 8  # in bytes
 SIZE_WORD = 0  # of the header: the block's length. The others hold an axis's length or a table's start.
 
 
@@ -72,6 +71,7 @@ class Block(metaclass=_BlockClass):
 
     state = Table(np.int64, "state_words", state=False)  # every table that is state, as one run of words
     front = Table(np.int64, "front_words", state=False)  # all that comes before the long tables
+    ahead = Table(record(at=np.int64, end=np.int64, step=np.int64), state=False)  # see `fetching`
 
     def __init_subclass__(cls) -> None:
         members = (item for base in reversed(cls.__mro__) for item in vars(base).items())
@@ -133,10 +133,6 @@ def nth(block: B, index: int) -> B:
 def seen_as(block: Block, base: type[B]) -> B:
     """The same memory, with only a base class's tables in reach."""
     return base(block.words)
-
-
-def prefetch(table: Any) -> None:
-    """Starts to bring a table, or a part of one, into the processor's cache. It changes no result."""
 
 
 def numbers(row: Any) -> Any:
@@ -234,21 +230,6 @@ def _numbers(typing_context: Any, row_type: Any) -> Any:
 
 
 @intrinsic
-def _prefetch(typing_context: Any, table_type: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        table, options = context.make_array(table_type)(context, builder, arguments[0]), [0, 2, 1]
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * len(options)])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        span = cgutils.intp_t(0), builder.mul(table.nitems, table.itemsize), cgutils.intp_t(CACHE_LINE)
-        with cgutils.for_range_slice(builder, *span) as (offset, _):
-            line = cgutils.pointer_add(builder, table.data, offset, cgutils.voidptr_t)
-            builder.call(fetch, [line, *map(cgutils.int32_t, options)])  # to read, into level 2, as data
-        return context.get_dummy_value()
-
-    return types.none(table_type), generate
-
-
-@intrinsic
 def _nth(typing_context: Any, block_type: Any, index_type: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block, index = arguments
@@ -263,6 +244,5 @@ def _seen_as(typing_context: Any, block_type: Any, base_type: Any) -> Any:
 
 
 overload(nth, strict=False)(lambda block, index: lambda block, index: _nth(block, index))
-overload(prefetch, strict=False)(lambda table: lambda table: _prefetch(table))
 overload(seen_as, strict=False)(lambda block, base: lambda block, base: _seen_as(block, base))
 overload(numbers, strict=False, jit_options={"_nrt": True})(lambda row: lambda row: _numbers(row))

@@ -30,9 +30,15 @@ _config: Any = numba.config
 def rule(function: F) -> F:
     """Compiles into whatever compiled code calls it. Called from Python, it is plain Python.
 
-    Compiled code passes every argument by position, and can allocate nothing.
+    Compiled code passes every argument by position, counts no index from the end, and can allocate nothing.
     """
-    link_into_callers(function)
+    link_into_callers(function, inline=True)
+    return function
+
+
+def large_rule(function: F) -> F:
+    """A rule that is too large to be copied into each of its callers."""
+    link_into_callers(function, inline=False)
     return function
 
 

@@ -35,15 +35,17 @@ def _widened(argument: Any) -> Any:
     return types.int64 if is_integer else types.unliteral(argument)
 
 
-def link_into_callers(function: Callable[..., Any]) -> None:
+def link_into_callers(function: Callable[..., Any], inline: bool) -> None:
     @cache
     def compiled(arguments: tuple[Any, ...]) -> Any:
         flags = compiler.Flags()
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.nrt, flags.error_model = False, "numpy"
+        flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
         typing, target = cpu_target.typing_context, cpu_target.target_context
         library = _ForLinkingOnly(target.codegen(), function.__qualname__)
-        return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library, RuleCompiler)
+        return compiler.compile_extra(
+            typing, target, function, arguments, None, flags, {}, library, RuleCompiler
+        )
 
     class Typer(AbstractTemplate):
         key = function

@@ -9,8 +9,6 @@ from numba.core import ir as numba_ir
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NoPythonSupportedFeatureValidation
 
-INLINING_THRESHOLD = 1000  # four times the usual
-
 
 def tell_fields_apart(module: ir.Module) -> None:
     """Says that writing one field of a record leaves every other alone, so that those stay in registers.
@@ -100,9 +98,9 @@ class _WholeProgram(codegen.JITCodeLibrary):
             if function.linkage == binding.Linkage.linkonce_odr:  # a rule, which nothing outside calls
                 function.linkage = "internal"
         options = binding.create_pipeline_tuning_options(speed_level=3)
-        options.inlining_threshold = INLINING_THRESHOLD
         # A loop over a handful of sites or SKUs ends before any of these pays.
         options.loop_vectorization = options.loop_interleaving = options.loop_unrolling = False
+        options.slp_vectorization = True
         builder = binding.create_pass_builder(self._codegen._tm, options)
         builder.getModulePassManager().run(self._final_module, builder)
 

@@ -46,13 +46,15 @@ def integer(stream: Any, low: int, high: int) -> int:
 
 
 @rule
-def poisson(stream: Any, mean: float) -> int:
-    """By inversion; a large mean is a sum of small ones."""
+def poisson(stream: Any, mean: float, last: Any) -> int:
+    """By inversion; a large mean is a sum of small ones. `last` keeps a `mean` with its `chance_of_none`."""
     total = 0
     while mean > 0:
         piece = min(mean, _POISSON_PIECE)
         mean -= piece
-        count, chance = 0, math.exp(-piece)
+        if piece != last["mean"]:
+            last["mean"], last["chance_of_none"] = piece, math.exp(-piece)
+        count, chance = 0, last["chance_of_none"]
         left = unit(stream) - chance
         while left > 0 and chance > 0:
             count += 1

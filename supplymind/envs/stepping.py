@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from supplymind.compiled.blocks import nth, numbers, prefetch
+from supplymind.compiled.blocks import nth, numbers
+from supplymind.compiled.fetching import fetch, keep_fetching, start_fetching
 from supplymind.compiled.functions import entry, rule
 from supplymind.generator import start_case
 from supplymind.rules.codes import TERMS, Phase
@@ -26,15 +27,19 @@ def play_orchestrator(
     """Starts the worlds if there are seeds, plays a round if there are actions, and in any case observes."""
     for index in range(first, end):
         world = nth(worlds, index)
-        _fetch_ahead(worlds, index, end, 0)
+        if index + 1 < end:
+            start_fetching(world, 3 + 2 * world.rules["warehouses"])
+        keep_fetching(world)
         if len(seeds) > 0:
             start_case(world, seeds[index])
         elif len(actions) > 0:
+            _fetch_round(world)
             decode_proposal(board_of(world), actions[index], scratch)
-        _fetch_ahead(worlds, index, end, 1)
+        keep_fetching(world)
         if len(seeds) + len(actions) > 0:
+            fetch(out[index])
             play_round(world)
-        _fetch_ahead(worlds, index, end, 2)
+        keep_fetching(world)
         arrays.orchestrator_features(board_of(world), out[index], 0)
         figures[0, index], figures[1, index] = world.clock["welfare"], world.clock["total_welfare"]
         for term, value in enumerate(numbers(world.terms)):
@@ -61,29 +66,25 @@ def play_seats(
     """
     for index in range(first, end):
         world = nth(worlds, index)
-        _fetch_ahead(worlds, index, end, 0)
+        if index + 1 < end:
+            start_fetching(world, 2 + world.rules["warehouses"])
+        keep_fetching(world)
         if len(seeds) > 0:
             start_case(world, seeds[index])
         _decode(world, given, actions, index, scratch)
-        _fetch_ahead(worlds, index, end, 1)
+        keep_fetching(world)
         if stops != STAY:
             play_until(world, stops)
-        _fetch_ahead(worlds, index, end, 2)
         _observe(world, wanted, out, index)
 
 
 @rule
-def _fetch_ahead(worlds: World, index: int, end: int, third: int) -> None:
-    """A batch outgrows the caches, so the next world is fetched meanwhile. All at once would stall."""
-    if index + 1 == end:
-        return
-    world, size = nth(worlds, index + 1), len(worlds.front) // 3 + 1
-    prefetch(world.front[third * size : (third + 1) * size])
-    if third == 2:  # by now its clock has arrived
-        now, order = world.clock["round"], world.hidden["next_order"]
-        prefetch(world.orders[order : order + world.demand_rates.size])
-        prefetch(world.outlook[now : now + 2])
-        prefetch(world.weather[now : now + 2])
+def _fetch_round(world: World) -> None:
+    """What the long tables hold for this round and the next."""
+    now, order = world.clock["round"], world.hidden["next_order"]
+    fetch(world.orders[order : order + world.demand_rates.size])
+    fetch(world.outlook[now : now + 2])
+    fetch(world.weather[now : now + 2])
 
 
 @rule
@@ -106,6 +107,7 @@ def _observe(world: World, wanted: Any, out: Any, index: int) -> None:
     for site in range(world.rules["warehouses"]):
         if wanted[FIRST_WAREHOUSE + site]:
             arrays.warehouse_features(world, site, out[2][index, site], 0)
+        keep_fetching(world)
 
 
 @entry

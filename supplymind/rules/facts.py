@@ -40,10 +40,7 @@ def standing_delivery(board: Board, site: int, sku: int, first: int, rounds: int
 
 @rule
 def supply_soon(board: Board, site: int, sku: int) -> int:
-    """Deliveries over the forecast's rounds. A supplier that is down is expected to stay down."""
-    if board.sites[site]["supplier_down"]:
-        return 0
-    return standing_delivery(board, site, sku, board.clock["round"] + 1, board.rules["forecast_rounds"])
+    return board.shelves[site, sku]["supply_soon"]
 
 
 @rule

@@ -11,19 +11,25 @@ ROUNDING = 1e-9
 
 @rule
 def screen_proposal(board: Board) -> None:
-    _release_reservations(board)
+    if not board.clock["reserved"]:
+        _reserve_in_turn(board)
+    board.clock["reserved"] = False
     for index in range(board.clock["entries"]):
         entry = board.entries[index]
-        if entry["kind"] == Kind.INVITATION:  # stands or falls with its coalition
-            entry["status"], entry["reason"] = (
-                board.entries[index - 1]["status"],
-                board.entries[index - 1]["reason"],
-            )
-        else:
-            entry["reason"] = _reserve(board, index)
-            entry["status"] = Status.PENDING if entry["reason"] == Reason.NONE else Status.ILLEGAL
         entry["counter"] = 0.0
         entry["marks"] = _marks(board, entry) if entry["status"] == Status.PENDING else 0
+
+
+@rule
+def _reserve_in_turn(board: Board) -> None:
+    _release_reservations(board)
+    reason = 0
+    for index in range(board.clock["entries"]):
+        entry = board.entries[index]
+        if entry["kind"] != Kind.INVITATION:  # which stands or falls with its coalition
+            reason = _reserve(board, index)
+        entry["reason"] = reason
+        entry["status"] = Status.PENDING if reason == Reason.NONE else Status.ILLEGAL
 
 
 @rule
@@ -53,17 +59,14 @@ def _release_reservations(board: Board) -> None:
     left["budget"] = board.clock["budget"] if rules["budget_on"] else LARGEST_PAYMENT
     left["deals"], left["capacity"] = rules["deals_per_round"], rules["transfer_capacity"]
     left["trucks"], left["procurement"] = free_trucks(board), rules["procurement_cap"]
-    for site in range(rules["warehouses"]):
-        for good in range(rules["skus"] + 1):
-            signal = board.signals[site, good]
-            signal["units_left"] = givable(board, site, good)
-            signal["offer_left"], signal["request_left"] = signal["offer"], signal["request"]
+    for signal in board.signals.flat:
+        signal["offer_left"], signal["request_left"] = signal["offer"], signal["request"]
+    for holder in range(rules["warehouses"] + 1):
         for sku in range(rules["skus"]):
-            board.shelves[site, sku]["deferred"] = False
-    for sku in range(rules["skus"]):
-        board.signals[rules["warehouses"], sku]["units_left"] = board.shelves[rules["warehouses"], sku][
-            "units"
-        ]
+            shelf = board.shelves[holder, sku]
+            board.signals[holder, sku]["units_left"], shelf["deferred"] = shelf["units"], False
+    for site in range(rules["warehouses"]):
+        board.signals[site, rules["skus"]]["units_left"] = givable(board, site, rules["skus"])
 
 
 @rule
@@ -190,8 +193,14 @@ def _reserve_invitations(board: Board, index: int) -> int:
 
 @rule
 def start_proposal(board: Board) -> None:
-    board.clock["entries"] = 0
+    board.clock["entries"], board.clock["reserved"] = 0, False
     _release_reservations(board)
+
+
+@rule
+def finish_proposal(board: Board) -> None:
+    """Spares screening its work. No entry may have been moved or changed since it was added."""
+    board.clock["reserved"] = True
 
 
 @rule

@@ -5,7 +5,8 @@ where an open seat may overwrite them. The phases read only those, so a script h
 """
 
 from supplymind.compiled.blocks import numbers
-from supplymind.compiled.functions import rule
+from supplymind.compiled.fetching import keep_fetching
+from supplymind.compiled.functions import large_rule, rule
 from supplymind.rules.arrivals import (
     count_needs,
     publish_reports,
@@ -38,7 +39,7 @@ from supplymind.rules.state import World, board_of
 from supplymind.rules.stock import receive_shipments
 
 
-@rule
+@large_rule
 def open_round(world: World) -> None:
     return_drivers(world)  # 1
     receive_shipments(board_of(world))
@@ -47,6 +48,7 @@ def open_round(world: World) -> None:
     for site in range(world.rules["warehouses"]):
         count_needs(world, site)
         script_publication(world, site)
+        keep_fetching(world)
     world.clock["phase"] = Phase.PUBLISH
 
 
@@ -76,6 +78,7 @@ def respond(world: World) -> None:
         serve_orders(world, site)  # 8
         lose_expired_orders(world, site)  # 9
         account_stockouts(world, site)  # 10
+        keep_fetching(world)
     account_stock(world)
     account_fairness(world)
     account_entries(world)
@@ -89,9 +92,8 @@ def _clear_last_round(world: World) -> None:
         world.utilities[holder]["last"] = 0.0
     for site in range(world.rules["warehouses"]):
         world.sites[site]["membership"] = Membership.UNCHANGED
-        for sku in range(world.rules["skus"]):
-            shelf = world.shelves[site, sku]
-            shelf["served"], shelf["lost"], shelf["helped"] = 0, 0, False
+    for shelf in world.shelves.flat:
+        shelf["served"], shelf["lost"], shelf["helped"] = 0, 0, False
 
 
 @rule
@@ -114,7 +116,7 @@ def _advance(world: World) -> None:
         open_round(world)
 
 
-@rule
+@large_rule
 def play_until(world: World, stops: int) -> None:
     """Plays the current phase, and goes on until one whose bit is set in `stops`, or the end."""
     while True:

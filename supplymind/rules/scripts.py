@@ -2,16 +2,7 @@
 
 from supplymind.compiled.functions import rule
 from supplymind.rules.codes import NOBODY, Joins, Kind, Leaves, Reason, Status
-from supplymind.rules.facts import (
-    are_allies,
-    book_price,
-    cents_above,
-    givable,
-    held,
-    is_drivers,
-    supply_soon,
-    urgency,
-)
+from supplymind.rules.facts import are_allies, book_price, cents_above, givable, is_drivers, urgency
 from supplymind.rules.proposals import ROUNDING, is_request_to_give
 from supplymind.rules.state import LUCK_STEPS, Row, World, board_of
 
@@ -25,24 +16,17 @@ def price_level(world: World, site: int) -> float:
 
 
 @rule
-def spare_units(world: World, site: int, good: int) -> int:
-    """Beyond its waiting orders and its cushion; below 0 if it is short."""
-    need = world.needs[site, good]
-    return held(board_of(world), site, good) - need["waiting"] - need["cushion"]
-
-
-@rule
 def most_it_gives(world: World, site: int, good: int) -> int:
     """Never what its waiting orders need, and never the share of its cushion that it keeps."""
     diggable = int(world.needs[site, good]["cushion"] * (1 - world.characters[site]["keep"]))
-    return spare_units(world, site, good) + diggable
+    return world.needs[site, good]["spare"] + diggable
 
 
 @rule
 def reservation_price(world: World, giver: int, receiver: int, good: int, units: int, promised: int) -> float:
     """The least that the giver takes for `units`, on top of those that it has promised in this round."""
     board, character = board_of(world), world.characters[giver]
-    dug = units - min(units, max(0, spare_units(world, giver, good) - promised))
+    dug = units - min(units, max(0, world.needs[giver, good]["spare"] - promised))
     price = book_price(board, good) * price_level(world, giver) * (units + character["dig_premium"] * dug)
     price *= 1 + character["urgency_premium"] * urgency(board, receiver, good)
     price *= 1 - world.social["goodwill_discount"] * world.goodwill[giver, receiver]
@@ -63,49 +47,57 @@ def _with_margin(price: float, margin: Row, luck: float) -> float:
 
 
 @rule
-def _exaggeration(world: World, site: int, good: int) -> float:
-    social, character = world.social, world.characters[site]
-    if not social["misreporting_on"]:
-        return 1.0
-    excess = character["inflation"] + character["scarce_inflation"] * (spare_units(world, site, good) < 0)
-    if not is_drivers(board_of(world), good):
-        luck = world.outlook[world.clock["round"], site, good]["report_luck"] / LUCK_STEPS
-        excess *= 1 + social["report_noise"] * (2 * luck - 1)
-    return 1 + excess * (1 - social["coalition_honesty"] * (world.sites[site]["coalition"] != NOBODY))
+def script_publication(world: World, site: int) -> None:
+    for sku in range(world.rules["skus"]):
+        _draft_stock(world, site, sku)
+    _draft_drivers(world, site)
 
 
 @rule
-def script_publication(world: World, site: int) -> None:
-    board, character = board_of(world), world.characters[site]
-    for good in range(world.rules["skus"] + 1):
-        need, draft, factor = (
-            world.needs[site, good],
-            world.drafts[site, good],
-            _exaggeration(world, site, good),
-        )
-        draft["waiting"] = int(need["waiting"] * factor + 0.5)
-        draft["expiring"] = int(need["expiring"] * factor + 0.5)
-        draft["expected"] = int(need["forecast"] * factor + 0.5)
-        offer = int(max(0, spare_units(world, site, good)) * character["offer_share"] + 0.5)
-        offer, short = min(offer, givable(board, site, good)), draft["waiting"] - held(board, site, good)
-        if not is_drivers(board, good):
-            coming = supply_soon(board, site, good) + world.shelves[site, good]["inbound"]
-            short += max(0, draft["expected"] - coming)
-        elif not world.rules["loans_on"]:
-            offer = short = 0
-        draft["request"] = max(0, short)
-        draft["offer"], draft["ask"] = 0 if short > 0 else offer, 0.0
-        if draft["offer"] > 0:  # binding whoever the buyer is, so priced for the most urgent stranger
-            price = book_price(board, good) * price_level(world, site) * (1 + character["urgency_premium"])
-            draft["ask"] = _with_margin(price, world.social["ask_margin"], _price_luck(world, site, good))
+def _draft_stock(world: World, site: int, sku: int) -> None:
+    draft, shelf = world.drafts[site, sku], world.shelves[site, sku]
+    outlook = world.outlook[world.clock["round"], site, sku]
+    _report(world, site, sku, outlook["report_luck"] / LUCK_STEPS)
+    short = draft["waiting"] - shelf["units"]
+    short += max(0, draft["expected"] - shelf["supply_soon"] - shelf["inbound"])
+    _offer_or_request(world, site, sku, shelf["units"], short)
+
+
+@rule
+def _draft_drivers(world: World, site: int) -> None:
+    board, drivers, on = board_of(world), world.rules["skus"], world.rules["loans_on"]
+    _report(world, site, drivers, 0.5)
+    short = world.drafts[site, drivers]["waiting"] - world.sites[site]["free_drivers"]
+    _offer_or_request(world, site, drivers, givable(board, site, drivers) * on, short * on)
+
+
+@rule
+def _report(world: World, site: int, good: int, luck: float) -> None:
+    social, character = world.social, world.characters[site]
+    need, draft = world.needs[site, good], world.drafts[site, good]
+    excess = character["inflation"] + character["scarce_inflation"] * (need["spare"] < 0)
+    excess *= 1 + social["report_noise"] * (2 * luck - 1)
+    excess *= 1 - social["coalition_honesty"] * (world.sites[site]["coalition"] != NOBODY)
+    factor = 1 + excess if social["misreporting_on"] else 1.0
+    draft["waiting"] = int(need["waiting"] * factor + 0.5)
+    draft["expiring"] = int(need["expiring"] * factor + 0.5)
+    draft["expected"] = int(need["forecast"] * factor + 0.5)
+
+
+@rule
+def _offer_or_request(world: World, site: int, good: int, most: int, short: int) -> None:
+    character, draft = world.characters[site], world.drafts[site, good]
+    offer = int(max(0, world.needs[site, good]["spare"]) * character["offer_share"] + 0.5)
+    draft["offer"], draft["ask"], draft["request"] = min(offer, most) * (short <= 0), 0.0, max(0, short)
+    if draft["offer"] > 0:  # binding whoever the buyer is, so priced for the most urgent stranger
+        price = book_price(board_of(world), good) * price_level(world, site)
+        price *= 1 + character["urgency_premium"]
+        draft["ask"] = _with_margin(price, world.social["ask_margin"], _price_luck(world, site, good))
 
 
 @rule
 def script_answers(world: World) -> None:
     for site in range(world.rules["warehouses"]):
-        for good in range(world.rules["skus"] + 1):
-            signal = world.signals[site, good]
-            world.needs[site, good]["promised"] = signal["offer"] - signal["offer_left"]
         world.minds[site]["leaving"] = _wants_to_leave(world, site)
         for index in range(world.minds[site]["queued"]):
             world.queues[site, index]["priority"] = usual_priority(world, world.queues[site, index])
@@ -135,8 +127,11 @@ def usual_priority(world: World, order: Row) -> float:
 def _answer_request(world: World, entry: Row, answer: Row) -> None:
     giver, good, units = entry["source"], entry["good"], entry["units"]
     need, chance = world.needs[giver, good], world.social["counter_chance"]
-    answer["reservation"] = reservation_price(world, giver, entry["target"], good, units, need["promised"])
-    if need["promised"] + units > most_it_gives(world, giver, good):
+    promised = (
+        need["promised"] + world.signals[giver, good]["offer"] - world.signals[giver, good]["offer_left"]
+    )
+    answer["reservation"] = reservation_price(world, giver, entry["target"], good, units, promised)
+    if promised + units > most_it_gives(world, giver, good):
         answer["reason"] = Reason.NEEDED_HERE
     elif entry["price"] < answer["reservation"] - ROUNDING:
         answer["reason"] = Reason.PRICE_TOO_LOW
@@ -153,7 +148,7 @@ def _answer_request(world: World, entry: Row, answer: Row) -> None:
 def wants_to_join(world: World, site: int) -> bool:
     joins, surplus = world.characters[site]["joins"], 0.0
     for sku in range(world.rules["skus"]):
-        surplus += world.skus[sku]["book_price"] * spare_units(world, site, sku)
+        surplus += world.skus[sku]["book_price"] * world.needs[site, sku]["spare"]
     return (
         joins == Joins.ALWAYS
         or (joins == Joins.WHEN_SAFE and surplus >= 0)

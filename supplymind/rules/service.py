@@ -30,7 +30,12 @@ def serve_orders(world: World, site: int) -> None:
         world.terms["late_penalty"] += late
         world.utilities[site]["last"] += value - cost - late
     for sku in range(world.rules["skus"]):
-        _use_up_lots(world, site, sku)
+        shelf = world.shelves[site, sku]
+        if shelf["mixed"]:
+            _credit_helpers(world, site, sku)
+        left = shelf["served"]
+        while left > 0:
+            left -= take_from_oldest(board_of(world), site, sku, left)
 
 
 @rule
@@ -49,22 +54,21 @@ def _sort_queue(world: World, site: int) -> None:
 
 
 @rule
-def _use_up_lots(world: World, site: int, sku: int) -> None:
-    """Takes what was served off the shelf, and credits help as far as the site's own units fell short."""
-    board, shelf = board_of(world), world.shelves[site, sku]
-    left = beyond_own = shelf["served"]
+def _credit_helpers(world: World, site: int, sku: int) -> None:
+    """For the units that they sent and the site serves, as far as its own would have fallen short."""
+    shelf, lots, own = world.shelves[site, sku], world.lots[site, sku], 0
     for slot in range(shelf["lots"]):
-        if world.lots[site, sku, slot]["origin"] == NOBODY:
-            beyond_own -= world.lots[site, sku, slot]["units"]
-    if is_drained(board, site, sku):
+        own += lots[slot]["units"] * (lots[slot]["origin"] == NOBODY)
+    shelf["mixed"] = own < shelf["units"]
+    left, beyond_own, slot = shelf["served"], shelf["served"] - own, 0
+    if is_drained(board_of(world), site, sku):
         beyond_own -= shelf["given"]  # it would have had these, had it not given them away
-    while left > 0:
-        origin, marks = world.lots[site, sku, 0]["origin"], world.lots[site, sku, 0]["marks"]
-        units = take_from_oldest(board, site, sku, left)
-        left -= units
-        if origin != NOBODY and beyond_own > 0:
-            credit_help(world, site, origin, marks, min(units, beyond_own))
+    while left > 0 and beyond_own > 0:
+        units = min(left, lots[slot]["units"])
+        if lots[slot]["origin"] != NOBODY:
+            credit_help(world, site, lots[slot]["origin"], lots[slot]["marks"], min(units, beyond_own))
             beyond_own -= units
+        left, slot = left - units, slot + 1
 
 
 @rule

@@ -77,6 +77,7 @@ CLOCK = record(
     loans=INT,
     coalitions_formed=INT,
     illegal_entries=INT,
+    reserved=FLAG,  # the entries were checked as they were added, and have their reservations
 )
 UNRESERVED = record(budget=REAL, deals=INT, capacity=INT, trucks=INT, procurement=INT)
 WELFARE = record(**dict.fromkeys(TERMS, REAL))
@@ -106,6 +107,8 @@ TRACK_RECORD = record(
 SHELF = record(
     units=INT,
     inbound=INT,
+    lots=INT,
+    supply_soon=INT,  # standing deliveries over the forecast's rounds
     waiting=INT,  # these three are the site's report
     expiring=INT,
     expected=INT,
@@ -113,9 +116,9 @@ SHELF = record(
     lost=INT,
     given=INT,  # given away lately, and not yet regretted
     drained_until=SMALL,  # the first round in which that no longer counts
-    lots=SMALL,
     helped=FLAG,  # was sent some in this round
     deferred=FLAG,
+    mixed=FLAG,  # may hold a lot from another holder
 )
 SIGNAL = record(offer=INT, ask=REAL, request=INT, units_left=INT, offer_left=INT, request_left=INT)
 LOT = record(units=INT, born=SMALL, origin=np.int16, marks=np.int16)  # origin: a holder, or NOBODY
@@ -205,7 +208,8 @@ NEED = record(
     forecast=INT,
     safety=INT,
     cushion=INT,  # what it wants to hold beyond `waiting`
-    promised=INT,
+    spare=INT,  # what it holds beyond both, below 0 if it is short
+    promised=INT,  # by its answers in this round
 )
 QUEUED = record(left=INT, value=REAL, priority=REAL, sku=SMALL, due=SMALL, expiry=SMALL, deferred=FLAG)
 DRAFT = record(waiting=INT, expiring=INT, expected=INT, offer=INT, ask=REAL, request=INT)
@@ -223,7 +227,7 @@ DEMAND = record(value_spread=REAL, batch=INT, due_within=RANGE, grace=RANGE)
 SHOCK = record(chance=REAL, rounds=RANGE, factor=RANGE)
 LISTED_SHOCK = record(kind=INT, site=INT, first=INT, last=INT, share=REAL)
 PERSONALITY = record(**dict.fromkeys(TRAITS, RANGE), joins=SMALL, leaves=SMALL, share=REAL)
-SPELL = record(factor=REAL, until=INT)
+SPELL = record(factor=REAL, until=INT, coming=INT, mean=REAL, chance_of_none=REAL)
 
 
 class World(Board):
@@ -246,14 +250,14 @@ class World(Board):
     outlook = Table(OUTLOOK, "rounds", "warehouses", "skus", state=False, long=True)
     weather = Table(WEATHER, "rounds", "warehouses", state=False, long=True)
 
-    recipe = Table(RECIPE, state=False)
-    demand = Table(DEMAND, "skus", state=False)
+    recipe = Table(RECIPE, state=False, long=True)
+    demand = Table(DEMAND, "skus", state=False, long=True)
     demand_rates = Table(REAL, "warehouses", "skus", state=False)
-    shocks = Table(SHOCK, "shock_kinds", state=False)
-    listed_shocks = Table(LISTED_SHOCK, "listed_shocks", state=False)
-    personalities = Table(PERSONALITY, "personalities", state=False)
-    listed_personalities = Table(INT, "warehouses", state=False)
-    spells = Table(SPELL, "warehouses", "skus")  # scratch for drawing surges and slumps
+    shocks = Table(SHOCK, "shock_kinds", state=False, long=True)
+    listed_shocks = Table(LISTED_SHOCK, "listed_shocks", state=False, long=True)
+    personalities = Table(PERSONALITY, "personalities", state=False, long=True)
+    listed_personalities = Table(INT, "warehouses", state=False, long=True)
+    spells = Table(SPELL, "warehouses", "skus", state=False, long=True)  # scratch for drawing demand
 
 
 @rule

@@ -11,6 +11,7 @@ def shelve(board: Board, holder: int, sku: int, units: int, born: int, origin: i
         return
     shelf, lots = board.shelves[holder, sku], board.lots[holder, sku]
     shelf["units"] += units
+    shelf["mixed"] |= origin != NOBODY
     if shelf["lots"] == len(lots):
         _merge_closest_lots(board, holder, sku)
     place = shelf["lots"]
@@ -26,10 +27,10 @@ def shelve(board: Board, holder: int, sku: int, units: int, born: int, origin: i
 def _merge_closest_lots(board: Board, holder: int, sku: int) -> None:
     """A shelf has more slots than a perishable has ages, so no perishable's age is ever changed."""
     lots = board.lots[holder, sku]
-    first = 0
+    first, closest = 0, lots[1]["born"] - lots[0]["born"]
     for slot in range(1, len(lots) - 1):
-        if lots[slot + 1]["born"] - lots[slot]["born"] < lots[first + 1]["born"] - lots[first]["born"]:
-            first = slot
+        gap = lots[slot + 1]["born"] - lots[slot]["born"]
+        first, closest = slot if gap < closest else first, min(gap, closest)
     kept, merged = lots[first], lots[first + 1]
     kept["units"] += merged["units"]
     kept["marks"] &= merged["marks"]

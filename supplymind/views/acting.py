@@ -67,7 +67,7 @@ class ProposalRows:
                 self._add(Kind.INVITATION, member, 0, 0, note.rounds)
 
     def write(self, board: Board) -> None:
-        board.clock["entries"] = len(self.rows)
+        board.clock["entries"], board.clock["reserved"] = len(self.rows), False
         if self.rows:
             board.entries[: len(self.rows)] = self.rows
 

@@ -12,7 +12,7 @@ from supplymind.rules.scripts import usual_priority
 from supplymind.rules.state import Board, World, board_of
 from supplymind.views.arrays import Vector, next_addressed, unit_scale
 
-JOIN, LEAVE, HASTE = -3, -2, -1
+JOIN, LEAVE, HASTE = 3, 2, 1  # places before the end
 MIDDLE_PRICE = 2.0  # an ask or a counter price at 0, in book prices; at 1 it is 16 times that
 STRETCH = 1.05  # at 1 a count is 20 times its scale
 
@@ -98,11 +98,13 @@ def _decode_response(world: World, site: int, action: Vector) -> None:
         index, at = next_addressed(board, site, index), at + 2
     for index in range(world.clock["entries"]):
         if world.entries[index]["kind"] == Kind.INVITATION and world.entries[index]["source"] == site:
-            world.answers[index]["reason"] = Reason.NONE if action[JOIN] > 0 else Reason.DECLINED
-    world.minds[site]["leaving"] = action[LEAVE] > 0
+            world.answers[index]["reason"] = (
+                Reason.NONE if action[len(action) - JOIN] > 0 else Reason.DECLINED
+            )
+    world.minds[site]["leaving"] = action[len(action) - LEAVE] > 0
     for index in range(world.minds[site]["queued"]):
         order = world.queues[site, index]
-        haste = (order["expiry"] - world.clock["round"] + 1.0) ** (-2 * _lever(action, HASTE))
+        haste = (order["expiry"] - world.clock["round"] + 1.0) ** (-2 * _lever(action, len(action) - HASTE))
         order["priority"] = (
             usual_priority(world, order) * haste * 100.0 ** _lever(action, 4 * order["sku"] + 3)
         )
@@ -152,7 +154,7 @@ def _encode_response(world: World, holder: int, is_depot: bool, action: Vector) 
             continue
         value = {Reason.NONE: 1.0, Reason.PRICE_TOO_LOW: -0.25}.get(answer["reason"], -1.0)
         if entry["kind"] == Kind.INVITATION:
-            action[JOIN] = value
+            action[len(action) - JOIN] = value
         elif entry["kind"] == Kind.PROCUREMENT:
             action[len(world.trucks) + entry["good"]] = value
         elif entry["kind"] == Kind.REPLENISHMENT:
@@ -164,4 +166,4 @@ def _encode_response(world: World, holder: int, is_depot: bool, action: Vector) 
             )
             at += 2
     if not is_depot:
-        action[LEAVE] = 1.0 if world.minds[holder]["leaving"] else -1.0
+        action[len(action) - LEAVE] = 1.0 if world.minds[holder]["leaving"] else -1.0

@@ -8,7 +8,7 @@ import math
 from supplymind.compiled.functions import rule
 from supplymind.rules.codes import NOBODY, Kind
 from supplymind.rules.facts import book_price, cents_above, is_drivers
-from supplymind.rules.proposals import propose, propose_coalition, start_proposal
+from supplymind.rules.proposals import finish_proposal, propose, propose_coalition, start_proposal
 from supplymind.rules.state import Board
 from supplymind.views.arrays import Parts, Vector, unit_scale
 
@@ -76,7 +76,8 @@ def _units(board: Board, site: int, good: int, strength: float) -> int:
     """A share of the site's typical stock, and near 1 as much as any rule allows."""
     rules, typical = board.rules, unit_scale(board, site, good)
     most = 0 if is_drivers(board, good) else max(rules["transfer_capacity"], rules["truck_load"])
-    return math.ceil(strength * typical + strength**8 * most)
+    square = strength * strength  # `**` would compile to a loop
+    return math.ceil(strength * typical + (square * square) * (square * square) * most)
 
 
 @rule
@@ -99,6 +100,7 @@ def decode_proposal(board: Board, action: Vector, scratch: Vector) -> None:
         propose(board, Kind.PROCUREMENT, depot, depot, sku, min(units, board.unreserved["procurement"]), 0.0)
     _defer(board, action, scratch)
     _pair_flows(board, action, scratch)
+    finish_proposal(board)
 
 
 @rule

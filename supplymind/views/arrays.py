@@ -7,6 +7,8 @@ and returns where it stopped; given an empty vector it only counts, which is how
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from supplymind.compiled.blocks import numbers
 from supplymind.compiled.functions import rule
 from supplymind.rules.codes import NOBODY, Kind, Phase, Status
@@ -16,6 +18,7 @@ from supplymind.rules.state import Board, World, board_of
 from supplymind.rules.stock import spoils_now
 
 BOUND = 10.0  # every feature is clipped to this, either side of 0
+_LOWEST, _HIGHEST = np.float32(-BOUND), np.float32(BOUND)
 
 Vector = Any
 
@@ -42,7 +45,7 @@ FEATURES = Parts(shared=19, sku=7, site=18, shelf=13)
 def put(out: Vector, at: int, features: Any) -> int:
     if len(out) > 0:
         for index in range(len(features)):
-            out[at + index] = min(BOUND, max(-BOUND, features[index]))
+            out[at + index] = min(_HIGHEST, max(_LOWEST, np.float32(features[index])))
     return at + len(features)
 
 

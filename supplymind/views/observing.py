@@ -190,15 +190,8 @@ def _public(network: Network, board: Board, agent: str, shelves: list[Any]) -> d
     }
 
 
-def _supply_soon(network: Network, board: Board, now: int) -> list[list[int]]:
-    rates = board.supply["per_round"]
-    last = min(now + 1 + network.scenario.forecast.rounds, network.scenario.rounds)
-    return ((rates * last + 1e-9).astype(int) - (rates * min(now + 1, last) + 1e-9).astype(int)).tolist()
-
-
 def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]:
     now, skus, lives = int(board.clock["round"]), network.skus, network.shelf_lives
-    soon = network.remembered(f"supply soon in round {now}", lambda: _supply_soon(network, board, now))
     sites = {}
     for w, (free, absent, lent, borrowed, coalition, _, _, _, down) in enumerate(board.sites.tolist()):
         stock = {
@@ -206,14 +199,14 @@ def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
                 "units": units,
                 "units_by_age": _units_by_age(network, board, w, k, lots, now) if lives[k] else [],
                 "inbound": inbound,
-                "supply_soon": 0 if down else soon[w][k],
+                "supply_soon": soon,
                 "reported_waiting": waiting,
                 "reported_expiring": expiring,
                 "reported_expected": expected,
                 "served": served,
                 "lost": lost,
             }
-            for k, (units, inbound, waiting, expiring, expected, served, lost, _, _, lots, _, _) in enumerate(
+            for k, (units, inbound, lots, soon, waiting, expiring, expected, served, lost, *_) in enumerate(
                 shelves[w]
             )
         }
@@ -246,7 +239,7 @@ def _depot(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
             "units_by_age": _units_by_age(network, board, -1, k, lots, now) if network.shelf_lives[k] else [],
             "inbound": inbound,
         }
-        for k, (units, inbound, *_, lots, _, _) in enumerate(shelves[-1])
+        for k, (units, inbound, lots, *_) in enumerate(shelves[-1])
     }
     return {"stock": stock, "free_trucks": sum(back <= now for back in trucks), "trucks_free_from": trucks}
 

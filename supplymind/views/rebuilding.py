@@ -100,10 +100,22 @@ class RebuiltBoard(Names):
             for k, shelf in enumerate(site.stock.values()):
                 report = shelf.reported_waiting, shelf.reported_expiring, shelf.reported_expected
                 lots = self._show_lots(w, k, shelf, now)
-                shelves.append((shelf.units, shelf.inbound, *report, shelf.served, shelf.lost, lots))
+                shelves.append(
+                    (shelf.units, shelf.inbound, lots, shelf.supply_soon, *report, shelf.served, shelf.lost)
+                )
         for k, stock in enumerate(observation.depot.stock.values()):
-            shelves.append((stock.units, stock.inbound, 0, 0, 0, 0, 0, self._show_lots(-1, k, stock, now)))
-        fields = ["units", "inbound", "waiting", "expiring", "expected", "served", "lost", "lots"]
+            shelves.append((stock.units, stock.inbound, self._show_lots(-1, k, stock, now), 0, 0, 0, 0, 0, 0))
+        fields = [
+            "units",
+            "inbound",
+            "lots",
+            "supply_soon",
+            "waiting",
+            "expiring",
+            "expected",
+            "served",
+            "lost",
+        ]
         board.shelves.reshape(-1)[fields] = shelves
 
     def _show_lots(self, holder: int, sku: int, stock: Stock, now: int) -> int:
