@@ -1,17 +1,41 @@
 """Shares compiled work, which holds no GIL, between threads."""
 
+import os
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 MOST_THREADS = 1024
 SMALLEST_PART = 8
 
 
-def in_parts(work: Callable[[int, int], None], count: int, threads: int) -> None:
-    """Calls `work(first, end)` on parts of `range(count)`. A thread that is free takes the next part.
+class _Helpers:
+    """Threads that wait for the next step, as starting one costs a tenth of a step.
 
-    No thread outlives the call. A pool that did would hang a forked child, which inherits none of them.
+    They end before a fork: a child would inherit the pool without its threads, and hang.
     """
+
+    def __init__(self) -> None:
+        self._lock, self._pool = threading.Lock(), ThreadPoolExecutor(MOST_THREADS, "supplymind")
+        if hasattr(os, "register_at_fork"):
+            go_on = self._lock.release
+            os.register_at_fork(before=self._stop, after_in_parent=go_on, after_in_child=go_on)
+
+    def start(self, work: Callable[[], None]) -> Future[None]:
+        with self._lock:
+            return self._pool.submit(work)
+
+    def _stop(self) -> None:
+        self._lock.acquire()
+        self._pool.shutdown()
+        self._pool = ThreadPoolExecutor(MOST_THREADS, "supplymind")  # which has no thread until it is used
+
+
+_helpers = _Helpers()
+
+
+def in_parts(work: Callable[[int, int], None], count: int, threads: int) -> None:
+    """Calls `work(first, end)` on parts of `range(count)`. A thread that is free takes the next part."""
     threads = min(threads, count)
     if threads == 1:
         work(0, count)
@@ -22,9 +46,11 @@ def in_parts(work: Callable[[int, int], None], count: int, threads: int) -> None
         for first, end in parts:
             work(first, end)
 
-    with ThreadPoolExecutor(threads - 1) as pool:
-        started = [pool.submit(take_parts) for _ in range(threads - 1)]
+    started = [_helpers.start(take_parts) for _ in range(threads - 1)]
+    try:
         take_parts()
+    finally:
+        wait(started)
     for future in started:
         future.result()
 

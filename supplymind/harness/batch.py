@@ -102,7 +102,8 @@ class LockstepEnv(VectorEnv, ABC):
 
     def _marked(self, infos: Infos) -> Infos:
         """Gymnasium's `_key` says for which envs `key` holds; here that is always all."""
-        return infos | {f"_{name}": np.ones(self.num_envs, bool) for name in infos}
+        marks = np.ones((len(infos), self.num_envs), bool)
+        return infos | {f"_{name}": mark for name, mark in zip(infos, marks, strict=True)}
 
     def _next_seeds(self, seed: int | Sequence[int | None] | None) -> Seeds:
         if seed is not None and (isinstance(seed, str) or not isinstance(seed, Sequence | np.ndarray)):

@@ -30,7 +30,7 @@ def random_steps(batch, count):
 @pytest.mark.parametrize("reward", ["global", "local"])
 def test_the_batch_by_role_equals_parallel_envs_across_a_reset(reward):
     """Each role sits out some steps, and so plays its script."""
-    batch, rng = supplymind.parallel_batch(3, SCENARIO, reward), np.random.default_rng(0)
+    batch, rng = supplymind.parallel_batch(3, SCENARIO, reward=reward), np.random.default_rng(0)
     singles = [supplymind.parallel_env(SCENARIO, reward=reward) for _ in range(3)]
 
     def by_role(dicts):
@@ -70,7 +70,7 @@ def test_the_batch_by_role_equals_parallel_envs_across_a_reset(reward):
 
 def test_the_last_rewards_and_observations_survive_a_reset_in_the_same_step():
     later, at_once = (
-        supplymind.parallel_batch(2, SCENARIO, "local", autoreset_mode=mode)
+        supplymind.parallel_batch(2, SCENARIO, reward="local", autoreset_mode=mode)
         for mode in ("NextStep", "SameStep")
     )
     later.reset(seed=0), at_once.reset(seed=0)
@@ -101,28 +101,37 @@ def test_a_malformed_action_changes_nothing_in_the_batch_by_role():
 
 @pytest.mark.parametrize("kind", BATCHES)
 @pytest.mark.parametrize("threads", [2, 3, 20])
-def test_threads_change_nothing_and_leave_none_behind(kind, threads):
-    before = threading.enumerate()
+def test_threads_change_nothing(kind, threads):
     played = [
         [batch.reset(seed=1), random_steps(batch, PHASES + 3)]
         for batch in (BATCHES[kind](), BATCHES[kind](threads=threads))
     ]
     assert data_equivalence(*played, exact=True)
-    assert threading.enumerate() == before
 
 
 def test_parts_run_at_the_same_time_and_an_error_in_one_is_raised():
-    together, parts = threading.Barrier(3, timeout=30), []
+    together, parts, caller = threading.Barrier(3, timeout=30), [], threading.current_thread()
 
     def work(first, end):
         together.wait()
         parts.append((first, end))
-        if end == 10:
+        if threading.current_thread() is not caller:
             raise IndexError
 
     with pytest.raises(IndexError):
-        in_parts(work, 10, 3)
-    assert sorted(parts) == [(0, 3), (3, 6), (6, 10)]
+        in_parts(work, 9, 3)
+    assert sorted(parts) == [(0, 3), (3, 6), (6, 9)]
+
+
+@pytest.mark.parametrize(("count", "threads"), [(1, 2), (5, 2), (7, 20), (1000, 2), (1024, 7)])
+def test_the_parts_cover_every_env_once(count, threads):
+    done = []
+    in_parts(lambda first, end: done.extend(range(first, end)), count, threads)
+    assert sorted(done) == list(range(count))
+
+
+def helpers():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("supplymind")]
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
@@ -133,8 +142,10 @@ def test_a_forked_child_goes_on_with_a_batch_whose_threads_have_run(kind):
     random_steps(batch, 2)
     ours, theirs = multiprocessing.Pipe()
     child = multiprocessing.get_context("fork").Process(target=lambda: theirs.send(random_steps(batch, 3)))
+    assert helpers()
     child.start()
     try:
+        assert not helpers()
         assert ours.poll(60), "the child hangs"
         assert data_equivalence(ours.recv(), random_steps(batch, 3), exact=True)
     finally:
