@@ -71,7 +71,7 @@ class Block(metaclass=_BlockClass):
 
     state = Table(np.int64, "state_words", state=False)  # every table that is state, as one run of words
     front = Table(np.int64, "front_words", state=False)  # all that comes before the long tables
-    ahead = Table(record(at=np.int64, end=np.int64, step=np.int64), state=False)  # see `fetching`
+    ahead = Table(record(at=np.int64, end=np.int64, step=np.int64), state=False)  # see `fetching.py`
 
     def __init_subclass__(cls) -> None:
         members = (item for base in reversed(cls.__mro__) for item in vars(base).items())

@@ -14,7 +14,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from supplymind.compiled.optimising import RuleCompiler, copy_records_whole, tell_fields_apart
+from supplymind.compiled.indexing import RuleCompiler
+from supplymind.compiled.optimising import copy_records_whole, tell_fields_apart
 
 
 class _ForLinkingOnly(codegen.JITCodeLibrary):

@@ -3,11 +3,9 @@
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
-from numba.core import codegen, compiler
-from numba.core import ir as numba_ir
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.typed_passes import NoPythonSupportedFeatureValidation
+from numba.core import codegen
+
+from supplymind.compiled.indexing import RuleCompiler
 
 
 def tell_fields_apart(module: ir.Module) -> None:
@@ -56,40 +54,6 @@ def _place(access: Any) -> list[str]:
         if _is_record(record):
             return [str(record), str(address.indices[-1])]
     return []
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _CountFromTheStart(FunctionPass):
-    """Takes array indices as unsigned, which spares each a test for counting from the end."""
-
-    _name = "supplymind_count_from_the_start"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        for node, call in list(state.calltypes.items()):
-            indexes = isinstance(node, numba_ir.SetItem | numba_ir.StaticSetItem) or (
-                isinstance(node, numba_ir.Expr) and node.op in ("getitem", "static_getitem")
-            )
-            if indexes and call and isinstance(call.args[0], types.Array):
-                array, index, *value = state.calltypes.pop(node).args
-                state.calltypes[node] = call.replace(args=(array, _unsigned(index), *value))
-        return True
-
-
-def _unsigned(index: Any) -> Any:
-    if isinstance(index, types.BaseTuple):
-        return types.BaseTuple.from_types([_unsigned(part) for part in index])
-    return types.uintp if isinstance(index, types.Integer) else index
-
-
-class RuleCompiler(compiler.Compiler):
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.add_pass_after(_CountFromTheStart, NoPythonSupportedFeatureValidation)
-        pipeline.finalize()
-        return [pipeline]
 
 
 class _WholeProgram(codegen.JITCodeLibrary):

@@ -208,7 +208,7 @@ NEED = record(
     forecast=INT,
     safety=INT,
     cushion=INT,  # what it wants to hold beyond `waiting`
-    spare=INT,  # what it holds beyond both, below 0 if it is short
+    spare=INT,  # beyond `waiting` and `cushion`; below 0 if it is short
     promised=INT,  # by its answers in this round
 )
 QUEUED = record(left=INT, value=REAL, priority=REAL, sku=SMALL, due=SMALL, expiry=SMALL, deferred=FLAG)

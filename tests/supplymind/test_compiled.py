@@ -86,6 +86,16 @@ def test_these_tests_run_with_bounds_checking():
         episode.game.advance()
 
 
+@pytest.mark.skipif(os.environ.get("NUMBA_BOUNDSCHECK") != "1", reason="bounds checking was switched off")
+def test_a_negative_index_is_out_of_bounds():
+    """Compiled code does not count from the end, so the tests must notice a rule that tries to."""
+    episode = supplymind.Episode(plain())
+    episode.game.world.clock["loans"] = 1
+    episode.game.world.loans[0] = 1, -1, -1, 1, 5  # drivers, source, target, arrives, returns
+    with pytest.raises(IndexError):
+        episode.game.advance()
+
+
 @pytest.mark.integration
 def test_the_engine_runs_from_a_read_only_folder_and_compiles_once(tmp_path):
     """Root ignores permissions, so it also checks that nothing there was written."""
