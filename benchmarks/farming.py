@@ -92,7 +92,7 @@ def climb(world: World, search: Search, trials: int, idle_service: Row, service:
 
 
 def main(name: str = "scarcity_negotiation", cases: str = "10", trials: str = "30000") -> None:
-    task, rows = load_task(name, "supplymind"), []
+    task, rows = load_task(name, environment="supplymind"), []
     for seed in range(int(cases)):
         game: Any = task.new_game(task.case(seed, "eval"))
         idle, world = game.world.copy(), game.world.copy()

@@ -1,20 +1,14 @@
 """What recording, replaying and analysing cost, in CPU time: python benchmarks/traces.py"""
 
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+from timing import cpu_seconds as seconds
 
 from supplymind import Episode, Trace, analysis
 
 TASK, LARGE_TASK, POLICY, EPISODES = "crisis_coalition", "national_network", "adaptive", 20
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def play(folder: Path | None) -> None:
@@ -34,7 +28,7 @@ def main(folder: Path) -> None:
         "a table, for each file": seconds(partial(analysis.free_riding, folder)) / EPISODES,
         "communities": seconds(partial(analysis.communities, trace)),
         "exact Shapley values, recorded deals": seconds(partial(analysis.shapley, trace)),
-        f"exact Shapley values, {POLICY} playing": seconds(partial(analysis.shapley, trace, POLICY)),
+        f"exact Shapley values, {POLICY} playing": seconds(partial(analysis.shapley, trace, policy=POLICY)),
         f"sampled Shapley values of {LARGE_TASK}": seconds(partial(analysis.shapley, large)),
     }
     print(f"{TASK} played by {POLICY}; a trace has {(folder / '0.jsonl').stat().st_size / 1e6:.2f} MB")

@@ -12,8 +12,9 @@ import pettingzoo
 if TYPE_CHECKING:
     from supplymind import analysis
     from supplymind.baseline import reactive
-    from supplymind.envs.parallel import env, parallel_env
+    from supplymind.envs.parallel import parallel_env
     from supplymind.envs.roles import parallel_batch
+    from supplymind.envs.turns import env
     from supplymind.harness.episode import Episode
     from supplymind.harness.errors import ActionError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, evaluate
@@ -46,8 +47,9 @@ __all__ = [
 
 _HOMES = {
     "baseline": ("reactive",),
-    "envs.parallel": ("env", "parallel_env"),
+    "envs.parallel": ("parallel_env",),
     "envs.roles": ("parallel_batch",),
+    "envs.turns": ("env",),
     "harness.episode": ("Episode",),
     "harness.errors": ("ActionError", "ScenarioError", "UsageError"),
     "harness.evaluation": ("Results", "evaluate"),
@@ -78,4 +80,4 @@ gymnasium.register(
     vector_entry_point="supplymind.envs.orchestrator:SupplyMindVectorEnv",
 )
 pettingzoo.register("parallel", "SupplyMind-v0", "supplymind.envs.parallel:parallel_env")
-pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.parallel:env")
+pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.turns:env")

@@ -33,7 +33,6 @@ class Game(environment.Game):
     """`stops` holds the phases at which it waits for actions; the scripts play the others."""
 
     scenario: Scenario
-    step_name = "Round"
 
     def __init__(self, scenario: Scenario, case_seed: int, stops: int = AT_PROPOSAL) -> None:
         super().__init__(scenario, case_seed)

@@ -7,7 +7,6 @@ from playwright.sync_api import sync_playwright
 
 import supplymind
 from supplymind import analysis
-from supplymind.harness.report import Report
 
 TASK, POLICY, SEED = "crisis_coalition", "adaptive", 0
 PICTURE = Path(__file__).with_suffix(".png")
@@ -27,7 +26,7 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_page(viewport={"width": 1400, "height": 900})
-        page.set_content(Report(episode.trace, episode.grade()).html)
+        page.set_content(episode.trace.report().html)
         page.fill("#round", str(fullest_round(episode.trace)))
         page.check("#reveal")
         page.screenshot(path=PICTURE, full_page=True)

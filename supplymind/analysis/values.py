@@ -81,8 +81,8 @@ class SiteValues:
 
 def shapley(
     traces: Traces,
-    policy: PolicyLike | None = None,
     *,
+    policy: PolicyLike | None = None,
     exact: bool | None = None,
     samples: int = 30,
     seed: int = 0,

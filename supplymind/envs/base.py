@@ -24,7 +24,7 @@ def check_reward(reward: str) -> str:
 
 class GameHolder(seats.Traced):
     def __init__(self, task: TaskLike, pool: str, render_mode: str | None, trace: TracePlace) -> None:
-        self.task = load_task(task, ENVIRONMENT.name)
+        self.task = load_task(task, environment=ENVIRONMENT.name)
         self.scenario = cast(Scenario, self.task.scenario)
         self.network = network_of(self.scenario)
         self.render_mode = seats.check_render_mode(render_mode)

@@ -32,6 +32,7 @@ class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):
     def __init__(
         self,
         task: TaskLike = ENVIRONMENT.default_task,
+        *,
         pool: str = "train",
         render_mode: str | None = None,
         trace: TracePlace = None,
@@ -82,12 +83,13 @@ class SupplyMindVectorEnv(LockstepEnv):
         self,
         num_envs: int = 1,
         task: TaskLike = ENVIRONMENT.default_task,
+        *,
         pool: str = "train",
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int = 1,
         render_mode: None = None,
     ) -> None:
-        loaded = load_task(task, ENVIRONMENT.name)
+        loaded = load_task(task, environment=ENVIRONMENT.name)
         self._network = network_of(cast(Scenario, loaded.scenario))
         self._layout = layout = layout_of(self._network)
         self._threads = check_count("threads", threads, MOST_THREADS)

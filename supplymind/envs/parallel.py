@@ -1,14 +1,11 @@
-"""Any seats, as a PettingZoo parallel env and as an AEC env."""
+"""Any seats, as a PettingZoo parallel env."""
 
-import copy
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
-from pettingzoo import AECEnv, ParallelEnv
-from pettingzoo.utils.conversions import parallel_to_aec_wrapper
-from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+from pettingzoo import ParallelEnv
 
 from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import GameHolder, check_reward
@@ -40,6 +37,7 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
     def __init__(
         self,
         task: TaskLike = ENVIRONMENT.default_task,
+        *,
         open_agents: Iterable[str] | None = None,
         policies: Mapping[str, PolicyLike] | None = None,
         reward: str = "global",
@@ -269,6 +267,9 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         return super().grade()
 
 
+parallel_env = SupplyMindParallelEnv
+
+
 def _by_agent(by_role: tuple[Floats, ...]) -> list[Floats]:
     orchestrator, depot, warehouses = by_role
     return [orchestrator[0, 0], depot[0, 0], *warehouses[0]]
@@ -279,35 +280,3 @@ def _phases(agents: Iterable[str]) -> int:
     for agent in agents:
         phases |= phases_of(agent)
     return phases
-
-
-_BEYOND_PETTINGZOO = (
-    *("game", "task", "max_cycles", "trace"),
-    *("typed_observation", "scripted_action", "last_result", "grade"),
-)
-
-
-class _TakingTurns(parallel_to_aec_wrapper):
-    """Refuses a malformed action on its own agent's turn; the wrapper would wait for the last one's."""
-
-    def step(self, action: Any) -> None:
-        if not self.agents:
-            raise UsageError("the episode is over: call reset() before step()")
-        if not (self.terminations[self.agent_selection] or self.truncations[self.agent_selection]):
-            self.env.check_action(self.agent_selection, action)
-        super().step(copy.deepcopy(action))  # it waits for the others', and the caller may reuse its array
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in _BEYOND_PETTINGZOO:
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-        return getattr(self.env, name)
-
-
-def parallel_env(*args: Any, **kwargs: Any) -> SupplyMindParallelEnv:
-    """Takes the arguments of `SupplyMindParallelEnv`."""
-    return SupplyMindParallelEnv(*args, **kwargs)
-
-
-def env(*args: Any, **kwargs: Any) -> AECEnv:
-    """The same game with the agents taking turns. Those of one phase still do not see each other's moves."""
-    return OrderEnforcingWrapper(_TakingTurns(parallel_env(*args, **kwargs)))

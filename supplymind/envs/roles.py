@@ -45,12 +45,13 @@ class SupplyMindParallelBatch(LockstepEnv):
         self,
         num_envs: int = 1,
         task: TaskLike = ENVIRONMENT.default_task,
+        *,
         reward: str = "global",
         pool: str = "train",
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int = 1,
     ) -> None:
-        loaded = load_task(task, ENVIRONMENT.name)
+        loaded = load_task(task, environment=ENVIRONMENT.name)
         self._network = network = network_of(cast(Scenario, loaded.scenario))
         self._layout = layout = layout_of(network)
         self._local_rewards = check_reward(reward) == "local"
@@ -128,6 +129,4 @@ class SupplyMindParallelBatch(LockstepEnv):
         return infos
 
 
-def parallel_batch(*args: Any, **kwargs: Any) -> SupplyMindParallelBatch:
-    """Takes the arguments of `SupplyMindParallelBatch`."""
-    return SupplyMindParallelBatch(*args, **kwargs)
+parallel_batch = SupplyMindParallelBatch

@@ -14,6 +14,8 @@ try:
 except ModuleNotFoundError as error:
     raise missing_extra("train", "The Stable-Baselines3 adapter") from error
 
+__all__ = ["BatchVecEnv"]
+
 
 class BatchVecEnv(VecEnv):
     """Takes the arguments of `gymnasium.make_vec`. Wrap it in `VecMonitor` to log returns."""

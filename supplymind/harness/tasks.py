@@ -47,7 +47,7 @@ class Task:
 TaskLike = Task | Scenario | str | Path
 
 
-def load_task(task: TaskLike, environment: str | None = None) -> Task:
+def load_task(task: TaskLike, *, environment: str | None = None) -> Task:
     """From a built-in task's name, a scenario file's path or a scenario; of one environment, if named."""
     if isinstance(task, Task):
         loaded = task

@@ -46,6 +46,6 @@ def test_a_built_in_name_never_reads_a_file():
 
 def test_a_task_of_another_environment_or_no_task_at_all_is_refused():
     with pytest.raises(UsageError, match="a task of toy, not of other"):
-        load_task(load_task("toy_week"), "other")
+        load_task(load_task("toy_week"), environment="other")
     with pytest.raises(UsageError, match="a task is a name"):
         load_task(3)

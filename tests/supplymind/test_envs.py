@@ -60,7 +60,7 @@ def steps_of(env, seed=0):
     ],
 )
 def test_a_step_is_a_phase_in_which_an_open_agent_acts_and_pays_when_a_round_ends(open_agents, acting):
-    steps = steps_of(supplymind.parallel_env(SELLING, open_agents))
+    steps = steps_of(supplymind.parallel_env(SELLING, open_agents=open_agents))
     assert [[agent for agent, info in step[4].items() if info["acts"]] for step in steps] == [*acting * 3, []]
     assert [set(step[1].values()) for step in steps[1:]] == [*[{0}] * (len(acting) - 1), {10}] * 3
     assert [set(step[2].values()) for step in steps[1:]] == [*[{False}] * (len(steps) - 2), {True}]
@@ -293,7 +293,7 @@ def test_the_aec_env_keeps_an_action_as_it_was_given():
 def test_a_step_before_reset_or_after_the_end_is_refused():
     single = gymnasium.make("SupplyMind-v0", task=SELLING).unwrapped
     batch = gymnasium.make_vec("SupplyMind-v0", 2, task=SELLING, autoreset_mode="Disabled")
-    parallel = supplymind.parallel_env(SELLING, [ORCHESTRATOR])
+    parallel = supplymind.parallel_env(SELLING, open_agents=[ORCHESTRATOR])
     for env, nothing in (single, {}), (batch, np.zeros(batch.action_space.shape)), (parallel, {}):
         with pytest.raises(UsageError, match=r"no episode yet: call reset\(\)"):
             env.step(nothing)

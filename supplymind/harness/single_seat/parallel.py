@@ -6,7 +6,6 @@ import gymnasium
 import numpy as np
 import pettingzoo
 from numpy.typing import NDArray
-from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from supplymind.harness import seats
@@ -17,6 +16,7 @@ from supplymind.harness.grading import Grade
 from supplymind.harness.single_seat.arrays import Observation
 from supplymind.harness.single_seat.env import SingleSeatEnv
 from supplymind.harness.tasks import TaskLike
+from supplymind.harness.turns import TakingTurns
 
 if TYPE_CHECKING:
     from supplymind.harness.traces.trace import Trace
@@ -55,7 +55,7 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
     @classmethod
     def as_aec(cls, *arguments: Any, **options: Any) -> pettingzoo.AECEnv:
         """The turn-based form, with the same arguments."""
-        return OrderEnforcingWrapper(_TakingTurns(cls(*arguments, **options)))
+        return OrderEnforcingWrapper(TakingTurns(cls(*arguments, **options)))
 
     def observation_space(self, agent: str) -> gymnasium.Space:
         return self.observation_spaces[agent]
@@ -112,12 +112,3 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
 
     def close(self) -> None:
         self._seat.close()
-
-
-class _TakingTurns(parallel_to_aec_wrapper):
-    """PettingZoo's conversion, passing on what the parallel env offers beyond PettingZoo's interface."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("game", "grade", "last_result", "action_masks", "task", "max_cycles", "trace"):
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-        return getattr(self.env, name)
