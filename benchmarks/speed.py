@@ -129,11 +129,11 @@ def wall_seconds(work: Callable[[], object]) -> float:
 
 
 def threads(options: argparse.Namespace) -> None:
-    """By the wall clock, so it needs two idle cores."""
+    """By the wall clock, so it needs two idle cores, and more turns."""
     heading("view", "steps a second, two threads", "one thread", "ratio")
     runs: dict[str, Any] = {"the Gymnasium batch": batch_run, "`parallel_batch`": roles_run}
     for view, run in runs.items():
-        two, one, ratio = side_by_side(*(run(threads=count, clock=wall_seconds) for count in (2, 1)))
+        two, one, ratio = side_by_side(*(run(threads=n, clock=wall_seconds) for n in (2, 1)), repeats=41)
         row(view, f"{two:,.0f}", f"{one:,.0f}", f"{ratio:.2f}")
 
 
