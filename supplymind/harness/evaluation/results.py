@@ -10,9 +10,11 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pydantic import TypeAdapter
+
 from supplymind.harness import statistics
 from supplymind.harness.console import one_line
-from supplymind.harness.errors import UsageError, unknown
+from supplymind.harness.errors import UsageError, check_format_version, unknown
 from supplymind.harness.evaluation import display
 from supplymind.harness.policies import marked
 from supplymind.harness.statistics import Estimate
@@ -20,6 +22,7 @@ from supplymind.harness.statistics import Estimate
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+RESULTS, FORMAT = "results.json", 1
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -162,6 +165,36 @@ class Results:
             writer.writerow(map(_cell, rows[0]))
             writer.writerows(map(_cell, row.values()) for row in rows)
 
+    def save(self, path: str | Path) -> None:
+        """Everything, as JSON that `load` reads back."""
+        stored: dict[str, Any] = {"format": "supplymind results", "format_version": FORMAT}
+        stored |= {"pool": self._pool, "keyed": self._keyed, "puzzles": list(self._puzzles)}
+        stored["episodes"] = [_json_ready(row._asdict()) for row in self._rows]
+        file = Path(path).expanduser()
+        draft = file.with_name(f"{file.name}.tmp")  # so that an interruption leaves the old file whole
+        draft.write_text(json.dumps(stored) + "\n", encoding="utf-8")
+        draft.replace(file)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Results":
+        """From a file that `save` wrote, or the folder of a finished run. No policy is needed."""
+        file = Path(path).expanduser()
+        if file.is_dir():
+            file /= RESULTS
+            if not file.exists():
+                raise UsageError(f"{path} has no {RESULTS}: a run writes it when it finishes")
+        try:
+            stored = json.loads(file.read_bytes())
+            check_format_version(stored["format_version"], FORMAT)
+            rows = TypeAdapter(list[Row]).validate_python(map(_restored, stored["episodes"]))
+            return cls(rows, stored["pool"], stored["keyed"], stored["puzzles"])
+        except OSError as error:
+            raise UsageError(f"cannot read {file}: {error.strerror}") from None
+        except UsageError as error:
+            raise UsageError(f"{file}: {error}") from None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise UsageError(f"{file} is damaged, or is not an evaluation's {RESULTS}") from None
+
     def __repr__(self) -> str:
         return display.as_text(self._sections())
 
@@ -252,6 +285,16 @@ def _json_ready(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_json_ready(part) for part in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _restored(row: dict[str, Any]) -> dict[str, Any]:
+    return _with_nan(row) | {"error": row["error"]}
+
+
+def _with_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_nan(part) for name, part in value.items()}
+    return math.nan if value is None else value
 
 
 def _cell(value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
-from supplymind.harness.evaluation.results import Results
+from supplymind.harness.evaluation.results import RESULTS, Results
 
 FORMAT = 1
 SETTINGS, JOURNAL, EPISODES, SUMMARY = "settings.json", "journal.jsonl", "episodes.csv", "summary.json"
@@ -50,6 +50,7 @@ class Store:
 
     def finish(self, results: Results) -> None:
         try:
+            results.save(self.folder / RESULTS)
             results.to_csv(self.folder / EPISODES)
             (self.folder / SUMMARY).write_text(results.to_json() + "\n", encoding="utf-8")
         except OSError as error:
@@ -58,7 +59,7 @@ class Store:
     def _refuse_foreign_files(self) -> None:
         if self._stored_settings():
             return
-        for path in (self.folder / name for name in (JOURNAL, EPISODES, SUMMARY)):
+        for path in (self.folder / name for name in (JOURNAL, RESULTS, EPISODES, SUMMARY)):
             if path.exists() and path.stat().st_size:
                 raise UsageError(f"{path} would be overwritten, and has no {SETTINGS}: give another folder")
 

@@ -9,7 +9,7 @@ from supplymind.harness.evaluation.results import Row
 
 
 def rows_of(policy, normalized, cases=None, **fields):
-    base = Row("task", policy, False, 0, 0, 1, {}, {}, reward=0, score=0)._replace(**fields)
+    base = Row("task", policy, False, 0, 0, 1, {}, {}, reward=0.0, score=0.0)._replace(**fields)
     pairs = enumerate(zip(normalized, cases or range(len(normalized)), strict=True))
     return [base._replace(seed=seed, case=case, normalized=value) for seed, (value, case) in pairs]
 
@@ -85,3 +85,33 @@ def test_text_stays_text(tmp_path):
         first, second = csv.DictReader(file)
     assert first["policy"].startswith("'=1+1") and second["error"] == "' -<b>\nline [2J"
     assert (first["normalized"], first["'@cmd"], second["'@cmd"]) == ("-0.5", "-2.0", "")
+
+
+def test_saved_results_load_whole(tmp_path):
+    rows = rows_of("a", [0.5, 1, 2], metrics={"rate": float("nan"), "error": 1.0}, usage={"tokens": 7.0})
+    rows += rows_of("b\n", [float("nan")] * 3, cases=[0, 0, 2**64 - 1], privileged=True, error="boom")
+    results = Results(rows, "eval", keyed=True, puzzles=["task"])
+    results.save(tmp_path / "results.json")
+    for place in tmp_path, tmp_path / "results.json":
+        loaded = Results.load(place)
+        assert loaded.episodes.equals(results.episodes)
+        assert (repr(loaded), loaded.describe_failures()) == (repr(results), results.describe_failures())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (None, "has no results.json"),
+        ("", "is damaged"),
+        ("[]", "is damaged"),
+        ('{"format_version": 1, "episodes": [{"task": 3}]}', "is damaged"),
+        ('{"format_version": 2}', "needs a newer release"),
+    ],
+)
+def test_other_files_are_refused(tmp_path, text, message):
+    if text is not None:
+        (tmp_path / "results.json").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        Results.load(tmp_path)
+    with pytest.raises(UsageError, match="cannot read"):
+        Results.load(tmp_path / "missing.json")
