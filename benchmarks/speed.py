@@ -185,7 +185,7 @@ def scaling(options: argparse.Namespace) -> None:
     cases = {"warehouses": (grown(sites=10), envs), "SKUs": (grown(skus=10), envs)}
     cases |= {"rounds": (grown(rounds=10), envs), "envs": (usual, 10 * envs)}
     for name, (task, count) in cases.items():
-        slower = side_by_side(batch_run(usual, envs), batch_run(task, count), 3)[2]
+        slower = side_by_side(batch_run(usual, envs), batch_run(task, count))[2]
         steps = task.rounds * count / (usual.rounds * envs)
         row(name, f"{slower * steps:.1f} ×", f"{peak_bytes(task, count) / peak_bytes(usual, envs):.1f} ×")
     print(f"\nOne env of a batch of {BATCH} takes {peak_bytes(TASK, BATCH) / BATCH / 1000:.1f} kB.")

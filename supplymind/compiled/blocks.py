@@ -3,11 +3,11 @@
 `world.sites[w]["trust"]` reads the same compiled and uncompiled. A tuple of arrays would too, but it is
 copied field by field at every call, which is slow to run and slower to compile.
 
-The memory is 64-bit words: a header that locates each table, then the tables that are state, then the rest,
-with the long ones last.
+The memory is 64-bit words: a header that locates each table, and then the tables in the order of `Use`.
 """
 
 from collections.abc import Mapping
+from enum import IntEnum, auto
 from itertools import chain
 from math import prod
 from typing import Any, ClassVar, Self, TypeVar
@@ -30,23 +30,25 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 WORD = 8  # in bytes
-SIZE_WORD = 0  # of the header: the block's length. The others hold an axis's length or a table's start.
+SIZE_WORD = 0  # of the header: where the fixed tables begin. The others hold a length or a table's start.
 
 
 def record(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
+class Use(IntEnum):
+    STATE = auto()  # what a snapshot holds, and a reset clears
+    BUFFER = auto()  # filled anew in each round
+    LONG = auto()  # a step reads only a small part
+    FIXED = auto()  # compiled code never writes it, so the copies in a row share it
+
+
 class Table:
-    """A record array whose axes are named sizes. With no axes it is a single record.
+    """A record array whose axes are named sizes. With no axes it is a single record."""
 
-    Of a `long` table, a step reads only a small part.
-    """
-
-    def __init__(self, dtype: Any, *axes: str, state: bool = True, long: bool = False) -> None:
-        self.dtype = np.dtype(dtype)
-        self.axes = axes
-        self.is_state, self.is_long = state, long
+    def __init__(self, dtype: Any, *axes: str, use: Use = Use.STATE) -> None:
+        self.dtype, self.axes, self.use = np.dtype(dtype), axes, use
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -69,9 +71,9 @@ class Block(metaclass=_BlockClass):
     _header: ClassVar[list[str]]
     _numba_type_: ClassVar[Any]
 
-    state = Table(np.int64, "state_words", state=False)  # every table that is state, as one run of words
-    front = Table(np.int64, "front_words", state=False)  # all that comes before the long tables
-    ahead = Table(record(at=np.int64, end=np.int64, step=np.int64), state=False)  # see `fetching.py`
+    state = Table(np.int64, "state_words", use=Use.BUFFER)  # every table that is state, as one run of words
+    front = Table(np.int64, "front_words", use=Use.BUFFER)  # all that comes before the long tables
+    ahead = Table(record(at=np.int64, end=np.int64, step=np.int64), use=Use.BUFFER)  # see `fetching.py`
 
     def __init_subclass__(cls) -> None:
         members = (item for base in reversed(cls.__mro__) for item in vars(base).items())
@@ -92,31 +94,38 @@ class Block(metaclass=_BlockClass):
     @classmethod
     def allocate(cls, sizes: Mapping[str, int]) -> Self:
         header = np.zeros(len(cls._header), np.int64)
-        end = state_end = front_end = len(header)
-        for name, table in sorted(
-            cls.tables.items(), key=lambda pair: (not pair[1].is_state, pair[1].is_long)
-        ):
-            if name not in ("state", "front"):
-                lengths = [sizes[axis] for axis in table.axes]
-                header[cls.header_of(name)] = end, *lengths
-                end += -(-prod(lengths) * table.dtype.itemsize // WORD)
-                state_end = end if table.is_state else state_end
-                front_end = front_end if table.is_long else end
-        header[SIZE_WORD] = end
-        header[cls.header_of("state")] = len(header), state_end - len(header)
-        header[cls.header_of("front")] = 0, front_end
+        end, ends = len(header), {}
+        for use in Use:
+            for name, table in cls.tables.items():
+                if table.use == use and name not in ("state", "front"):
+                    lengths = [sizes[axis] for axis in table.axes]
+                    header[cls.header_of(name)] = end, *lengths
+                    end += -(-prod(lengths) * table.dtype.itemsize // WORD)
+            ends[use] = end
+        header[SIZE_WORD] = ends[Use.LONG]
+        header[cls.header_of("state")] = len(header), ends[Use.STATE] - len(header)
+        header[cls.header_of("front")] = 0, ends[Use.BUFFER]
         words = np.zeros(end, np.int64)
         words[: len(header)] = header
         return cls(words)
 
-    def copy(self, times: int = 1) -> Self:
-        """With `times`, the first of that many copies in a row: `nth` reaches the others."""
-        return type(self)(np.tile(self.words[: self.words[SIZE_WORD]], times))
+    def copy(self) -> Self:
+        return type(self)(self.words.copy())
 
-    def across(self, name: str) -> NDArray[Any]:
-        """A table of every copy in the row, with the copies as its first axis."""
+    def row(self, copies: int) -> Self:
+        """The first of that many copies, which are followed by the fixed tables. `nth` reaches the others."""
+        size = int(self.words[SIZE_WORD])
+        words = np.empty(len(self.words) + (copies - 1) * size, np.int64)
+        rows = words[: copies * size].reshape(copies, size)
+        rows[:], words[copies * size :] = self.words[:size], self.words[size:]
+        starts = [self.header_of(name)[0] for name, table in self.tables.items() if table.use == Use.FIXED]
+        rows[:, starts] += size * np.arange(copies)[::-1, None]
+        return type(self)(words)
+
+    def across(self, name: str, copies: int) -> NDArray[Any]:
+        """A table of the copies in a row, with those as its first axis."""
         table, size = np.asarray(getattr(self, name)), int(self.words[SIZE_WORD])
-        shape, strides = (len(self.words) // size, *table.shape), (size * WORD, *table.strides)
+        shape, strides = (copies, *table.shape), (size * WORD, *table.strides)
         return np.ndarray(shape, table.dtype, self.words, self.words[self.header_of(name)[0]] * WORD, strides)
 
     def __reduce__(self) -> tuple[Any, ...]:

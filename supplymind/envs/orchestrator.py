@@ -96,7 +96,7 @@ class SupplyMindVectorEnv(LockstepEnv):
         spaces = observation_box(layout.observations.orchestrator), action_box(layout.actions.orchestrator)
         rounds = self._network.scenario.rounds
         super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces, rounds)
-        self._worlds = self._network.new_world().copy(self.num_envs)
+        self._worlds = self._network.new_world().row(self.num_envs)
 
     def _start(self, case_seeds: Seeds) -> tuple[Floats, Infos]:
         return self._run(case_seeds, NO_ACTIONS)

@@ -64,7 +64,7 @@ class SupplyMindParallelBatch(LockstepEnv):
         )
         steps = len(PHASES) * network.scenario.rounds
         super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions), steps)
-        self._worlds = network.new_world().copy(self.num_envs)
+        self._worlds = network.new_world().row(self.num_envs)
         self._utilities = np.zeros((self.num_envs, len(network.agents)))  # paid in this step
 
     def step(self, actions: Mapping[str, Any]) -> Any:
@@ -98,13 +98,13 @@ class SupplyMindParallelBatch(LockstepEnv):
         }
 
     def _play(self, actions: ByRole) -> tuple[Any, Rewards, Infos]:
-        clocks, phase = self._worlds.across("clock"), self._worlds.clock["phase"]
+        clocks, phase = self._worlds.across("clock", self.num_envs), self._worlds.clock["phase"]
         if phase == Phase.PROPOSE:
             clocks["entries"] = 0
         observations, infos = self._run(NO_SEEDS, actions, EVERY_PHASE)
         if phase != Phase.RESPOND:
             return observations, np.zeros(self.num_envs), infos
-        welfare, holders = clocks["welfare"].copy(), self._worlds.across("utilities")["last"]
+        welfare, holders = clocks["welfare"].copy(), self._worlds.across("utilities", self.num_envs)["last"]
         self._utilities = np.column_stack([welfare, holders[:, -1], holders[:, :-1]])
         return observations, welfare, infos
 
@@ -122,7 +122,7 @@ class SupplyMindParallelBatch(LockstepEnv):
         return dict(zip(ROLES, out, strict=True)), self._infos()
 
     def _infos(self) -> Infos:
-        clocks, phase = self._worlds.across("clock"), int(self._worlds.clock["phase"])
+        clocks, phase = self._worlds.across("clock", self.num_envs), int(self._worlds.clock["phase"])
         infos = {name: clocks[name].copy() for name in ("round", "phase", "total_welfare")}
         for role, agents in self.roles.items():
             infos[f"{role}_acts"] = np.full(self.num_envs, bool(phases_of(agents[0]) >> phase & 1))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from supplymind.compiled.blocks import Block, Table, record, seen_as
+from supplymind.compiled.blocks import Block, Table, Use, record, seen_as
 from supplymind.compiled.functions import rule
 from supplymind.rules.codes import TERMS
 
@@ -141,11 +141,11 @@ ENTRY = record(
 class Board(Block):
     """All that the orchestrator may know. Its views and its planners are given nothing else."""
 
-    rules = Table(RULES, state=False)
-    skus = Table(SKU, "skus", state=False)
-    routes = Table(ROUTE, "holders", "holders", state=False)
-    supply = Table(SUPPLY, "holders", "skus", state=False)
-    own_drivers = Table(INT, "warehouses", state=False)
+    rules = Table(RULES, use=Use.FIXED)
+    skus = Table(SKU, "skus", use=Use.FIXED)
+    routes = Table(ROUTE, "holders", "holders", use=Use.FIXED)
+    supply = Table(SUPPLY, "holders", "skus", use=Use.FIXED)
+    own_drivers = Table(INT, "warehouses", use=Use.FIXED)
 
     clock = Table(CLOCK)
     terms = Table(WELFARE)  # of the last round
@@ -158,7 +158,7 @@ class Board(Block):
     shipments = Table(SHIPMENT, "shipments")
     loans = Table(LOAN, "loans")
     unreserved = Table(UNRESERVED)
-    entries = Table(ENTRY, "entries", state=False)  # the orchestrator's action, and then what came of it
+    entries = Table(ENTRY, "entries", use=Use.BUFFER)  # the orchestrator's action, and then what came of it
 
 
 SOCIAL = record(
@@ -233,7 +233,7 @@ SPELL = record(factor=REAL, until=INT, coming=INT, mean=REAL, chance_of_none=REA
 class World(Board):
     """The board and all that is hidden from it: the sites' minds, the case, and how cases are drawn."""
 
-    social = Table(SOCIAL, state=False)
+    social = Table(SOCIAL, use=Use.FIXED)
 
     hidden = Table(HIDDEN)
     totals = Table(WELFARE)
@@ -244,20 +244,20 @@ class World(Board):
     queues = Table(QUEUED, "warehouses", "queue")  # the last slot is scratch for sorting
     utilities = Table(UTILITY, "holders")
     drafts = Table(DRAFT, "warehouses", "goods")  # the warehouses' action when publishing
-    answers = Table(ANSWER, "entries", state=False)  # theirs and the depot's when responding
+    answers = Table(ANSWER, "entries", use=Use.BUFFER)  # theirs and the depot's when responding
 
-    orders = Table(ORDER, "orders", state=False, long=True)  # by round
-    outlook = Table(OUTLOOK, "rounds", "warehouses", "skus", state=False, long=True)
-    weather = Table(WEATHER, "rounds", "warehouses", state=False, long=True)
+    orders = Table(ORDER, "orders", use=Use.LONG)  # by round
+    outlook = Table(OUTLOOK, "rounds", "warehouses", "skus", use=Use.LONG)
+    weather = Table(WEATHER, "rounds", "warehouses", use=Use.LONG)
 
-    recipe = Table(RECIPE, state=False, long=True)
-    demand = Table(DEMAND, "skus", state=False, long=True)
-    demand_rates = Table(REAL, "warehouses", "skus", state=False)
-    shocks = Table(SHOCK, "shock_kinds", state=False, long=True)
-    listed_shocks = Table(LISTED_SHOCK, "listed_shocks", state=False, long=True)
-    personalities = Table(PERSONALITY, "personalities", state=False, long=True)
-    listed_personalities = Table(INT, "warehouses", state=False, long=True)
-    spells = Table(SPELL, "warehouses", "skus", state=False, long=True)  # scratch for drawing demand
+    recipe = Table(RECIPE, use=Use.FIXED)
+    demand = Table(DEMAND, "skus", use=Use.FIXED)
+    demand_rates = Table(REAL, "warehouses", "skus", use=Use.FIXED)
+    shocks = Table(SHOCK, "shock_kinds", use=Use.FIXED)
+    listed_shocks = Table(LISTED_SHOCK, "listed_shocks", use=Use.FIXED)
+    personalities = Table(PERSONALITY, "personalities", use=Use.FIXED)
+    listed_personalities = Table(INT, "warehouses", use=Use.FIXED)
+    spells = Table(SPELL, "warehouses", "skus", use=Use.LONG)  # scratch for drawing demand
 
 
 @rule

@@ -11,6 +11,7 @@ from gymnasium.utils.env_checker import data_equivalence
 
 import supplymind
 from supplymind import ActionError, UsageError
+from supplymind.compiled.blocks import Use
 from supplymind.compiled.threads import in_parts
 from tests.supplymind.tables import busy
 
@@ -66,6 +67,19 @@ def test_the_batch_by_role_equals_parallel_envs_across_a_reset(reward):
         assert batch.last_returns.tolist() == [env.last_result["raw_reward"] for env in singles]
         observations, rewards, *_ = batch.step({})
         assert not any(paid.any() for paid in rewards.values())
+
+
+@pytest.mark.parametrize("task", ["cooperative_restock", "scarcity_negotiation", "crisis_coalition"])
+def test_play_leaves_alone_the_tables_that_a_batch_shares(task):
+    env = supplymind.parallel_env(task)
+    env.reset(seed=0)
+    while env.agents:
+        env.step({agent: env.action_space(agent).sample() for agent in env.agents})
+    played, blank = env.game.world, env.network.new_world()
+    shared = [name for name, table in played.tables.items() if table.use == Use.FIXED]
+    assert "routes" in shared
+    for name in shared:
+        assert np.array_equal(getattr(played, name), getattr(blank, name)), name
 
 
 def test_the_last_rewards_and_observations_survive_a_reset_in_the_same_step():
