@@ -82,10 +82,10 @@ def brief(value: object) -> str:
         return "a huge number"
 
 
-def describe(error: ValidationError, fields_at: FieldsAt | None = None) -> str:
+def describe(error: ValidationError, fields_at: FieldsAt | None = None, in_a_file: bool = False) -> str:
     """A validation error on one line, each fault with its field: `orders[2].units: ...`.
 
-    `fields_at` is given for a scenario. It names the fields that may stand at a place, for suggestions.
+    `fields_at` names the fields that may stand at a place, for suggestions.
     """
     faults = error.errors(include_url=False)
     # A list whose entries were all refused is also called too short, which only misleads.
@@ -93,7 +93,9 @@ def describe(error: ValidationError, fields_at: FieldsAt | None = None) -> str:
     faults = [fault for fault in faults if fault["type"] != "too_short" or fault["loc"] not in holders]
     # A misspelt field comes first, as it explains the one that is missing.
     faults.sort(key=lambda fault: fault["type"] == "missing")
-    shown = [_place(fault["loc"]) + _complaint(fault, fields_at) for fault in faults[:MOST_FAULTS_SHOWN]]
+    shown = [
+        _place(fault["loc"]) + _complaint(fault, fields_at, in_a_file) for fault in faults[:MOST_FAULTS_SHOWN]
+    ]
     if len(faults) > MOST_FAULTS_SHOWN:
         shown.append(f"and {len(faults) - MOST_FAULTS_SHOWN} more")
     return "; ".join(shown)
@@ -105,20 +107,20 @@ def _place(parts: Sequence[int | str]) -> str:
     return place and f"{place}: "
 
 
-def _complaint(fault: ErrorDetails, fields_at: FieldsAt | None) -> str:
+def _complaint(fault: ErrorDetails, fields_at: FieldsAt | None, in_a_file: bool) -> str:
     kind, given = fault["type"], fault["input"]
     if kind == "extra_forbidden":
-        if fields_at is None:
+        name, fields = str(fault["loc"][-1]), fields_at(fault["loc"][:-1]) if fields_at else []
+        if not fields:
             return "unknown field"
-        name, fields = str(fault["loc"][-1]), fields_at(fault["loc"][:-1])
-        hint = f" {_DECIMAL_POINT}" if name.isdigit() else _suggestion(name, fields)
+        hint = f" {_DECIMAL_POINT}" if in_a_file and name.isdigit() else _suggestion(name, fields)
         return f"unknown field.{hint or ' ' + _choice_of(fields)}"
-    if fields_at and given is None:
+    if in_a_file and given is None:
         return "has no value. Give one, or leave the field out"
     if kind == "model_type":
         return f"Input should be an object with named fields, not {brief(given)}"
     message = fault["msg"].removeprefix("Value error, ")
-    if fields_at:
+    if in_a_file:
         message = _IN_A_FILES_WORDS.get(kind, message)
     if not isinstance(given, dict | list):
         message += f" (got {brief(given)})"

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
@@ -47,7 +48,7 @@ def parse_action(model: type[ActionT], action: object) -> ActionT:
     try:
         return model.model_validate(action)
     except ValidationError as error:
-        raise ActionError(f"malformed action: {describe(error)}") from None
+        raise ActionError(f"malformed action: {describe(error, partial(_fields_at, model))}") from None
 
 
 class Settings(BaseModel):
@@ -61,22 +62,26 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise ScenarioError(f"{source}: " * bool(source) + describe(error, cls._fields_at)) from None
+            faults = describe(error, partial(_fields_at, cls), in_a_file=True)
+            raise ScenarioError(f"{source}: " * bool(source) + faults) from None
 
     @classmethod
     def field_names(cls) -> list[str]:
         return list(cls.model_fields)
 
-    @classmethod
-    def _fields_at(cls, place: Sequence[Any]) -> list[str]:
-        if not place:
-            return cls.field_names()
-        kind: Any = cls.model_fields[place[0]].annotation
-        depth = 1
-        while parts := [part for part in get_args(kind) if part not in (type(None), ...)]:
-            depth += get_origin(kind) in (dict, list, tuple)
-            kind = parts[-1] if get_origin(kind) is dict else parts[0]
-        return kind._fields_at(place[depth:]) if kind and issubclass(kind, Settings) else []
+
+def _fields_at(model: type[BaseModel], place: Sequence[Any]) -> list[str]:
+    """The fields that may stand at a place within a model; none if that cannot be told."""
+    if not place:
+        return model.field_names() if issubclass(model, Settings) else list(model.model_fields)
+    if place[0] not in model.model_fields:
+        return []
+    kind: Any = model.model_fields[place[0]].annotation
+    depth = 1
+    while parts := [part for part in get_args(kind) if part not in (type(None), ...)]:
+        depth += get_origin(kind) in (dict, list, tuple)
+        kind = parts[-1] if get_origin(kind) is dict else parts[0]
+    return _fields_at(kind, place[depth:]) if isinstance(kind, type) and issubclass(kind, BaseModel) else []
 
 
 class Scenario(Settings):

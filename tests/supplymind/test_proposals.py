@@ -167,10 +167,13 @@ def test_no_count_overflows_into_a_legal_one(count):
 MALFORMED = [
     (None, "an object with named fields"),
     ([], "an object with named fields"),
-    ({"transfers": []}, "transfers: unknown field"),
+    ({"transfers": []}, "transfers: unknown field. Did you mean 'inventory_transfers'"),
     ({"deferrals": {}}, "deferrals: "),
     ({"deferrals": [{"warehouse_id": "a"}]}, r"deferrals\[0\].sku: Field required"),
-    ({"deferrals": [{"warehouse_id": "a", "sku": "rice", "why": 1}]}, r"deferrals\[0\].why: unknown field"),
+    (
+        {"deferrals": [{"warehouse_id": "a", "sku": "rice", "why": 1}]},
+        r"deferrals\[0\].why: unknown field. Choose from: warehouse_id, sku",
+    ),
     (defer(0), r"deferrals\[0\].warehouse_id"),
     (defer("a" * 201), r"deferrals\[0\].warehouse_id"),
     *((procure(units), r"central_procurements\[0\].units") for units in ("1", True, 1.5, math.nan, None)),
