@@ -108,7 +108,9 @@ def _nodes(ax: Axes, graph: nx.DiGraph, places: dict[str, Any], keys: list[Any])
             continue
         if few:
             side = "center" if abs(x) < 0.3 else "left" if x > 0 else "right"
-            ax.text(x * 1.19, y * 1.23, name, ha=side, va="center", fontsize="small")
+            gap = 24 if graph.has_edge(name, name) else 18  # in points, as nodes do not shrink with the axes
+            beside: dict[str, Any] = {"xytext": (gap * x, gap * y), "textcoords": "offset points"}
+            ax.annotate(name, (x, y), ha=side, va="center", fontsize="small", **beside)
         else:
             turn = math.degrees(math.atan2(y, x)) + 180 * (x < 0)
             slant: dict[str, Any] = {"rotation": turn, "rotation_mode": "anchor", "fontsize": "x-small"}
