@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from supplymind.harness.errors import ActionError, ScenarioError, describe
 
@@ -57,6 +57,15 @@ class Settings(BaseModel):
     # An id such as 1001 is a number to YAML.
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: Any, info: Any) -> Any:
+        if isinstance(value, bool):
+            kinds = _kinds_within(cls.model_fields[info.field_name].annotation)
+            if bool not in kinds and (int in kinds or float in kinds):
+                raise ValueError("Input should be a number")
+        return value
+
     @classmethod
     def parse(cls, data: Any, source: str = "") -> Self:
         try:
@@ -68,6 +77,10 @@ class Settings(BaseModel):
     @classmethod
     def field_names(cls) -> list[str]:
         return list(cls.model_fields)
+
+
+def _kinds_within(kind: Any) -> list[Any]:
+    return [kind, *(inner for part in get_args(kind) for inner in _kinds_within(part))]
 
 
 def _fields_at(model: type[BaseModel], place: Sequence[Any]) -> list[str]:
