@@ -5,6 +5,7 @@ import operator
 import re
 import reprlib
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -44,14 +45,14 @@ def check_count(name: str, value: Any, most: int) -> int:
     return operator.index(value)
 
 
-def check_format_version(version: object, newest: int) -> None:
+def check_format_version(version: object, newest: int, path: Path | None = None) -> None:
     """To be called before anything else in a file is checked, since a newer one may differ anywhere."""
+    field = f"{path}: format_version" if path else "format_version"
     if type(version) is not int or version < 1:
-        raise UsageError(f"format_version must be a whole number from 1 up, not {brief(version)}")
+        raise UsageError(f"{field} must be a whole number from 1 up, not {brief(version)}")
     if version > newest:
         raise UsageError(
-            f"format_version {brief(version)} needs a newer release of supplymind; "
-            f"this one reads up to {newest}"
+            f"{field} {brief(version)} needs a newer release of supplymind; this one reads up to {newest}"
         )
 
 

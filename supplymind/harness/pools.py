@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from supplymind.harness.errors import UsageError, brief, check_format_version, describe, unknown
 from supplymind.harness.grading import Anchors
 from supplymind.harness.rng import MASK, mix
+from supplymind.harness.writing import replace_file
 
 POOLS = ("train", "eval", "test")
 KEY_VARIABLE = "SUPPLYMIND_KEY"
@@ -51,9 +52,7 @@ class Bank(BaseModel):
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(".tmp")  # so that no reader ever finds half a bank
-        draft.write_text(self.model_dump_json().replace("],[", "],\n[") + "\n", encoding="utf-8")
-        draft.replace(path)
+        replace_file(path, self.model_dump_json().replace("],[", "],\n[") + "\n")
 
 
 def check_pool(pool: str) -> str:

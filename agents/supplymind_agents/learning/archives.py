@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from supplymind.harness.errors import UsageError, check_format_version
+from supplymind.harness.writing import replace_file
 from supplymind_agents.learning.networks import Weights
 
 FORMAT_VERSION = 1  # also stands for the networks, and for the layout of the arrays that they read and write
@@ -17,12 +18,9 @@ HEADER = "header"
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """No reader ever finds half a file."""
-    draft = path.with_name(f"{path.name}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
+        replace_file(path, content)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
@@ -52,8 +50,5 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Weights]:
         raise foreign from None
     if found != f"supplymind {kind}":
         raise foreign
-    try:
-        check_format_version(version, FORMAT_VERSION)
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
+    check_format_version(version, FORMAT_VERSION, path)
     return header, arrays

@@ -18,6 +18,7 @@ from supplymind.harness.errors import UsageError, check_format_version, unknown
 from supplymind.harness.evaluation import display
 from supplymind.harness.policies import marked
 from supplymind.harness.statistics import Estimate
+from supplymind.harness.writing import replace_file
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -170,10 +171,7 @@ class Results:
         stored: dict[str, Any] = {"format": "supplymind results", "format_version": FORMAT}
         stored |= {"pool": self._pool, "keyed": self._keyed, "puzzles": list(self._puzzles)}
         stored["episodes"] = [_json_ready(row._asdict()) for row in self._rows]
-        file = Path(path).expanduser()
-        draft = file.with_name(f"{file.name}.tmp")  # so that an interruption leaves the old file whole
-        draft.write_text(json.dumps(stored) + "\n", encoding="utf-8")
-        draft.replace(file)
+        replace_file(Path(path).expanduser(), json.dumps(stored) + "\n")
 
     @classmethod
     def load(cls, path: str | Path) -> "Results":

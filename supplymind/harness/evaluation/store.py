@@ -9,6 +9,7 @@ from typing import Any, Self
 from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
 from supplymind.harness.evaluation.results import RESULTS, Results
+from supplymind.harness.writing import replace_file
 
 FORMAT = 1
 SETTINGS, JOURNAL, EPISODES, SUMMARY = "settings.json", "journal.jsonl", "episodes.csv", "summary.json"
@@ -79,9 +80,7 @@ class Store:
         *lines, torn = self._journal.readall().split(b"\n")
         stored = self._stored_settings()
         if not lines:  # nothing can be lost, so a run that never got going may be set up anew
-            draft = self.folder / f"{SETTINGS}.tmp"
-            draft.write_text(json.dumps(self._settings, indent=2) + "\n", encoding="utf-8")
-            draft.replace(self.folder / SETTINGS)
+            replace_file(self.folder / SETTINGS, json.dumps(self._settings, indent=2) + "\n")
         elif stored != self._settings:
             raise UsageError(
                 f"{self.folder} holds a run with other settings ({self._changes(stored)}): "
@@ -107,10 +106,7 @@ class Store:
             stored = json.loads(path.read_bytes())
         if not isinstance(stored, dict) or not {"format_version", "supplymind"} <= stored.keys():
             raise UsageError(f"{path} is not an evaluation's settings: give another folder")
-        try:
-            check_format_version(stored["format_version"], FORMAT)
-        except UsageError as error:
-            raise UsageError(f"{path}: {error}") from None
+        check_format_version(stored["format_version"], FORMAT, path)
         return stored
 
     def _changes(self, stored: dict[str, Any]) -> str:
