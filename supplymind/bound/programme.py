@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import linprog
-from scipy.sparse import csr_array
 
 Indices = NDArray[np.int64]
 ABSENT = -1  # in place of a variable or a row; a term that touches one is left out
@@ -54,6 +52,9 @@ class Programme:
 
         Any prices give a bound by weak duality, so the solver's tolerances can raise it but never lower it.
         """
+        from scipy.optimize import linprog  # slow to import, and `analysis` imports this module
+        from scipy.sparse import csr_array
+
         gains, limits, sides, exact = map(
             np.concatenate, (self._gains, self._limits, self._sides, self._exact)
         )
