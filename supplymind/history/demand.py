@@ -16,7 +16,7 @@ from supplymind.history import table
 from supplymind.history.dates import read_hours
 from supplymind.history.numbers import decimal_mark, read_numbers
 from supplymind.history.source import ROUND_LENGTH, History
-from supplymind.history.table import Column, Table
+from supplymind.history.table import Column, Table, half_width
 from supplymind.scenario.sections import (
     MOST_CELLS,
     MOST_MONEY,
@@ -148,7 +148,7 @@ def _rounds_of_dates(hours: NDArray[np.datetime64], history: History) -> NDArray
 def _names(column: Column, preferred: list[str], most: int, kind: str) -> tuple[list[str], NDArray[np.int64]]:
     """The names in alphabetical order, and each row's index among them."""
     spellings = column.read(_tidy)
-    keys = sorted({spelling.casefold() for spelling in spellings})
+    keys = sorted({_key(spelling) for spelling in spellings})
     if len(keys) > most:
         raise ValueError(
             f"column {brief(column.header)} has {len(keys):,} {kind}, over the limit of {most}. "
@@ -157,19 +157,23 @@ def _names(column: Column, preferred: list[str], most: int, kind: str) -> tuple[
     uses: Counter[str] = Counter()
     for spelling, rows in zip(spellings, np.bincount(column.codes).tolist(), strict=True):
         uses[spelling] += rows
-    commonest = {spelling.casefold(): spelling for spelling in sorted(uses, key=lambda s: (uses[s], s))}
-    as_given = {name.casefold(): name for name in preferred}
+    commonest = {_key(spelling): spelling for spelling in sorted(uses, key=lambda s: (uses[s], s))}
+    as_given = {_key(name): name for name in preferred}
     names: dict[str, str] = {}
     for key in keys:
         name = _legal(commonest[key])
-        if (name := as_given.get(name.casefold(), name)) in names:
+        if (name := as_given.get(_key(name), name)) in names:
             both = f"{brief(names[name])} and {brief(commonest[key])}"
             raise ValueError(
                 f"column {brief(column.header)}: {both} would both be named {name!r}. Rename one"
             )
         names[name] = commonest[key]
     index = {key: position for position, key in enumerate(keys)}
-    return list(names), np.array([index[spelling.casefold()] for spelling in spellings])[column.codes]
+    return list(names), np.array([index[_key(spelling)] for spelling in spellings])[column.codes]
+
+
+def _key(name: str) -> str:
+    return half_width(name).casefold()
 
 
 def _tidy(cell: str) -> str:

@@ -58,6 +58,7 @@ SAVED_AS = {
         "Köln,rice,12", "KÖLN,Rice,12"
     ),
     "invisible signs": CLEAN.replace("Köln,rice,12", "Ko\u0308ln\u200b,rice\0,12"),
+    "a name in full width": CLEAN.replace("rice,12", re.sub(".+", full_width, "rice") + ",12"),
     "empty rows": CLEAN.replace("\n", "\n\n,,,,\n"),
     "a title": "Orders by date, warehouse and more\n\n" + CLEAN,
     "a code fence": f"```csv\n{CLEAN}```\n",
