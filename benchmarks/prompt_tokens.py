@@ -1,4 +1,7 @@
-"""The size of a language model's prompts: python benchmarks/prompt_tokens.py [TASK...]"""
+"""The size of a language model's prompts: python benchmarks/prompt_tokens.py [TASK...]
+
+It needs tokenizers before 1.0, which the `ci` extra brings.
+"""
 
 import sys
 from statistics import mean
