@@ -13,7 +13,7 @@ import pandas as pd
 from supplymind import load_task
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.random import integer, unit
-from supplymind.reference.plans import (
+from supplymind.game.reference.plans import (
     BEST,
     TRIAL,
     Search,
@@ -23,9 +23,9 @@ from supplymind.reference.plans import (
     rewind,
     save,
 )
-from supplymind.rules.codes import TERMS, Kind
-from supplymind.rules.round import play_round
-from supplymind.rules.state import Row, World
+from supplymind.game.rules.codes import TERMS, Kind
+from supplymind.game.rules.round import play_round
+from supplymind.game.rules.state import Row, World
 
 KINDS = (Kind.TRANSFER,) * 4 + (
     Kind.LOAN,

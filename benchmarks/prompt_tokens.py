@@ -7,7 +7,7 @@ import sys
 from statistics import mean
 
 from supplymind import Episode
-from supplymind.harness import registry
+from supplymind.harness.core import registry
 from supplymind_agents.llm.briefings import briefing_for
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"  # its tokenizer spends a token on every digit

@@ -23,7 +23,7 @@ import uvloop
 from pydantic_core import to_json, to_jsonable_python
 
 from supplymind import Episode
-from supplymind.harness.pools import KEY_VARIABLE
+from supplymind.harness.core.pools import KEY_VARIABLE
 from supplymind.harness.serving.wire import Wire, find_wire
 
 HOST = "127.0.0.1"
@@ -226,7 +226,7 @@ def main() -> None:
         wire = find_wire(name)
         scripts = [record(wire, TASKS[name], seed) for seed in range(SESSIONS)]
         serve = (
-            "import sys; from supplymind.harness.cli import main; "
+            "import sys; from supplymind.harness.commands.cli import main; "
             f"main(['serve', {name!r}, '--host', sys.argv[1], '--port', sys.argv[2]])"
         )
         with started(serve) as ours, started(EMPTY_SERVER) as empty:

@@ -17,8 +17,8 @@ import numpy as np
 from timing import Run, cpu_seconds, mpe2_run, side_by_side
 
 import supplymind
-from supplymind.baseline import Random
-from supplymind.scenario import DEPOT
+from supplymind.game.baseline import Random
+from supplymind.game.scenario import DEPOT
 
 TASK: Any = supplymind.load_task("scarcity_negotiation").scenario
 BATCH, SCALING_BATCH = 1024, 128

@@ -3,7 +3,7 @@
 from caravan.envs import CaravanParallelEnv
 from caravan.scenario import Scenario
 from caravan.views.typed import Observation, Placement
-from supplymind.harness.single_seat import register
+from supplymind.harness.adapters.single_seat import register
 
 __all__ = ["Observation", "Placement", "Scenario", "env", "parallel_env"]
 

@@ -6,7 +6,7 @@ from zlib import crc32
 from caravan.rules.floor import Floor
 from caravan.scenario import FREE_MARK
 from caravan.views.typed import PASS, ItemView, Observation, Placement
-from supplymind.harness.rng import SplitMix64
+from supplymind.harness.core.rng import SplitMix64
 
 
 def noop(observation: Observation) -> Placement:

@@ -7,7 +7,7 @@ from caravan.game import CaravanGame
 from caravan.reference import Reference
 from caravan.scenario import Scenario
 from caravan.views.typed import Observation, Placement
-from supplymind.harness.environment import Environment
+from supplymind.harness.core.environment import Environment
 
 ENVIRONMENT = Environment(
     name="caravan",

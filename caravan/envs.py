@@ -1,7 +1,7 @@
 """Caravan for Gymnasium and PettingZoo."""
 
 from caravan.views.arrays import CaravanArrays
-from supplymind.harness.single_seat import SingleSeatEnv, SingleSeatParallelEnv
+from supplymind.harness.adapters.single_seat import SingleSeatEnv, SingleSeatParallelEnv
 
 
 class CaravanEnv(SingleSeatEnv):

@@ -12,7 +12,7 @@ from caravan.rules import metrics
 from caravan.rules.round import Layout, Outcome
 from caravan.scenario import Scenario
 from caravan.views import typed
-from supplymind.harness.environment import Game
+from supplymind.harness.core.environment import Game
 
 DECIMALS = 4
 

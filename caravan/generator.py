@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from caravan.rules.floor import Floor, Rectangle
 from caravan.scenario import Brief, Chassis, Door, Item, Scenario, Wall
+from supplymind.harness.core.rng import SplitMix64
 from supplymind.harness.errors import ScenarioError
-from supplymind.harness.rng import SplitMix64
 
 ATTEMPTS = 500
 DOOR_WALLS: tuple[Wall, ...] = ("left", "right", "rear")

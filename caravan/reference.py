@@ -8,8 +8,8 @@ from caravan.generator import Place, Puzzle, place_at
 from caravan.rules import metrics
 from caravan.scenario import Item, Scenario
 from caravan.views.typed import Observation, Placement
-from supplymind.harness.environment import PrivilegedPolicy
-from supplymind.harness.rng import SplitMix64
+from supplymind.harness.core.environment import PrivilegedPolicy
+from supplymind.harness.core.rng import SplitMix64
 
 PASSES = 6
 TRIALS_A_PASS = 2000

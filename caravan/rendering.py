@@ -9,8 +9,8 @@ from caravan.generator import Fittings, Place, centre_of_mass_y
 from caravan.rules import metrics
 from caravan.rules.floor import Rectangle
 from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, FREE_MARK
-from supplymind.harness.canvas import INK, MUTED, canvas, pixels
-from supplymind.harness.console import one_line
+from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
+from supplymind.harness.display.console import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from caravan.rules.floor import Floor, Rectangle
-from supplymind.harness import models
+from supplymind.harness.core import models
+from supplymind.harness.core.models import Real, Settings, Whole
 from supplymind.harness.errors import unknown
-from supplymind.harness.models import Real, Settings, Whole
 
 CELL_CM = 20
 LONGEST_SIDE = 100

@@ -7,10 +7,10 @@ from caravan import rendering
 from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, ZONE_BONUS
 from caravan.scenario import CATALOGUE, CELL_CM
 from caravan.views.typed import Observation
-from supplymind.harness.episode import Episode, Step
-from supplymind.harness.models import View
+from supplymind.harness.core.episode import Episode, Step
+from supplymind.harness.core.models import View
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.serving import wire
-from supplymind.harness.tasks import Task
 
 
 class CaravanTask(wire.TaskInfo):

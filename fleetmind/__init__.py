@@ -3,7 +3,7 @@
 from fleetmind.envs.dispatcher import FleetmindParallelEnv
 from fleetmind.scenario import Scenario
 from fleetmind.views.typed import Dispatch, Observation
-from supplymind.harness.single_seat import register
+from supplymind.harness.adapters.single_seat import register
 
 __all__ = ["Dispatch", "Observation", "Scenario", "env", "parallel_env"]
 

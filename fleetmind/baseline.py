@@ -4,7 +4,7 @@ from zlib import crc32
 
 from fleetmind.rules.shifts import apportion, toward
 from fleetmind.views.typed import Dispatch, Observation
-from supplymind.harness.rng import SplitMix64
+from supplymind.harness.core.rng import SplitMix64
 
 
 def noop(observation: Observation) -> Dispatch:

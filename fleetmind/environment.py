@@ -7,8 +7,8 @@ from fleetmind.game import FleetGame
 from fleetmind.reference import Reference
 from fleetmind.scenario import Scenario
 from fleetmind.views.typed import Dispatch, Observation
-from supplymind.harness.environment import Environment
-from supplymind.harness.grading import Anchors
+from supplymind.harness.core.environment import Environment
+from supplymind.harness.core.grading import Anchors
 
 LEAST_HEADROOM = 20.0  # on a narrower scale, one lucky order would decide the score
 

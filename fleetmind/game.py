@@ -10,7 +10,7 @@ from fleetmind.generator import Conditions, generate
 from fleetmind.rules.round import Outcome, naming_fault, play_round
 from fleetmind.scenario import Scenario
 from fleetmind.views import typed
-from supplymind.harness.environment import Game
+from supplymind.harness.core.environment import Game
 
 
 class FleetGame(Game):

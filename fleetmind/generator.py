@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fleetmind.scenario import USUAL_REWARD, Demand, Pattern, Scenario
-from supplymind.harness.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER, SplitMix64
+from supplymind.harness.core.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER, SplitMix64
 
 CONGESTED_ROUNDS = 3
 

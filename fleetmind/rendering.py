@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.harness.canvas import INK, MUTED, canvas, pixels
-from supplymind.harness.console import one_line
+from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
+from supplymind.harness.display.console import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from supplymind.harness import models
-from supplymind.harness.models import Real, Settings, Whole
+from supplymind.harness.core import models
+from supplymind.harness.core.models import Real, Settings, Whole
 
 MOST_ZONES = 100
 MOST_ROUNDS = 1000

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.serving import wire
-from supplymind.harness.tasks import Task
 
 
 class FleetTask(wire.TaskInfo):

@@ -11,18 +11,18 @@ import pettingzoo
 
 if TYPE_CHECKING:
     from supplymind import analysis
-    from supplymind.baseline import reactive
+    from supplymind.envs.aec import env
     from supplymind.envs.parallel import parallel_env
-    from supplymind.envs.roles import parallel_batch
-    from supplymind.envs.turns import env
-    from supplymind.harness.episode import Episode
+    from supplymind.envs.parallel_batch import parallel_batch
+    from supplymind.game.baseline import reactive
+    from supplymind.game.scenario import Scenario
+    from supplymind.game.views.typed import Observation, Proposal
+    from supplymind.harness.core.episode import Episode
+    from supplymind.harness.core.tasks import load_task
     from supplymind.harness.errors import ActionError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, evaluate
-    from supplymind.harness.tasks import load_task
     from supplymind.harness.traces.trace import Trace, load_traces
     from supplymind.history import EXAMPLE_ORDERS
-    from supplymind.scenario import Scenario
-    from supplymind.views.typed import Observation, Proposal
 
 __all__ = [
     "EXAMPLE_ORDERS",
@@ -46,18 +46,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "baseline": ("reactive",),
+    "game.baseline": ("reactive",),
     "envs.parallel": ("parallel_env",),
-    "envs.roles": ("parallel_batch",),
-    "envs.turns": ("env",),
-    "harness.episode": ("Episode",),
+    "envs.parallel_batch": ("parallel_batch",),
+    "envs.aec": ("env",),
+    "harness.core.episode": ("Episode",),
     "harness.errors": ("ActionError", "ScenarioError", "UsageError"),
     "harness.evaluation": ("Results", "evaluate"),
-    "harness.tasks": ("load_task",),
+    "harness.core.tasks": ("load_task",),
     "harness.traces.trace": ("Trace", "load_traces"),
     "history": ("EXAMPLE_ORDERS",),
-    "scenario": ("Scenario",),
-    "views.typed": ("Observation", "Proposal"),
+    "game.scenario": ("Scenario",),
+    "game.views.typed": ("Observation", "Proposal"),
 }
 
 
@@ -80,4 +80,4 @@ gymnasium.register(
     vector_entry_point="supplymind.envs.orchestrator:SupplyMindVectorEnv",
 )
 pettingzoo.register("parallel", "SupplyMind-v0", "supplymind.envs.parallel:parallel_env")
-pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.turns:env")
+pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.aec:env")

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import cast
 
-from supplymind import baseline
-from supplymind.game import Game
-from supplymind.harness.environment import Environment
-from supplymind.harness.grading import Anchors
-from supplymind.reference import Reference
-from supplymind.scenario import Scenario
-from supplymind.views.typed import Observation, Proposal
+from supplymind.game import baseline
+from supplymind.game.case import Game
+from supplymind.game.reference import Reference
+from supplymind.game.scenario import Scenario
+from supplymind.game.views.typed import Observation, Proposal
+from supplymind.harness.core.environment import Environment
+from supplymind.harness.core.grading import Anchors
 
 LARGE_NETWORK = 20  # warehouses
 LEAST_HEADROOM = 0.05  # a narrower gap between the anchors would turn small luck into large scores

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import cast
 
-from supplymind.game import Game
+from supplymind.game.case import Game
+from supplymind.game.rules.codes import TERMS, Kind, Phase, Status
+from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.state import TRAITS
+from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.game.views import acting, observing
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError, unknown
-from supplymind.harness.pools import Case
-from supplymind.harness.tasks import Task
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.recorder import Recorder
-from supplymind.rules.codes import TERMS, Kind, Phase, Status
-from supplymind.rules.round import AT_PROPOSAL
-from supplymind.rules.state import TRAITS
-from supplymind.scenario import ORCHESTRATOR, Scenario
-from supplymind.views import acting, observing
 
 EVERY_PHASE = 1 << Phase.PUBLISH | 1 << Phase.PROPOSE | 1 << Phase.RESPOND
 

@@ -5,16 +5,16 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-from supplymind.harness import pools
-from supplymind.harness.episode import episode_of_case
+from supplymind.harness.core import pools
+from supplymind.harness.core.episode import episode_of_case
+from supplymind.harness.core.models import parse_action
+from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy
+from supplymind.harness.core.statistics import Estimate
+from supplymind.harness.core.tasks import Task, TaskLike, load_task
 from supplymind.harness.errors import FatalPolicyError, UsageError, check_count
 from supplymind.harness.evaluation.players import Player
 from supplymind.harness.evaluation.runner import MOST_EPISODES, EvaluationWarning, evaluate
-from supplymind.harness.models import parse_action
-from supplymind.harness.parallel import Processes
-from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy
-from supplymind.harness.statistics import Estimate
-from supplymind.harness.tasks import Task, TaskLike, load_task
+from supplymind.harness.workers import Processes
 
 __all__ = ["assert_beats", "check_policy"]
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from supplymind.harness.episode import Episode, Step
+from supplymind.game.views.observing import orchestrator_fields
+from supplymind.harness.core.episode import Episode, Step
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.serving import wire
-from supplymind.harness.tasks import Task
-from supplymind.views.observing import orchestrator_fields
 
 
 class NetworkTask(wire.TaskInfo):

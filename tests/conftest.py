@@ -10,7 +10,7 @@ os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 @pytest.fixture
 def command(capfd):
     """Runs `supplymind ...` in this process."""
-    from supplymind.harness import cli  # only now, so that Numba finds the variable set
+    from supplymind.harness.commands import cli  # only now, so that Numba finds the variable set
 
     def run(*arguments):
         capfd.readouterr()

@@ -21,7 +21,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 
 from supplymind import Episode, evaluate, load_task
-from supplymind.harness import registry
+from supplymind.harness.core import registry
 from supplymind.harness.errors import ActionError, UsageError
 
 ROOT = Path(__file__).parent.parent
@@ -254,7 +254,8 @@ ROOMS = "scenario generator rules views game envs baseline reference rendering r
 @every_environment
 def test_environments_have_the_same_rooms_names_and_headings(name):
     module, environment = import_module(name), ENVIRONMENTS[name]
-    assert set(ROOMS.split()) <= {room.name for room in pkgutil.iter_modules(module.__path__)}
+    floors = [str(environment.folder / floor) for floor in ("", "game", "display")]
+    assert set(ROOMS.split()) <= {room.name for room in pkgutil.iter_modules(floors)}
     models = environment.scenario_model, environment.observation_model, environment.action_model
     names = "Scenario", "Observation", environment.action_model.__name__
     assert {*names, "env", "parallel_env"} <= set(module.__all__)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from supplymind import Episode
-from supplymind.harness import registry
+from supplymind.harness.core import registry
 
 TASKS = [
     (environment.name, task)

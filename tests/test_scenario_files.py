@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 from supplymind import ScenarioError, load_task
-from supplymind.harness import authoring, registry
-from supplymind.harness.cli import main
+from supplymind.harness.commands.cli import main
+from supplymind.harness.core import registry, scenario_text
 
 ENVIRONMENTS = ("supplymind", "fleetmind", "caravan")
 TASKS = [task for name in ENVIRONMENTS for task in registry.environment(name).tasks]
-SCHEMAS = {name: authoring.file_schema(registry.environment(name)) for name in ENVIRONMENTS}
+SCHEMAS = {name: scenario_text.file_schema(registry.environment(name)) for name in ENVIRONMENTS}
 
 
 @pytest.fixture(autouse=True)
@@ -55,7 +55,7 @@ def test_printed_text_stays_text():
     names = ["1e3", "007", "no", "null", "2024-01-05", "é x"]
     scenario = load_task("scarcity_negotiation").scenario
     scenario = scenario.changed(skus={name: {} for name in names}, name="1e3", description="a: b\n\n# c")
-    assert load(authoring.as_yaml(scenario)).scenario == scenario
+    assert load(scenario_text.as_yaml(scenario)).scenario == scenario
 
 
 @pytest.mark.parametrize("environment", ENVIRONMENTS)

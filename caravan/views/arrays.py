@@ -10,7 +10,7 @@ from caravan.game import CaravanGame
 from caravan.generator import centre_of_mass_y
 from caravan.scenario import Scenario
 from caravan.views.typed import PASS, Placement
-from supplymind.harness.single_seat import ArrayView
+from supplymind.harness.adapters.single_seat import ArrayView
 
 ROTATIONS = (0, 90)
 ITEM_FEATURES = 5  # share of the weight, waiting, placed, centre x, centre y

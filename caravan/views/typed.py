@@ -11,7 +11,7 @@ from caravan.rules import metrics
 from caravan.rules.floor import Rectangle
 from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, WRONG_ITEM_PENALTY, ZONE_BONUS, Layout
 from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, Item, Scenario
-from supplymind.harness.models import Action, View, Whole
+from supplymind.harness.core.models import Action, View, Whole
 
 if TYPE_CHECKING:
     from caravan.game import CaravanGame

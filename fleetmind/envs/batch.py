@@ -13,10 +13,10 @@ from fleetmind.rules.round import Outcome, cheapest_moves, cost_of, penalty_for,
 from fleetmind.rules.shifts import all_shifts, legal_shifts, steered_in_batch
 from fleetmind.scenario import Fares, Scenario
 from fleetmind.views.arrays import FleetArrays
-from supplymind.harness.batch import Infos, LockstepEnv, Observations, Rewards, Seeds
+from supplymind.harness.adapters.batch import Infos, LockstepEnv, Observations, Rewards, Seeds
+from supplymind.harness.adapters.single_seat.arrays import no_mask
+from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError
-from supplymind.harness.single_seat.arrays import no_mask
-from supplymind.harness.tasks import TaskLike, load_task
 
 MOST_REMEMBERED_COSTS = 100_000
 

@@ -1,7 +1,7 @@
 """One city at a time, for Gymnasium and PettingZoo."""
 
 from fleetmind.views.arrays import FleetArrays
-from supplymind.harness.single_seat import SingleSeatEnv, SingleSeatParallelEnv
+from supplymind.harness.adapters.single_seat import SingleSeatEnv, SingleSeatParallelEnv
 
 
 class FleetmindEnv(SingleSeatEnv):

@@ -8,7 +8,7 @@ from fleetmind.game import FleetGame
 from fleetmind.reference.plans import Forecast, best_plan
 from fleetmind.rules.round import play_round
 from fleetmind.views.typed import Dispatch, Observation
-from supplymind.harness.environment import PrivilegedPolicy
+from supplymind.harness.core.environment import PrivilegedPolicy
 
 
 class Solution(NamedTuple):

@@ -13,7 +13,7 @@ from fleetmind.generator import Table
 from fleetmind.rules.shifts import all_shifts, has_few_shifts, legal_shifts, steered
 from fleetmind.scenario import USUAL_REWARD, Scenario
 from fleetmind.views.typed import Dispatch
-from supplymind.harness.single_seat import ArrayView
+from supplymind.harness.adapters.single_seat import ArrayView
 
 MOST_DISCRETE_ACTIONS = 2048
 REMEMBERED_ROUNDS = 2  # of orders, so that a policy without memory can see a trend

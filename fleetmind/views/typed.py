@@ -7,8 +7,8 @@ from pydantic import Field
 
 from fleetmind.rules.round import INVALID_TARGET_PENALTY, OVER_CAP_PENALTY
 from fleetmind.scenario import MOST_ZONES, Demand, Scenario
+from supplymind.harness.core.models import Action, View, Whole, parse_action
 from supplymind.harness.errors import ActionError, brief
-from supplymind.harness.models import Action, View, Whole, parse_action
 
 if TYPE_CHECKING:
     from fleetmind.game import FleetGame

@@ -31,7 +31,7 @@ from supplymind.analysis.plots.networks import plot_goodwill_graph, plot_trade_g
 from supplymind.analysis.records import proposals, reports, rewards, signals, sites
 from supplymind.analysis.undeclared import communities
 from supplymind.analysis.values import SiteValues, shapley
-from supplymind.bound import hindsight_bound
+from supplymind.game.bound import hindsight_bound
 
 __all__ = [
     "SiteValues",

@@ -11,9 +11,9 @@ import pandas as pd
 
 from supplymind.analysis.reading import Run, Span, ratio, table
 from supplymind.analysis.records import deals_in, proposed_in, proposed_on, reported_in, site_rounds_in
+from supplymind.game.scenario import DRIVERS
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.trace import Traces
-from supplymind.scenario import DRIVERS
 
 
 class Pair(NamedTuple):

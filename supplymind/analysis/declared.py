@@ -8,9 +8,9 @@ import pandas as pd
 
 from supplymind.analysis.reading import Run, Span, table
 from supplymind.analysis.records import Proposed, proposed_on
+from supplymind.game.scenario import DRIVERS
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.trace import Traces
-from supplymind.scenario import DRIVERS
 
 
 class Membership(NamedTuple):

@@ -9,9 +9,9 @@ import networkx as nx
 
 from supplymind.analysis.reading import Run, Span, each_run
 from supplymind.analysis.records import proposed_in
+from supplymind.game.scenario import DEPOT, DRIVERS, ORCHESTRATOR
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.traces.trace import Traces
-from supplymind.scenario import DEPOT, DRIVERS, ORCHESTRATOR
 
 Nodes = Literal["site", "personality"]
 Edge = tuple[Any, Any, dict[str, float]]

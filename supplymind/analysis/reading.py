@@ -8,10 +8,10 @@ from typing import Any, get_type_hints
 import pandas as pd
 
 from supplymind.environment import ENVIRONMENT
+from supplymind.game.scenario import DRIVERS
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.trace import Trace, Traces, each_trace
-from supplymind.scenario import DRIVERS
 
 Span = range | None  # of rounds; None is all of them
 

@@ -9,18 +9,24 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from supplymind.game import Game
-from supplymind.harness.environment import Policy
+from supplymind.game.case import Game
+from supplymind.game.rules.codes import Kind, Phase, Reason, Status
+from supplymind.game.rules.state import ENTRY
+from supplymind.game.scenario import Scenario
+from supplymind.game.views.acting import ProposalRows
+from supplymind.game.views.typed import Observation, Proposal, Shelf, Site
+from supplymind.harness.core.environment import Policy
+from supplymind.harness.core.models import parse_action
+from supplymind.harness.core.policies import (
+    PolicyLike,
+    find_policy,
+    is_privileged,
+    policy_label,
+    start_policy,
+)
 from supplymind.harness.errors import UsageError
-from supplymind.harness.models import parse_action
-from supplymind.harness.policies import PolicyLike, find_policy, is_privileged, policy_label, start_policy
-from supplymind.harness.traces.replaying import after_each_round
+from supplymind.harness.traces.replay import after_each_round
 from supplymind.harness.traces.trace import Trace
-from supplymind.rules.codes import Kind, Phase, Reason, Status
-from supplymind.rules.state import ENTRY
-from supplymind.scenario import Scenario
-from supplymind.views.acting import ProposalRows
-from supplymind.views.typed import Observation, Proposal, Shelf, Site
 
 DEALS = (Kind.OFFER_MATCH, Kind.TRANSFER, Kind.LOAN)
 UNCHANGED = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.DEFERRAL)

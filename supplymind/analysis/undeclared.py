@@ -11,8 +11,8 @@ from scipy.special import bdtrc
 
 from supplymind.analysis.reading import Run, Span, ratio, table
 from supplymind.analysis.records import Proposed, deals_in
+from supplymind.harness.core.pools import check_seed
 from supplymind.harness.errors import UsageError, brief, check_count
-from supplymind.harness.pools import check_seed
 from supplymind.harness.traces.trace import Traces
 
 Indices = NDArray[np.int64]

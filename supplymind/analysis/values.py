@@ -13,11 +13,11 @@ from scipy.special import stdtrit
 
 from supplymind.analysis.reading import each_run, frame
 from supplymind.analysis.reruns import Outcome, Rerun
+from supplymind.harness.core.policies import PolicyLike
+from supplymind.harness.core.pools import check_seed
 from supplymind.harness.errors import UsageError, check_count
-from supplymind.harness.parallel import count_workers, start_workers
-from supplymind.harness.policies import PolicyLike
-from supplymind.harness.pools import check_seed
 from supplymind.harness.traces.trace import Traces
+from supplymind.harness.workers import count_workers, start_workers
 
 Group = frozenset[int]
 

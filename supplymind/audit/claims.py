@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from supplymind.audit.exploits import EXPLOITS
 from supplymind.audit.plays import FARMED, HABITS, LADDER, LEVERS, UNPRIVILEGED
-from supplymind.harness.statistics import Estimate, bootstrap_interval, mean
+from supplymind.harness.core.statistics import Estimate, bootstrap_interval, mean
 
 Scores = Mapping[str, NDArray[np.float64]]  # by policy: its normalised result in each case
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from supplymind.harness.console import console, one_line
+from supplymind.harness.core.tasks import Task, load_task
+from supplymind.harness.display.console import console, one_line
 from supplymind.harness.errors import UsageError
-from supplymind.harness.tasks import Task, load_task
 
 if TYPE_CHECKING:
     from supplymind.audit.claims import Row, Scores
@@ -48,7 +48,7 @@ def _play(task: Task, episodes: int | None, pool: str, workers: int | None) -> "
     import numpy as np
 
     from supplymind.audit.plays import CasePlayer
-    from supplymind.harness.parallel import parallel_map
+    from supplymind.harness.workers import parallel_map
 
     banked = len(task.bank.pools.get(pool, [])) if task.bank else 0
     if episodes and 0 < banked < episodes:

@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Any
 
-from supplymind import baseline
 from supplymind.audit.exploits import EXPLOITS, with_exploit
 from supplymind.audit.worlds import world_for
-from supplymind.bound import hindsight_bound
-from supplymind.harness.episode import compute_anchors, episode_of_case
-from supplymind.harness.grading import grade
-from supplymind.harness.policies import find_policy
-from supplymind.harness.pools import Case
-from supplymind.harness.tasks import Task
+from supplymind.game import baseline
+from supplymind.game.bound import hindsight_bound
+from supplymind.harness.core.episode import compute_anchors, episode_of_case
+from supplymind.harness.core.grading import grade
+from supplymind.harness.core.policies import find_policy
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import Task
 
 LADDER = ("noop", "reactive", "planner", "adaptive", "informed", "reference")
 UNPRIVILEGED = ("noop", "random", "reactive", "planner", "adaptive")

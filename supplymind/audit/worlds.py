@@ -1,6 +1,6 @@
 """The altered scenarios in which the audit plays `adaptive`. A case's seed gives the same demand in each."""
 
-from supplymind.scenario import Scenario
+from supplymind.game.scenario import Scenario
 
 WORLDS = ("all_cooperative", "all_selfish", "frozen_relationships")
 

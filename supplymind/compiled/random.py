@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from supplymind.compiled.functions import rule
-from supplymind.harness.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER
+from supplymind.harness.core.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER
 
 _GAMMA, _FIRST, _SECOND = np.uint64(GAMMA), np.uint64(FIRST_MULTIPLIER), np.uint64(SECOND_MULTIPLIER)
 _POISSON_PIECE = 30.0  # exp(-mean) must stay well above rounding error

@@ -3,15 +3,15 @@
 from typing import Any, cast
 
 from supplymind.environment import ENVIRONMENT
-from supplymind.game import Game
-from supplymind.harness import seats
-from supplymind.harness.episode import TracePlace, compute_anchors
+from supplymind.game.case import Game
+from supplymind.game.network import network_of
+from supplymind.game.scenario import Scenario
+from supplymind.harness.adapters import seats
+from supplymind.harness.core.episode import TracePlace, compute_anchors
+from supplymind.harness.core.grading import Grade, grade
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import UsageError, unknown
-from supplymind.harness.grading import Grade, grade
-from supplymind.harness.pools import Case
-from supplymind.harness.tasks import TaskLike, load_task
-from supplymind.network import network_of
-from supplymind.scenario import Scenario
 
 REWARDS = ("global", "local")
 

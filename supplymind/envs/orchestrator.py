@@ -10,18 +10,18 @@ from gymnasium.vector import AutoresetMode
 from supplymind.compiled.threads import MOST_THREADS, in_parts
 from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import GameHolder
+from supplymind.envs.kernels import FIGURES, NO_ACTIONS, NO_SEEDS, play_orchestrator
 from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
-from supplymind.envs.stepping import FIGURES, NO_ACTIONS, NO_SEEDS, play_orchestrator
-from supplymind.game import Game
-from supplymind.harness import seats
-from supplymind.harness.batch import Infos, LockstepEnv, Rewards, Seeds
-from supplymind.harness.episode import TracePlace
+from supplymind.game.case import Game
+from supplymind.game.network import network_of
+from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.harness.adapters import seats
+from supplymind.harness.adapters.batch import Infos, LockstepEnv, Rewards, Seeds
+from supplymind.harness.core.episode import TracePlace
+from supplymind.harness.core.models import Action
+from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import check_count
-from supplymind.harness.models import Action
-from supplymind.harness.tasks import TaskLike, load_task
-from supplymind.network import network_of
-from supplymind.rules.round import AT_PROPOSAL
-from supplymind.scenario import ORCHESTRATOR, Scenario
 
 
 class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):

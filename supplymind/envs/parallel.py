@@ -9,20 +9,20 @@ from pettingzoo import ParallelEnv
 
 from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import GameHolder, check_reward
+from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
 from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
-from supplymind.envs.stepping import NO_SEEDS, STAY, play_seats, write_states
-from supplymind.game import Game, phases_of
-from supplymind.harness import seats
-from supplymind.harness.environment import Policy
-from supplymind.harness.episode import BASELINE, TracePlace
+from supplymind.game.case import Game, phases_of
+from supplymind.game.rules.codes import TERMS, Phase
+from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.game.views import acting, array_partners
+from supplymind.harness.adapters import seats
+from supplymind.harness.core.environment import Policy
+from supplymind.harness.core.episode import BASELINE, TracePlace
+from supplymind.harness.core.grading import Grade
+from supplymind.harness.core.models import Action, View
+from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy
+from supplymind.harness.core.tasks import TaskLike
 from supplymind.harness.errors import ActionError, UsageError, brief, unknown
-from supplymind.harness.grading import Grade
-from supplymind.harness.models import Action, View
-from supplymind.harness.policies import PolicyLike, find_policy, policy_label, start_policy
-from supplymind.harness.tasks import TaskLike
-from supplymind.rules.codes import TERMS, Phase
-from supplymind.scenario import ORCHESTRATOR
-from supplymind.views import acting, array_partners
 
 
 class SupplyMindParallelEnv(GameHolder, ParallelEnv):

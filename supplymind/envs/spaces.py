@@ -6,9 +6,9 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
+from supplymind.game.network import Network
+from supplymind.game.views import array_partners, array_proposal, arrays
 from supplymind.harness.errors import ActionError, brief
-from supplymind.network import Network
-from supplymind.views import array_partners, array_proposal, arrays
 
 Floats = NDArray[np.float32]
 

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from supplymind.harness.environment import Environment, Game, PrivilegedPolicy
-    from supplymind.harness.models import Action, Real, Scenario, View, Whole
-    from supplymind.harness.rng import SplitMix64
+    from supplymind.harness.core.environment import Environment, Game, PrivilegedPolicy
+    from supplymind.harness.core.models import Action, Real, Scenario, View, Whole
+    from supplymind.harness.core.rng import SplitMix64
 
 __all__ = [
     "Action",
@@ -24,9 +24,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "environment": ("Environment", "Game", "PrivilegedPolicy"),
-    "models": ("Action", "Real", "Scenario", "View", "Whole"),
-    "rng": ("SplitMix64",),
+    "core.environment": ("Environment", "Game", "PrivilegedPolicy"),
+    "core.models": ("Action", "Real", "Scenario", "View", "Whole"),
+    "core.rng": ("SplitMix64",),
 }
 
 

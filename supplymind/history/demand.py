@@ -11,13 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.harness.errors import ScenarioError, brief
-from supplymind.history import table
-from supplymind.history.dates import read_hours
-from supplymind.history.numbers import decimal_mark, read_numbers
-from supplymind.history.source import ROUND_LENGTH, History
-from supplymind.history.table import Column, Table, half_width
-from supplymind.scenario.sections import (
+from supplymind.game.scenario.sections import (
     MOST_CELLS,
     MOST_MONEY,
     MOST_ROUNDS,
@@ -25,6 +19,12 @@ from supplymind.scenario.sections import (
     MOST_UNITS,
     MOST_WAREHOUSES,
 )
+from supplymind.harness.errors import ScenarioError, brief
+from supplymind.history import table
+from supplymind.history.dates import read_hours
+from supplymind.history.numbers import decimal_mark, read_numbers
+from supplymind.history.source import ROUND_LENGTH, History
+from supplymind.history.table import Column, Table, half_width
 
 LONGEST_NAME = 64
 LONG_SILENCE = 300  # rounds. If that is also most of the history, a year has been mistyped.

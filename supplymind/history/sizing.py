@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from supplymind.game.scenario.sections import DEPOT, MOST_BUDGET, MOST_MONEY, MOST_ROADS, MOST_UNITS
+from supplymind.harness.core.models import Settings, merged
 from supplymind.harness.errors import ScenarioError, unknown
-from supplymind.harness.models import Settings, merged
 from supplymind.history.demand import Demand, read_demand
 from supplymind.history.source import History
-from supplymind.scenario.sections import DEPOT, MOST_BUDGET, MOST_MONEY, MOST_ROADS, MOST_UNITS
 
 Fields = dict[str, Any]
 

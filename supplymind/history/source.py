@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, WithJsonSchema, field_validator
 
-from supplymind.harness.models import Settings
+from supplymind.harness.core.models import Settings
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 Decimal = Literal[".", ","]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.harness.errors import brief, unknown
-from supplymind.harness.files import encoding_of, read_bytes
+from supplymind.harness.io.documents import encoding_of, read_bytes
 from supplymind.history.source import Columns
 
 MOST_BYTES = 500 * 2**20

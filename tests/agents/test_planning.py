@@ -8,8 +8,8 @@ from scipy import stats
 
 from supplymind import Episode, UsageError
 from supplymind.audit.worlds import world_for
-from supplymind.personalities import PRESETS
-from supplymind.rules.scripts import price_level
+from supplymind.game.rules.scripts import price_level
+from supplymind.game.scenario.personalities import PRESETS
 from supplymind_agents.planning import Adaptive, Informed, Planner, odds, policies, tuning
 from supplymind_agents.planning.settings import HABITS, TUNED, Settings, tuned_settings
 from tests.supplymind.tables import busy, order, plain

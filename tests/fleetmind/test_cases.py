@@ -12,8 +12,8 @@ from fleetmind.environment import ENVIRONMENT
 from fleetmind.scenario import PATTERNS, Demand
 from fleetmind.views.arrays import FleetArrays
 from supplymind import Episode, load_task
+from supplymind.harness.core.rng import SplitMix64
 from supplymind.harness.errors import ScenarioError
-from supplymind.harness.rng import SplitMix64
 
 TIERS = ENVIRONMENT.tasks[:3]
 ZONE = {"zone_id": "a", "position": [0, 0], "couriers": 1}

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from supplymind.harness import registry
-from supplymind.harness.banks import build_bank
-from supplymind.harness.parallel import InProcess
-from supplymind.harness.tasks import bank_path, builtin_task
+from supplymind.harness.core import registry
+from supplymind.harness.core.tasks import bank_path, builtin_task
+from supplymind.harness.evaluation.banks import build_bank
+from supplymind.harness.workers import InProcess
 
 ENTRY_POINTS = """
 [supplymind.environments]

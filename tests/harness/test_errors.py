@@ -4,7 +4,7 @@ import pytest
 from pydantic import Field
 
 from supplymind import ScenarioError
-from supplymind.harness.models import Settings
+from supplymind.harness.core.models import Settings
 
 
 class Shop(Settings):

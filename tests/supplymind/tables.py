@@ -1,8 +1,8 @@
 """Scenarios that state every setting, so that no test depends on a default or on a built-in task."""
 
 import supplymind
-from supplymind.harness.models import merged
-from supplymind.scenario import DEPOT, ORCHESTRATOR, Scenario
+from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
+from supplymind.harness.core.models import merged
 
 PLAIN_SKU = {
     "value": 10,

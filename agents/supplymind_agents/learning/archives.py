@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from supplymind.harness.errors import UsageError, check_format_version
-from supplymind.harness.writing import replace_file
+from supplymind.harness.io.atomic import replace_file
 from supplymind_agents.learning.networks import Weights
 
 FORMAT_VERSION = 1  # also stands for the networks, and for the layout of the arrays that they read and write

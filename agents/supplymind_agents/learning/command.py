@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from supplymind.harness.commands.evaluate import INTERRUPTED
-from supplymind.harness.console import one_line
+from supplymind.harness.display.console import one_line
 from supplymind_agents.learning import training
 
 

@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 from typing import NamedTuple
 
-from supplymind.harness.console import one_line
+from supplymind.harness.display.console import one_line
 from supplymind_agents.learning.archives import write_whole
 
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from supplymind.harness import registry
+from supplymind.harness.core import registry
+from supplymind.harness.core.models import Action, Scenario
 from supplymind.harness.errors import FatalPolicyError, UsageError
-from supplymind.harness.models import Action, Scenario
 from supplymind_agents.learning.archives import read_archive, write_archive
 from supplymind_agents.learning.networks import Layers, Weights, new_weights
 from supplymind_agents.learning.seats import seat_for

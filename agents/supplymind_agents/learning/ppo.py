@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from supplymind.harness.core.rng import MASK, mix
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import missing_extra
-from supplymind.harness.rng import MASK, mix
-from supplymind.harness.tasks import Task
 from supplymind_agents.learning.networks import Array, Layers, Network, Weights
 from supplymind_agents.learning.seats.base import Seat
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from supplymind.harness.episode import BASELINE, episode_of_case
+from supplymind.harness.core.episode import BASELINE, episode_of_case
+from supplymind.harness.core.pools import check_seed
+from supplymind.harness.core.tasks import Task, TaskLike, load_task
+from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import UsageError, check_count
 from supplymind.harness.evaluation.fingerprint import fingerprint
-from supplymind.harness.pools import check_seed
-from supplymind.harness.progress import ProgressBar
-from supplymind.harness.tasks import Task, TaskLike, load_task
 from supplymind_agents.learning.archives import read_archive, write_archive
 from supplymind_agents.learning.curves import Point, write_curve
 from supplymind_agents.learning.networks import Weights, new_weights

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from supplymind.harness.episode import Episode
-from supplymind.harness.errors import UsageError, brief, check_count
-from supplymind.harness.policies import (
+from supplymind.harness.core.episode import Episode
+from supplymind.harness.core.policies import (
     PolicyLike,
     find_policy,
     is_privileged,
@@ -15,9 +14,10 @@ from supplymind.harness.policies import (
     start_policy,
     usage_of,
 )
-from supplymind.harness.pools import check_pool, check_seed
-from supplymind.harness.progress import ProgressBar
-from supplymind.harness.tasks import TaskLike, load_task
+from supplymind.harness.core.pools import check_pool, check_seed
+from supplymind.harness.core.tasks import TaskLike, load_task
+from supplymind.harness.display.progress import ProgressBar
+from supplymind.harness.errors import UsageError, brief, check_count
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.conversation import Conversation, assistant
 from supplymind_agents.llm.settings import DEFAULT_HISTORY, MOST_HISTORY

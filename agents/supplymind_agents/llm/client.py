@@ -10,7 +10,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from supplymind.harness.console import one_line
+from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import FatalPolicyError, UsageError, missing_extra
 from supplymind_agents.llm.conversation import Message
 from supplymind_agents.llm.settings import Endpoint, Options

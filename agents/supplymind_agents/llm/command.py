@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from supplymind.harness.commands.run import POLICY_HELP
-from supplymind.harness.console import one_line
+from supplymind.harness.display.console import one_line
 from supplymind_agents.llm.chats import export_chats
 from supplymind_agents.llm.settings import DEFAULT_HISTORY
 

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from supplymind.harness.core.models import Action, View
 from supplymind.harness.errors import ActionError
-from supplymind.harness.models import Action, View
 from supplymind_agents.llm.briefings import Briefing, briefing_for
 from supplymind_agents.llm.client import Client, PromptTooLongError, Reply
 from supplymind_agents.llm.conversation import Conversation, Message, assistant, user

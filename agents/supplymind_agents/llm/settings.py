@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, SecretStr, ValidationError
 
+from supplymind.harness.core.models import Settings
 from supplymind.harness.errors import FatalPolicyError, describe
-from supplymind.harness.models import Settings
 
 DEFAULT_HISTORY = 2
 DEFAULT_RETRIES = 3

@@ -5,13 +5,13 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from supplymind.harness.episode import Episode, compute_anchors
+from supplymind.harness.core.episode import Episode, compute_anchors
+from supplymind.harness.core.grading import Anchors
+from supplymind.harness.core.models import Action
+from supplymind.harness.core.pools import Case, check_pool
+from supplymind.harness.core.rng import MASK
+from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError, UsageError, unknown
-from supplymind.harness.grading import Anchors
-from supplymind.harness.models import Action
-from supplymind.harness.pools import Case, check_pool
-from supplymind.harness.rng import MASK
-from supplymind.harness.tasks import TaskLike, load_task
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.settings import DEFAULT_RETRIES
 

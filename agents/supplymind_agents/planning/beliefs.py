@@ -3,10 +3,10 @@
 import math
 
 from supplymind.compiled.functions import rule
-from supplymind.rules.codes import NOBODY, Joins, Kind, Reason, Status
-from supplymind.rules.facts import book_price
-from supplymind.rules.relationships import DEALING_FADE
-from supplymind.rules.state import Board, Row
+from supplymind.game.rules.codes import NOBODY, Joins, Kind, Reason, Status
+from supplymind.game.rules.facts import book_price
+from supplymind.game.rules.relationships import DEALING_FADE
+from supplymind.game.rules.state import Board, Row
 from supplymind_agents.planning.memory import (
     ASK_MARGIN,
     COUNTER_MARGIN,

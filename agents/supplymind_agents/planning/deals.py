@@ -3,10 +3,10 @@
 import math
 
 from supplymind.compiled.functions import rule
-from supplymind.rules.codes import Kind
-from supplymind.rules.facts import are_allies, book_price, cents_above, fair_price, givable, is_drivers
-from supplymind.rules.proposals import propose
-from supplymind.rules.state import Board
+from supplymind.game.rules.codes import Kind
+from supplymind.game.rules.facts import are_allies, book_price, cents_above, fair_price, givable, is_drivers
+from supplymind.game.rules.proposals import propose
+from supplymind.game.rules.state import Board
 from supplymind_agents.planning.beliefs import chance_it_has, dug_share, markup
 from supplymind_agents.planning.memory import Memory
 from supplymind_agents.planning.odds import chance_below

@@ -1,10 +1,10 @@
 """The depot, deferrals and coalitions."""
 
 from supplymind.compiled.functions import rule
-from supplymind.rules.codes import NOBODY, Kind, Reason
-from supplymind.rules.facts import standing_delivery, supply_soon
-from supplymind.rules.proposals import propose
-from supplymind.rules.state import Board
+from supplymind.game.rules.codes import NOBODY, Kind, Reason
+from supplymind.game.rules.facts import standing_delivery, supply_soon
+from supplymind.game.rules.proposals import propose
+from supplymind.game.rules.state import Board
 from supplymind_agents.planning.beliefs import chance_it_joins, sites_like
 from supplymind_agents.planning.memory import Memory
 from supplymind_agents.planning.worth import (

@@ -3,10 +3,10 @@
 import math
 
 from supplymind.compiled.blocks import Block, Table, record
-from supplymind.personalities import PRESETS, Personality
-from supplymind.rules.codes import Joins
-from supplymind.rules.state import ENTRY, FLAG, INT, REAL, Board, Row
-from supplymind.scenario import Bargaining, Coalitions, Relationships
+from supplymind.game.rules.codes import Joins
+from supplymind.game.rules.state import ENTRY, FLAG, INT, REAL, Board, Row
+from supplymind.game.scenario import Bargaining, Coalitions, Relationships
+from supplymind.game.scenario.personalities import PRESETS, Personality
 from supplymind_agents.planning.settings import Settings
 
 HORIZON = 8  # rounds that it looks ahead, counting this one

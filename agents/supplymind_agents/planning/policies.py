@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from supplymind.game import Game
-from supplymind.harness.environment import PrivilegedPolicy
+from supplymind.game.case import Game
+from supplymind.game.views.acting import read_proposal
+from supplymind.game.views.observed_board import RebuiltBoard
+from supplymind.game.views.typed import Observation, Proposal
+from supplymind.harness.core.environment import PrivilegedPolicy
 from supplymind.harness.errors import UsageError, unknown
-from supplymind.views.acting import read_proposal
-from supplymind.views.rebuilding import RebuiltBoard
-from supplymind.views.typed import Observation, Proposal
 from supplymind_agents.planning.memory import TYPES, Memory, new_memory
 from supplymind_agents.planning.settings import HABITS, tuned_settings
 from supplymind_agents.planning.turn import take_turn, tell

@@ -9,15 +9,15 @@ import numpy as np
 import typer
 
 from supplymind.audit.worlds import world_for
-from supplymind.game import play
+from supplymind.game.case import play
+from supplymind.game.network import network_of
+from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.state import Board
+from supplymind.game.scenario import Scenario
+from supplymind.harness.core.pools import uncurated_seed
+from supplymind.harness.core.tasks import load_task
 from supplymind.harness.errors import unknown
-from supplymind.harness.parallel import parallel_map
-from supplymind.harness.pools import uncurated_seed
-from supplymind.harness.tasks import load_task
-from supplymind.network import network_of
-from supplymind.rules.round import AT_PROPOSAL
-from supplymind.rules.state import Board
-from supplymind.scenario import Scenario
+from supplymind.harness.workers import parallel_map
 from supplymind_agents.planning.memory import new_memory
 from supplymind_agents.planning.settings import HABITS, TUNED, Settings, tuned_settings
 from supplymind_agents.planning.turn import take_turn, tell

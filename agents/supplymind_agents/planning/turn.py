@@ -3,9 +3,9 @@
 import math
 
 from supplymind.compiled.functions import entry, rule
-from supplymind.rules.proposals import propose_coalition, start_proposal
-from supplymind.rules.scripts import price_level
-from supplymind.rules.state import Board, World
+from supplymind.game.rules.proposals import propose_coalition, start_proposal
+from supplymind.game.rules.scripts import price_level
+from supplymind.game.rules.state import Board, World
 from supplymind_agents.planning.beliefs import keep_accounts, learn_about_sites, portray
 from supplymind_agents.planning.deals import make_deals
 from supplymind_agents.planning.levers import (

@@ -3,9 +3,9 @@
 import math
 
 from supplymind.compiled.functions import rule
-from supplymind.rules.codes import NOBODY
-from supplymind.rules.facts import held, is_drivers, standing_delivery, supply_soon, urgency
-from supplymind.rules.state import Board
+from supplymind.game.rules.codes import NOBODY
+from supplymind.game.rules.facts import held, is_drivers, standing_delivery, supply_soon, urgency
+from supplymind.game.rules.state import Board
 from supplymind_agents.planning.memory import HORIZON, MEMBERS_HONESTY, REPORT_DOUBT, Memory
 from supplymind_agents.planning.odds import chance_below
 

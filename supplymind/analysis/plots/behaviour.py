@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from supplymind.analysis import bargaining, conduct, records
 from supplymind.analysis.plots import style
 from supplymind.analysis.plots.style import Table
-from supplymind.rules.codes import TERMS
+from supplymind.game.rules.codes import TERMS
 
 GAINS = ("fulfilled_value", "coalition_bonus")
 MOST_CHAINS = 10

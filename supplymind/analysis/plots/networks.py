@@ -12,9 +12,9 @@ from matplotlib.patches import FancyArrowPatch
 
 from supplymind.analysis.graphs import goodwill_graph, trade_graph, trust_graph
 from supplymind.analysis.plots import style
+from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.trace import Traces
-from supplymind.scenario import ORCHESTRATOR
 
 Graph: TypeAlias = nx.DiGraph | Traces
 

@@ -10,9 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from supplymind.harness.core.policies import marked, short_label
+from supplymind.harness.core.statistics import bootstrap_interval
 from supplymind.harness.errors import UsageError
-from supplymind.harness.policies import marked, short_label
-from supplymind.harness.statistics import bootstrap_interval
 from supplymind.harness.traces.trace import Traces
 
 Table: TypeAlias = pd.DataFrame | Traces

@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from supplymind.harness import registry
+from supplymind.harness.core import registry
+from supplymind.harness.core.tasks import bank_path, builtin_task
 from supplymind.harness.errors import UsageError
-from supplymind.harness.tasks import bank_path, builtin_task
 
 
 def banks(
@@ -15,8 +15,8 @@ def banks(
     workers: Annotated[int | None, typer.Option(help="Processes to use. Default: all cores.")] = None,
 ) -> None:
     """Rebuild the eval and test banks, or check the stored ones."""
-    from supplymind.harness.banks import build_bank, check_bank
-    from supplymind.harness.parallel import start_workers
+    from supplymind.harness.evaluation.banks import build_bank, check_bank
+    from supplymind.harness.workers import start_workers
 
     names = tasks or [name for environment in registry.environments() for name in environment.tasks]
     chosen = [builtin_task(name) for name in dict.fromkeys(names)]

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from supplymind.harness.commands.run import POLICY_HELP
-from supplymind.harness.console import one_line, warnings_on_stderr
+from supplymind.harness.core.grading import ROUNDING
+from supplymind.harness.core.policies import marked
+from supplymind.harness.display.console import one_line, warnings_on_stderr
 from supplymind.harness.errors import UsageError
 from supplymind.harness.evaluation import runner
-from supplymind.harness.grading import ROUNDING
-from supplymind.harness.policies import marked
 
 INTERRUPTED = 130
 

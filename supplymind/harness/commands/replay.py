@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from supplymind.harness.console import one_line, warnings_on_stderr
+from supplymind.harness.display.console import one_line, warnings_on_stderr
 from supplymind.harness.traces.lines import TraceWarning
 from supplymind.harness.traces.trace import each_trace
 

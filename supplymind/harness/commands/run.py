@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from supplymind.harness import registry
-from supplymind.harness.console import console, one_line
-from supplymind.harness.episode import BASELINE, Episode
-from supplymind.harness.policies import find_policy, is_privileged, marked
-from supplymind.harness.tasks import load_task
+from supplymind.harness.core import registry
+from supplymind.harness.core.episode import BASELINE, Episode
+from supplymind.harness.core.policies import find_policy, is_privileged, marked
+from supplymind.harness.core.tasks import load_task
+from supplymind.harness.display.console import console, one_line
 
 POLICY_HELP = "A built-in's name, package.module:name, path/to/file.py:name or a trained policy.npz."
 
@@ -32,7 +32,7 @@ def run(
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a policy may print
         label = marked(policy, is_privileged(find_policy(policy, loaded.environment)))
         if report is not None:
-            from supplymind.harness.report import Report, check_destination
+            from supplymind.harness.traces.report import Report, check_destination
 
             check_destination(report, trace)
         episode = Episode(loaded, seed, pool=pool, trace=report is not None if trace is None else trace)

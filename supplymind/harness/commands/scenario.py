@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from supplymind.harness import authoring, registry
-from supplymind.harness.tasks import load_task
+from supplymind.harness.core import registry, scenario_text
+from supplymind.harness.core.tasks import load_task
 
 
 def scenario(
@@ -13,7 +13,7 @@ def scenario(
 ) -> None:
     """Print a task as a scenario file to start from, with every value filled in."""
     loaded = load_task(task).scenario
-    text = authoring.as_json(loaded) if as_json else authoring.as_yaml(loaded)
+    text = scenario_text.as_json(loaded) if as_json else scenario_text.as_yaml(loaded)
     typer.echo(text.encode(), nl=False)  # UTF-8, whatever the terminal's encoding
 
 
@@ -21,4 +21,4 @@ def schema(
     environment: Annotated[str, typer.Argument(metavar="ENV", help="An environment's name.")],
 ) -> None:
     """Print the JSON Schema of an environment's scenario files."""
-    print(json.dumps(authoring.file_schema(registry.environment(environment)), indent=2))
+    print(json.dumps(scenario_text.file_schema(registry.environment(environment)), indent=2))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from supplymind.harness.space import write_space
+from supplymind.harness.serving.space import write_space
 
 
 def space(

@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from supplymind.harness import registry
-from supplymind.harness.console import console
-from supplymind.harness.environment import Environment
+from supplymind.harness.core import registry
+from supplymind.harness.core.environment import Environment
+from supplymind.harness.core.policies import find_policy, is_privileged, marked, policy_names
+from supplymind.harness.core.tasks import builtin_task
+from supplymind.harness.display.console import console
 from supplymind.harness.errors import UsageError
-from supplymind.harness.policies import find_policy, is_privileged, marked, policy_names
-from supplymind.harness.tasks import builtin_task
 
 
 def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False) -> None:

@@ -13,11 +13,11 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from supplymind.harness import registry
+from supplymind.harness.core import registry
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, missing_extra
 from supplymind.harness.evaluation.dispatch import Record, play_all
 from supplymind.harness.evaluation.jobs import Job, Outcome, play
-from supplymind.harness.parallel import Processes
+from supplymind.harness.workers import Processes
 
 SECONDS_TO_CONNECT = 10
 SECONDS_WITHOUT_WORKERS = 600

@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from supplymind.harness.evaluation.jobs import Job, Outcome, play
-from supplymind.harness.parallel import Processes, Threads, WorkerCrashError
+from supplymind.harness.workers import Processes, Threads, WorkerCrashError
 
 SECONDS_BETWEEN_CHECKS = 1.0
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len
 
-from supplymind.harness.console import one_line
-from supplymind.harness.policies import marked, short_label
+from supplymind.harness.core.policies import marked, short_label
+from supplymind.harness.display.console import one_line
 
 if TYPE_CHECKING:
     from supplymind.harness.evaluation.results import Summary

@@ -14,15 +14,15 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from supplymind.harness.episode import episode_of_case
+from supplymind.harness.core.episode import episode_of_case
+from supplymind.harness.core.grading import Anchors
+from supplymind.harness.core.models import Scenario
+from supplymind.harness.core.policies import start_policy
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.rng import mix
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind.harness.evaluation.players import Player
-from supplymind.harness.grading import Anchors
-from supplymind.harness.models import Scenario
-from supplymind.harness.policies import start_policy
-from supplymind.harness.pools import Case
-from supplymind.harness.rng import mix
-from supplymind.harness.tasks import Task
 
 LONGEST_TRACEBACK = 20_000
 

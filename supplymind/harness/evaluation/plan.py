@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from supplymind.harness.banks import is_fixed_puzzle
-from supplymind.harness.episode import BASELINE, REFERENCE
+from supplymind.harness.core.episode import BASELINE, REFERENCE
+from supplymind.harness.core.grading import LOWEST_SCORE, Anchors, grade
+from supplymind.harness.core.models import Scenario
+from supplymind.harness.core.policies import PolicyLike, policy_label
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import Task, TaskLike, load_task
 from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.evaluation.banks import is_fixed_puzzle
 from supplymind.harness.evaluation.fingerprint import fingerprint
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
 from supplymind.harness.evaluation.players import Player, policy_fingerprint
 from supplymind.harness.evaluation.results import Row
-from supplymind.harness.grading import LOWEST_SCORE, Anchors, grade
-from supplymind.harness.models import Scenario
-from supplymind.harness.policies import PolicyLike, policy_label
-from supplymind.harness.pools import Case
-from supplymind.harness.tasks import Task, TaskLike, load_task
 
 Policies = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 Tasks = TaskLike | Iterable[TaskLike]

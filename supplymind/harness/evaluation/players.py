@@ -8,11 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from supplymind.harness import registry
-from supplymind.harness.environment import Environment, Policy
-from supplymind.harness.evaluation.copying import freeze, policy_file
-from supplymind.harness.evaluation.fingerprint import fingerprint
-from supplymind.harness.policies import (
+from supplymind.harness.core import registry
+from supplymind.harness.core.environment import Environment, Policy
+from supplymind.harness.core.policies import (
     PolicyLike,
     find_policy,
     is_class,
@@ -20,6 +18,8 @@ from supplymind.harness.policies import (
     is_saved_policy,
     waits_on_network,
 )
+from supplymind.harness.evaluation.fingerprint import fingerprint
+from supplymind.harness.evaluation.snapshots import freeze, policy_file
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from supplymind.harness import statistics
-from supplymind.harness.console import one_line
+from supplymind.harness.core import statistics
+from supplymind.harness.core.policies import marked
+from supplymind.harness.core.statistics import Estimate
+from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import UsageError, check_format_version, unknown
 from supplymind.harness.evaluation import display
-from supplymind.harness.policies import marked
-from supplymind.harness.statistics import Estimate
-from supplymind.harness.writing import replace_file
+from supplymind.harness.io.atomic import replace_file
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,19 +6,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from supplymind.harness import pools, registry
-from supplymind.harness.banks import is_fixed_puzzle
+from supplymind.harness.core import pools, registry
+from supplymind.harness.core.rng import MASK
+from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, check_count
+from supplymind.harness.evaluation.banks import is_fixed_puzzle
 from supplymind.harness.evaluation.cluster import play_on_cluster
 from supplymind.harness.evaluation.dispatch import play_locally
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
 from supplymind.harness.evaluation.plan import Policies, TaskPlan, Tasks, label_policies, label_tasks
 from supplymind.harness.evaluation.results import Results
 from supplymind.harness.evaluation.store import Store
-from supplymind.harness.evaluation.tracing import TraceFolder
-from supplymind.harness.parallel import MOST_WORKERS, count_workers
-from supplymind.harness.progress import ProgressBar
-from supplymind.harness.rng import MASK
+from supplymind.harness.evaluation.trace_folder import TraceFolder
+from supplymind.harness.workers import MOST_WORKERS, count_workers
 
 MOST_EPISODES = 100_000
 DEFAULT_CONCURRENCY = 8

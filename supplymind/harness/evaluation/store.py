@@ -9,7 +9,7 @@ from typing import Any, Self
 from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
 from supplymind.harness.evaluation.results import RESULTS, Results
-from supplymind.harness.writing import replace_file
+from supplymind.harness.io.atomic import replace_file
 
 FORMAT = 1
 SETTINGS, JOURNAL, EPISODES, SUMMARY = "settings.json", "journal.jsonl", "episodes.csv", "summary.json"

@@ -6,10 +6,10 @@ from typing import Any, get_type_hints
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from supplymind.harness import registry
-from supplymind.harness.episode import Episode, Step
-from supplymind.harness.grading import Grade
-from supplymind.harness.models import View
+from supplymind.harness.core import registry
+from supplymind.harness.core.episode import Episode, Step
+from supplymind.harness.core.grading import Grade
+from supplymind.harness.core.models import View
 from supplymind.harness.serving import messages
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import Reply, Route, Turn, read_body, read_query

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.types import Receive, Scope, Send
 
-from supplymind.harness import registry
+from supplymind.harness.core import registry
 from supplymind.harness.errors import UsageError, missing_extra
 from supplymind.harness.serving import OPENENV_PATH
 from supplymind.harness.serving.api import SESSION_PATH, Api

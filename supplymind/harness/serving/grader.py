@@ -6,12 +6,12 @@ from collections import OrderedDict, defaultdict
 from contextlib import ExitStack
 from functools import partial
 
-from supplymind.harness.episode import Episode, compute_anchors
-from supplymind.harness.grading import Anchors, Grade
-from supplymind.harness.parallel import Processes, WorkerCrashError
-from supplymind.harness.pools import Case
+from supplymind.harness.core.episode import Episode, compute_anchors
+from supplymind.harness.core.grading import Anchors, Grade
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.serving.messages import RequestError
-from supplymind.harness.tasks import Task
+from supplymind.harness.workers import Processes, WorkerCrashError
 
 REMEMBERED_CASES = 1024
 NICENESS = 5

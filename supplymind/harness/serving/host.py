@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from supplymind.harness.episode import Episode
+from supplymind.harness.core.episode import Episode
+from supplymind.harness.core.pools import POOLS, check_seed
 from supplymind.harness.errors import UsageError, unknown
-from supplymind.harness.pools import POOLS, check_seed
 from supplymind.harness.serving.grader import Grader
 from supplymind.harness.serving.messages import ResetArguments
 from supplymind.harness.serving.sessions import Limits

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from supplymind.harness.core.models import Action, Whole
+from supplymind.harness.core.rng import MASK
 from supplymind.harness.errors import ActionError, UsageError, brief, describe, unknown
-from supplymind.harness.files import DEEPEST_NESTING, without_repeats
-from supplymind.harness.models import Action, Whole
-from supplymind.harness.rng import MASK
+from supplymind.harness.io.documents import DEEPEST_NESTING, without_repeats
 
 MOST_BYTES = 1_000_000
 MOST_VALUES = 20_000  # several times the largest legal action; listing more faults would stall the server

@@ -19,10 +19,10 @@ from openenv.core.env_server.types import EnvironmentMetadata
 from pydantic import ConfigDict, create_model
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from supplymind.harness import registry
-from supplymind.harness.episode import Episode
+from supplymind.harness.core import registry
+from supplymind.harness.core.episode import Episode
+from supplymind.harness.core.pools import POOLS
 from supplymind.harness.errors import UsageError, brief, unknown
-from supplymind.harness.pools import POOLS
 from supplymind.harness.serving import messages
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import read_body, read_query, refusal

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from supplymind.harness.models import View
-from supplymind.harness.pools import POOLS
-from supplymind.harness.rng import MASK
+from supplymind.harness.core.models import View
+from supplymind.harness.core.pools import POOLS
+from supplymind.harness.core.rng import MASK
 from supplymind.harness.serving import SESSION_HEADER
 from supplymind.harness.serving.http import Route
 from supplymind.harness.serving.messages import ResetArguments

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from supplymind.harness.episode import Episode
+from supplymind.harness.core.episode import Episode
 from supplymind.harness.serving.messages import RequestError
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import create_model
 
-from supplymind.harness import policies, registry
-from supplymind.harness.environment import Environment, Policy
-from supplymind.harness.episode import BASELINE, Episode, Step
+from supplymind.harness.core import policies, registry
+from supplymind.harness.core.environment import Environment, Policy
+from supplymind.harness.core.episode import BASELINE, Episode, Step
+from supplymind.harness.core.grading import Grade
+from supplymind.harness.core.models import View
+from supplymind.harness.core.tasks import Task, builtin_task
 from supplymind.harness.errors import UsageError
-from supplymind.harness.grading import Grade
-from supplymind.harness.models import View
-from supplymind.harness.tasks import Task, builtin_task
 
 TIERS = 3
 

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from supplymind.harness.core.rng import MASK
 from supplymind.harness.errors import UsageError, check_format_version, describe
-from supplymind.harness.files import decode
-from supplymind.harness.rng import MASK
+from supplymind.harness.io.documents import decode
 
 FORMAT_NAME = "supplymind-trace"
 FORMAT = 1

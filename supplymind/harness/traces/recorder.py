@@ -8,13 +8,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from supplymind.harness import registry
-from supplymind.harness.environment import Game
+from supplymind.harness.core import registry
+from supplymind.harness.core.environment import Game
+from supplymind.harness.core.models import Action, Scenario, parse_action
+from supplymind.harness.core.policies import is_privileged
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError
-from supplymind.harness.models import Action, Scenario, parse_action
-from supplymind.harness.policies import is_privileged
-from supplymind.harness.pools import Case
-from supplymind.harness.tasks import Task
 from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.lines import Json
 
@@ -181,6 +181,12 @@ class Recorder:
 def recorder_class(scenario: Scenario) -> type[Recorder]:
     name = registry.environment(scenario.environment).recorder
     return resolve_name(name) if name else Recorder
+
+
+def frame(game: Game) -> Json:
+    """What a browser draws: the game as it stands and what came of its last step, and nothing hidden."""
+    recorder = recorder_class(game.scenario)
+    return recorder.setting(game) | recorder.state(game) | recorder.outcome(game)
 
 
 @cache

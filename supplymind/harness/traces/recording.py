@@ -3,14 +3,14 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from supplymind.harness.environment import Game
-from supplymind.harness.pools import Case
+from supplymind.harness.core.environment import Game
+from supplymind.harness.core.pools import Case
 from supplymind.harness.traces.places import Series
 from supplymind.harness.traces.recorder import recorder_class
 from supplymind.harness.traces.trace import Trace, not_recorded, trace_of
 
 if TYPE_CHECKING:
-    from supplymind.harness.seats import CaseStream
+    from supplymind.harness.adapters.seats import CaseStream
 
 
 class Recording:

@@ -8,20 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from supplymind.harness import registry
-from supplymind.harness.episode import Episode, compute_anchors
+from supplymind.harness.core import registry
+from supplymind.harness.core.episode import Episode, compute_anchors
+from supplymind.harness.core.grading import Anchors, Grade, grade
+from supplymind.harness.core.models import SCENARIO_FORMAT
+from supplymind.harness.core.policies import PolicyLike
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, check_format_version
-from supplymind.harness.grading import Anchors, Grade, grade
-from supplymind.harness.models import SCENARIO_FORMAT
-from supplymind.harness.policies import PolicyLike
-from supplymind.harness.pools import Case
-from supplymind.harness.tasks import Task
 from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.lines import Json, TraceError
 
 if TYPE_CHECKING:
-    from supplymind.harness.report import Report
-    from supplymind.harness.traces.replaying import Difference
+    from supplymind.harness.traces.replay import Difference
+    from supplymind.harness.traces.report import Report
 
 OTHERS_PLAYED = "the anchors hold only against the scripted partners, and others played"
 
@@ -94,7 +94,7 @@ class Trace:
 
     def replay(self) -> "Difference | None":
         """Plays the recorded actions again. Returns the first thing that comes out otherwise, or None."""
-        from supplymind.harness.traces.replaying import first_difference
+        from supplymind.harness.traces.replay import first_difference
 
         return first_difference(self)
 
@@ -111,13 +111,13 @@ class Trace:
         `action` is played in that round. `policy` plays on to the end. It is first shown the earlier
         observations, so that it knows what it would have known, unless it is privileged or asks a server.
         """
-        from supplymind.harness.traces.replaying import fork
+        from supplymind.harness.traces.replay import fork
 
         return fork(self, round, action, policy, trace)
 
     def report(self, path: str | os.PathLike[str] | None = None) -> "Report":
         """One HTML page, which a notebook shows and `path` is given."""
-        from supplymind.harness.report import Report
+        from supplymind.harness.traces.report import Report
 
         report = Report(self)
         if path is not None:
@@ -132,7 +132,7 @@ class Trace:
         )
 
     def _repr_html_(self) -> str:
-        from supplymind.harness.notebook import trace_html
+        from supplymind.harness.display.notebook import trace_html
 
         return trace_html(self)
 

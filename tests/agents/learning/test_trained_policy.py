@@ -9,10 +9,10 @@ import pytest
 
 import supplymind
 from supplymind import UsageError
-from supplymind.harness import registry
+from supplymind.game.views.array_proposal import LEVERS
+from supplymind.game.views.arrays import FEATURES
+from supplymind.harness.core import registry
 from supplymind.harness.evaluation.players import Player, policy_fingerprint
-from supplymind.views.array_proposal import LEVERS
-from supplymind.views.arrays import FEATURES
 from supplymind_agents.learning import Learned, archives
 from supplymind_agents.learning.networks import Layers, new_weights
 from supplymind_agents.learning.policy import SHIPPED, Saved

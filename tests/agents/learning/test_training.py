@@ -5,9 +5,9 @@ import pytest
 
 import supplymind
 from supplymind import UsageError
-from supplymind.harness import registry
-from supplymind.harness.cli import main
-from supplymind.harness.progress import ProgressBar
+from supplymind.harness.commands.cli import main
+from supplymind.harness.core import registry
+from supplymind.harness.display.progress import ProgressBar
 from supplymind_agents.learning import train
 from supplymind_agents.learning.networks import Layers, new_weights
 from supplymind_agents.learning.policy import Saved

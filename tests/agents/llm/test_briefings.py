@@ -7,8 +7,8 @@ import pytest
 
 import supplymind
 from supplymind import ActionError, Episode, UsageError, load_task
-from supplymind.harness import registry
-from supplymind.harness.rng import SplitMix64
+from supplymind.harness.core import registry
+from supplymind.harness.core.rng import SplitMix64
 from supplymind_agents.llm.briefings import briefing_for
 
 TASKS = [task for environment in registry.environments() for task in environment.tasks]

@@ -9,7 +9,7 @@ import pytest
 
 import supplymind
 from supplymind import Episode
-from supplymind.harness import registry
+from supplymind.harness.core import registry
 from supplymind_agents.llm import LlmPolicy
 from supplymind_agents.llm.briefings import briefing_for
 

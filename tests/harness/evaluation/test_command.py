@@ -10,7 +10,7 @@ import pytest
 
 pytestmark = pytest.mark.usefixtures("toy")
 
-MAIN = "from supplymind.harness.cli import main; main()"
+MAIN = "from supplymind.harness.commands.cli import main; main()"
 # Once four episodes have started, the others wait for as long as the file "hold" is there.
 STALLING = """
 import os, time

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from supplymind import Episode
+from supplymind.harness.core.tasks import load_task
 from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind.harness.evaluation import evaluate as evaluate_anywhere
 from supplymind.harness.evaluation.runner import EvaluationWarning
-from supplymind.harness.tasks import load_task
 
 pytestmark = pytest.mark.usefixtures("toy")
 evaluate = partial(evaluate_anywhere, workers=1, progress=False)

@@ -11,7 +11,7 @@ import pytest
 
 from supplymind.harness.serving.wire import find_wire
 
-SUPPLYMIND = [sys.executable, "-c", "from supplymind.harness.cli import main; main()"]
+SUPPLYMIND = [sys.executable, "-c", "from supplymind.harness.commands.cli import main; main()"]
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from supplymind import Episode
-from supplymind.harness.grading import Anchors
+from supplymind.harness.core.grading import Anchors
 
 pytestmark = pytest.mark.integration
 

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from supplymind import Episode
-from supplymind.harness.policies import find_policy, start_policy
+from supplymind.harness.core.policies import find_policy, start_policy
 
 pytestmark = pytest.mark.integration
 

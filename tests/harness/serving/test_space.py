@@ -18,8 +18,8 @@ import yaml
 
 from supplymind import Episode
 from supplymind.harness.serving.remote import RemoteEpisode
+from supplymind.harness.serving.space import project, write_space
 from supplymind.harness.serving.wire import find_wire
-from supplymind.harness.space import project, write_space
 
 ROOT = Path(__file__).parents[3]
 REWARD = r"-?\d+\.\d\d"

@@ -1,7 +1,7 @@
 import json
 
 from supplymind import Episode
-from supplymind.harness.policies import find_policy, is_privileged
+from supplymind.harness.core.policies import find_policy, is_privileged
 
 
 def as_json(content):

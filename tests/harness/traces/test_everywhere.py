@@ -9,7 +9,7 @@ import gymnasium
 import pytest
 
 from supplymind import Episode, Trace, UsageError, load_traces
-from supplymind.harness import drawing
+from supplymind.harness.traces import recorder
 
 TASKS = {"supplymind": "cooperative_restock", "fleetmind": "hard_dispatch", "caravan": "task_expert"}
 IDS = {"supplymind": "SupplyMind-v0", "fleetmind": "Fleetmind-v0", "caravan": "Caravan-v0"}
@@ -102,7 +102,7 @@ def test_asking_for_a_trace_that_was_not_recorded_says_how_to_record():
 @everywhere
 def test_a_live_frame_has_the_public_fields_of_a_trace_and_no_others(name):
     episode = Episode(TASKS[name], trace=True)
-    frames = [drawing.frame(episode.game), drawing.frame(episode.play("random").game)]
+    frames = [recorder.frame(episode.game), recorder.frame(episode.play("random").game)]
     trace = episode.trace
     for frame in frames:
         assert frame.keys() == trace.header["public"].keys() | trace.rounds[0]["public"].keys()

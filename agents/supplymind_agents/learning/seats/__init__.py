@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
+from supplymind.harness.core.models import Scenario
 from supplymind.harness.errors import UsageError
-from supplymind.harness.models import Scenario
 from supplymind_agents.learning.seats.base import Seat
 
 _MODULES = {"supplymind": "orchestrator", "fleetmind": "dispatcher", "caravan": "designer"}

@@ -4,9 +4,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from gymnasium.spaces import Discrete
 
+from supplymind.harness.adapters.single_seat import ArrayView
+from supplymind.harness.core.models import Action
 from supplymind.harness.errors import FatalPolicyError
-from supplymind.harness.models import Action
-from supplymind.harness.single_seat import ArrayView
 from supplymind_agents.learning.networks import Array, Network, flat_network
 
 

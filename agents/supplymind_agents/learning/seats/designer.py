@@ -1,7 +1,7 @@
 from caravan.game import CaravanGame
 from caravan.scenario import Scenario
 from caravan.views.arrays import CaravanArrays
-from caravan.views.rebuilding import rebuilt_layout
+from caravan.views.observed_floor import rebuilt_layout
 from caravan.views.typed import Observation, Placement
 from supplymind_agents.learning.networks import Array
 from supplymind_agents.learning.seats.base import FlatSeat, Recipe, check_fit

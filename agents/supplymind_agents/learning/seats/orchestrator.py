@@ -4,13 +4,13 @@ from functools import partial
 import numpy as np
 
 from supplymind.compiled.functions import entry
-from supplymind.rules.state import Board
-from supplymind.scenario import Scenario
-from supplymind.views.acting import read_proposal
-from supplymind.views.array_proposal import LEVERS, decode_proposal
-from supplymind.views.arrays import FEATURES, orchestrator_features
-from supplymind.views.rebuilding import RebuiltBoard
-from supplymind.views.typed import Observation, Proposal
+from supplymind.game.rules.state import Board
+from supplymind.game.scenario import Scenario
+from supplymind.game.views.acting import read_proposal
+from supplymind.game.views.array_proposal import LEVERS, decode_proposal
+from supplymind.game.views.arrays import FEATURES, orchestrator_features
+from supplymind.game.views.observed_board import RebuiltBoard
+from supplymind.game.views.typed import Observation, Proposal
 from supplymind_agents.learning.networks import Array, shelf_network
 from supplymind_agents.learning.seats.base import Recipe, Seat
 

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from supplymind.harness.models import View
+from supplymind.harness.core.models import View
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.generic import GenericBriefing
 
@@ -10,9 +10,9 @@ __all__ = ["Briefing", "briefing_for"]
 
 # By name, so that playing one environment imports no other.
 _BY_OBSERVATION = {
-    "supplymind.views.typed.Observation": "orchestrator.OrchestratorBriefing",
-    "supplymind.views.typed.WarehouseObservation": "partners.WarehouseBriefing",
-    "supplymind.views.typed.DepotObservation": "partners.DepotBriefing",
+    "supplymind.game.views.typed.Observation": "orchestrator.OrchestratorBriefing",
+    "supplymind.game.views.typed.WarehouseObservation": "partners.WarehouseBriefing",
+    "supplymind.game.views.typed.DepotObservation": "partners.DepotBriefing",
     "fleetmind.views.typed.Observation": "dispatcher.DispatcherBriefing",
     "caravan.views.typed.Observation": "designer.DesignerBriefing",
 }

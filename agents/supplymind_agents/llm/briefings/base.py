@@ -2,7 +2,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from supplymind.harness.models import Action, parse_action
+from supplymind.harness.core.models import Action, parse_action
 from supplymind_agents.llm.briefings.words import as_json
 from supplymind_agents.llm.replies import read_object
 from supplymind_agents.llm.schemas import Schema, in_words, schema_of

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from supplymind.scenario import DEPOT, DRIVERS
-from supplymind.views.typed import Depot, Entry, PublicView, Shelf, Site, Stock
+from supplymind.game.scenario import DEPOT, DRIVERS
+from supplymind.game.views.typed import Depot, Entry, PublicView, Shelf, Site, Stock
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 COLUMNS = "sku stock supply waiting expiring expected served lost"

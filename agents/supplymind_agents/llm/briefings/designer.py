@@ -2,9 +2,9 @@
 
 from caravan import baseline
 from caravan.scenario import FREE_MARK
-from caravan.views.rebuilding import rebuilt_layout
+from caravan.views.observed_floor import rebuilt_layout
 from caravan.views.typed import PASS, Area, ChassisView, ItemView, Observation, PlacedItem, Placement
-from supplymind.harness.console import one_line
+from supplymind.harness.display.console import one_line
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
 

@@ -6,7 +6,7 @@ from fleetmind import baseline
 from fleetmind.game import FleetGame
 from fleetmind.scenario import Scenario
 from fleetmind.views.typed import Dispatch, Observation
-from supplymind.harness.console import one_line
+from supplymind.harness.display.console import one_line
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 

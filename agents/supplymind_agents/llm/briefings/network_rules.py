@@ -1,8 +1,8 @@
 """SupplyMind's rules in words, with a scenario's own numbers. What is switched off is left out."""
 
-from supplymind.rules.codes import TERMS
-from supplymind.scenario import DEPOT
-from supplymind.views.typed import PublicView, Route, Rules, SkuFacts
+from supplymind.game.rules.codes import TERMS
+from supplymind.game.scenario import DEPOT
+from supplymind.game.views.typed import PublicView, Route, Rules, SkuFacts
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
 
 MOST_SITES_WITH_EVERY_ROUTE = 10

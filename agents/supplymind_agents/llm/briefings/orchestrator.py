@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from supplymind import baseline
+from supplymind.game import baseline
+from supplymind.game.views.observed_board import screen
+from supplymind.game.views.typed import Entry, Observation, Proposal, TrackRecord
+from supplymind.harness.core.models import Action
 from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError
-from supplymind.harness.models import Action
-from supplymind.views.rebuilding import screen
-from supplymind.views.typed import Entry, Observation, Proposal, TrackRecord
 from supplymind_agents.llm.briefings import board
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.network_rules import network_rules

@@ -7,10 +7,10 @@ is never credited with the script's play.
 from collections.abc import Iterator
 from typing import Any
 
+from supplymind.game.scenario import DRIVERS
+from supplymind.game.views.typed import DepotAction, DepotObservation, WarehouseAction, WarehouseObservation
+from supplymind.harness.core.models import Action
 from supplymind.harness.errors import unknown
-from supplymind.harness.models import Action
-from supplymind.scenario import DRIVERS
-from supplymind.views.typed import DepotAction, DepotObservation, WarehouseAction, WarehouseObservation
 from supplymind_agents.llm.briefings import board
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.network_rules import network_rules

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from supplymind.harness.console import one_line
+from supplymind.harness.display.console import one_line
 
 _PLAIN_NAME = re.compile(r"[\w.:\-]+")
 

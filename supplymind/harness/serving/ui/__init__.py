@@ -11,14 +11,17 @@ from jinja2 import Template
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from supplymind.harness import drawing, policies, report
-from supplymind.harness.environment import Policy
-from supplymind.harness.episode import BASELINE, Episode
+from supplymind.harness.core import policies
+from supplymind.harness.core.environment import Policy
+from supplymind.harness.core.episode import BASELINE, Episode
+from supplymind.harness.display import drawing
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving.http import Reply, Route, Turn
 from supplymind.harness.serving.messages import RequestError
 from supplymind.harness.serving.sessions import Sessions
 from supplymind.harness.serving.wire import Wire
+from supplymind.harness.traces import report
+from supplymind.harness.traces.recorder import frame
 
 FOLDER = Path(__file__).parent
 
@@ -74,7 +77,7 @@ class Ui:
                 "done": episode.done,
                 "total_reward": episode.total_reward,
                 "observation": episode.observation,
-                "frame": drawing.frame(episode.game),
+                "frame": frame(episode.game),
                 "events": episode.game.narrate(),
                 "idle_action": None if episode.done else idle(episode.observation),
             }
@@ -106,9 +109,9 @@ class Ui:
     @cached_property
     def _html(self) -> str:
         wire, environment = self._wire, self._wire.environment
-        own = environment.folder.glob("controls.js")
+        own = environment.scripts("controls.js")
         files = [report.FOLDER / "charts.js", FOLDER / "controls.js", *own, FOLDER / "page.js"]
-        script = drawing.script(environment, *files)
+        script = drawing.script(*environment.scripts("drawing.js"), *files)
         return Template((FOLDER / "page.html").read_text("utf-8"), autoescape=True).render(
             wire=wire,
             policies=self._policies,

@@ -1,0 +1,1 @@
+"""The game as text, as a picture and in a browser."""

@@ -1,0 +1,100 @@
+"""The orchestrator's view as text."""
+
+from collections.abc import Iterable
+
+from supplymind.game.scenario import DEPOT
+from supplymind.game.views.typed import Entry, Observation
+from supplymind.harness.display.console import one_line
+
+
+def counted(number: int, things: str | None) -> str:
+    """A SKU's name stays as it is."""
+    singular = number == 1 and things in ("drivers", "trucks", "rounds", "units")
+    return f"{number} {str(things)[:-1] if singular else things}"
+
+
+def describe_entry(entry: Entry) -> str:
+    goods = counted(entry.units, entry.sku)
+    price = f"for {entry.compensation:{'.2f' if abs(entry.compensation) < 1e9 else '.3g'}}"
+    asked = {
+        "replenishment": f"asked the depot to send {goods} to {entry.target}",
+        "procurement": f"asked the depot to procure {goods}",
+        "offer_match": f"matched {entry.source}'s offer of {goods} to {entry.target} {price}",
+        "transfer": f"asked {entry.source} to give {goods} to {entry.target} {price}",
+        "loan": f"asked {entry.source} to lend {goods} to {entry.target} {price}",
+        "deferral": f"deferred {entry.target}'s expiring {entry.sku} orders",
+        "coalition": f"proposed a coalition for {counted(entry.units, 'rounds')}"
+        + f" ({entry.note!r})" * bool(entry.note),
+        "invitation": f"  invited {entry.source}",
+    }[entry.kind]
+    if entry.status == "accepted" and entry.kind in ("offer_match", "deferral"):
+        return one_line(asked)
+    if entry.explanation is None or entry.reason == "declined":
+        return one_line(f"{asked}: {entry.reason or entry.status}")
+    counter = f"; it would take {entry.counter_price:.2f}" if entry.counter_price else ""
+    verdict = "ILLEGAL" if entry.status == "illegal" else "refused"
+    return one_line(f"{asked}: {verdict}, {entry.explanation}{counter}")
+
+
+def narrate(observation: Observation) -> list[str]:
+    """The last round: the orchestrator's entries and their answers, coalition news, and what was lost."""
+    feedback = observation.feedback
+    lines = [
+        describe_entry(entry)
+        for entry in feedback.answers
+        if (entry.kind, entry.status) != ("invitation", "illegal")
+    ]
+    for news in feedback.membership_changes:
+        if news.change != "joined":
+            lines.append(f"{news.warehouse_id} is out of coalition {news.coalition_id}: {news.change}")
+    shelves = [
+        (site, sku, shelf)
+        for site, view in observation.warehouses.items()
+        for sku, shelf in view.stock.items()
+    ]
+    served, lost = sum(shelf.served for *_, shelf in shelves), sum(shelf.lost for *_, shelf in shelves)
+    losses = _by_site(
+        "lost", ((site, counted(shelf.lost, sku)) for site, sku, shelf in shelves if shelf.lost)
+    )
+    return [*lines, f"served {counted(served, 'units')}, lost {lost or 'none'}", *(f"  {x}" for x in losses)]
+
+
+def _by_site(verb: str, items: Iterable[tuple[str, str]]) -> list[str]:
+    grouped: dict[str, list[str]] = {}
+    for site, item in items:
+        grouped.setdefault(site, []).append(item)
+    return [f"{site} {verb} {', '.join(listed)}" for site, listed in grouped.items()]
+
+
+def as_text(observation: Observation) -> str:
+    budget = "unlimited" if observation.budget is None else f"{observation.budget:.2f}"
+    rows = [["stock/reported waiting", *observation.rules.skus, "drivers", ""]]
+    for name, site in observation.warehouses.items():
+        news = ["supplier down"] * site.supplier_down
+        news += [f"coalition {site.coalition_id}"] * (site.coalition_id is not None)
+        stock = (f"{shelf.units}/{shelf.reported_waiting}" for shelf in site.stock.values())
+        rows.append([name, *stock, f"{site.free_drivers} of {site.own_drivers}", ", ".join(news)])
+    depot = observation.depot
+    rows.append(
+        [DEPOT, *(str(s.units) for s in depot.stock.values()), "", f"free trucks: {depot.free_trucks}"]
+    )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    offers = ((o.warehouse_id, f"{counted(o.units, o.sku)} at {o.ask:.2f}") for o in observation.offers)
+    lines = [
+        f"{headline(observation)}, budget {budget}",
+        *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+        *_by_site("offers", offers),
+        *_by_site("requests", ((r.warehouse_id, counted(r.units, r.sku)) for r in observation.requests)),
+    ]
+    if observation.round > 0:
+        lines += ["Last round:", *(f"  {line}" for line in narrate(observation))]
+    return "\n".join(lines)
+
+
+def headline(observation: Observation) -> str:
+    when = (
+        "over"
+        if observation.phase == "over"
+        else f"round {observation.round + 1} of {observation.total_rounds}"
+    )
+    return f"{one_line(observation.task_id)}: {when}, welfare {observation.feedback.total_reward:,.1f}"

@@ -1,0 +1,116 @@
+"""The compiled calls behind the envs. Each plays the worlds from `first` up to `end` of a row of copies."""
+
+from typing import Any
+
+import numpy as np
+
+from supplymind.compiled.blocks import nth, numbers
+from supplymind.compiled.functions import entry, rule
+from supplymind.compiled.prefetch import fetch, keep_fetching, start_fetching
+from supplymind.game.generator import start_case
+from supplymind.game.rules.codes import TERMS, Phase
+from supplymind.game.rules.round import play_round, play_until
+from supplymind.game.rules.state import World, board_of
+from supplymind.game.views import array_partners, arrays
+from supplymind.game.views.array_proposal import decode_proposal
+
+FIGURES = ("welfare", "total_welfare", *TERMS)
+NO_SEEDS, NO_ACTIONS = np.zeros(0, np.uint64), np.zeros((0, 0), np.float32)
+FIRST_WAREHOUSE = 2  # among the agents, after the orchestrator and the depot
+STAY = 0  # as `stops`: play nothing
+
+
+@entry
+def play_orchestrator(
+    worlds: World, first: int, end: int, seeds: Any, actions: Any, scratch: Any, out: Any, figures: Any
+) -> None:
+    """Starts the worlds if there are seeds, plays a round if there are actions, and in any case observes."""
+    for index in range(first, end):
+        world = nth(worlds, index)
+        if index + 1 < end:
+            start_fetching(world, 3 + 2 * world.rules["warehouses"])
+        keep_fetching(world)
+        if len(seeds) > 0:
+            start_case(world, seeds[index])
+        elif len(actions) > 0:
+            _fetch_round(world)
+            decode_proposal(board_of(world), actions[index], scratch)
+        keep_fetching(world)
+        if len(seeds) + len(actions) > 0:
+            fetch(out[index])
+            play_round(world)
+        keep_fetching(world)
+        arrays.orchestrator_features(board_of(world), out[index], 0)
+        figures[0, index], figures[1, index] = world.clock["welfare"], world.clock["total_welfare"]
+        for term, value in enumerate(numbers(world.terms)):
+            figures[2 + term, index] = value
+
+
+@entry
+def play_seats(
+    worlds: World,
+    first: int,
+    end: int,
+    seeds: Any,
+    given: Any,
+    actions: Any,
+    scratch: Any,
+    stops: int,
+    wanted: Any,
+    out: Any,
+) -> None:
+    """Starts the worlds if there are seeds, decodes, plays on to one of `stops`, and observes.
+
+    `given` and `wanted` say for each agent whether it has an action and gets an observation.
+    `actions` and `out` hold an array for each role, of worlds × its agents × numbers.
+    """
+    for index in range(first, end):
+        world = nth(worlds, index)
+        if index + 1 < end:
+            start_fetching(world, 2 + world.rules["warehouses"])
+        keep_fetching(world)
+        if len(seeds) > 0:
+            start_case(world, seeds[index])
+        _decode(world, given, actions, index, scratch)
+        keep_fetching(world)
+        if stops != STAY:
+            play_until(world, stops)
+        _observe(world, wanted, out, index)
+
+
+@rule
+def _fetch_round(world: World) -> None:
+    """What the long tables hold for this round and the next."""
+    now, order = world.clock["round"], world.hidden["next_order"]
+    fetch(world.orders[order : order + world.demand_rates.size])
+    fetch(world.outlook[now : now + 2])
+    fetch(world.weather[now : now + 2])
+
+
+@rule
+def _decode(world: World, given: Any, actions: Any, index: int, scratch: Any) -> None:
+    if given[0] and world.clock["phase"] == Phase.PROPOSE:
+        decode_proposal(board_of(world), actions[0][index, 0], scratch)
+    if given[1]:
+        array_partners.decode_depot(world, actions[1][index, 0])
+    for site in range(world.rules["warehouses"]):
+        if given[FIRST_WAREHOUSE + site]:
+            array_partners.decode_warehouse(world, site, actions[2][index, site])
+
+
+@rule
+def _observe(world: World, wanted: Any, out: Any, index: int) -> None:
+    if wanted[0]:
+        arrays.orchestrator_features(board_of(world), out[0][index, 0], 0)
+    if wanted[1]:
+        arrays.depot_features(world, out[1][index, 0], 0)
+    for site in range(world.rules["warehouses"]):
+        if wanted[FIRST_WAREHOUSE + site]:
+            arrays.warehouse_features(world, site, out[2][index, site], 0)
+        keep_fetching(world)
+
+
+@entry
+def write_states(worlds: World, out: Any) -> None:
+    for index in range(len(out)):
+        arrays.state_features(nth(worlds, index), out[index], 0)

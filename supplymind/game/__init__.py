@@ -1,0 +1,1 @@
+"""The game and nothing else: its scenario, cases, rules, views and anchors."""

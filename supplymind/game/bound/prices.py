@@ -1,0 +1,41 @@
+"""The least that a scripted giver can ever ask, whatever the orchestrator has done before."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from supplymind.game.rules.codes import Joins
+from supplymind.game.rules.state import World
+
+Array = NDArray[np.float64]
+
+
+def can_be_allies(world: World) -> NDArray[np.bool_]:
+    """[round, giver, receiver]. A coalition counts from the round after it forms."""
+    rules = world.rules
+    possible = rules["coalitions_on"] and 2 * rules["invitation_load"] <= rules["transfer_capacity"]
+    joins = (world.characters["joins"] != Joins.NEVER) & possible
+    return (np.arange(rules["rounds"]) > 0)[:, None, None] & joins[:, None] & joins
+
+
+def lowest_price_levels(world: World, most_help: Array) -> Array:
+    """[round, giver, receiver], as multiples of the book price.
+
+    `most_help` is [round, site]: no more units from elsewhere can be credited as help there and then.
+    """
+    social, characters = world.social, world.characters
+    elsewhere = most_help.sum(axis=1, keepdims=True)
+    trust_gains = social["answered_request_gain"] * most_help + social["fair_deal_gain"] * elsewhere
+    trust = _highest(characters["starting_trust"], trust_gains, social["fade"])
+    goodwill = _highest(social["starting_goodwill"], social["help_gain"] * most_help, social["fade"])
+    level = characters["greed"] * (1 - social["trust_discount"] * trust)
+    level *= 1 - social["goodwill_discount"] * goodwill
+    return level[:, :, None] * (1 - world.rules["coalition_discount"] * can_be_allies(world))
+
+
+def _highest(start: Array, gains: Array, fade: float) -> Array:
+    """A relationship that makes every gain and suffers no loss, as each round opens."""
+    levels = np.zeros(gains.shape) + start
+    for now in range(1, len(levels)):
+        raised = np.minimum(1, levels[now - 1] + gains[now - 1])
+        levels[now] = raised + fade * (start - raised)
+    return levels

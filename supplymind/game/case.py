@@ -1,0 +1,134 @@
+"""One case on the compiled engine, with typed views for every seat."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from supplymind.display import rendering
+from supplymind.game.engine import play
+from supplymind.game.network import network_of
+from supplymind.game.rules.codes import TERMS, Phase
+from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
+from supplymind.game.views import acting, observing, typed
+from supplymind.harness.core import environment
+from supplymind.harness.core.models import Action, View, parse_action
+
+
+def phases_of(agent: str) -> int:
+    """The phases in which an agent acts, as bits."""
+    if agent == ORCHESTRATOR:
+        return AT_PROPOSAL
+    return 1 << Phase.RESPOND | (agent != DEPOT) << Phase.PUBLISH
+
+
+def action_model(agent: str) -> type[Action]:
+    if agent == ORCHESTRATOR:
+        return typed.Proposal
+    return typed.DepotAction if agent == DEPOT else typed.WarehouseAction
+
+
+class Game(environment.Game):
+    """`stops` holds the phases at which it waits for actions; the scripts play the others."""
+
+    scenario: Scenario
+
+    def __init__(self, scenario: Scenario, case_seed: int, stops: int = AT_PROPOSAL) -> None:
+        super().__init__(scenario, case_seed)
+        self.network = network_of(scenario)
+        self.world = self.network.new_world(acting.SPARE_ENTRIES)
+        self.stops = stops | AT_PROPOSAL
+        self.wording: observing.Wording = {}
+        play(self.world, self.stops, True, np.uint64(case_seed))
+
+    @property
+    def phase(self) -> int:
+        return int(self.world.clock["phase"])
+
+    @property
+    def round(self) -> int:
+        return int(self.world.clock["round"])
+
+    @property
+    def done(self) -> bool:
+        return self.phase == Phase.OVER
+
+    def acts(self, agent: str) -> bool:
+        return bool(phases_of(agent) >> self.phase & 1)
+
+    def holder(self, agent: str) -> int:
+        return len(self.network.warehouses) if agent == DEPOT else self.network.site_index[agent]
+
+    def observe(self) -> typed.Observation:
+        return observing.observe_orchestrator(self.network, self.world, self.wording)
+
+    def observe_as(self, agent: str) -> View:
+        if agent == ORCHESTRATOR:
+            return self.observe()
+        if agent == DEPOT:
+            return observing.observe_depot(self.network, self.world, self.wording)
+        return observing.observe_warehouse(self.network, self.world, self.wording, self.holder(agent))
+
+    def check(self, agent: str, action: object) -> acting.Write:
+        """Raises `ActionError`, or returns what writes the action to the buffers, if it counts now."""
+        parsed: Any = parse_action(action_model(agent), action)
+        if not self.acts(agent):
+            return lambda: None
+        if agent == ORCHESTRATOR:
+            return self._check_proposal(parsed)
+        return acting.check_partner_action(self.network, self.world, self.holder(agent), parsed)
+
+    def _check_proposal(self, proposal: typed.Proposal) -> acting.Write:
+        rows = acting.ProposalRows(self.network, proposal, most=len(self.world.entries))
+
+        def write() -> None:
+            rows.write(self.world)
+            self.wording = rows.wording
+
+        return write
+
+    def advance(self) -> None:
+        """Plays what the buffers hold."""
+        play(self.world, self.stops, False, _NO_SEED)
+
+    def step(self, action: typed.Proposal) -> tuple[float, dict[str, Any]]:
+        self._check_proposal(action)()
+        self.advance()
+        info: dict[str, Any] = {"terms": dict(zip(TERMS, self.world.terms.item(), strict=True))}
+        if self.done:
+            info["local_utilities"] = self.total_utilities()
+        return float(self.world.clock["welfare"]), info
+
+    def total_utilities(self) -> dict[str, float]:
+        """Privileged until the end: a warehouse's utility gives its orders away."""
+        partners = dict(zip(self.network.holders, self.world.utilities["total"].tolist(), strict=True))
+        partners[ORCHESTRATOR] = float(self.world.clock["total_welfare"])
+        return {agent: partners[agent] for agent in self.network.agents}
+
+    def metrics(self) -> dict[str, float]:
+        records, clock = self.world.records, self.world.clock
+        served, lost, asked, accepted = (
+            int(records[name].sum()) for name in ("served", "lost", "asked", "accepted")
+        )
+        return {
+            "fill_rate": served / (served + lost) if served + lost else 1.0,
+            "acceptance_rate": accepted / asked if asked else float("nan"),
+            "illegal_entries": float(clock["illegal_entries"]),
+            "compensation_paid": float(clock["spent"]),
+            **dict(zip(TERMS, self.world.totals.item(), strict=True)),
+        }
+
+    def narrate(self) -> list[str]:
+        return rendering.narrate(self.observe())
+
+    def render_text(self) -> str:
+        return rendering.as_text(self.observe())
+
+    def render_image(self) -> NDArray[np.uint8]:
+        from supplymind.display.picture import as_image
+
+        return as_image(self.network, self.observe())
+
+
+_NO_SEED = np.uint64(0)

@@ -1,0 +1,18 @@
+"""The compiled call behind a typed game. It stands apart so that an edit to a view compiles nothing anew."""
+
+from typing import Any
+
+from supplymind.compiled.functions import entry
+from supplymind.game.generator import start_case
+from supplymind.game.rules.codes import Phase
+from supplymind.game.rules.round import play_until
+from supplymind.game.rules.state import World
+
+
+@entry
+def play(world: World, stops: int, new_case: bool, seed: Any) -> None:
+    """Plays the current phase, or starts a case, and goes on until a phase that is in `stops`."""
+    if new_case:
+        start_case(world, seed)
+    if not (new_case and stops >> Phase.PUBLISH & 1):
+        play_until(world, stops)

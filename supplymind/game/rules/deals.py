@@ -1,0 +1,154 @@
+"""Steps 4 to 7: answers are given, and goods, drivers and money move."""
+
+from supplymind.compiled.functions import rule
+from supplymind.game.rules.codes import NOBODY, Kind, Reason, Status
+from supplymind.game.rules.facts import book_price, is_drained, is_drivers
+from supplymind.game.rules.proposals import is_request_to_give
+from supplymind.game.rules.relationships import react_to_answer, remember_deal
+from supplymind.game.rules.state import Row, World, board_of
+from supplymind.game.rules.stock import dispatch, move_stock
+
+
+@rule
+def _is_pending(entry: Row, kind: int) -> bool:
+    return entry["kind"] == kind and entry["status"] == Status.PENDING
+
+
+@rule
+def _take_answer(world: World, index: int) -> bool:
+    entry, answer = world.entries[index], world.answers[index]
+    accepted = answer["reason"] == Reason.NONE
+    entry["status"] = Status.ACCEPTED if accepted else Status.REJECTED
+    entry["reason"], entry["counter"] = answer["reason"], 0.0 if accepted else answer["counter"]
+    return accepted
+
+
+@rule
+def ship_from_depot(world: World) -> None:
+    board, rules, depot = board_of(world), world.rules, world.rules["warehouses"]
+    for index in range(world.clock["entries"]):
+        entry = world.entries[index]
+        if _is_pending(entry, Kind.REPLENISHMENT) and _take_answer(world, index):
+            route = world.routes[depot, entry["target"]]
+            truck = 0
+            while world.trucks[truck] > world.clock["round"]:
+                truck += 1
+            world.trucks[truck] = world.clock["round"] + 2 * route["rounds"]
+            move_stock(board, depot, entry["target"], entry["good"], entry["units"], entry["marks"])
+            _charge_depot(world, rules["truck_trip_cost"] + route["unit_cost"] * entry["units"])
+            worth = book_price(board, entry["good"]) * entry["units"]
+            world.utilities[depot]["last"] += worth
+            world.utilities[entry["target"]]["last"] -= worth
+
+
+@rule
+def procure(world: World) -> None:
+    lead, depot = world.rules["procurement_rounds"], world.rules["warehouses"]
+    for sku in range(world.rules["skus"]):
+        units = 0
+        for index in range(world.clock["entries"]):
+            entry = world.entries[index]
+            if _is_pending(entry, Kind.PROCUREMENT) and entry["good"] == sku and _take_answer(world, index):
+                units += entry["units"]
+        if units > 0:
+            dispatch(board_of(world), depot, sku, units, world.clock["round"] + lead, NOBODY, 0, lead)
+            _charge_depot(world, world.skus[sku]["procurement_cost"] * units)
+
+
+@rule
+def _charge_depot(world: World, cost: float) -> None:
+    world.terms["central_replenishment_cost"] += cost
+    world.utilities[world.rules["warehouses"]]["last"] -= cost
+
+
+@rule
+def approve_offer_matches(world: World) -> None:
+    """An offer is binding, so nobody is asked."""
+    for index in range(world.clock["entries"]):
+        if _is_pending(world.entries[index], Kind.OFFER_MATCH):
+            world.entries[index]["status"] = Status.ACCEPTED
+
+
+@rule
+def hear_warehouses(world: World) -> None:
+    for index in range(world.clock["entries"]):
+        entry = world.entries[index]
+        if _is_pending(entry, Kind.INVITATION):
+            _take_answer(world, index)
+        elif is_request_to_give(entry) and entry["status"] == Status.PENDING:
+            _take_answer(world, index)
+            _update_track_record(world, entry)
+            react_to_answer(world, entry, world.answers[index]["reservation"])
+
+
+@rule
+def _update_track_record(world: World, entry: Row) -> None:
+    record, worth = (
+        world.records[entry["source"]],
+        book_price(board_of(world), entry["good"]) * entry["units"],
+    )
+    record["asked"] += 1
+    if entry["status"] == Status.ACCEPTED:
+        record["accepted"] += 1
+        record["accepted_price"] = entry["price"] / worth
+    elif entry["reason"] == Reason.PRICE_TOO_LOW:
+        record["refused_price"] = entry["price"] / worth
+    if entry["counter"] > 0:
+        record["quoted_price"] = entry["counter"] / worth
+
+
+@rule
+def move_goods(world: World) -> None:
+    for kind in (Kind.OFFER_MATCH, Kind.TRANSFER, Kind.LOAN):
+        for index in range(world.clock["entries"]):
+            entry = world.entries[index]
+            if entry["kind"] == kind and entry["status"] == Status.ACCEPTED:
+                if is_drivers(board_of(world), entry["good"]):
+                    _lend_drivers(world, entry)
+                else:
+                    _transfer_stock(world, entry)
+                _pay(world, entry)
+                remember_deal(world, entry)
+
+
+@rule
+def _transfer_stock(world: World, entry: Row) -> None:
+    board, source, target, sku, units = (
+        board_of(world),
+        entry["source"],
+        entry["target"],
+        entry["good"],
+        entry["units"],
+    )
+    move_stock(board, source, target, sku, units, entry["marks"])
+    world.terms["transfer_cost"] += world.routes[source, target]["unit_cost"] * units
+    world.utilities[target]["last"] -= book_price(board, sku) * units
+    shelf = world.shelves[source, sku]
+    shelf["given"] = units + (shelf["given"] if is_drained(board, source, sku) else 0)
+    shelf["drained_until"] = world.clock["round"] + world.rules["drained_rounds"]
+
+
+@rule
+def _lend_drivers(world: World, entry: Row) -> None:
+    route, drivers = world.routes[entry["source"], entry["target"]], entry["units"]
+    lender, borrower = world.sites[entry["source"]], world.sites[entry["target"]]
+    lender["free_drivers"] -= drivers
+    lender["lent_drivers"] += drivers
+    if route["rounds"] == 0:
+        borrower["free_drivers"] += drivers
+        borrower["borrowed_drivers"] += drivers
+    loan = world.loans[world.clock["loans"]]
+    world.clock["loans"] += 1
+    loan["drivers"], loan["source"], loan["target"] = drivers, entry["source"], entry["target"]
+    loan["arrives"] = world.clock["round"] + route["rounds"]
+    loan["returns"] = loan["arrives"] + world.rules["loan_rounds"]
+    world.terms["transfer_cost"] += route["driver_cost"] * drivers
+
+
+@rule
+def _pay(world: World, entry: Row) -> None:
+    """Money moves between the budget and a site's utility. No welfare term sees it."""
+    if world.rules["budget_on"]:
+        world.clock["budget"] = max(0.0, world.clock["budget"] - entry["price"])
+    world.clock["spent"] += entry["price"]
+    world.utilities[entry["source"]]["last"] += entry["price"]

@@ -1,0 +1,168 @@
+"""The scenario format: what a built-in task's file and a user's own both say."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+import networkx as nx
+from pydantic import Field, field_validator, model_validator
+
+from supplymind.game.scenario import checks, graphs
+from supplymind.game.scenario.personalities import PRESETS, Personality
+from supplymind.game.scenario.sections import (
+    BY_SKU,
+    DEPOT,
+    DRIVERS,
+    MOST_ROADS,
+    MOST_ROUNDS,
+    MOST_SKUS,
+    MOST_WAREHOUSES,
+    ORCHESTRATOR,
+    Bargaining,
+    Budget,
+    Coalitions,
+    Depot,
+    Disruption,
+    Drivers,
+    Forecast,
+    Name,
+    Order,
+    Penalties,
+    Relationships,
+    Road,
+    Series,
+    Shocks,
+    Sku,
+    Supply,
+    Switches,
+    Transport,
+    Warehouse,
+)
+from supplymind.harness.core import models
+from supplymind.harness.core.models import Settings
+from supplymind.harness.errors import ScenarioError, unknown
+from supplymind.history.source import History
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["DEPOT", "DRIVERS", "ORCHESTRATOR", "Scenario"]
+
+
+class Scenario(models.Scenario):
+    sources: ClassVar[dict[str, type[Settings]]] = {"history": History}
+
+    environment: Literal["supplymind"] = "supplymind"
+    rounds: int = Field(ge=1, le=MOST_ROUNDS)
+    skus: dict[Name, Sku] = Field(min_length=1, max_length=MOST_SKUS)
+    warehouses: dict[Name, Warehouse] = Field(min_length=1, max_length=MOST_WAREHOUSES)
+    roads: list[Road] = Field(max_length=MOST_ROADS)
+    personalities: dict[Name, Personality] = Field(
+        PRESETS, max_length=100, description="Added to the presets."
+    )
+    mix: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = dict.fromkeys(PRESETS, 1.0)
+    supply: Supply = Supply()
+    transport: Transport = Transport()
+    drivers: Drivers = Drivers()
+    depot: Depot = Depot()
+    budget: Budget = Budget()
+    shocks: Shocks = Shocks()
+    forecast: Forecast = Forecast()
+    bargaining: Bargaining = Bargaining()
+    relationships: Relationships = Relationships()
+    coalitions: Coalitions = Coalitions()
+    penalties: Penalties = Penalties()
+    switches: Switches = Switches()
+    orders: list[Order] | None = Field(None, max_length=1_000_000, description="If listed, none are drawn.")
+    disruptions: list[Disruption] = Field([], max_length=10_000, description="On top of those drawn.")
+    recorded_demand: dict[str, dict[str, Series]] | None = Field(
+        None, repr=False, description="By warehouse and SKU, as `history` fills it in. No orders are drawn."
+    )
+
+    @classmethod
+    def from_history(cls, orders: "str | Path | pd.DataFrame", **settings: Any) -> Self:
+        """From a CSV file or a DataFrame. `settings` are those of a file's `history`, and any fields."""
+        keywords = [name for name in (*History.model_fields, *cls.model_fields) if name != "file"]
+        if wrong := sorted(settings.keys() - keywords):
+            raise ScenarioError(unknown("keyword", wrong[0], keywords))
+        history = {name: settings.pop(name) for name in History.model_fields if name in settings}
+        name = Path(orders).stem[:100] if isinstance(orders, str | Path) else "history"
+        fields = {"environment": "supplymind", "name": name, "history": history | {"file": orders}}
+        return cls.parse(cls.combined({}, fields | settings, Path()))
+
+    @classmethod
+    def combined(cls, base: Mapping[str, Any], changes: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        changes = dict(changes)
+        if isinstance(graph := changes.get("roads"), nx.Graph):
+            changes = graphs.as_fields(changes)
+            sites = base.get("warehouses", {}).items()
+            base = {**base, "warehouses": {name: site for name, site in sites if name in map(str, graph)}}
+        if "history" in changes:
+            from supplymind.history.sizing import sized_from_history
+
+            base = sized_from_history(changes.pop("history"), base, changes, folder)
+        return super().combined(_without_mentions(base, changes), changes, folder)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_graph(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and isinstance(given.get("roads"), nx.Graph):
+            return graphs.as_fields(given)
+        return given
+
+    @field_validator("personalities", mode="before")
+    @classmethod
+    def _add_presets(cls, given: Any) -> Any:
+        presets = {name: preset.model_dump() for name, preset in PRESETS.items()}
+        return models.merged(presets, given) if isinstance(given, Mapping) else given
+
+    def graph(self) -> nx.Graph:
+        """The road network, with each road's `km`. Of two parallel roads, the shorter counts."""
+        graph = nx.Graph()
+        graph.add_nodes_from([*self.warehouses, DEPOT])
+        for road in sorted(self.roads, key=lambda road: -road.km):
+            graph.add_edge(*road.between, km=road.km)
+        return graph
+
+    def demand_rate(self, warehouse: str, sku: str) -> float:
+        """Mean units a round, without shocks."""
+        site = self.warehouses[warehouse]
+        return site.demand.get(sku, site.size * self.skus[sku].demand)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        checks.check(self)
+        return self
+
+
+def _without_mentions(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`base` without the roads, orders and figures of the warehouses and SKUs that `changes` drops."""
+    sites, skus = _dropped(changes.get("warehouses")), _dropped(changes.get("skus"))
+    if "roads" not in base or not (sites or skus):
+        return base
+
+    def kept(by_sku: Mapping[str, Any]) -> dict[str, Any]:
+        return {sku: entry for sku, entry in by_sku.items() if sku not in skus}
+
+    rest = dict(base)
+    rest["roads"] = [road for road in base["roads"] if sites.isdisjoint(road["between"])]
+    rest["warehouses"] = {
+        name: site | {field: kept(site[field]) for field in BY_SKU if field in site}
+        for name, site in base["warehouses"].items()
+    }
+    for field in ("orders", "disruptions"):
+        if listed := base.get(field):
+            rest[field] = [
+                each for each in listed if each["warehouse"] not in sites and each.get("sku") not in skus
+            ]
+    if recorded := base.get("recorded_demand"):
+        rest["recorded_demand"] = {
+            name: kept(by_sku) for name, by_sku in recorded.items() if name not in sites
+        }
+    return rest
+
+
+def _dropped(entries: Any) -> set[str]:
+    return (
+        {name for name, entry in entries.items() if entry is None} if isinstance(entries, Mapping) else set()
+    )

@@ -1,0 +1,161 @@
+"""From the orchestrator's typed observation back to a board, so that a policy can use the public rules."""
+
+from operator import attrgetter
+
+from supplymind.game.names import Names
+from supplymind.game.network import fill
+from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason, Status
+from supplymind.game.rules.proposals import screen_proposal
+from supplymind.game.rules.state import TRACK_RECORD, Board
+from supplymind.game.views.acting import SPARE_ENTRIES, ProposalRows
+from supplymind.game.views.observing import entries
+from supplymind.game.views.typed import Entry, Observation, Proposal, Stock
+from supplymind.harness.core.models import parse_action
+
+_RECORD = attrgetter(*TRACK_RECORD.names or ())
+
+
+def screen(observation: Observation, proposal: object) -> list[Entry]:
+    """Each entry as the engine would find it: "pending", or "illegal" with an explanation.
+
+    A malformed proposal raises `ActionError`, as it would when played.
+    """
+    rebuilt = RebuiltBoard(observation)
+    rows = ProposalRows(rebuilt, parse_action(Proposal, proposal), most=len(rebuilt.board.entries))
+    rows.write(rebuilt.board)
+    screen_proposal(rebuilt.board)
+    return [Entry.model_validate(entry) for entry in entries(rebuilt, rebuilt.board, rows.wording)]
+
+
+class RebuiltBoard(Names):
+    """A board with its names. It is made once for an episode, and `show` brings it up to date."""
+
+    def __init__(self, observation: Observation) -> None:
+        super().__init__(observation.warehouses, observation.rules.skus)
+        self._holder_index = {name: index for index, name in enumerate(self.holders)}
+        self._good_index = {name: index for index, name in enumerate(self.goods)}
+        self._allocate(observation)
+        self.show(observation)
+
+    def _allocate(self, observation: Observation) -> None:
+        rules, sites, skus = observation.rules, len(self.warehouses), len(self.skus)
+        trucks = len(observation.depot.trucks_free_from)
+        sizes = {
+            "warehouses": sites,
+            "holders": sites + 1,
+            "skus": skus,
+            "goods": skus + 1,
+            "lots": max(sku.shelf_life or 1 for sku in rules.skus.values()),
+            "trucks": trucks,
+            "shipments": 2 * len(observation.shipments) + 16,
+            "loans": 2 * len(observation.loans) + 16,
+            "entries": trucks + skus + rules.deals_per_round + sites * skus + sites + 2 + SPARE_ENTRIES,
+        }
+        board = self.board = Board.allocate(sizes)
+        fill(
+            board.rules,
+            dict(rules),
+            rounds=observation.total_rounds,
+            warehouses=sites,
+            skus=skus,
+            starting_budget=0,
+        )
+        for row, facts in zip(board.skus, rules.skus.values(), strict=True):
+            fill(row, dict(facts), shelf_life=facts.shelf_life or 0)
+        for source, routes in rules.routes.items():
+            for target, route in routes.items():
+                fill(board.routes[self._holder_index[source], self.site_index[target]], dict(route))
+        for w, (name, site) in enumerate(observation.warehouses.items()):
+            board.own_drivers[w] = site.own_drivers
+            for k, sku in enumerate(self.skus):
+                fill(board.supply[w, k], dict(rules.suppliers[name][sku]), starting_units=0)
+
+    def show(self, observation: Observation) -> None:
+        """The origins of lots and who was drained stay unknown: no view shows them."""
+        if len(observation.shipments) > len(self.board.shipments) or len(observation.loans) > len(
+            self.board.loans
+        ):
+            self._allocate(observation)
+        self.board.state[:] = 0
+        self.board.clock["round"], self.board.clock["budget"] = observation.round, observation.budget or 0.0
+        self.board.clock["phase"] = Phase[observation.phase.upper()]
+        fill(self.board.terms, dict(observation.feedback.terms))
+        self.board.records[:] = [_RECORD(record) for record in observation.track_records.values()]
+        self.board.trucks[:] = observation.depot.trucks_free_from
+        self._show_sites(observation)
+        self._show_market(observation)
+        self._show_answers(observation)
+
+    def _show_sites(self, observation: Observation) -> None:
+        board, now = self.board, observation.round
+        last_rounds = {coalition.coalition_id: coalition.last_round for coalition in observation.coalitions}
+        shelves = []
+        for w, site in enumerate(observation.warehouses.values()):
+            row = board.sites[w]
+            row["free_drivers"], row["absent_drivers"] = site.free_drivers, site.absent_drivers
+            row["lent_drivers"], row["borrowed_drivers"] = site.lent_drivers, site.borrowed_drivers
+            row["supplier_down"] = site.supplier_down
+            row["coalition"] = NOBODY if site.coalition_id is None else site.coalition_id
+            row["coalition_last_round"] = last_rounds.get(row["coalition"], 0)
+            for k, shelf in enumerate(site.stock.values()):
+                report = shelf.reported_waiting, shelf.reported_expiring, shelf.reported_expected
+                lots = self._show_lots(w, k, shelf, now)
+                shelves.append(
+                    (shelf.units, shelf.inbound, lots, shelf.supply_soon, *report, shelf.served, shelf.lost)
+                )
+        for k, stock in enumerate(observation.depot.stock.values()):
+            shelves.append((stock.units, stock.inbound, self._show_lots(-1, k, stock, now), 0, 0, 0, 0, 0, 0))
+        fields = [
+            "units",
+            "inbound",
+            "lots",
+            "supply_soon",
+            "waiting",
+            "expiring",
+            "expected",
+            "served",
+            "lost",
+        ]
+        board.shelves.reshape(-1)[fields] = shelves
+
+    def _show_lots(self, holder: int, sku: int, stock: Stock, now: int) -> int:
+        by_age = list(enumerate(stock.units_by_age or [stock.units]))
+        lots = [(units, now - age, NOBODY, 0) for age, units in reversed(by_age) if units]
+        if lots:
+            self.board.lots[holder, sku, : len(lots)] = lots
+        return len(lots)
+
+    def _show_market(self, observation: Observation) -> None:
+        board, holders, goods = self.board, self._holder_index, self._good_index
+        for offer in observation.offers:
+            signal = board.signals[holders[offer.warehouse_id], goods[offer.sku]]
+            signal["offer"], signal["ask"] = offer.units, offer.ask
+        for request in observation.requests:
+            board.signals[holders[request.warehouse_id], goods[request.sku]]["request"] = request.units
+        board.clock["shipments"] = len(observation.shipments)
+        for index, load in enumerate(observation.shipments):
+            origin, target = holders.get(load.source or "", NOBODY), holders[load.target]
+            board.shipments[index] = load.units, 0, origin, target, goods[load.sku], load.arrives, 0
+        board.clock["loans"] = len(observation.loans)
+        for index, loan in enumerate(observation.loans):
+            source, target = holders[loan.source], holders[loan.target]
+            board.loans[index] = loan.drivers, source, target, loan.arrives, loan.returns
+
+    def _show_answers(self, observation: Observation) -> None:
+        answers, holders = observation.feedback.answers, self._holder_index
+        self.board.clock["entries"] = len(answers)
+        for index, entry in enumerate(answers):
+            self.board.entries[index] = (
+                entry.units,
+                entry.compensation,
+                entry.counter_price or 0.0,
+                holders.get(entry.source or "", NOBODY),
+                holders.get(entry.target or "", NOBODY),
+                len(entry.members)
+                if entry.kind == "coalition"
+                else self._good_index.get(entry.sku or "", NOBODY),
+                Kind[entry.kind.upper()],
+                Status[entry.status.upper()],
+                Reason[(entry.reason or "none").upper()],
+                0,
+            )

@@ -1,0 +1,309 @@
+"""Builds typed observations. The orchestrator's is built from the board alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from supplymind.game.names import Names
+from supplymind.game.network import Network
+from supplymind.game.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
+from supplymind.game.rules.state import TRACK_RECORD, TRAITS, Board, World
+from supplymind.game.scenario import DEPOT, ORCHESTRATOR
+from supplymind.game.views import typed
+from supplymind.game.views.explanations import explain
+from supplymind.game.views.unvalidated import assembler
+
+# What the engine has no number for, by entry: a note's text, and names that it does not know.
+Wording = Mapping[int, Mapping[str, Any]]
+
+PHASES, KINDS, STATUSES, REASONS, CHANGES = (
+    [code.name.lower() for code in codes] for codes in (Phase, Kind, Status, Reason, Membership)
+)
+
+
+def observe_orchestrator(network: Network, board: Board, wording: Wording) -> typed.Observation:
+    return assembler(typed.Observation)(orchestrator_fields(network, board, wording))
+
+
+def orchestrator_fields(network: Network, board: Board, wording: Wording) -> dict[str, Any]:
+    """Nothing validates these, so they come in the model's order, each of the very type that it states."""
+    clock, shelves, names = board.clock, board.shelves.tolist(), TRACK_RECORD.names or ()
+    records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
+    return _public(network, board, ORCHESTRATOR, shelves) | {
+        "budget": float(clock["budget"]) if board.rules["budget_on"] else None,
+        "depot": _depot(network, board, shelves),
+        "track_records": dict(zip(network.warehouses, records, strict=True)),
+        "feedback": {
+            "reward": float(clock["welfare"]),
+            "total_reward": float(clock["total_welfare"]),
+            "terms": dict(zip(TERMS, board.terms.item(), strict=True)),
+            "answers": entries(network, board, wording),
+            "membership_changes": membership_changes(network, board),
+        },
+    }
+
+
+def observe_depot(network: Network, world: World, wording: Wording) -> typed.DepotObservation:
+    shelves = world.shelves.tolist()
+    return typed.DepotObservation.model_validate(
+        _public(network, world, DEPOT, shelves)
+        | {
+            "depot": _depot(network, world, shelves),
+            "reserve_share": world.hidden["depot_reserve"],
+            "proposals": _addressed(network, world, wording, len(network.warehouses)),
+            "last_utility": world.utilities[-1]["last"],
+        }
+    )
+
+
+def observe_warehouse(
+    network: Network, world: World, wording: Wording, site: int
+) -> typed.WarehouseObservation:
+    character, name = world.characters[site], network.warehouses[site]
+    queue = world.queues[site, : world.minds[site]["queued"]][["sku", "left", "value", "due", "expiry"]]
+    needs = world.needs[site, :-1][["waiting", "expiring", "forecast", "safety"]].tolist()
+    goodwill = dict(zip(network.warehouses, world.goodwill[site].tolist(), strict=True))
+    del goodwill[name]
+    return typed.WarehouseObservation.model_validate(
+        _public(network, world, name, world.shelves.tolist())
+        | {
+            "personality": list(network.scenario.personalities)[character["personality"]],
+            "traits": {trait: character[trait] for trait in TRAITS},
+            "trust": world.minds[site]["trust"],
+            "goodwill": goodwill,
+            "orders": [
+                {
+                    "order_id": place,
+                    "sku": network.skus[sku],
+                    "units": left,
+                    "value": value,
+                    "due": due,
+                    "expiry": expiry,
+                }
+                for place, (sku, left, value, due, expiry) in enumerate(queue.tolist())
+            ],
+            "needs": {
+                sku: dict(zip(typed.Need.model_fields, need, strict=True))
+                for sku, need in zip(network.skus, needs, strict=True)
+            },
+            "proposals": _addressed(network, world, wording, site),
+            "last_utility": world.utilities[site]["last"],
+        }
+    )
+
+
+def addressed_to(board: Board, holder: int) -> list[int]:
+    """The entries that wait for this warehouse's or the depot's answer."""
+    answered = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.TRANSFER, Kind.LOAN, Kind.INVITATION)
+    rows = board.entries[: board.clock["entries"]][["source", "kind", "status"]].tolist()
+    return [
+        index
+        for index, (source, kind, status) in enumerate(rows)
+        if source == holder and kind in answered and status == Status.PENDING
+    ]
+
+
+def _addressed(network: Network, board: Board, wording: Wording, holder: int) -> list[dict[str, Any]]:
+    everything = entries(network, board, wording)
+    return [everything[index] for index in addressed_to(board, holder)]
+
+
+def entries(names: Names, board: Board, wording: Wording) -> list[dict[str, Any]]:
+    rows, described = board.entries[: board.clock["entries"]].tolist(), []
+    holders, goods = [*names.holders, None], [*names.goods, None]  # NOBODY is the last
+    members: list[Any] = []
+    note = ""
+    for index, (units, price, counter, source, target, good, kind, status, reason, _) in enumerate(rows):
+        social = kind >= Kind.COALITION
+        if kind == Kind.COALITION:
+            invited = range(index + 1, index + 1 + good)
+            members = [wording.get(row, {}).get("source", holders[rows[row][3]]) for row in invited]
+            note = wording.get(index, {}).get("note", "")
+        entry = {
+            "proposal_id": index,
+            "kind": KINDS[kind],
+            "source": None if kind in (Kind.PROCUREMENT, Kind.DEFERRAL, Kind.COALITION) else holders[source],
+            "target": None if social else holders[target],
+            "sku": None if social else goods[good],
+            "units": units,
+            "compensation": price,
+            "status": STATUSES[status],
+            "reason": REASONS[reason] if reason else None,
+            "explanation": None,
+            "counter_price": counter or None,
+            "members": members if social else [],
+            "note": note if social else "",
+            **wording.get(index, {}),
+        }
+        if reason:
+            entry["explanation"] = explain(Reason(reason), entry, names, board.rules)
+        described.append(entry)
+    return described
+
+
+def membership_changes(network: Network, board: Board) -> list[dict[str, Any]]:
+    changes, coalitions = board.sites["membership"].tolist(), board.sites["membership_of"].tolist()
+    return [
+        {"warehouse_id": name, "coalition_id": coalition, "change": CHANGES[change]}
+        for name, change, coalition in zip(network.warehouses, changes, coalitions, strict=True)
+        if change
+    ]
+
+
+def _public(network: Network, board: Board, agent: str, shelves: list[Any]) -> dict[str, Any]:
+    offers, requests = _signals(network, board)
+    holders = [*network.holders, None]
+    shipments: dict[tuple[int, int, int, int], int] = {}
+    for units, _, origin, target, sku, arrives, _ in board.shipments[: board.clock["shipments"]].tolist():
+        shipments[origin, target, sku, arrives] = units + shipments.get((origin, target, sku, arrives), 0)
+    return {
+        "task_id": network.scenario.name,
+        "agent": agent,
+        "round": int(board.clock["round"]),
+        "total_rounds": network.scenario.rounds,
+        "phase": PHASES[board.clock["phase"]],
+        "rules": network.remembered("typed rules", lambda: _rules(network, board)),
+        "warehouses": _sites(network, board, shelves),
+        "offers": offers,
+        "requests": requests,
+        "shipments": [
+            {
+                "source": holders[origin],
+                "target": holders[target],
+                "sku": network.skus[sku],
+                "units": units,
+                "arrives": arrives,
+            }
+            for (origin, target, sku, arrives), units in shipments.items()
+            if units
+        ],
+        "loans": [
+            {
+                "source": holders[source],
+                "target": holders[target],
+                "drivers": drivers,
+                "arrives": arrives,
+                "returns": returns,
+            }
+            for drivers, source, target, arrives, returns in board.loans[: board.clock["loans"]].tolist()
+        ],
+        "coalitions": _coalitions(network, board),
+    }
+
+
+def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]:
+    now, skus, lives = int(board.clock["round"]), network.skus, network.shelf_lives
+    sites = {}
+    for w, (free, absent, lent, borrowed, coalition, _, _, _, down) in enumerate(board.sites.tolist()):
+        stock = {
+            skus[k]: {
+                "units": units,
+                "units_by_age": _units_by_age(network, board, w, k, lots, now) if lives[k] else [],
+                "inbound": inbound,
+                "supply_soon": soon,
+                "reported_waiting": waiting,
+                "reported_expiring": expiring,
+                "reported_expected": expected,
+                "served": served,
+                "lost": lost,
+            }
+            for k, (units, inbound, lots, soon, waiting, expiring, expected, served, lost, *_) in enumerate(
+                shelves[w]
+            )
+        }
+        sites[network.warehouses[w]] = {
+            "stock": stock,
+            "own_drivers": free + absent + lent - borrowed,
+            "free_drivers": free,
+            "absent_drivers": absent,
+            "lent_drivers": lent,
+            "borrowed_drivers": borrowed,
+            "supplier_down": down,
+            "coalition_id": None if coalition == NOBODY else coalition,
+        }
+    return sites
+
+
+def _units_by_age(network: Network, board: Board, holder: int, sku: int, lots: int, now: int) -> list[int]:
+    by_age = [0] * network.shelf_lives[sku]
+    if lots:
+        for units, born, _, _ in board.lots[holder, sku, :lots].tolist():
+            by_age[now - born] += units
+    return by_age
+
+
+def _depot(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]:
+    now, trucks = int(board.clock["round"]), board.trucks.tolist()
+    stock = {
+        network.skus[k]: {
+            "units": units,
+            "units_by_age": _units_by_age(network, board, -1, k, lots, now) if network.shelf_lives[k] else [],
+            "inbound": inbound,
+        }
+        for k, (units, inbound, lots, *_) in enumerate(shelves[-1])
+    }
+    return {"stock": stock, "free_trucks": sum(back <= now for back in trucks), "trucks_free_from": trucks}
+
+
+def _signals(network: Network, board: Board) -> tuple[list[Any], list[Any]]:
+    offers, requests = [], []
+    names = network.remembered("signal names", lambda: _signal_names(network))
+    posted = (board.signals[field].ravel().tolist() for field in ("offer", "ask", "request"))
+    for (site, sku, offer_id, request_id), offer, ask, request in zip(names, *posted, strict=False):
+        if offer:
+            offers.append(
+                {"signal_id": offer_id, "warehouse_id": site, "sku": sku, "units": offer, "ask": ask}
+            )
+        if request:
+            requests.append({"signal_id": request_id, "warehouse_id": site, "sku": sku, "units": request})
+    return offers, requests
+
+
+def _signal_names(names: Names) -> list[tuple[str, str, str, str]]:
+    return [
+        (site, good, f"{site}:offer:{good}", f"{site}:request:{good}")
+        for site in names.warehouses
+        for good in names.goods
+    ]
+
+
+def _coalitions(network: Network, board: Board) -> list[dict[str, Any]]:
+    coalitions: dict[int, dict[str, Any]] = {}
+    ids, last_rounds = board.sites["coalition"].tolist(), board.sites["coalition_last_round"].tolist()
+    for name, coalition, last_round in zip(network.warehouses, ids, last_rounds, strict=True):
+        if coalition != NOBODY:
+            coalitions.setdefault(
+                coalition, {"coalition_id": coalition, "members": [], "last_round": last_round}
+            )
+            coalitions[coalition]["members"].append(name)
+    return list(coalitions.values())
+
+
+def _rules(network: Network, board: Board) -> typed.Rules:
+    def route(source: int, target: int) -> dict[str, Any]:
+        return _named(board.routes[source, target]) | {"km": network.km[source, target]}
+
+    sites = list(enumerate(network.warehouses))
+    return typed.Rules.model_validate(
+        _named(board.rules)
+        | {
+            "skus": {
+                name: dict(sku, typical_units=typical)
+                for (name, sku), typical in zip(
+                    network.scenario.skus.items(), board.skus["typical_units"].tolist(), strict=True
+                )
+            },
+            "roads": list(network.graph.edges),
+            "routes": {
+                source: {target: route(s, t) for t, target in sites if s != t}
+                for s, source in enumerate(network.holders)
+            },
+            "suppliers": {
+                site: {sku: _named(board.supply[w, k]) for k, sku in enumerate(network.skus)}
+                for w, site in sites
+            },
+        }
+    )
+
+
+def _named(row: Any) -> dict[str, Any]:
+    return dict(zip(row.dtype.names, row.item(), strict=True))

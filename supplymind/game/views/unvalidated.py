@@ -1,0 +1,52 @@
+"""Turns nested dicts into views without validating them, in half the time.
+
+Only for what the engine's own code has just built: every field present, in order, and of its very type.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, get_args, get_origin
+
+from supplymind.harness.core.models import View
+
+
+class _Blank(View):
+    """A view that is not frozen yet, and so is filled at the speed of a plain object."""
+
+    __setattr__, __delattr__ = object.__setattr__, object.__delattr__  # Python keeps the two in one slot
+
+
+@cache
+def assembler(model: type[View]) -> Callable[[dict[str, Any]], Any]:
+    """Like `model_construct`, but for nested views too, and it keeps the dict instead of copying it."""
+    given, new = set(model.model_fields), object.__new__
+    nested = [(name, part) for name, field in model.model_fields.items() if (part := _of(field.annotation))]
+
+    def assemble(fields: dict[str, Any]) -> Any:
+        view: Any = new(_Blank)
+        view.__dict__, view.__pydantic_fields_set__ = fields, given
+        view.__pydantic_extra__ = view.__pydantic_private__ = None
+        view.__class__ = model
+        return view
+
+    def assemble_nested(fields: dict[str, Any]) -> Any:
+        if type(fields) is model:  # kept from an earlier round
+            return fields
+        for name, part in nested:
+            fields[name] = part(fields[name])
+        return assemble(fields)
+
+    return assemble_nested if nested else assemble
+
+
+def _of(annotation: Any) -> Callable[[Any], Any] | None:
+    """None for a type that holds no view."""
+    container = get_origin(annotation)
+    if container is None:
+        return assembler(annotation) if issubclass(annotation, View) else None
+    item = _of(get_args(annotation)[-1]) if container in (list, dict) else None
+    if item is None:
+        return None
+    if container is list:
+        return lambda items: list(map(item, items))
+    return lambda items: {key: item(value) for key, value in items.items()}

@@ -1,0 +1,1 @@
+"""What the Gymnasium and PettingZoo envs of every environment share."""

@@ -1,0 +1,127 @@
+"""What native batch envs share: seeding and auto-reset for episodes that all end on the same step."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from supplymind.harness.core import pools
+from supplymind.harness.core.tasks import Task
+from supplymind.harness.errors import UsageError, check_count, unknown
+
+MOST_ENVS = 1_000_000
+
+Seeds = NDArray[np.uint64]
+Observations = NDArray[np.float32]
+Rewards = NDArray[np.float64]
+Infos = dict[str, Any]
+
+
+class LockstepEnv(VectorEnv, ABC):
+    """Env `i` plays the cases that a single env would, from the same seed."""
+
+    # Gymnasium reads this from the class; an instance states its own mode.
+    metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task: Task,
+        num_envs: int,
+        pool: str,
+        autoreset_mode: str | AutoresetMode,
+        render_mode: None,
+        spaces: tuple[Space, Space],
+        episode_steps: int,
+    ) -> None:
+        """`spaces` are one env's observation and action space."""
+        if render_mode is not None:
+            raise UsageError('the batch env does not render: use vectorization_mode="sync" for that')
+        modes = [mode.value for mode in AutoresetMode]
+        if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+            raise UsageError(unknown("autoreset mode", autoreset_mode, modes))
+        self.task, self.pool = task, pools.check_pool(pool)
+        self.num_envs = check_count("num_envs", num_envs, MOST_ENVS)
+        self._autoreset = AutoresetMode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
+        self.single_observation_space, self.single_action_space = spaces
+        self.observation_space, self.action_space = (batch_space(space, self.num_envs) for space in spaces)
+        self.last_returns: Rewards | None = None  # of the episodes that ended last
+        self._episode_steps, self._steps_left = episode_steps, 0
+        self._seeds: Seeds | None = None
+
+    @abstractmethod
+    def _start(self, case_seeds: Seeds) -> tuple[Observations, Infos]: ...
+
+    @abstractmethod
+    def _checked(self, actions: Any) -> Any:
+        """Raises `ActionError` if any env's action is malformed."""
+
+    @abstractmethod
+    def _play(self, actions: Any) -> tuple[Observations, Rewards, Infos]: ...
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, Infos]:
+        """With one seed, env `i` gets `seed + i`."""
+        if options and not np.all(options.get("reset_mask", True)):
+            raise UsageError("the envs of a batch end together, and are reset together")
+        self._seeds = self._next_seeds(seed)
+        self._steps_left, self._returns = self._episode_steps, np.zeros(self.num_envs)
+        observations, infos = self._start(self._case_seeds(self._seeds))
+        return observations, self._marked(infos)
+
+    def step(self, actions: Any) -> tuple[Observations, Rewards, NDArray[np.bool_], NDArray[np.bool_], Infos]:
+        self._check_started()
+        actions = self._checked(actions)
+        never = np.zeros(self.num_envs, bool)
+        if self._steps_left == 0:
+            if self._autoreset == AutoresetMode.DISABLED:
+                raise UsageError("the episodes are over: call reset() before step()")
+            observations, infos = self.reset()
+            return observations, np.zeros(self.num_envs), never.copy(), never, infos
+        observations, rewards, infos = self._play(actions)
+        infos = self._marked(infos)
+        self._steps_left -= 1
+        self._returns += rewards
+        if self._steps_left == 0:
+            self.last_returns = self._returns
+            if self._autoreset == AutoresetMode.SAME_STEP:
+                final = self._marked({"final_obs": observations, "final_info": infos})
+                observations, infos = self.reset()
+                return observations, rewards, ~never, never, infos | final
+        return observations, rewards, np.full(self.num_envs, self._steps_left == 0), never, infos
+
+    def _check_started(self) -> None:
+        if self._seeds is None:
+            raise UsageError("there is no episode yet: call reset() first")
+
+    def _marked(self, infos: Infos) -> Infos:
+        """Gymnasium's `_key` says for which envs `key` holds; here that is always all."""
+        marks = np.ones((len(infos), self.num_envs), bool)
+        return infos | {f"_{name}": mark for name, mark in zip(infos, marks, strict=True)}
+
+    def _next_seeds(self, seed: int | Sequence[int | None] | None) -> Seeds:
+        if seed is not None and (isinstance(seed, str) or not isinstance(seed, Sequence | np.ndarray)):
+            return np.arange(self.num_envs, dtype=np.uint64) + pools.check_seed(seed)
+        previous: Any = self._seeds
+        if previous is None:
+            following: Any = np.array([pools.check_seed(None) for _ in range(self.num_envs)], np.uint64)
+        else:
+            following = pools.following_seed(self.pool, previous)
+        if seed is not None:
+            if len(seed) != self.num_envs:
+                raise UsageError(f"there are {len(seed)} seeds for {self.num_envs} envs")
+            for index, given in enumerate(seed):
+                if given is not None:
+                    following[index] = pools.check_seed(given)
+        return following
+
+    def _case_seeds(self, seeds: Any) -> Any:
+        if self.pool == "train" and not pools.host_key():  # the usual case, all at once
+            return pools.uncurated_seed(self.pool, seeds)
+        return np.array([self.task.case(seed, self.pool).seed for seed in seeds.tolist()], np.uint64)

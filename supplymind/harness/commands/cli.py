@@ -1,0 +1,52 @@
+"""The `supplymind` command. Every subcommand is an entry point, and only the one that runs is imported."""
+
+import sys
+from importlib.metadata import EntryPoint
+from typing import Annotated
+
+import typer
+
+from supplymind.harness.core import registry
+from supplymind.harness.errors import UsageError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(registry.release())
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the release.")
+    ] = False,
+) -> None:
+    """A benchmark for agents that orchestrate other agents."""
+
+
+def _add_command(app: typer.Typer, point: EntryPoint) -> None:
+    """One plugin that cannot be imported must not take the other commands, or the help, down with it."""
+    try:
+        app.command(point.name)(point.load())
+        return
+    except ImportError as error:
+        problem = f"the command '{point.name}' ({point.value}) cannot be loaded: {error}"
+
+    @app.command(point.name, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+    def unavailable() -> None:
+        """Not available: run it to see why."""
+        raise UsageError(problem)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    commands = registry.plugins("commands")
+    for name in arguments[:1] if arguments and arguments[0] in commands else commands:
+        _add_command(app, commands[name])
+    try:
+        app(arguments, prog_name="supplymind")
+    except UsageError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Tasks, cases, policies, the episode driver and grades."""

@@ -1,0 +1,94 @@
+"""What an environment gives the harness: a `Game` class and an `Environment` that describes it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from supplymind.harness.core.grading import Anchors
+from supplymind.harness.core.models import Action, Scenario, View
+
+Policy = Callable[[Any], Any]
+
+
+class Game(ABC):
+    """One case, played from the graded seat. It can be pickled and copied at any step."""
+
+    # The seed that the player asked for, set by whoever starts the game. Unlike `case_seed`, it may be shown.
+    public_seed: int | None = None
+
+    def __init__(self, scenario: Any, case_seed: int) -> None:
+        self.scenario = scenario
+        self.case_seed = case_seed
+
+    @property
+    @abstractmethod
+    def done(self) -> bool: ...
+
+    @abstractmethod
+    def observe(self) -> View:
+        """What the seat may know, and nothing hidden."""
+
+    @abstractmethod
+    def step(self, action: Any) -> tuple[float, dict[str, Any]]:
+        """Play a well-formed action in a game that is not done. Returns the reward and a JSON-ready info."""
+
+    @abstractmethod
+    def metrics(self) -> dict[str, float]:
+        """Figures about the play so far, with `illegal_entries` among them. Evaluations keep these."""
+
+    @abstractmethod
+    def narrate(self) -> list[str]:
+        """What happened in the last step, as lines of plain text."""
+
+    @abstractmethod
+    def render_text(self) -> str: ...
+
+    @abstractmethod
+    def render_image(self) -> NDArray[np.uint8]:
+        """Height × width × RGB."""
+
+    def own_score(self) -> float | None:
+        """The task's own score, if it has one. It is then graded in place of the total reward."""
+        return None
+
+
+class PrivilegedPolicy(ABC):
+    """A policy that is handed the game itself, hidden state and future included."""
+
+    privileged: ClassVar[bool] = True
+
+    def __init__(self, game: Any) -> None:
+        self.game = game
+
+    @abstractmethod
+    def __call__(self, observation: Any) -> Any: ...
+
+
+def _has_headroom(anchors: Anchors) -> bool:
+    return anchors.reference > anchors.baseline
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment:
+    name: str
+    folder: Path  # holds scenarios/TASK.yaml and banks/TASK.json
+    tasks: tuple[str, ...]
+    default_task: str
+    scenario_model: type[Scenario]
+    observation_model: type[View]
+    action_model: type[Action]
+    game: Callable[[Any, int], Game]  # from a scenario and a case's seed
+    policies: Mapping[str, Policy | type]  # at least noop, random, reactive and reference
+    bank_sizes: Callable[[Any], tuple[int, int]] = lambda scenario: (100, 200)  # eval, test
+    keeps_case: Callable[[Anchors], bool] = _has_headroom  # curation sees the anchors alone
+    recorder: str | None = None  # "module:Class", imported only for a trace; without one, text is recorded
+
+    def scripts(self, *names: str) -> list[Path]:
+        """Those of its JavaScript files that it has, in its folder or in `display` there."""
+        paths = (folder / name for name in names for folder in (self.folder, self.folder / "display"))
+        return [path for path in paths if path.is_file()]

@@ -1,0 +1,163 @@
+"""Finds a policy by name, and starts it for an episode."""
+
+import hashlib
+import importlib
+import sys
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from supplymind.harness.core import registry
+from supplymind.harness.core.environment import Environment, Game, Policy
+from supplymind.harness.errors import UsageError, brief, unknown
+
+PolicyLike = str | Policy | type
+
+
+def policy_names(environment: Environment) -> list[str]:
+    plugged_in = (name.removeprefix(f"{environment.name}.") for name in registry.plugins("policies"))
+    return [*environment.policies, *(name for name in plugged_in if "." not in name)]
+
+
+def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
+    """From a built-in's name, `package.module:name`, `path/to/file.py:name`, a saved policy, or itself."""
+    if not isinstance(policy, str):
+        found: Any = policy
+    elif policy in environment.policies:
+        found = environment.policies[policy]
+    elif policy in policy_names(environment):
+        found = _load_plugin(policy, environment)
+    elif is_saved_policy(policy):
+        found = registry.plugins("policy_files")[_suffix(policy)].load()(policy, environment.name)
+    elif ":" in policy:
+        found = _import_policy(*policy.rsplit(":", 1))
+    elif policy.endswith(".py"):
+        raise UsageError(f"name the function or class too, as in {policy}:my_policy")
+    else:
+        problem = unknown(f"{environment.name} policy", policy, policy_names(environment))
+        raise UsageError(f"{problem}. Name your own as file.py:name or package.module:name")
+    if not callable(found):
+        raise UsageError(f"a policy must be callable, and {brief(policy)} is not")
+    return found
+
+
+def is_saved_policy(policy: PolicyLike) -> bool:
+    """A path whose suffix has a loader, as a trained network's has."""
+    return isinstance(policy, str) and _suffix(policy) in registry.plugins("policy_files")
+
+
+def _suffix(path: str) -> str:
+    return Path(path).suffix.removeprefix(".").lower()
+
+
+def start_policy(policy: Policy | type, game: Game) -> Policy:
+    """A class, or a `functools.partial` of one, is instantiated afresh."""
+    if not is_class(policy):
+        return policy
+    factory: Any = policy
+    return factory(game) if is_privileged(policy) else factory()
+
+
+def is_class(policy: Policy | type) -> bool:
+    return isinstance(unwrapped(policy), type)
+
+
+def waits_on_network(policy: Policy | type) -> bool:
+    return getattr(unwrapped(policy), "waits_on_network", False) is True
+
+
+def is_privileged(policy: Policy | type) -> bool:
+    return getattr(unwrapped(policy), "privileged", False) is True
+
+
+def marked(label: str, privileged: bool) -> str:
+    return label + " (privileged)" * privileged
+
+
+def usage_of(policy: Policy) -> dict[str, float]:
+    """The running totals that a started policy reports in a `usage()` method, if it has one."""
+    usage = getattr(policy, "usage", None)
+    return dict(usage()) if callable(usage) else {}
+
+
+def policy_label(policy: PolicyLike) -> str:
+    if isinstance(policy, str):
+        return policy
+    return getattr(unwrapped(policy), "__name__", type(unwrapped(policy)).__name__)
+
+
+def short_label(label: str, among: Collection[str]) -> str:
+    """For display: a file's path keeps only as many folders as tell it from the other labels."""
+    if ".py:" not in label and not is_saved_policy(label):
+        return label
+    parts, others = Path(label).parts, [Path(other).parts for other in among if other != label]
+    for kept in range(1, len(parts)):
+        if all(other[-kept:] != parts[-kept:] for other in others):
+            return str(Path(*parts[-kept:]))
+    return label
+
+
+def unwrapped(policy: Policy | type) -> Policy | type:
+    return policy.func if isinstance(policy, partial) else policy
+
+
+def _load_plugin(name: str, environment: Environment) -> Any:
+    points = registry.plugins("policies")
+    point = points.get(f"{environment.name}.{name}") or points[name]
+    try:
+        return point.load()
+    except ImportError as error:
+        raise UsageError(f"the policy '{name}' ({point.value}) cannot be loaded: {error}") from error
+
+
+def _import_policy(source: str, name: str) -> Any:
+    module = _import_file(Path(source).expanduser()) if source.endswith(".py") else _import_module(source)
+    if not hasattr(module, name):
+        own = [
+            key for key, value in vars(module).items() if getattr(value, "__module__", 0) == module.__name__
+        ]
+        raise UsageError(f"{source}: {unknown('name', name, own)}")
+    return getattr(module, name)
+
+
+def _import_module(name: str) -> ModuleType:
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise UsageError(f"{name!r} is neither a module's name nor a .py file")
+    # As `python -m` would; a console script leaves the working folder off the path.
+    _make_importable(Path.cwd())
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise UsageError(f"cannot import {name}: {error}") from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise UsageError(f"no such policy file: {path}")
+    try:
+        return import_source(path, path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def import_source(path: Path, source: bytes) -> ModuleType:
+    """Runs a policy file's text as a module. The file itself need not be on this machine."""
+    # Named by place and content: an edited file loads anew, and two files of one name stay apart.
+    name = "_policy_" + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    if name not in sys.modules:
+        _make_importable(path.resolve().parent)
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path.resolve())
+        try:
+            exec(compile(source, module.__file__, "exec"), vars(module))
+        except Exception as error:
+            del sys.modules[name]
+            raise UsageError(f"cannot load {path}: {type(error).__name__}: {error}") from error
+    return sys.modules[name]
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

@@ -1,0 +1,129 @@
+"""A task is a scenario, the environment that plays it and, if it is built in, its bank of cases."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from supplymind.harness.core import pools, registry
+from supplymind.harness.core.environment import Environment, Game
+from supplymind.harness.core.models import SCENARIO_FORMAT, Scenario
+from supplymind.harness.core.pools import Bank, Case
+from supplymind.harness.errors import ScenarioError, UsageError, brief, unknown
+from supplymind.harness.io.documents import line_of, read_mapping
+
+SCENARIO_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Task:
+    scenario: Scenario
+    bank: Bank | None = None
+
+    @property
+    def name(self) -> str:
+        return self.scenario.name
+
+    @property
+    def environment(self) -> Environment:
+        return registry.environment(self.scenario.environment)
+
+    def case(self, seed: int, pool: str, key: str | None = None) -> Case:
+        """Under a host's key, given here or in SUPPLYMIND_KEY, every seed leads to a fresh case."""
+        pools.check_pool(pool)
+        if key := pools.host_key(key):
+            return Case(pools.keyed_seed(key, pool, seed))
+        if self.bank and pool in self.bank.pools:
+            return self.bank.case(pool, seed)
+        return Case(pools.uncurated_seed(pool, seed))
+
+    def new_game(self, case: Case) -> Game:
+        return self.environment.game(self.scenario, case.seed)
+
+
+TaskLike = Task | Scenario | str | Path
+
+
+def load_task(task: TaskLike, *, environment: str | None = None) -> Task:
+    """From a built-in task's name, a scenario file's path or a scenario; of one environment, if named."""
+    if isinstance(task, Task):
+        loaded = task
+    elif isinstance(task, Scenario):
+        loaded = _with_bank(task)
+    elif not isinstance(task, str | Path):
+        raise UsageError(f"a task is a name, a file's path or a scenario, not {brief(task)}")
+    elif str(task).lower().endswith(".csv"):
+        raise UsageError(f"{task} is not a scenario file. Name it in one, as in 'history: {{file: ...}}'")
+    elif isinstance(task, Path) or task.lower().endswith(SCENARIO_SUFFIXES):
+        loaded = _with_bank(read_scenario(Path(task).expanduser()))
+    else:
+        loaded = builtin_task(task, environment)
+    if environment and loaded.scenario.environment != environment:
+        raise UsageError(f"{loaded.name} is a task of {loaded.scenario.environment}, not of {environment}")
+    return loaded
+
+
+@cache
+def builtin_task(name: str, environment: str | None = None) -> Task:
+    """Never reads a file that the caller names, so it is safe for a remote client's input."""
+    known: list[str] = []
+    for candidate in [registry.environment(environment)] if environment else registry.environments():
+        if name in candidate.tasks:
+            return _with_bank(read_scenario(candidate.folder / "scenarios" / f"{name}.yaml"))
+        known += candidate.tasks
+    raise UsageError(unknown("task", name, known))
+
+
+def read_scenario(path: Path) -> Scenario:
+    data = {"name": path.stem[:100], **read_mapping(path)}
+    try:
+        return _scenario_from(data, path.parent)
+    except UsageError as error:
+        line = line_of(path, place=str(error))
+        raise ScenarioError(f"{path}: {f'line {line}: ' if line else ''}{error}") from None
+
+
+def _scenario_from(data: dict[str, Any], folder: Path) -> Scenario:
+    version = data.get("format_version")
+    if isinstance(version, int) and version > SCENARIO_FORMAT:
+        raise UsageError(f"format_version: {version} needs a newer release of supplymind")
+    data.pop("$schema", None)  # for editors
+    base: dict[str, Any] = {}
+    if "extends" in data:
+        with _at("extends"):
+            base = builtin_task(str(data.pop("extends"))).scenario.model_dump(exclude_unset=True)
+        if data.setdefault("environment", base["environment"]) != base["environment"]:
+            raise UsageError(f"environment: it extends a task of {base['environment']}")
+    if "environment" not in data:
+        for field in data:
+            if meant := get_close_matches(field[:100].lower(), ["environment", "extends"], cutoff=0.75):
+                raise UsageError(f"{field}: unknown field. Did you mean {meant[0]!r}?")
+        names = ", ".join(registry.plugins("environments"))
+        raise UsageError(f"give 'environment' (one of {names}) or 'extends' (a built-in task)")
+    with _at("environment"):
+        model = registry.environment(data["environment"]).scenario_model
+    return model.parse(model.combined(base, data, folder))
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{place}: {error}") from None
+
+
+def bank_path(scenario: Scenario) -> Path:
+    return registry.environment(scenario.environment).folder / "banks" / f"{scenario.name}.json"
+
+
+def _with_bank(scenario: Scenario) -> Task:
+    """Stored anchors hold only for the very numbers that they were computed from."""
+    if scenario.name in registry.environment(scenario.environment).tasks and bank_path(scenario).exists():
+        bank = Bank.load(bank_path(scenario))
+        if bank.scenario_fingerprint == scenario.fingerprint():
+            return Task(scenario, bank)
+    return Task(scenario)

@@ -1,0 +1,84 @@
+"""A trace as one HTML page that needs no network."""
+
+import json
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jinja2 import Template
+
+from supplymind.harness.core import registry
+from supplymind.harness.core.grading import Grade
+from supplymind.harness.core.policies import marked, short_label
+from supplymind.harness.display import drawing
+from supplymind.harness.errors import UsageError
+from supplymind.harness.traces import places
+from supplymind.harness.traces.lines import looks_like_trace
+
+if TYPE_CHECKING:
+    from supplymind.harness.traces.trace import Trace
+
+FOLDER = Path(__file__).parent
+PAGE_SUFFIXES = (".html", ".htm")
+
+
+class Report:
+    """Shows the grade if it is given, or if the trace holds the anchors for it."""
+
+    def __init__(self, trace: "Trace", grade: Grade | None = None) -> None:
+        gradable = trace.finished and trace.partners_scripted and trace.case.anchors
+        self._trace, self._grade = trace, grade or (trace.grade() if gradable else None)
+
+    @cached_property
+    def html(self) -> str:
+        trace, header = self._trace, self._trace.header
+        environment = registry.environment(header["environment"])
+        policies = {line["policy"]: line.get("privileged", False) for line in trace.rounds if line["policy"]}
+        data = {
+            "seed": None if trace.seed is None else str(trace.seed),  # JavaScript would round a large one
+            "pool": header["pool"],
+            "public": header["public"],
+            # Under a host's key the case's seed is a secret, and the page has no use for it.
+            "hidden": {name: value for name, value in header["hidden"].items() if name != "case_seed"},
+            "policies": [marked(short_label(name, policies), policies[name]) for name in policies],
+            "rounds": trace.rounds,
+            "end": trace.end,
+            "grade": self._grade and self._grade.model_dump(),
+        }
+        drawn, own = environment.scripts("drawing.js"), environment.scripts("report.js")
+        script = drawing.script(*drawn, FOLDER / "charts.js", *own, FOLDER / "page.js")
+        page = Template((FOLDER / "page.html").read_text("utf-8"), autoescape=True).render(
+            task=header["task"],
+            style=(FOLDER / "page.css").read_text("utf-8"),
+            data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+            script=script,
+            script_hash=drawing.script_hash(script),
+        )
+        return page.encode(errors="replace").decode()
+
+    def save(self, place: object) -> None:
+        path = check_destination(place)
+        try:
+            path.write_bytes(self.html.encode())
+        except OSError as error:
+            raise places.unwritable(path, error) from None
+
+    def _repr_html_(self) -> str:
+        size = "width:100%;height:860px;border:0"
+        return f'<iframe sandbox="allow-scripts" style="{size}" srcdoc="{escape(self.html)}"></iframe>'
+
+
+def check_destination(place: object, trace: object = None) -> Path:
+    """Only a page is ever overwritten."""
+    path = places.as_path(place, "the report")
+    if (trace is not None and path.resolve() == places.as_path(trace).resolve()) or (
+        path.is_file() and looks_like_trace(path)
+    ):
+        raise UsageError(f"{path} is a trace: give the report a path of its own")
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder: give the report a file's name")
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in PAGE_SUFFIXES:
+        raise UsageError(f"{path} is not an HTML file, so it is not overwritten: give another path")
+    places.make_folder(path.parent)
+    return path

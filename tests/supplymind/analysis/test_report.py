@@ -1,0 +1,122 @@
+"""The report in a real browser."""
+
+import copy
+import shutil
+
+import pytest
+
+from supplymind import Episode, Trace
+from supplymind.harness.display import drawing
+from supplymind.harness.traces import recorder
+
+pytestmark = pytest.mark.integration
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a page, and afterwards checks that it raised nothing and asked for nothing but itself."""
+    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+
+    def visit(html):
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri())
+        return page
+
+    yield visit
+    page.close()
+    assert not faults
+
+
+def test_the_slider_replays_flows_coalitions_the_log_and_the_terms(show, story):
+    page = show(story.report().html)
+    assert (page.locator(".site").count(), page.locator(".member").count()) == (5, 0)
+    page.fill("#round", "1")
+    assert page.locator(".arrow title").all_text_contents() == ["kind to poor: 3 rice for 3, accepted"]
+    assert (page.locator(".coalition").count(), page.locator(".member").count()) == (1, 3)
+    page.click("#forward")
+    assert "the price is too low; it would take 10" in page.inner_text("#log")
+    assert "defected coalition 0" in page.text_content("#drawing")
+    assert page.locator(".term").count() == 11
+    assert page.locator(".term").first.locator("text").all_text_contents() == ["fulfilled value", "10", "40"]
+    assert page.locator(".series").count() == 4
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#position") == "Round 3 of 0–4: reward 18, so far 55"
+    page.click("#play")
+    page.wait_for_selector("#position:has-text('Round 4')")
+
+
+def test_the_switch_reveals_the_personalities(show, story):
+    page = show(story.report().html)
+    page.fill("#round", "2")
+    assert page.locator(".personality").count() == 0
+    assert "floor" not in page.inner_text("#log")
+    page.check("#reveal")
+    assert page.locator(".personality").all_text_contents()[:4] == ["kind", "greedy", "kind", "hermit"]
+    assert "its hidden floor was 8" in page.inner_text("#log")
+    page.uncheck("#reveal")
+    assert page.locator(".personality").count() == 0
+
+
+def test_notes_replies_and_names_stay_text(show, story, note):
+    trace = copy.deepcopy(story)
+    trace.header["task"] = note
+    trace.rounds[0] |= {"policy": note, "remarks": {note: note}}
+    page = show(trace.report().html)
+    assert page.text_content("#log").count(note) == 3
+    assert note in page.text_content("h1")
+    assert note in page.text_content("#about")
+    assert page.locator("img").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize(
+    ("task", "mark", "count"),
+    [
+        ("national_network", ".site", lambda last: len(last["warehouses"]) + 1),
+        ("hard_dispatch", ".zone", lambda last: len(last["zones"])),
+        ("task_hard", ".item", lambda last: len(last["placed_items"])),
+        ("task_expert", ".item", lambda last: len(last["placed_items"])),
+    ],
+)
+def test_every_environment_has_a_replay_and_a_live_drawing(show, task, mark, count):
+    episode = Episode(task, trace=True)
+    first = recorder.frame(episode.game)
+    trace = episode.play("reactive").trace
+    page = show(trace.report().html)
+    page.evaluate("""() => {
+        document.getElementById("reveal").checked = true;
+        for (let round = 0; round < Number(document.getElementById("round").max); round++)
+            document.getElementById("forward").click();
+    }""")
+    assert page.locator(mark).count() == count(trace.rounds[-1]["public"]) > 0
+    assert page.locator("#charts svg").count() == 3
+    assert not any(word in page.inner_html("main") for word in ("NaN", "undefined"))
+    script = drawing.script(*episode.task.environment.scripts("drawing.js"))
+    page = show(f"<meta charset=utf-8><div></div><script>{script}</script>")
+    for frame in (first, recorder.frame(episode.game)):
+        page.evaluate("frame => drawFrame(document.querySelector('div'), frame)", frame)
+        assert page.locator(mark).count() == count(frame)
+
+
+@pytest.mark.parametrize("rounds", [0, 1])
+def test_a_cut_trace_says_so(show, story, rounds):
+    page = show(Trace(story.header, story.rounds[:rounds], None).report().html)
+    assert page.inner_text("#notice") == f"This trace was cut off. Whole rounds: {rounds}."
+    assert page.is_visible("main") == bool(rounds)
+
+
+def test_a_notebooks_frame_runs_the_report(show, story):
+    page = show(f"<meta charset=utf-8>{story.report()._repr_html_()}")
+    page.frame_locator("iframe").locator(".site").first.wait_for()
