@@ -73,7 +73,7 @@ class Block(metaclass=_BlockClass):
 
     state = Table(np.int64, "state_words", use=Use.BUFFER)  # every table that is state, as one run of words
     front = Table(np.int64, "front_words", use=Use.BUFFER)  # all that comes before the long tables
-    ahead = Table(record(at=np.int64, end=np.int64, step=np.int64), use=Use.BUFFER)  # see `fetching.py`
+    ahead = Table(record(at=np.int64, end=np.int64, step=np.int64), use=Use.BUFFER)  # see `prefetch.py`
 
     def __init_subclass__(cls) -> None:
         members = (item for base in reversed(cls.__mro__) for item in vars(base).items())
@@ -111,6 +111,11 @@ class Block(metaclass=_BlockClass):
 
     def copy(self) -> Self:
         return type(self)(self.words.copy())
+
+    @property
+    def bytes_in_a_row(self) -> int:
+        """What each further copy adds to a row."""
+        return int(self.words[SIZE_WORD]) * WORD
 
     def row(self, copies: int) -> Self:
         """The first of that many copies, which are followed by the fixed tables. `nth` reaches the others."""

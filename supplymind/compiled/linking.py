@@ -1,4 +1,4 @@
-"""Teaches Numba to call a plain function, as `register_jitable` does, in a third of the compile time.
+"""Teaches Numba to call a plain function, as `register_jitable` does, in a fraction of the compile time.
 
 Numba would optimise each function and turn it into machine code, then again inside each caller, and do all
 that anew for every width of integer. Here a function is typed once, and only the entry point is optimised.
@@ -15,15 +15,9 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from supplymind.compiled.indexing import RuleCompiler
-from supplymind.compiled.optimising import copy_records_whole, tell_fields_apart
 
 
 class _ForLinkingOnly(codegen.JITCodeLibrary):
-    def add_ir_module(self, module: Any) -> None:
-        tell_fields_apart(module)
-        copy_records_whole(module)
-        super().add_ir_module(module)
-
     def _optimize_final_module(self) -> None:
         pass
 
