@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.harness.errors import brief, unknown
-from supplymind.harness.io.documents import encoding_of, read_bytes
+from supplymind.harness.io.documents import read_bytes
+from supplymind.harness.io.text import decode
 from supplymind.history.source import Columns
 
 MOST_BYTES = 500 * 2**20
@@ -93,10 +94,10 @@ def from_csv(path: Path, wanted: Columns) -> Table:
             "this is not a CSV file. Save it as one, or read it with pandas and pass the DataFrame"
         )
     _check_rows(max(data.count(b"\n"), data.count(b"\r")) - HEADER_WITHIN)
-    encoding = encoding_of(data)
+    data = decode(data).encode()
 
     def rows(delimiter: str) -> Any:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
         return csv.reader(text, delimiter=delimiter, skipinitialspace=True)
 
     delimiter, above, headers = _find_header(rows, wanted)

@@ -1,6 +1,5 @@
 """Reads YAML and JSON as people save them, within limits."""
 
-import codecs
 import json
 import re
 import unicodedata
@@ -12,8 +11,10 @@ from typing import Any
 import yaml
 
 from supplymind.harness.errors import ScenarioError, brief
+from supplymind.harness.io.text import UNICODE, decode
 
 MOST_BYTES = 16 * 2**20
+ENCODINGS = (*UNICODE, "cp1252")  # among more, a lone € or £ in a scenario is misread
 DEEPEST_NESTING = 32
 MOST_VALUES = 1_000_000  # counted with aliases expanded
 
@@ -47,22 +48,6 @@ class _Loader(_BaseLoader):
             for key, _ in node.value:
                 key.tag = _TAG + "str"  # a name stays as it is written, even 1001
         return super().construct_mapping(node, deep)
-
-
-def encoding_of(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in data[:2]:
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8-sig"
-
-
-def decode(data: bytes) -> str:
-    return data.decode(encoding_of(data))
 
 
 def read_bytes(path: Path, most: int) -> bytes:
@@ -100,7 +85,7 @@ def _is_json(path: Path) -> bool:
 
 def _read_text(path: Path) -> str:
     """Without what a copy from a web page or a chat brings along. Every line keeps its number."""
-    text = unicodedata.normalize("NFC", decode(read_bytes(path, MOST_BYTES)))
+    text = unicodedata.normalize("NFC", decode(read_bytes(path, MOST_BYTES), ENCODINGS))
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[2]

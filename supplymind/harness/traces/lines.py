@@ -3,8 +3,10 @@
 import gzip
 import json
 import math
+import re
 import warnings
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -12,11 +14,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.errors import UsageError, check_format_version, describe
-from supplymind.harness.io.documents import decode
+from supplymind.harness.io.text import UNICODE, decode
 
 FORMAT_NAME = "supplymind-trace"
 FORMAT = 1
 MOST_BYTES = 2**30
+# Traces pack by up to about 40 times, and padding by 1,000. A small file may unpack to any ratio.
+MOST_PACKING, SMALL_FILE = 250, 2**24
 GZIP_MAGIC = b"\x1f\x8b"
 
 Json = dict[str, Any]
@@ -102,10 +106,7 @@ def looks_like_trace(path: Path) -> bool:
 
 def read(path: Path) -> Lines:
     try:
-        data = _read_bytes(path, MOST_BYTES + 1) if path.stat().st_size <= MOST_BYTES else None
-        if data is None or len(data) > MOST_BYTES:
-            raise TraceError(f"the file is larger than the limit of {MOST_BYTES // 2**20} MB")
-        lines = _parse(decode(data))
+        lines = _parse(decode(_read_within_limits(path), UNICODE))
     except (OSError, EOFError, zlib.error) as error:
         raise TraceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     except UnicodeError:
@@ -118,21 +119,43 @@ def read(path: Path) -> Lines:
     return lines
 
 
+def _read_within_limits(path: Path) -> bytes:
+    size = path.stat().st_size
+    most = min(max(MOST_PACKING * size, SMALL_FILE), MOST_BYTES) if path.is_file() else MOST_BYTES
+    if size > 2**16 and FORMAT_NAME.encode() not in _read_bytes(path, 2**20).replace(b"\0", b""):
+        raise TraceError("this is not a trace: its first line is not a trace's header")
+    if size <= most and len(data := _read_bytes(path, most + 1)) <= most:
+        return data
+    if most < MOST_BYTES:
+        raise TraceError(
+            f"the file unpacks to over {MOST_PACKING} times its size. If it is a trace, unpack it"
+        )
+    raise TraceError(f"the file is larger than the limit of {MOST_BYTES // 2**20} MB")
+
+
 def _read_bytes(path: Path, most: int) -> bytes:
     with path.open("rb") as file:
         return (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file).read(most)
 
 
+def _numbered(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, one at a time, so that blank ones cost no memory."""
+    number, counted = 1, 0
+    for found in re.finditer(r"\S[^\n]*", text):
+        number, counted = number + text.count("\n", counted, found.start()), found.end()
+        yield number, found[0]
+
+
 def _parse(text: str) -> Lines:
-    numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    header = _header(numbered[0][1] if numbered else "")
+    numbered = _numbered(text)
+    header = _header(next(numbered, (0, ""))[1])
     rounds: list[Json] = []
     end = None
-    for number, written in numbered[1:]:
+    for number, written in numbered:
         if end is not None:
             raise TraceError(f"line {number} comes after the end; a file holds one episode")
         line = _object(written)
-        if line is None and number == numbered[-1][0]:
+        if line is None and next(numbered, None) is None:
             break
         if line is None:
             raise TraceError(f"line {number} is damaged: it is not a JSON object")

@@ -308,3 +308,12 @@ def test_without_a_trace_no_recording_code_is_even_loaded():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "fleetmind.game" in loaded
     assert "harness.traces" not in loaded
+
+
+@pytest.mark.parametrize("filler", [b"\n", b" ", b"0,", b"{}\n"])
+@pytest.mark.parametrize("start", [b"", b'{"format":"supplymind-trace","format_version":1}\n'])
+def test_a_small_archive_of_padding_is_refused_before_it_is_unpacked(tmp_path, start, filler):
+    bomb = tmp_path / "bomb.jsonl.gz"
+    bomb.write_bytes(gzip.compress(start) + gzip.compress(filler * 2**20) * 100)
+    with pytest.raises(TraceError, match=r"unpacks to over|not a trace's header"):
+        Trace.load(bomb)

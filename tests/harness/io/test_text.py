@@ -1,0 +1,31 @@
+import pytest
+
+from supplymind.harness.io.text import decode
+
+TABLE = "date,site,sku,units\n2025-01-01,{},3\n"
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        *(("Łódź,🥛", each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
+        ("Besançon,crème brûlée", "cp1252"),
+        ("København,rødgrød", "cp1252"),
+        ("Москва,молоко", "cp1251"),
+        ("東京,りんご", "cp932"),
+        ("encoding: cp1252,é", "utf-8"),
+    ],
+)
+def test_common_encodings_are_recognised(names, encoding):
+    assert decode(TABLE.format(names).encode(encoding)) == TABLE.format(names)
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "ISO-8859-2", "utf-8-sig", "UTF-16"])
+def test_any_other_can_be_named(encoding):
+    assert decode(TABLE.format("Łódź,żur").encode(encoding), encoding) == TABLE.format("Łódź,żur")
+
+
+@pytest.mark.parametrize(("encoding", "message"), [("utf-8", "not text in utf-8"), ("utf-9", "unknown enc")])
+def test_a_wrong_encoding_is_refused(encoding, message):
+    with pytest.raises(UnicodeError, match=message):
+        decode(b"caf\xe9", encoding)
