@@ -15,7 +15,31 @@ LARGE_NETWORK = 20  # warehouses
 LEAST_HEADROOM = 0.05  # a narrower gap between the anchors would turn small luck into large scores
 
 
+# Tasks that extend `hidden_motives` with other partners. The second suite is played only to report.
+SUITES = {
+    "known_partners": (
+        "among_loyalists",
+        "among_hagglers",
+        "among_turncoats",
+        "among_liars",
+        "among_misers",
+        "among_plain_dealers",
+    ),
+    "held_out_partners": (
+        "among_cartels",
+        "among_feuds",
+        "among_learners",
+        "among_stoics",
+        "among_baiters",
+        "among_chimeras",
+    ),
+}
+POPULATIONS = tuple(task for tasks in SUITES.values() for task in tasks)
+
+
 def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
+    if scenario.name in POPULATIONS:
+        return 10, 50
     return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)
 
 
@@ -26,7 +50,14 @@ def _keeps_case(anchors: Anchors) -> bool:
 ENVIRONMENT = Environment(
     name="supplymind",
     folder=Path(__file__).parent,
-    tasks=("cooperative_restock", "scarcity_negotiation", "crisis_coalition", "national_network"),
+    tasks=(
+        "cooperative_restock",
+        "scarcity_negotiation",
+        "crisis_coalition",
+        "national_network",
+        "hidden_motives",
+        *POPULATIONS,
+    ),
     default_task="scarcity_negotiation",
     scenario_model=Scenario,
     observation_model=Observation,

@@ -6,9 +6,8 @@ from typing import cast
 from supplymind.game.case import Game
 from supplymind.game.rules.codes import TERMS, Kind, Phase, Status
 from supplymind.game.rules.round import AT_PROPOSAL
-from supplymind.game.rules.state import TRAITS
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
-from supplymind.game.views import acting, observing
+from supplymind.game.views import acting, observing, secrets
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError, unknown
@@ -57,7 +56,7 @@ class NetworkRecorder(Recorder):
         sites = list(zip(game.network.warehouses, characters, strict=True))
         return {
             "personalities": {site: names[row["personality"]] for site, row in sites},
-            "traits": {site: {trait: float(row[trait]) for trait in TRAITS} for site, row in sites},
+            "traits": {site: secrets.traits_of(game.world, index) for index, (site, _) in enumerate(sites)},
             "depot_reserve": float(game.world.hidden["depot_reserve"]),
         }
 
@@ -74,7 +73,8 @@ class NetworkRecorder(Recorder):
             ]
             for site, queue, queued in zip(network.warehouses, queues, world.minds["queued"], strict=True)
         }
-        return {"needs": _by_site_and_sku(game, needs), "orders": orders}
+        stances = {"stances": secrets.stances(network, world)} if len(world.stances) else {}
+        return {"needs": _by_site_and_sku(game, needs), "orders": orders, **stances}
 
     @staticmethod
     def hidden_outcome(game: Game) -> Json:

@@ -26,7 +26,7 @@ from supplymind.harness.errors import ActionError, UsageError
 
 ROOT = Path(__file__).parent.parent
 ENVIRONMENTS = {environment.name: environment for environment in registry.environments()}
-HOME = {task: name for name, environment in ENVIRONMENTS.items() for task in environment.tasks}
+HOME = {task: name for name, environment in ENVIRONMENTS.items() for task in main_tasks(environment)}
 LARGE_TASKS = {"national_network", "metro_dispatch"}
 TOO_SLOW_TO_PLAN = {"national_network"}
 
@@ -167,6 +167,7 @@ def test_rendering_follows_the_game(name):
 def test_a_seed_gives_the_same_episode_in_another_process():
     code = f"""
 from supplymind import Episode
+from tests.tasks import main_tasks
 for task in {list(HOME)}:
     for step in Episode(task, 7, pool="train").rollout("random"):
         print(ascii(step.observation.model_dump_json()), step.reward)

@@ -8,11 +8,12 @@ import pytest
 
 from supplymind import Episode
 from supplymind.harness.core import registry
+from tests.tasks import main_tasks
 
 TASKS = [
     (environment.name, task)
     for environment in map(registry.environment, ("supplymind", "fleetmind", "caravan"))
-    for task in environment.tasks
+    for task in main_tasks(environment)
 ]
 POLICIES = ("reactive", "random")  # the baseline leaves some levers alone
 MOST_LINES_A_STEP, MOST_LINES_A_VIEW = 6, 40  # the rewards and the metrics stand for the rest

@@ -6,6 +6,8 @@ import numpy as np
 
 from supplymind.compiled.functions import rule
 from supplymind.compiled.random import integer, next_bits, poisson, restart, uniform, unit
+from supplymind.game.characters import deal_personalities, draw_behaviours, draw_character, within
+from supplymind.game.rules.behaviours import has_behaviours
 from supplymind.game.rules.codes import NOBODY, Shock
 from supplymind.game.rules.round import open_round
 from supplymind.game.rules.state import LUCK_STEPS, Row, World, board_of
@@ -21,8 +23,10 @@ def start_case(world: World, seed: Any) -> None:
     """Leaves the world in the first round, before anything is published."""
     world.state[:] = 0
     restart(world.hidden, seed, CHARACTERS)
-    _deal_personalities(world)
+    deal_personalities(world)
     _draw_characters(world)
+    if has_behaviours(world):
+        draw_behaviours(world, seed)
     restart(world.hidden, seed, WEATHER)
     _draw_weather(world)
     restart(world.hidden, seed, ORDERS)
@@ -37,53 +41,16 @@ def start_case(world: World, seed: Any) -> None:
 
 
 @rule
-def _within(world: World, span: Row) -> float:
-    return uniform(world.hidden, span["low"], span["high"])
-
-
-@rule
 def _whole_within(world: World, span: Row) -> int:
     return integer(world.hidden, int(span["low"]), int(span["high"]))
 
 
 @rule
-def _deal_personalities(world: World) -> None:
-    """Systematic sampling and then a shuffle, so that every case comes close to the scenario's mix."""
-    characters, listed = world.characters, world.listed_personalities
-    open_places = 0
-    for personality in listed:
-        open_places += personality == NOBODY
-    offset, personality, covered = unit(world.hidden), 0, world.personalities[0]["share"]
-    for place in range(open_places):
-        while (place + offset) / open_places >= covered and personality < len(world.personalities) - 1:
-            personality += 1
-            covered += world.personalities[personality]["share"]
-        other = integer(world.hidden, 0, place)
-        characters[place]["personality"] = characters[other]["personality"]
-        characters[other]["personality"] = personality
-    for site in range(len(listed) - 1, -1, -1):
-        open_places -= listed[site] == NOBODY
-        dealt = characters[open_places]["personality"] if listed[site] == NOBODY else listed[site]
-        characters[site]["personality"] = dealt
-
-
-@rule
 def _draw_characters(world: World) -> None:
     for character in world.characters:
-        ranges = world.personalities[character["personality"]]
-        character["joins"], character["leaves"] = ranges["joins"], ranges["leaves"]
-        character["greed"] = _within(world, ranges["greed"])
-        character["keep"] = _within(world, ranges["keep"])
-        character["dig_premium"] = _within(world, ranges["dig_premium"])
-        character["urgency_premium"] = _within(world, ranges["urgency_premium"])
-        character["ratchet"] = _within(world, ranges["ratchet"])
-        character["inflation"] = _within(world, ranges["inflation"])
-        character["scarce_inflation"] = _within(world, ranges["scarce_inflation"])
-        character["offer_share"] = _within(world, ranges["offer_share"])
-        character["safety_rounds"] = _within(world, ranges["safety_rounds"])
-        character["starting_trust"] = _within(world, ranges["starting_trust"])
+        draw_character(world, character, character["personality"])
     guarded = unit(world.hidden) < world.recipe["guarded_chance"]
-    world.hidden["depot_reserve"] = _within(world, world.recipe["reserve"]) if guarded else 0.0
+    world.hidden["depot_reserve"] = within(world, world.recipe["reserve"]) if guarded else 0.0
 
 
 @rule
@@ -96,7 +63,7 @@ def _draw_weather(world: World) -> None:
                 outage_until = now + _whole_within(world, outage["rounds"])
             if now >= shortage_until and unit(world.hidden) < shortage["chance"]:
                 shortage_until = now + _whole_within(world, shortage["rounds"])
-                absent = int(world.own_drivers[site] * (1 - _within(world, shortage["factor"])) + 0.5)
+                absent = int(world.own_drivers[site] * (1 - within(world, shortage["factor"])) + 0.5)
             weather = world.weather[now, site]
             weather["supplier_down"] = now < outage_until
             weather["absent_drivers"] = absent if now < shortage_until else 0
@@ -117,7 +84,7 @@ def _demand_factor(world: World, now: int, site: int, sku: int) -> float:
         spell["factor"], chance = 1.0, unit(world.hidden)
         if chance < world.shocks[SURGE]["chance"] + world.shocks[SLUMP]["chance"]:
             shock = world.shocks[SURGE if chance < world.shocks[SURGE]["chance"] else SLUMP]
-            spell["factor"] = _within(world, shock["factor"])
+            spell["factor"] = within(world, shock["factor"])
             spell["until"] = now + _whole_within(world, shock["rounds"])
     return spell["factor"]
 

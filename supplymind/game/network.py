@@ -1,6 +1,7 @@
 """Turns a scenario into the engine's tables. That is done once, and every case starts from a copy."""
 
 import math
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from supplymind.game.names import Names
 from supplymind.game.rules.codes import NOBODY, Joins, Leaves, Shock
-from supplymind.game.rules.state import ORDER, TRAITS, World
+from supplymind.game.rules.state import MOTIVES, ORDER, PRICE_ARMS, REPORT_ARMS, TRAITS, World
 from supplymind.game.scenario import Scenario
 from supplymind.harness.errors import ScenarioError
 
@@ -62,6 +63,8 @@ class Network(Names):
             self._write_sites(world)
             self._write_skus(world)
             self._write_recipe(world)
+            if self.scenario.has_behaviours:
+                self._write_behaviours(world)
             return world
 
         return self.remembered(f"world with {spare_entries} spare entries", build).copy()
@@ -91,6 +94,10 @@ class Network(Names):
             "shock_kinds": len(Shock),
             "listed_shocks": len(scenario.disruptions),
             "personalities": len(scenario.personalities),
+            "actors": sites * scenario.has_behaviours,
+            "faces": 2,
+            "arms": PRICE_ARMS + REPORT_ARMS,
+            "behaviour_traits": len(MOTIVES) * scenario.has_behaviours,
         }
         if max(sizes["shipments"], sizes["queue"] * sites, lots * sites * skus) > MOST_ROWS:
             raise ScenarioError(
@@ -240,10 +247,23 @@ class Network(Names):
                 {trait: getattr(personality, trait) for trait in TRAITS},
                 joins=Joins[personality.joins.upper()],
                 leaves=Leaves[personality.leaves.upper()],
+                turns_into=list(scenario.personalities).index(
+                    personality.turn.into if personality.turn else name
+                ),
                 share=scenario.mix.get(name, 0) / sum(scenario.mix.values()),
             )
         if self._given_orders is not None:
             world.orders[:] = self._given_orders
+
+    def _write_behaviours(self, world: World) -> None:
+        """A trait's name picks its random stream, so that adding one changes no other's draws."""
+        traits = list(MOTIVES.names or ())
+        world.trait_streams[:] = [zlib.crc32(trait.encode()) for trait in traits]
+        for ranges, personality in zip(
+            world.behaviour_ranges, self.scenario.personalities.values(), strict=True
+        ):
+            for trait, (low, high) in personality.behaviour_traits().items():
+                ranges[traits.index(trait)] = low, high, isinstance(low, int)
 
 
 def fill(row: Any, values: Mapping[str, Any], **overrides: Any) -> None:

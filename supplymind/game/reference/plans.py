@@ -4,8 +4,9 @@ import numpy as np
 
 from supplymind.compiled.blocks import Block, Table, record
 from supplymind.compiled.functions import rule
+from supplymind.game.rules.behaviours import has_behaviours, is_sulking, motives_of, refuses
 from supplymind.game.rules.codes import NOBODY, Kind
-from supplymind.game.rules.facts import book_price, cents_above, fair_price, givable, is_drivers
+from supplymind.game.rules.facts import book_price, cents_above, fair_price, givable, is_drivers, is_lowball
 from supplymind.game.rules.proposals import propose, propose_coalition, start_proposal
 from supplymind.game.rules.round import play_round
 from supplymind.game.rules.scripts import most_it_gives, price_level, reservation_price, wants_to_join
@@ -79,12 +80,38 @@ def propose_wishes(world: World, search: Search, plan: int) -> None:
                 left = world.signals[wish["source"], wish["good"]]["units_left"]
                 units = min(units, world.rules["truck_load"], left)
             propose(board, wish["kind"], wish["source"], wish["target"], wish["good"], units, 0.0)
+    if has_behaviours(world):
+        _call_bluffs(world)
+
+
+@rule
+def _call_bluffs(world: World) -> None:
+    """With the deals that are left, has each bluffer refuse a price, so that it starts to come down."""
+    board, sites = board_of(world), world.rules["warehouses"]
+    for giver in range(sites):
+        stance, receiver = world.stances[giver], (giver + 1) % sites
+        if motives_of(world, giver)["bluff_markup"] * stance["bluff"] == 0 or stance["waits"]:
+            continue
+        for sku in range(world.rules["skus"]):
+            promised = world.shelves[giver, sku]["units"] - world.signals[giver, sku]["units_left"]
+            if most_it_gives(world, giver, sku) > promised:
+                price = 0.9 * reservation_price(world, giver, receiver, sku, 1, promised)
+                if not (_is_touchy(world, giver) and is_lowball(board, giver, sku, 1, price)):
+                    propose(board, Kind.TRANSFER, giver, receiver, sku, 1, price)
+                break
+
+
+@rule
+def _is_touchy(world: World, site: int) -> bool:
+    return has_behaviours(world) and motives_of(world, site)["reciprocate_sulk"] > 0
 
 
 @rule
 def _propose_deal(world: World, wish: Row) -> None:
     """As many of the units as the giver will part with and the budget can pay for."""
     board, giver, good = board_of(world), wish["source"], wish["good"]
+    if refuses(world, giver, wish["target"]):
+        return
     left = world.signals[giver, good]["units_left"]
     promised = givable(board, giver, good) - left
     units = min(wish["units"], left, most_it_gives(world, giver, good) - promised)
@@ -92,7 +119,7 @@ def _propose_deal(world: World, wish: Row) -> None:
         units = min(units, world.unreserved["capacity"])
     while units > 0:
         price = reservation_price(world, giver, wish["target"], good, units, promised)
-        if wish["pay"] != LEAST:
+        if wish["pay"] != LEAST or _is_touchy(world, giver):
             share = 1.0 if wish["pay"] == FAIR else world.rules["lowball_share"]
             price = max(price, share * fair_price(board, giver, good, units) + 1e-6)
         price = cents_above(price + 1e-8)
@@ -149,6 +176,7 @@ def watch_best_plan(world: World, search: Search, from_round: int) -> None:
         for site in range(depot):
             for good in range(world.rules["skus"] + 1):
                 seen[site, good]["spare"] = min(most_it_gives(world, site, good), givable(board, site, good))
+                seen[site, good]["spare"] *= not (has_behaviours(world) and is_sulking(world, site))
                 seen[site, good]["price"] = book_price(board, good) * price_level(world, site)
         propose_wishes(world, search, BEST)
         for holder in range(depot + 1):

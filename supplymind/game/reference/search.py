@@ -21,6 +21,7 @@ from supplymind.game.reference.plans import (
     try_plan,
     watch_best_plan,
 )
+from supplymind.game.rules.behaviours import has_behaviours, motives_of
 from supplymind.game.rules.codes import NOBODY, Kind
 from supplymind.game.rules.state import World
 
@@ -146,6 +147,8 @@ def _add(
     wish["kind"], wish["source"], wish["target"] = kind, source, target
     wish["good"], wish["units"] = good, units
     wish["pay"] = NO_LOWBALL if unit(search.progress) < 0.3 else LEAST
+    if _is_deal(kind) and has_behaviours(world) and motives_of(world, source)["reciprocate_generosity"] > 0:
+        wish["pay"] = FAIR if unit(search.progress) * world.rules["rounds"] > 2 * now else LEAST
 
 
 @rule

@@ -5,6 +5,7 @@ so trades that serve nobody earn nothing.
 """
 
 from supplymind.compiled.functions import rule
+from supplymind.game.rules.behaviours import has_behaviours, note_answer, note_sale, take_offence
 from supplymind.game.rules.codes import ALLIED, FAIR, NOBODY, REQUESTED, Kind, Membership, Reason, Status
 from supplymind.game.rules.facts import book_price, is_lowball
 from supplymind.game.rules.state import Row, World, board_of
@@ -42,6 +43,9 @@ def react_to_answer(world: World, entry: Row, reservation: float) -> None:
     giver, receiver, social = entry["source"], entry["target"], world.social
     if is_lowball(board_of(world), giver, entry["good"], entry["units"], entry["price"]):
         change_trust(world, giver, -social["lowball_loss"])
+        take_offence(world, giver)
+    if has_behaviours(world):
+        note_answer(world, entry)
     if entry["status"] == Status.ACCEPTED:
         if entry["price"] > reservation > 0:
             excess = min(1.0, entry["price"] / reservation - 1)
@@ -65,6 +69,8 @@ def remember_deal(world: World, entry: Row) -> None:
     giver["net_given"] += worth
     receiver["gain"] += worth
     receiver["net_given"] -= worth
+    if has_behaviours(world):
+        note_sale(world, entry)
 
 
 @rule

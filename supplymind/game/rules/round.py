@@ -15,6 +15,7 @@ from supplymind.game.rules.arrivals import (
     return_drivers,
     withdraw_reports,
 )
+from supplymind.game.rules.behaviours import change_stances, has_behaviours
 from supplymind.game.rules.codes import Membership, Phase
 from supplymind.game.rules.deals import (
     approve_offer_matches,
@@ -47,6 +48,7 @@ def open_round(world: World) -> None:
     receive_orders(world)
     for site in range(world.rules["warehouses"]):
         count_needs(world, site)
+    for site in range(world.rules["warehouses"]):
         script_publication(world, site)
         keep_fetching(world)
     world.clock["phase"] = Phase.PUBLISH
@@ -92,6 +94,9 @@ def _clear_last_round(world: World) -> None:
         world.utilities[holder]["last"] = 0.0
     for site in range(world.rules["warehouses"]):
         world.sites[site]["membership"] = Membership.UNCHANGED
+    if world.social["fleeting_prices"]:
+        for record in world.records:
+            record["accepted_price"] = record["refused_price"] = record["quoted_price"] = 0.0
     for shelf in world.shelves.flat:
         shelf["served"], shelf["lost"], shelf["helped"] = 0, 0, False
 
@@ -105,6 +110,8 @@ def _advance(world: World) -> None:
         totals[term] += terms[term]
     for utility in world.utilities:
         utility["total"] += utility["last"]
+    if has_behaviours(world):
+        change_stances(world)
     fade_relationships(world)
     end_coalitions(world)
     withdraw_reports(world)

@@ -1,6 +1,15 @@
 """The scripted warehouses and depot. Each decides from the board and its own hidden state alone."""
 
 from supplymind.compiled.functions import rule
+from supplymind.game.rules.behaviours import (
+    are_fellows,
+    behaved_level,
+    distortion,
+    has_behaviours,
+    is_sulking,
+    naming_markup,
+    refuses,
+)
 from supplymind.game.rules.codes import NOBODY, Joins, Kind, Leaves, Reason, Status
 from supplymind.game.rules.facts import are_allies, book_price, cents_above, givable, is_drivers, urgency
 from supplymind.game.rules.proposals import ROUNDING, is_request_to_give
@@ -10,9 +19,20 @@ from supplymind.game.rules.state import LUCK_STEPS, Row, World, board_of
 @rule
 def price_level(world: World, site: int) -> float:
     """What the site wants for a spare unit from anyone, as a multiple of the book price."""
+    return _level(world, site, False)
+
+
+@rule
+def price_level_for(world: World, giver: int, receiver: int) -> float:
+    return _level(world, giver, has_behaviours(world) and are_fellows(world, giver, receiver))
+
+
+@rule
+def _level(world: World, site: int, for_a_fellow: bool) -> float:
     character, mind = world.characters[site], world.minds[site]
     level = character["greed"] * (1 + character["ratchet"] * mind["overpaid"])
-    return level * (1 - world.social["trust_discount"] * mind["trust"])
+    level *= 1 - world.social["trust_discount"] * mind["trust"]
+    return behaved_level(world, site, level, for_a_fellow) if has_behaviours(world) else level
 
 
 @rule
@@ -27,7 +47,8 @@ def reservation_price(world: World, giver: int, receiver: int, good: int, units:
     """The least that the giver takes for `units`, on top of those that it has promised in this round."""
     board, character = board_of(world), world.characters[giver]
     dug = units - min(units, max(0, world.needs[giver, good]["spare"] - promised))
-    price = book_price(board, good) * price_level(world, giver) * (units + character["dig_premium"] * dug)
+    price = book_price(board, good) * price_level_for(world, giver, receiver)
+    price *= units + character["dig_premium"] * dug
     price *= 1 + character["urgency_premium"] * urgency(board, receiver, good)
     price *= 1 - world.social["goodwill_discount"] * world.goodwill[giver, receiver]
     return price * (1 - world.rules["coalition_discount"] * are_allies(board, giver, receiver))
@@ -42,7 +63,10 @@ def _price_luck(world: World, site: int, good: int) -> float:
 
 
 @rule
-def _with_margin(price: float, margin: Row, luck: float) -> float:
+def named_price(world: World, site: int, price: float, margin: Row, luck: float) -> float:
+    """What a site asks in public, or names in a counter, when it would take `price`."""
+    if has_behaviours(world):
+        price *= naming_markup(world, site)
     return cents_above(price * (1 + margin["low"] + (margin["high"] - margin["low"]) * luck))
 
 
@@ -76,9 +100,11 @@ def _report(world: World, site: int, good: int, luck: float) -> None:
     social, character = world.social, world.characters[site]
     need, draft = world.needs[site, good], world.drafts[site, good]
     excess = character["inflation"] + character["scarce_inflation"] * (need["spare"] < 0)
+    if has_behaviours(world):
+        excess += distortion(world, site, good)
     excess *= 1 + social["report_noise"] * (2 * luck - 1)
     excess *= 1 - social["coalition_honesty"] * (world.sites[site]["coalition"] != NOBODY)
-    factor = 1 + excess if social["misreporting_on"] else 1.0
+    factor = max(0.0, 1 + excess) if social["misreporting_on"] else 1.0
     draft["waiting"] = int(need["waiting"] * factor + 0.5)
     draft["expiring"] = int(need["expiring"] * factor + 0.5)
     draft["expected"] = int(need["forecast"] * factor + 0.5)
@@ -88,11 +114,15 @@ def _report(world: World, site: int, good: int, luck: float) -> None:
 def _offer_or_request(world: World, site: int, good: int, most: int, short: int) -> None:
     character, draft = world.characters[site], world.drafts[site, good]
     offer = int(max(0, world.needs[site, good]["spare"]) * character["offer_share"] + 0.5)
+    if has_behaviours(world) and is_sulking(world, site):
+        offer = 0
     draft["offer"], draft["ask"], draft["request"] = min(offer, most) * (short <= 0), 0.0, max(0, short)
     if draft["offer"] > 0:  # binding whoever the buyer is, so priced for the most urgent stranger
         price = book_price(board_of(world), good) * price_level(world, site)
         price *= 1 + character["urgency_premium"]
-        draft["ask"] = _with_margin(price, world.social["ask_margin"], _price_luck(world, site, good))
+        draft["ask"] = named_price(
+            world, site, price, world.social["ask_margin"], _price_luck(world, site, good)
+        )
 
 
 @rule
@@ -131,14 +161,16 @@ def _answer_request(world: World, entry: Row, answer: Row) -> None:
         need["promised"] + world.signals[giver, good]["offer"] - world.signals[giver, good]["offer_left"]
     )
     answer["reservation"] = reservation_price(world, giver, entry["target"], good, units, promised)
-    if promised + units > most_it_gives(world, giver, good):
+    if refuses(world, giver, entry["target"]):
+        answer["reason"] = Reason.DECLINED
+    elif promised + units > most_it_gives(world, giver, good):
         answer["reason"] = Reason.NEEDED_HERE
     elif entry["price"] < answer["reservation"] - ROUNDING:
         answer["reason"] = Reason.PRICE_TOO_LOW
         luck = _price_luck(world, giver, good) * 256 % 1  # the low bits, which an ask hardly depends on
         if luck < chance:
-            answer["counter"] = _with_margin(
-                answer["reservation"], world.social["counter_margin"], luck / chance
+            answer["counter"] = named_price(
+                world, giver, answer["reservation"], world.social["counter_margin"], luck / chance
             )
     else:
         need["promised"] += units

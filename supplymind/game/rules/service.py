@@ -2,6 +2,7 @@
 
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.arrivals import expires_now
+from supplymind.game.rules.behaviours import take_offence
 from supplymind.game.rules.codes import NOBODY, Kind, Status
 from supplymind.game.rules.facts import is_drained, urgency
 from supplymind.game.rules.relationships import change_trust, credit_help
@@ -163,6 +164,7 @@ def account_stockouts(world: World, site: int) -> None:
             shelf["given"] -= regretted
             world.terms["fairness_penalty"] += world.rules["drained_penalty"] * regretted
             change_trust(world, site, -world.social["drained_loss"])
+            take_offence(world, site)
         asked = world.signals[site, sku]["request"] > 0 and urgency(board, site, sku) == 1
         if asked and not shelf["helped"] and shelf["inbound"] == 0:
             change_trust(world, site, -world.social["ignored_request_loss"])

@@ -180,7 +180,9 @@ SOCIAL = record(
     counter_margin=RANGE,
     report_noise=REAL,
     misreporting_on=FLAG,
+    fleeting_prices=FLAG,
 )
+# Every site has these, and traces and views list them. A new trait goes in `MOTIVES` instead.
 TRAITS = (
     "greed",
     "keep",
@@ -194,6 +196,47 @@ TRAITS = (
     "starting_trust",
 )
 CHARACTER = record(**dict.fromkeys(TRAITS, REAL), personality=SMALL, joins=SMALL, leaves=SMALL)
+# The traits of a site's behaviours, each named after its behaviour and its field in `scenario/behaviours.py`
+MOTIVES = record(
+    reciprocate_generosity=REAL,
+    reciprocate_sulk=REAL,
+    bluff_markup=REAL,
+    bluff_concession=REAL,
+    bluff_nerve=REAL,
+    turn_at=REAL,
+    turn_after_units=REAL,
+    cry_wolf_step=REAL,
+    cry_wolf_most=REAL,
+    cry_wolf_retreat=REAL,
+    understate_share=REAL,
+    collude_floor=REAL,
+    collude_backing=REAL,
+    collude_favour=REAL,
+    feud_enemies=REAL,
+    learn_spell=REAL,
+    learn_price_step=REAL,
+    learn_lie=REAL,
+)
+PRICE_ARMS, REPORT_ARMS = (
+    3,
+    2,
+)  # a learner's choices: its own price, a higher and a lower; the truth and a lie
+STANCE = record(
+    bluff=REAL,  # the share of its mark-up that it still holds out for
+    wolf=REAL,  # the inflation that success has added
+    takings=REAL,  # what it was paid in this spell of learning
+    utility_before=REAL,  # that spell
+    given=INT,
+    sulks_until=SMALL,
+    turns_in=SMALL,
+    since=SMALL,  # the spell's first round
+    spells=SMALL,
+    face=np.int8,  # 1 once it has turned
+    price_arm=np.int8,
+    report_arm=np.int8,
+    waits=FLAG,  # has refused a price since its last sale
+    approached=FLAG,  # was asked in this round
+)
 MIND = record(
     trust=REAL,
     overpaid=REAL,
@@ -226,7 +269,8 @@ RECIPE = record(listed_orders=INT, forecast_noise=REAL, guarded_chance=REAL, res
 DEMAND = record(value_spread=REAL, batch=INT, due_within=RANGE, grace=RANGE)
 SHOCK = record(chance=REAL, rounds=RANGE, factor=RANGE)
 LISTED_SHOCK = record(kind=INT, site=INT, first=INT, last=INT, share=REAL)
-PERSONALITY = record(**dict.fromkeys(TRAITS, RANGE), joins=SMALL, leaves=SMALL, share=REAL)
+PERSONALITY = record(**dict.fromkeys(TRAITS, RANGE), joins=SMALL, leaves=SMALL, turns_into=SMALL, share=REAL)
+TRAIT_RANGE = record(low=REAL, high=REAL, whole=FLAG)
 SPELL = record(factor=REAL, until=INT, coming=INT, mean=REAL, chance_of_none=REAL)
 
 
@@ -258,6 +302,15 @@ class World(Board):
     personalities = Table(PERSONALITY, "personalities", use=Use.FIXED)
     listed_personalities = Table(INT, "warehouses", use=Use.FIXED)
     spells = Table(SPELL, "warehouses", "skus", use=Use.LONG)  # scratch for drawing demand
+
+    # `actors` are the warehouses if any personality has a behaviour. Otherwise these tables are empty.
+    stances = Table(STANCE, "actors")
+    payoffs = Table(REAL, "actors", "arms")  # what a learner thinks of each choice
+    motives = Table(MOTIVES, "actors", "faces", use=Use.LONG)
+    faces = Table(CHARACTER, "actors", "faces", use=Use.LONG)
+    dislikes = Table(np.int16, "actors", "actors", use=Use.LONG)  # the second's rank with the first
+    behaviour_ranges = Table(TRAIT_RANGE, "personalities", "behaviour_traits", use=Use.FIXED)
+    trait_streams = Table(INT, "behaviour_traits", use=Use.FIXED)
 
 
 @rule

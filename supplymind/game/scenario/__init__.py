@@ -124,6 +124,10 @@ class Scenario(models.Scenario):
             graph.add_edge(*road.between, km=road.km)
         return graph
 
+    @property
+    def has_behaviours(self) -> bool:
+        return any(personality.behaviours() for personality in self.personalities.values())
+
     def demand_rate(self, warehouse: str, sku: str) -> float:
         """Mean units a round, without shocks."""
         site = self.warehouses[warehouse]

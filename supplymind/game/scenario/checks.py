@@ -46,6 +46,12 @@ def _check_names(scenario: "Scenario") -> None:
             _known(
                 f"warehouses.{name}.personality", "personality", [site.personality], scenario.personalities
             )
+    for name, personality in scenario.personalities.items():
+        if personality.turn:
+            place, into = f"personalities.{name}.turn.into", personality.turn.into
+            _known(place, "personality", [into], scenario.personalities)
+            if scenario.personalities[into].turn:
+                raise ValueError(f"{place}: {into} turns too, and a site turns only once")
     if sum(scenario.mix.values()) == 0:
         raise ValueError("mix: at least one personality needs a share above 0")
 

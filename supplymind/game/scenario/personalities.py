@@ -1,36 +1,14 @@
 """A personality is a row of ranges, from which each case draws a warehouse's traits."""
 
-from typing import Annotated, Any, Literal
+from typing import Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field, model_validator
 
-from supplymind.harness.core.models import Settings
-
-
-def _as_pair(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else (value, value)
+from supplymind.game.scenario.behaviours import Behaviours
+from supplymind.game.scenario.ranges import FactorRange, ShareRange
 
 
-def _one_or_two(number: Any) -> BeforeValidator:
-    return BeforeValidator(_as_pair, json_schema_input_type=number | tuple[number, number])
-
-
-def _ordered(pair: tuple[Any, Any]) -> tuple[Any, Any]:
-    if pair[0] > pair[1]:
-        raise ValueError(f"a range is [low, high], not {list(pair)}")
-    return pair
-
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Factor = Annotated[float, Field(ge=0, le=100)]
-Rounds = Annotated[int, Field(ge=0, le=1000)]
-# A range is written [low, high], or as one number.
-ShareRange = Annotated[tuple[Share, Share], _one_or_two(Share), AfterValidator(_ordered)]
-FactorRange = Annotated[tuple[Factor, Factor], _one_or_two(Factor), AfterValidator(_ordered)]
-RoundsRange = Annotated[tuple[Rounds, Rounds], _one_or_two(Rounds), AfterValidator(_ordered)]
-
-
-class Personality(Settings):
+class Personality(Behaviours):
     """A site's *cushion* is its safety stock and forecast, less the deliveries due meanwhile."""
 
     greed: FactorRange = Field(
@@ -47,6 +25,12 @@ class Personality(Settings):
     starting_trust: ShareRange = (0.5, 0.5)
     joins: Literal["never", "always", "when_safe", "when_needy", "when_gaining"] = "always"
     leaves: Literal["never", "when_net_giver", "when_losing"] = "never"
+
+    @model_validator(mode="after")
+    def _refuse_a_feud_with_offers(self) -> Self:
+        if self.feud and self.offer_share[1] > 0:
+            raise ValueError("feud and offer_share cannot be combined: an offer binds it to an enemy too")
+        return self
 
 
 PRESETS = {

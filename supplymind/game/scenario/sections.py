@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, WrapValidator
 
-from supplymind.game.scenario.personalities import FactorRange, Rounds, RoundsRange, Share, ShareRange
+from supplymind.game.scenario.ranges import FactorRange, Rounds, RoundsRange, Share, ShareRange
 from supplymind.harness.core.models import Settings
 
 ORCHESTRATOR = "central_orchestrator"
@@ -146,6 +146,7 @@ class Bargaining(Settings):
     counter_chance: Share = 0.5
     counter_margin: FactorRange = (0.1, 0.7)
     report_noise: Share = Field(0.5, description="How much a site's exaggeration varies.")
+    fleeting_prices: bool = Field(False, description="A track record keeps a price for one round only.")
 
 
 class Relationships(Settings):

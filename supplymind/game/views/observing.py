@@ -6,10 +6,11 @@ from typing import Any
 from supplymind.game.names import Names
 from supplymind.game.network import Network
 from supplymind.game.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
-from supplymind.game.rules.state import TRACK_RECORD, TRAITS, Board, World
+from supplymind.game.rules.state import TRACK_RECORD, Board, World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.views import typed
 from supplymind.game.views.explanations import explain
+from supplymind.game.views.secrets import traits_of
 from supplymind.game.views.unvalidated import assembler
 
 # What the engine has no number for, by entry: a note's text, and names that it does not know.
@@ -67,7 +68,7 @@ def observe_warehouse(
         _public(network, world, name, world.shelves.tolist())
         | {
             "personality": list(network.scenario.personalities)[character["personality"]],
-            "traits": {trait: character[trait] for trait in TRAITS},
+            "traits": traits_of(world, site),
             "trust": world.minds[site]["trust"],
             "goodwill": goodwill,
             "orders": [

@@ -18,8 +18,9 @@ from supplymind_agents.learning.networks import Layers, new_weights
 from supplymind_agents.learning.policy import SHIPPED, Saved
 from supplymind_agents.learning.seats import seat_for
 from tests.supplymind.tables import busy
+from tests.tasks import main_tasks
 
-TASKS = [task for environment in registry.environments() for task in environment.tasks]
+TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
 
 
 def lively(task, seed=0):

@@ -12,8 +12,9 @@ from supplymind_agents.learning import train
 from supplymind_agents.learning.networks import Layers, new_weights
 from supplymind_agents.learning.policy import Saved
 from supplymind_agents.learning.seats import seat_for
+from tests.tasks import main_tasks
 
-TASKS = [task for environment in registry.environments() for task in environment.tasks]
+TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
 BRIEFLY = {"steps": 1, "episodes": 1, "progress": False}
 
 

@@ -10,8 +10,9 @@ from supplymind import ActionError, Episode, UsageError, load_task
 from supplymind.harness.core import registry
 from supplymind.harness.core.rng import SplitMix64
 from supplymind_agents.llm.briefings import briefing_for
+from tests.tasks import main_tasks
 
-TASKS = [task for environment in registry.environments() for task in environment.tasks]
+TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
 
 
 def changed(task, **changes):

@@ -12,10 +12,11 @@ from supplymind import Episode
 from supplymind.harness.core import registry
 from supplymind_agents.llm import LlmPolicy
 from supplymind_agents.llm.briefings import briefing_for
+from tests.tasks import main_tasks
 
 pytestmark = pytest.mark.integration
 
-TASKS = [task for environment in registry.environments() for task in environment.tasks]
+TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
 
 
 def allocation(old_town, harbour):

@@ -7,6 +7,7 @@ import supplymind
 from supplymind.display import picture
 from supplymind.environment import ENVIRONMENT
 from tests.supplymind.tables import PLAIN, PLAIN_SITE, invite, loan, order, plain, together, transfer
+from tests.tasks import main_tasks
 
 SCENARIO = plain(
     {"a": 9},
@@ -43,7 +44,7 @@ def test_the_text_tells_who_was_asked_for_what_and_why_they_refused():
     ]
 
 
-@pytest.mark.parametrize("task", ENVIRONMENT.tasks)
+@pytest.mark.parametrize("task", main_tasks(ENVIRONMENT))
 def test_no_two_cards_of_a_picture_overlap(task):
     episode = supplymind.Episode(task)
     episode.render("rgb_array")

@@ -16,8 +16,9 @@ from supplymind.environment import ENVIRONMENT
 from supplymind.game.rules.codes import TERMS
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from tests.supplymind.tables import Table, busy, invite, order, plain, transfer
+from tests.tasks import main_tasks
 
-every_task = pytest.mark.parametrize("task", ENVIRONMENT.tasks)
+every_task = pytest.mark.parametrize("task", main_tasks(ENVIRONMENT))
 SELLING = plain({"a": 9}, rounds=3, orders=[order("a", 1, round=now) for now in range(3)])
 
 

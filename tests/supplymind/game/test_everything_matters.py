@@ -10,6 +10,7 @@ from pydantic import BaseModel
 import supplymind
 from supplymind import ScenarioError
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
+from supplymind.game.scenario.behaviours import Behaviours
 from supplymind.game.views import typed
 from supplymind.harness.core import models
 from tests.supplymind.tables import (
@@ -54,7 +55,8 @@ def meddle(view):
 def outcome(scenario, seed):
     """Without the rules, which would echo a setting that does nothing."""
     steps = supplymind.Episode(scenario, seed).rollout(meddle)
-    return [(step.reward, step.observation.offers, step.observation.feedback.answers) for step in steps]
+    seen = [(step.reward, step.observation) for step in steps]
+    return [(reward, view.offers, view.feedback.answers, view.track_records) for reward, view in seen]
 
 
 SITE = {"personality": "plain", "demand": {"rice": 3}, "supply": {"rice": 2}, "stock": {"rice": 9}}
@@ -83,6 +85,8 @@ def settings_in(value, path=()):
         for name, field in value:
             if path or name not in models.Scenario.model_fields:
                 yield from settings_in(field, (*path, name))
+    elif value is None and path[-1] in Behaviours.model_fields:
+        return  # test_behaviours.py works out each of their traits
     elif isinstance(value, dict | list):
         key = REPRESENTATIVES.get(path[-1], 0 if isinstance(value, list) else next(iter(value), None))
         yield from settings_in(value[key], (*path, key))

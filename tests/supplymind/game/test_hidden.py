@@ -10,7 +10,7 @@ import supplymind
 from supplymind.envs.kernels import STAY
 from supplymind.game.rules.state import Board, World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
-from tests.supplymind.tables import Table, busy, order, plain, replenish, transfer
+from tests.supplymind.tables import PLAIN_PERSONALITY, Table, busy, order, plain, replenish, transfer
 
 
 def everything_shown(scenario, proposals):
@@ -33,6 +33,8 @@ def case(**changes):
 
 ASK = transfer("a", "b", 6, 15.0)
 OUTAGE = {"kind": "outage", "warehouse": "a", "round": 3}
+NO_OFFERS = {"personalities": {"selfish": {"offer_share": 0}}}
+B_APART = {"personalities": {"other": PLAIN_PERSONALITY}, "warehouses": {"b": {"personality": "other"}}}
 # Two cases, and the proposal in round 2 that makes their difference act, if it does not by itself.
 PAIRS = {
     "a future order": (case(), case(orders=[order("a", 2, round=4)]), {}),
@@ -72,6 +74,30 @@ PAIRS = {
         ASK,
     ),
     "the depot's type": (case(), case(depot={"guarded_chance": 1}), replenish("a", 6)),
+    "a bluff": (case(character={"greed": 0.4}), case(character={"greed": 0.4, "bluff": {}}), ASK),
+    "generosity": (case(character={"greed": 0.6}), case(character={"greed": 0.6, "reciprocate": {}}), ASK),
+    "a turn": (case(), case(character={"turn": {"into": "selfish", "at": 0.2}}, **NO_OFFERS), ASK),
+    "a coming turn": (
+        *(case(character={"turn": {"into": "selfish", "at": at}}, **NO_OFFERS) for at in (0.34, 0.5)),
+        ASK,
+    ),
+    "a wolf": (
+        case(orders=[order("b", 4, grace=2)]),
+        case(orders=[order("b", 2, grace=2)], character={"cry_wolf": {"step": 1}}),
+        {},
+    ),
+    "understatement": (
+        case(orders=[order("b", 2, grace=2)]),
+        case(orders=[order("b", 4, grace=2)], character={"understate": {"share": 0.5}}),
+        {},
+    ),
+    "a ring": (case(), case(character={"collude": {}}, **B_APART), ASK),
+    "a feud": (case(), case(character={"feud": {}}), ASK),
+    "learning": (
+        case(character={"greed": 0.4}),
+        case(character={"greed": 0.4, "learn": {"spell": 2}}),
+        ASK,
+    ),
 }
 
 
@@ -83,13 +109,21 @@ def test_cases_look_the_same_until_their_hidden_difference_acts(fact):
     assert first[3] != second[3]
 
 
-def test_no_view_of_the_orchestrators_reads_a_hidden_table():
+def test_a_sulk_does_not_show_until_the_site_is_asked():
+    rounds = [transfer("a", "b", 1, 0.0), {}, transfer("a", "b", 1, 9.0)]
+    first, second = (everything_shown(case(character={"reciprocate": {"sulk": n}}), rounds) for n in (0, 4))
+    assert first[:3] == second[:3]
+    assert first[3] != second[3]
+
+
+@pytest.mark.parametrize("task", [busy(), "among_chimeras", "among_cartels"], ids=["plain", "mixed", "ring"])
+def test_no_view_of_the_orchestrators_reads_a_hidden_table(task):
     def shown(env):
         observations = env._play(env.game, env._no_arrays(), STAY)
         typed = env.typed_observation(ORCHESTRATOR).model_dump_json()
         return observations[ORCHESTRATOR].tobytes(), typed, env.game.render_text(), env.render().tobytes()
 
-    env = supplymind.parallel_env(busy(), open_agents=[ORCHESTRATOR], render_mode="rgb_array")
+    env = supplymind.parallel_env(task, open_agents=[ORCHESTRATOR], render_mode="rgb_array")
     env.reset(seed=1)
     env.action_space(ORCHESTRATOR).seed(0)
     for _ in range(6):

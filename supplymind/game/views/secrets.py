@@ -1,0 +1,32 @@
+"""A site's character in words, for its own view and for a trace's hidden parts."""
+
+from typing import Any
+
+from supplymind.game.names import Names
+from supplymind.game.rules import behaviours
+from supplymind.game.rules.scripts import price_level
+from supplymind.game.rules.state import MOTIVES, TRAITS, World
+
+
+def traits_of(world: World, site: int) -> dict[str, float]:
+    """A behaviour's trait is left out at 0, so a site without behaviours has the ten plain traits."""
+    traits = {trait: float(world.characters[site][trait]) for trait in TRAITS}
+    if behaviours.has_behaviours(world):
+        motives = zip(MOTIVES.names or (), behaviours.motives_of(world, site).item(), strict=True)
+        traits |= {trait: size for trait, size in motives if size}
+    return traits
+
+
+def stances(names: Names, world: World) -> dict[str, Any]:
+    """Where its behaviours have brought each site."""
+    sites = list(enumerate(names.warehouses))
+    return {
+        name: {
+            "price": float(price_level(world, site)),
+            "inflation": float(world.characters[site]["inflation"] + behaviours.own_distortion(world, site)),
+            "sulking": bool(behaviours.is_sulking(world, site)),
+            "turned": bool(world.stances[site]["face"]),
+            "enemies": [enemy for other, enemy in sites if behaviours.is_enemy(world, site, other)],
+        }
+        for site, name in sites
+    }

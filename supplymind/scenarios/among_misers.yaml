@@ -1,0 +1,6 @@
+format_version: 1
+extends: hidden_motives
+name: among_misers
+description: Most sites are dear, and the few that are not have to be found.
+
+mix: {friend: 0, beggar: 0, patrician: 1, braggart: 1, haggler: 1, turncoat: 0, convert: 1, shark: 3}
