@@ -23,6 +23,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from supplymind import Episode, evaluate, load_task
 from supplymind.harness.core import registry
 from supplymind.harness.errors import ActionError, UsageError
+from tests.tasks import main_tasks
 
 ROOT = Path(__file__).parent.parent
 ENVIRONMENTS = {environment.name: environment for environment in registry.environments()}
@@ -167,7 +168,6 @@ def test_rendering_follows_the_game(name):
 def test_a_seed_gives_the_same_episode_in_another_process():
     code = f"""
 from supplymind import Episode
-from tests.tasks import main_tasks
 for task in {list(HOME)}:
     for step in Episode(task, 7, pool="train").rollout("random"):
         print(ascii(step.observation.model_dump_json()), step.reward)
