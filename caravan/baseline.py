@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from zlib import crc32
 
-from caravan.rules.floor import Floor
+from caravan.floor import Floor
 from caravan.scenario import FREE_MARK
 from caravan.views.typed import PASS, ItemView, Observation, Placement
 from supplymind.harness.core.rng import SplitMix64

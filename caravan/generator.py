@@ -7,7 +7,7 @@ the door, and an axle just behind their centre of mass.
 from functools import lru_cache
 from typing import NamedTuple
 
-from caravan.rules.floor import Floor, Rectangle
+from caravan.floor import Floor, Rectangle
 from caravan.scenario import Brief, Chassis, Door, Item, Scenario, Wall
 from supplymind.harness.core.rng import SplitMix64
 from supplymind.harness.errors import ScenarioError

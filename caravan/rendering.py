@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from caravan.floor import Rectangle
 from caravan.generator import Fittings, Place, centre_of_mass_y
 from caravan.rules import metrics
-from caravan.rules.floor import Rectangle
 from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, FREE_MARK
 from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
 from supplymind.harness.display.console import one_line

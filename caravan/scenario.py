@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from caravan.rules.floor import Floor, Rectangle
+from caravan.floor import Floor, Rectangle
 from supplymind.harness.core import models
 from supplymind.harness.core.models import Real, Settings, Whole
 from supplymind.harness.errors import unknown

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from supplymind.envs.parallel_batch import parallel_batch
     from supplymind.game.baseline import reactive
     from supplymind.game.scenario import Scenario
-    from supplymind.game.views.typed import Observation, Proposal
+    from supplymind.game.views.typed import DepotObservation, Observation, Proposal, WarehouseObservation
     from supplymind.harness.core.episode import Episode
+    from supplymind.harness.core.policies import array_policy
     from supplymind.harness.core.tasks import load_task
-    from supplymind.harness.errors import ActionError, ScenarioError, UsageError
+    from supplymind.harness.errors import ActionError, PartnerError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, evaluate
     from supplymind.harness.traces.trace import Trace, load_traces
     from supplymind.history import EXAMPLE_ORDERS
@@ -27,15 +28,19 @@ if TYPE_CHECKING:
 __all__ = [
     "EXAMPLE_ORDERS",
     "ActionError",
+    "DepotObservation",
     "Episode",
     "Observation",
+    "PartnerError",
     "Proposal",
     "Results",
     "Scenario",
     "ScenarioError",
     "Trace",
     "UsageError",
+    "WarehouseObservation",
     "analysis",
+    "array_policy",
     "env",
     "evaluate",
     "load_task",
@@ -51,13 +56,14 @@ _HOMES = {
     "envs.parallel_batch": ("parallel_batch",),
     "envs.aec": ("env",),
     "harness.core.episode": ("Episode",),
-    "harness.errors": ("ActionError", "ScenarioError", "UsageError"),
+    "harness.core.policies": ("array_policy",),
+    "harness.errors": ("ActionError", "PartnerError", "ScenarioError", "UsageError"),
     "harness.evaluation": ("Results", "evaluate"),
     "harness.core.tasks": ("load_task",),
     "harness.traces.trace": ("Trace", "load_traces"),
     "history": ("EXAMPLE_ORDERS",),
     "game.scenario": ("Scenario",),
-    "game.views.typed": ("Observation", "Proposal"),
+    "game.views.typed": ("DepotObservation", "Observation", "Proposal", "WarehouseObservation"),
 }
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import cast
 
 from supplymind.game import baseline
-from supplymind.game.case import Game
+from supplymind.game.case import Game, seating
 from supplymind.game.reference import Reference
 from supplymind.game.scenario import Scenario
 from supplymind.game.views.typed import Observation, Proposal
@@ -71,5 +71,6 @@ ENVIRONMENT = Environment(
     },
     bank_sizes=_bank_sizes,
     keeps_case=_keeps_case,
+    seating=seating,
     recorder="supplymind.recorder:NetworkRecorder",
 )

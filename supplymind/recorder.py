@@ -1,11 +1,11 @@
 """What a SupplyMind trace holds, and how rounds in which several seats act are recorded and replayed."""
 
 from collections.abc import Iterable, Sequence
-from typing import cast
+from typing import Any, cast
 
 from supplymind.game.case import Game
+from supplymind.game.phases import EVERY_PHASE
 from supplymind.game.rules.codes import TERMS, Kind, Phase, Status
-from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.game.views import acting, observing, secrets
 from supplymind.harness.core.pools import Case
@@ -13,8 +13,6 @@ from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError, unknown
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.recorder import Recorder
-
-EVERY_PHASE = 1 << Phase.PUBLISH | 1 << Phase.PROPOSE | 1 << Phase.RESPOND
 
 _BOARD = {"budget", "depot", "warehouses", "offers", "requests", "shipments", "loans", "coalitions"}
 # In an observation these speak of the round before; a trace has them with their own round.
@@ -94,6 +92,13 @@ class NetworkRecorder(Recorder):
             "local_utilities": {ORCHESTRATOR: float(world.clock["welfare"]), **utilities},
         }
 
+    def moment(self) -> str:
+        return "(publish)" if self.game.phase == Phase.PUBLISH else ""
+
+    def credit(self, label: str | None, policy: Any, partner: str | None = None) -> None:
+        # A PettingZoo env's trace is the orchestrator's, also where a policy sits there.
+        super().credit(label, policy, None if partner == ORCHESTRATOR and not self.seat else partner)
+
     def before_phase(self, acted: Iterable[str] = ()) -> None:
         """Once the buffers hold the phase's actions. `acted` are the seats that no script played."""
         game = self.game
@@ -128,6 +133,7 @@ class NetworkRecorder(Recorder):
 
     def repeat(self, recorded: Json) -> None:
         game = self.game
+        self.about_to_act()
         self.open_round()
         game.check(ORCHESTRATOR, recorded["action"])()
         if order := recorded.get("entry_order"):
@@ -136,13 +142,9 @@ class NetworkRecorder(Recorder):
         self._repeat_partners(recorded)
         self.close_round(recorded["action"], float(game.world.clock["welfare"]))
 
-    def hand_over(self) -> None:
-        self.game.stops = AT_PROPOSAL
-        if self.game.phase == Phase.PUBLISH:
-            self.game.advance()
-
     def _repeat_partners(self, recorded: Json) -> None:
         game = self.game
+        self.about_to_act()
         actions = recorded.get("partner_actions", {}).get(observing.PHASES[game.phase], {})
         for agent, action in actions.items():
             if agent not in game.network.holders:

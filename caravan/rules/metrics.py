@@ -1,7 +1,7 @@
 """How good a layout is. Every metric lies between 0 and 1."""
 
+from caravan.floor import Floor
 from caravan.generator import Fittings, Place, Puzzle, centre_of_mass_y
-from caravan.rules.floor import Floor
 from caravan.rules.round import zone_of
 from caravan.scenario import Scenario, Scoring
 

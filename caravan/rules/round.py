@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from caravan.floor import Floor
 from caravan.generator import Place, Puzzle, place_at
-from caravan.rules.floor import Floor
 from supplymind.harness.errors import brief
 
 PLACEMENT_REWARD = 0.05

@@ -1,7 +1,7 @@
 """From a typed observation back to the rules' own state, for policies that use the rules."""
 
+from caravan.floor import Floor, Rectangle
 from caravan.generator import Fittings, Puzzle
-from caravan.rules.floor import Floor, Rectangle
 from caravan.rules.round import Layout
 from caravan.scenario import Chassis, Door, Item
 from caravan.views.typed import ChassisView, Observation

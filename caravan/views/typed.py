@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from caravan.floor import Rectangle
 from caravan.generator import Fittings, centre_of_mass_y
 from caravan.rendering import grid_marks
 from caravan.rules import metrics
-from caravan.rules.floor import Rectangle
 from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, WRONG_ITEM_PENALTY, ZONE_BONUS, Layout
 from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, Item, Scenario
 from supplymind.harness.core.models import Action, View, Whole

@@ -4,10 +4,9 @@ import copy
 from typing import Any
 
 from pettingzoo import AECEnv
-from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from supplymind.envs.parallel import parallel_env
-from supplymind.harness.adapters.aec import TakingTurns
+from supplymind.harness.adapters.aec import InOrder, TakingTurns
 from supplymind.harness.errors import UsageError
 
 
@@ -26,4 +25,4 @@ class _CheckedTurns(TakingTurns):
 
 def env(*args: Any, **kwargs: Any) -> AECEnv:
     """`parallel_env` with the agents taking turns. Those of one phase still do not see each other's moves."""
-    return OrderEnforcingWrapper(_CheckedTurns(parallel_env(*args, **kwargs)))
+    return InOrder(_CheckedTurns(parallel_env(*args, **kwargs)))

@@ -9,12 +9,11 @@ from gymnasium.vector import AutoresetMode
 
 from supplymind.compiled.threads import MOST_THREADS, in_parts
 from supplymind.environment import ENVIRONMENT
-from supplymind.envs.base import GameHolder
+from supplymind.envs.base import NetworkEnv
 from supplymind.envs.kernels import FIGURES, NO_ACTIONS, NO_SEEDS, play_orchestrator
 from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
 from supplymind.game.case import Game
 from supplymind.game.network import network_of
-from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.harness.adapters import seats
 from supplymind.harness.adapters.batch import Infos, LockstepEnv, Rewards, Seeds
@@ -24,7 +23,7 @@ from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import check_count
 
 
-class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):
+class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
     """A step is a round. It takes an array action, or a typed proposal."""
 
     metadata = {"render_modes": seats.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
@@ -45,14 +44,15 @@ class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):
         self._figures = np.zeros((len(FIGURES), 1))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Floats, dict[str, Any]]:
-        game = self._new_game(seed, AT_PROPOSAL)
+        game = self._begin(seed).game
         super().reset(seed=None if seed is None else int(seed))
         return self._play(game, NO_ACTIONS)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        game = self._running_game()
-        if self._recording:
-            self._recording.recorder.before_phase()
+        driver = self._running()
+        game, recorder = driver.game, driver.recorder
+        if recorder:
+            recorder.before_phase()
         if not isinstance(action, np.ndarray) and isinstance(action, Mapping | Action):
             game.check(ORCHESTRATOR, action)()
             game.advance()
@@ -61,8 +61,8 @@ class SupplyMindEnv(GameHolder, gym.Env[Floats, Any]):
             actions = check_array(action, (self._layout.actions.orchestrator,))[None]
             game.wording = {}
         observation, info = self._play(game, actions)
-        if self._recording:
-            self._recording.recorder.after_phase()
+        if recorder:
+            recorder.after_phase()
         done = game.done
         if done:
             self._finish()

@@ -1,6 +1,7 @@
 """Any seats, as a PettingZoo parallel env."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,28 +9,38 @@ from gymnasium.spaces import Box
 from pettingzoo import ParallelEnv
 
 from supplymind.environment import ENVIRONMENT
-from supplymind.envs.base import GameHolder, check_reward
+from supplymind.envs.base import NetworkEnv, check_reward
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
-from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
-from supplymind.game.case import Game, phases_of
+from supplymind.envs.spaces import (
+    Floats,
+    action_box,
+    by_agent,
+    check_array,
+    layout_of,
+    new_scratch,
+    observation_box,
+)
+from supplymind.game.case import Game
+from supplymind.game.phases import phases_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views import acting, array_partners
 from supplymind.harness.adapters import seats
-from supplymind.harness.core.environment import Policy
-from supplymind.harness.core.episode import BASELINE, TracePlace
+from supplymind.harness.core.environment import Write
+from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.grading import Grade
+from supplymind.harness.core.lineups import Partner, Partners, place
 from supplymind.harness.core.models import Action, View
-from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy
 from supplymind.harness.core.tasks import TaskLike
 from supplymind.harness.errors import ActionError, UsageError, brief, unknown
 
 
-class SupplyMindParallelEnv(GameHolder, ParallelEnv):
+class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
     """A step plays one phase in which an open agent acts, and any that follow in which none does.
 
-    `open_agents` are the seats that the caller plays (all but those in `policies`, by default).
-    `policies` seats typed policies in others. The rest play their scripts, the orchestrator `reactive`.
+    `open_agents` are the seats that the caller plays: by default, all that are given no policy.
+    `partners` seats a copy of a policy in others, and `policies` the very object. The rest play their
+    scripts, and the orchestrator `reactive`.
     """
 
     metadata = {"name": "SupplyMind-v0", "render_modes": seats.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
@@ -39,7 +50,8 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         task: TaskLike = ENVIRONMENT.default_task,
         *,
         open_agents: Iterable[str] | None = None,
-        policies: Mapping[str, PolicyLike] | None = None,
+        partners: Partners | None = None,
+        policies: Partners | None = None,
         reward: str = "global",
         pool: str = "train",
         max_cycles: int | None = None,
@@ -49,16 +61,16 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         super().__init__(task, pool, render_mode, trace)
         self._local_rewards = check_reward(reward) == "local"
         self.max_cycles = seats.check_max_cycles(max_cycles)
-        self.possible_agents = self._check_seats(open_agents, policies or {})
+        self.possible_agents = self._check_seats(open_agents, partners, policies)
         self.agents: list[str] = []
-        closed = {} if ORCHESTRATOR in self.possible_agents else {ORCHESTRATOR: BASELINE}
-        self._policies = {
-            agent: self._find(agent, policy) for agent, policy in {**closed, **(policies or {})}.items()
+        placed = place(self.task, partners or policies, self.possible_agents)
+        seated = {
+            agent: (Partner.of if partners else Partner.lent)(policy, ENVIRONMENT)
+            for agent, policy in placed.items()
         }
-        self._label = policy_label({**closed, **(policies or {})}.get(ORCHESTRATOR, ""))
-        self._started: dict[str, Policy] = {}
-        self._partners_scripted = True
-        self._open_phases = _phases(self.possible_agents)
+        self._lineup = replace(self._lineup, partners=seated)
+        self._acted: set[str] = set()  # the open seats that were given an action
+        self._acted_in_finished = self._acted
 
         everyone, layout = self.network.agents, layout_of(self.network)
         self._rows = {agent: everyone.index(agent) for agent in self.possible_agents}
@@ -74,28 +86,23 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         self._scratch = new_scratch(self.network)
 
     def _check_seats(
-        self, open_agents: Iterable[str] | None, policies: Mapping[str, PolicyLike]
+        self, open_agents: Iterable[str] | None, partners: Partners | None, policies: Partners | None
     ) -> list[str]:
-        everyone = self.network.agents
+        if partners and policies:
+            raise UsageError("give either partners or policies")
+        everyone, named = self.network.agents, partners or policies or {}
+        if not isinstance(named, Mapping):
+            raise UsageError(f"expected a policy for each seat, as in {{seat: policy}}, not {brief(named)}")
         if open_agents is None:
-            open_agents = [agent for agent in everyone if agent not in policies]
+            grouped = self.network.warehouses if "warehouses" in named.keys() - everyone else []
+            open_agents = [agent for agent in everyone if agent not in named and agent not in grouped]
         chosen = [open_agents] if isinstance(open_agents, str) else list(open_agents)
-        for agent in [*chosen, *policies]:
-            if agent not in everyone:
-                raise UsageError(unknown("agent", agent, everyone))
-            if agent in chosen and agent in policies:
+        for agent in [*chosen, *(named.keys() - {"warehouses"})]:
+            if self._seat(agent) in chosen and agent in named:
                 raise UsageError(f"{agent} is open, so it cannot have a policy too")
         if not chosen:
             raise UsageError("at least one agent must be open")
         return [agent for agent in everyone if agent in chosen]
-
-    @staticmethod
-    def _find(agent: str, policy: PolicyLike) -> Any:
-        if agent != ORCHESTRATOR and isinstance(policy, str) and policy in ENVIRONMENT.policies:
-            raise UsageError(
-                f"{policy!r} plays only the orchestrator's seat; {agent} plays its script by default"
-            )
-        return find_policy(policy, ENVIRONMENT)
 
     def observation_space(self, agent: str) -> Box:
         return self.observation_spaces[self._open(agent)]
@@ -114,18 +121,17 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
         return agent
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Floats], dict[str, Any]]:
-        game = self._new_game(seed, _phases([*self.possible_agents, *self._policies]))
-        self._started = {agent: start_policy(policy, game) for agent, policy in self._policies.items()}
-        self._partners_scripted = set(self._policies) <= {ORCHESTRATOR}
+        game = self._begin(seed, self.possible_agents).game
+        self._acted = {ORCHESTRATOR} & self._rows.keys()  # given no action, it does not play a script
         self.agents = list(self.possible_agents)
-        self._play_closed_phases(game)
         return self._play(game, self._no_arrays(), STAY), self._infos(game, round_ended=False, over=False)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
-        game = self._running_game()
+        driver = self._running()
+        game = driver.game
         if not isinstance(actions, Mapping):
             raise ActionError(f"malformed action: expected a dict by agent, not {brief(actions)}")
-        given, writes, buffers = self._no_arrays(), [], _by_agent(self._actions)
+        given, writes, buffers = self._no_arrays(), [], by_agent(self._actions)
         for agent, action in actions.items():
             checked = self.check_action(agent, action)
             if isinstance(checked, np.ndarray):
@@ -133,30 +139,29 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
                 given[row], buffers[row][:] = True, checked
             elif checked:
                 writes.append(checked)
-        writes += self._ask_policies(game)
-        if self._partners_scripted:
-            self._partners_scripted = not any(
-                a != ORCHESTRATOR and actions[a] is not None and game.acts(a) for a in actions
-            )
+        if driver.partners:
+            writes += driver.ask_partners()
+        if len(self._acted) < len(self._rows):
+            self._acted.update(agent for agent in actions if actions[agent] is not None and game.acts(agent))
         if game.phase == Phase.PROPOSE:
             game.world.clock["entries"], game.wording = 0, {}
         for write in writes:
             write()
 
         round_before = game.round
-        if self._recording:
+        if driver.recorder:
             self._play(game, given, STAY)
-            self._record_phase(game, [agent for agent, action in actions.items() if action is not None])
+            driver.advance(agent for agent, action in actions.items() if action is not None)
             observations = self._play(game, self._no_arrays(), STAY)
         else:
             observations = self._play(game, given, game.stops)
-        if self._play_closed_phases(game):
+        if driver.partners and driver.play_closed_phases():
             observations = self._play(game, self._no_arrays(), STAY)
         if self.render_mode == "human":
             self.render()
         return observations, *self._outcome(game, round_ended=game.round > round_before)
 
-    def check_action(self, agent: str, action: Any) -> Floats | acting.Write | None:
+    def check_action(self, agent: str, action: Any) -> Floats | Write | None:
         row = self._rows[self._open(agent)]
         if action is None:
             return None
@@ -167,36 +172,10 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
     def _no_arrays(self) -> Any:
         return np.zeros(len(self._wanted), bool)
 
-    def _ask_policies(self, game: Game) -> list[acting.Write]:
-        acting_now = [(agent, act) for agent, act in self._started.items() if game.acts(agent)]
-        return [game.check(agent, act(game.observe_as(agent))) for agent, act in acting_now]
-
-    def _play_closed_phases(self, game: Game) -> bool:
-        played = False
-        while not game.done and not self._open_phases >> game.phase & 1:
-            for write in self._ask_policies(game):
-                write()
-            if self._recording:
-                self._record_phase(game, [])
-            else:
-                game.advance()
-            played = True
-        return played
-
-    def _record_phase(self, game: Game, acted: list[str]) -> None:
-        """Plays what the buffers hold, as `game.advance()` does."""
-        recorder = self._recording.recorder  # type: ignore[union-attr]
-        for agent, act in self._started.items():
-            if game.acts(agent):
-                recorder.credit(self._label, act, None if agent == ORCHESTRATOR else agent)
-        recorder.before_phase([*acted, *self._started])
-        game.advance()
-        recorder.after_phase()
-
     def _play(self, game: Game, given: Any, stops: int) -> dict[str, Floats]:
         out = self._observation_sizes.new_arrays(self.network, 1)
         play_seats(game.world, 0, 1, NO_SEEDS, given, self._actions, self._scratch, stops, self._wanted, out)
-        observations = _by_agent(out)
+        observations = by_agent(out)
         return {agent: observations[row] for agent, row in self._rows.items()}
 
     def _outcome(self, game: Game, round_ended: bool) -> tuple[dict[str, Any], ...]:
@@ -257,26 +236,22 @@ class SupplyMindParallelEnv(GameHolder, ParallelEnv):
 
     def _finish(self) -> None:
         super()._finish()
-        self._gradable = self._partners_scripted
+        self._acted_in_finished = self._acted
 
-    def grade(self) -> Grade:
-        if self._finished and not self._gradable:
+    def grade(self, seat: str | None = None) -> Grade:
+        """Of a seat in the last episode that ended, if every other was played by a script or a policy.
+
+        By default it is the one open seat that was given actions, or else the orchestrator's.
+        """
+        finished, acted = self._gradable(), self._acted_in_finished
+        seat = self._seat(seat or min(acted, default=ORCHESTRATOR, key=self.network.agents.index))
+        if others := [agent for agent in self.possible_agents if agent in acted - {seat}]:
             raise UsageError(
-                "the anchors hold only against the scripted warehouses and depot, and others played"
+                f"the grade of {seat} needs scripted warehouses or known policies in the other seats, and "
+                f"others played {', '.join(others)} from outside. Seat those as partners"
             )
-        return super().grade()
+        partners = {agent: partner for agent, partner in self._lineup.partners.items() if agent != seat}
+        return finished.grade(replace(self._lineup, seat=seat, partners=partners))
 
 
 parallel_env = SupplyMindParallelEnv
-
-
-def _by_agent(by_role: tuple[Floats, ...]) -> list[Floats]:
-    orchestrator, depot, warehouses = by_role
-    return [orchestrator[0, 0], depot[0, 0], *warehouses[0]]
-
-
-def _phases(agents: Iterable[str]) -> int:
-    phases = 0
-    for agent in agents:
-        phases |= phases_of(agent)
-    return phases

@@ -12,7 +12,6 @@ from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import check_reward
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
 from supplymind.envs.spaces import (
-    ROLES,
     Floats,
     action_box,
     check_array,
@@ -20,16 +19,13 @@ from supplymind.envs.spaces import (
     new_scratch,
     observation_box,
 )
-from supplymind.game.case import phases_of
 from supplymind.game.network import network_of
+from supplymind.game.phases import ACTING, EVERY_PHASE, ROLES, phases_of
 from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.harness.adapters.batch import Infos, LockstepEnv, Rewards, Seeds
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError, brief, check_count, unknown
-
-PHASES = (Phase.PUBLISH, Phase.PROPOSE, Phase.RESPOND)
-EVERY_PHASE = sum(1 << phase for phase in PHASES)
 
 ByRole = dict[str, Any]
 
@@ -62,7 +58,7 @@ class SupplyMindParallelBatch(LockstepEnv):
             Dict([(role, box(*shape)) for role, shape in zip(ROLES, sizes.shapes(network), strict=True)])
             for box, sizes in ((observation_box, layout.observations), (action_box, layout.actions))
         )
-        steps = len(PHASES) * network.scenario.rounds
+        steps = len(ACTING) * network.scenario.rounds
         super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions), steps)
         self._worlds = network.new_world().row(self.num_envs)
         self._utilities = np.zeros((self.num_envs, len(network.agents)))  # paid in this step

@@ -13,9 +13,6 @@ from supplymind.harness.errors import ActionError, brief
 Floats = NDArray[np.float32]
 
 
-ROLES = ("orchestrator", "depot", "warehouse")
-
-
 class Sizes(NamedTuple):
     orchestrator: int
     depot: int
@@ -55,6 +52,12 @@ def layout_of(network: Network) -> Layout:
         return Layout(observations, actions, int(arrays.state_features(world, nothing, 0)))
 
     return network.remembered("array layout", measure)
+
+
+def by_agent(by_role: tuple[Floats, ...]) -> list[Floats]:
+    """The rows of one env's arrays."""
+    orchestrator, depot, warehouses = by_role
+    return [orchestrator[0, 0], depot[0, 0], *warehouses[0]]
 
 
 def observation_box(*shape: int) -> Any:

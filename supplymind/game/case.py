@@ -1,6 +1,7 @@
 """One case on the compiled engine, with typed views for every seat."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from supplymind.display import rendering
 from supplymind.game.engine import play
 from supplymind.game.network import network_of
+from supplymind.game.phases import phases_of, role_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
@@ -16,20 +18,13 @@ from supplymind.harness.core import environment
 from supplymind.harness.core.models import Action, View, parse_action
 
 
-def phases_of(agent: str) -> int:
-    """The phases in which an agent acts, as bits."""
-    if agent == ORCHESTRATOR:
-        return AT_PROPOSAL
-    return 1 << Phase.RESPOND | (agent != DEPOT) << Phase.PUBLISH
-
-
 def action_model(agent: str) -> type[Action]:
     if agent == ORCHESTRATOR:
         return typed.Proposal
     return typed.DepotAction if agent == DEPOT else typed.WarehouseAction
 
 
-class Game(environment.Game):
+class Game(environment.SharedGame):
     """`stops` holds the phases at which it waits for actions; the scripts play the others."""
 
     scenario: Scenario
@@ -41,6 +36,13 @@ class Game(environment.Game):
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}
         play(self.world, self.stops, True, np.uint64(case_seed))
+
+    @classmethod
+    def waiting_for(cls, scenario: Scenario, case_seed: int, seats: Collection[str]) -> Self:
+        return cls(scenario, case_seed, phases_of(*seats))
+
+    def wait_for(self, seats: Collection[str]) -> None:
+        self.stops = phases_of(ORCHESTRATOR, *seats)
 
     @property
     def phase(self) -> int:
@@ -71,7 +73,6 @@ class Game(environment.Game):
         return observing.observe_warehouse(self.network, self.world, self.wording, self.holder(agent))
 
     def check(self, agent: str, action: object) -> acting.Write:
-        """Raises `ActionError`, or returns what writes the action to the buffers, if it counts now."""
         parsed: Any = parse_action(action_model(agent), action)
         if not self.acts(agent):
             return lambda: None
@@ -89,12 +90,17 @@ class Game(environment.Game):
         return write
 
     def advance(self) -> None:
-        """Plays what the buffers hold."""
         play(self.world, self.stops, False, _NO_SEED)
 
     def step(self, action: typed.Proposal) -> tuple[float, dict[str, Any]]:
         self._check_proposal(action)()
         self.advance()
+        return self.payoff(ORCHESTRATOR)
+
+    def payoff(self, agent: str) -> tuple[float, dict[str, Any]]:
+        if agent != ORCHESTRATOR:
+            closing = {"local_utilities": self.total_utilities()} if self.done else {}
+            return float(self.world.utilities[self.holder(agent)]["last"]), closing
         info: dict[str, Any] = {"terms": dict(zip(TERMS, self.world.terms.item(), strict=True))}
         if self.done:
             info["local_utilities"] = self.total_utilities()
@@ -129,6 +135,24 @@ class Game(environment.Game):
         from supplymind.display.picture import as_image
 
         return as_image(self.network, self.observe())
+
+
+def seating(scenario: Scenario) -> environment.Seating:
+    network = network_of(scenario)
+    return network.remembered(
+        "seating",
+        lambda: environment.Seating(
+            roles={agent: role_of(agent) for agent in network.agents},
+            groups={"warehouses": network.warehouses},
+            observations={
+                "orchestrator": typed.Observation,
+                "depot": typed.DepotObservation,
+                "warehouse": typed.WarehouseObservation,
+            },
+            game=Game.waiting_for,
+            arrays="supplymind.envs.array_seat:ArraySeat",
+        ),
+    )
 
 
 _NO_SEED = np.uint64(0)

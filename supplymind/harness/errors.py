@@ -39,6 +39,14 @@ class FatalPolicyError(UsageError):
     """No episode of this policy can succeed, as with a wrong key or model. An evaluation stops at once."""
 
 
+class PartnerError(RuntimeError):
+    """The policy in another seat raised, or gave a malformed action. Its own error is the cause."""
+
+    def __init__(self, message: str, seat: str | None = None) -> None:
+        super().__init__(message)
+        self.seat = seat
+
+
 def check_count(name: str, value: Any, most: int) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or not 1 <= operator.index(value) <= most:
         raise UsageError(f"{name} must be a whole number from 1 to {most:,}, not {brief(value)}")

@@ -1,6 +1,6 @@
 """Between typed actions and the engine's action buffers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from supplymind.game.names import Names
@@ -10,13 +10,11 @@ from supplymind.game.rules.facts import givable
 from supplymind.game.rules.state import Board, World
 from supplymind.game.views import typed
 from supplymind.game.views.observing import REASONS, Wording, addressed_to, entries
+from supplymind.harness.core.environment import Write
 from supplymind.harness.errors import ActionError, unknown
 
 SPARE_ENTRIES = 500  # how many entries a typed proposal may have beyond the most that could be legal
 LARGEST_COUNT = 10**9  # above every cap that a scenario can set, so clamping leaves an entry illegal
-
-# Checking is apart from writing, so that one seat's malformed action leaves every seat's buffers alone.
-Write = Callable[[], None]
 
 
 class ProposalRows:

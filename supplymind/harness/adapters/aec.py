@@ -3,6 +3,16 @@
 from typing import Any
 
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from supplymind.harness.core.copies import CopiedWhole
+
+
+class InOrder(CopiedWhole, OrderEnforcingWrapper):
+    """The outermost wrapper of every turn-based env."""
+
+    def __str__(self) -> str:
+        return str(self.env)
 
 
 class TakingTurns(parallel_to_aec_wrapper):

@@ -2,13 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-from supplymind.harness.core.environment import Game
+from supplymind.harness.core.copies import CopiedWhole
+from supplymind.harness.core.driver import Driver
+from supplymind.harness.core.episode import TracePlace, not_recorded
+from supplymind.harness.core.grading import Grade
+from supplymind.harness.core.lineups import LineUp
 from supplymind.harness.core.pools import Case, check_pool, check_seed, following_seed
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, unknown
 
 if TYPE_CHECKING:
-    from supplymind.harness.traces.recording import Recording
+    from supplymind.harness.traces.series import TraceSeries
     from supplymind.harness.traces.trace import Trace
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
@@ -29,30 +33,88 @@ class CaseStream:
         return self.task.case(self.seed, self.pool)
 
 
-class Traced:
-    """An env's `trace` argument: a folder or a .jsonl file to record in, or True for memory alone."""
+class DrivenEnv(CopiedWhole):
+    """An env that plays one episode at a time, each with a `Driver`.
 
-    _recording: "Recording | None" = None
+    `trace` is a folder or a .jsonl file to record in, or True for memory alone.
+    """
 
-    def _record(self, place: object) -> None:
-        if place is not None and place is not False:
-            from supplymind.harness.traces.recording import Recording
+    def __init__(self, task: Task, pool: str, render_mode: str | None, trace: TracePlace) -> None:
+        self.task = task
+        self.render_mode = check_render_mode(render_mode)
+        self._cases = CaseStream(task, pool)
+        self._lineup = LineUp.of(task)
+        self._driver: Driver | None = None
+        self._finished: Driver | None = None
+        self._series: TraceSeries | None = None
+        if trace is not None and trace is not False:
+            from supplymind.harness.traces import series
 
-            self._recording = Recording(place)
+            self._series = series.TraceSeries(trace)
+
+    @property
+    def driver(self) -> Driver:
+        if self._driver is None:
+            raise UsageError("there is no episode yet: call reset() first")
+        return self._driver
+
+    @property
+    def game(self) -> Any:
+        return self.driver.game
+
+    def _begin(self, seed: int | None, open_seats: list[str] | None = None) -> Driver:
+        cases, record = self._cases, self._series is not None
+        case = cases.next(seed)
+        self._driver = Driver(
+            self.task, case, cases.seed, cases.pool, self._lineup, record=record, open_seats=open_seats
+        )
+        if self._series:
+            self._series.add(self._driver.recorder, self.task.name, cases.seed)
+        return self._driver.begin()
+
+    def _finish(self) -> None:
+        """Counts the episode as ended where it stands."""
+        self._finished = self.driver
+        self.close()
+
+    @property
+    def last_result(self) -> dict[str, float] | None:
+        """The figures of the last episode that ended. They outlast a reset, automatic or not."""
+        return self._figures_of(self._finished) if self._finished else None
+
+    def _figures_of(self, finished: Driver) -> dict[str, float]:
+        return {"raw_reward": finished.result, **finished.game.metrics()}
+
+    def grade(self) -> Grade:
+        """Of the last episode that ended. Outside the banks, its anchors are computed first."""
+        return self._gradable().grade()
+
+    def _gradable(self) -> Driver:
+        if self._finished is None or not self._finished.game.done:
+            raise UsageError(
+                "no episode has been played to its end: only one played to its last round is graded"
+            )
+        return self._finished
 
     @property
     def trace(self) -> "Trace":
         """Of the last episode in which a round was played, so that it outlasts an automatic reset."""
-        from supplymind.harness.traces.recording import latest_trace
+        if self._series is None or self._driver is None:
+            raise not_recorded()
+        return self._series.latest()
 
-        return latest_trace(self._recording)
-
-    def _end_trace(self) -> None:
-        if self._recording:
-            self._recording.end()
+    def render(self, *ignored: Any) -> Any:
+        """RLlib's wrapper passes the mode, which was fixed when the env was made."""
+        game = self.game
+        if self.render_mode == "human":
+            print(game.render_text())
+        elif self.render_mode is not None:
+            return game.render_text() if self.render_mode == "ansi" else game.render_image()
+        return None
 
     def close(self) -> None:
-        self._end_trace()
+        if self._driver and self._driver.recorder:
+            self._driver.recorder.end()
 
 
 def check_render_mode(mode: str | None) -> str | None:
@@ -65,11 +127,3 @@ def check_max_cycles(max_cycles: int | None) -> int | None:
     if max_cycles is not None and (not hasattr(max_cycles, "__index__") or max_cycles < 1):
         raise UsageError(f"max_cycles must be a whole number of at least 1, not {brief(max_cycles)}")
     return max_cycles
-
-
-def render(game: Game, mode: str | None) -> Any:
-    if mode == "human":
-        print(game.render_text())
-    elif mode is not None:
-        return game.render_text() if mode == "ansi" else game.render_image()
-    return None

@@ -1,9 +1,10 @@
 """What an environment gives the harness: a `Game` class and an `Environment` that describes it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +14,8 @@ from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.models import Action, Scenario, View
 
 Policy = Callable[[Any], Any]
+# Checking an action is apart from writing it, so that one seat's malformed action leaves every seat's alone.
+Write = Callable[[], None]
 
 
 class Game(ABC):
@@ -57,6 +60,55 @@ class Game(ABC):
         return None
 
 
+class SharedGame(Game):
+    """A game of several seats, played a phase at a time. `observe` and `step` are its main seat's."""
+
+    @property
+    @abstractmethod
+    def round(self) -> int: ...
+
+    @abstractmethod
+    def wait_for(self, seats: Collection[str]) -> None:
+        """From now on it stops at every phase in which one of these acts. Scripts play the rest."""
+
+    @abstractmethod
+    def acts(self, seat: str) -> bool: ...
+
+    @abstractmethod
+    def observe_as(self, seat: str) -> View: ...
+
+    @abstractmethod
+    def check(self, seat: str, action: object) -> Write:
+        """Raises `ActionError`, or returns what writes the action down, if it counts in this phase."""
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Plays what has been written, and goes on to the next phase that it waits at."""
+
+    @abstractmethod
+    def payoff(self, seat: str) -> tuple[float, dict[str, Any]]:
+        """The seat's reward for the round that ended last, and a JSON-ready info."""
+
+    @abstractmethod
+    def total_utilities(self) -> dict[str, float]:
+        """By seat. The main seat's is the total reward."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seating:
+    """The seats of a scenario that has several."""
+
+    roles: Mapping[str, str]  # by seat, the main seat first
+    groups: Mapping[str, Collection[str]]  # names that stand for several seats
+    observations: Mapping[str, type[View]]  # by role
+    game: Callable[[Any, int, Collection[str]], SharedGame]  # from a scenario, a case's seed and open seats
+    arrays: str  # "module:Class", made from a game and a seat, with `observe()` and `check(action)`
+
+    @property
+    def main(self) -> str:
+        return next(iter(self.roles))
+
+
 class PrivilegedPolicy(ABC):
     """A policy that is handed the game itself, hidden state and future included."""
 
@@ -87,6 +139,10 @@ class Environment:
     bank_sizes: Callable[[Any], tuple[int, int]] = lambda scenario: (100, 200)  # eval, test
     keeps_case: Callable[[Anchors], bool] = _has_headroom  # curation sees the anchors alone
     recorder: str | None = None  # "module:Class", imported only for a trace; without one, text is recorded
+    seating: Callable[[Any], Seating] | None = None  # from a scenario, if the game has several seats
+
+    def recorder_class(self) -> Any:
+        return resolve_name(self.recorder or "supplymind.harness.traces.recorder:Recorder")
 
     def scripts(self, *names: str) -> list[Path]:
         """Those of its JavaScript files that it has, in its folder or in `display` there."""

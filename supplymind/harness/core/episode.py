@@ -1,27 +1,26 @@
 """One graded episode of any task, through typed observations and actions."""
 
-import copy
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from supplymind.harness.core.environment import Policy
-from supplymind.harness.core.grading import Anchors, Grade, grade
-from supplymind.harness.core.models import parse_action
-from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy, usage_of
+from supplymind.harness.core.copies import CopiedWhole
+from supplymind.harness.core.driver import Driver, compute_anchors
+from supplymind.harness.core.environment import Game, Policy
+from supplymind.harness.core.grading import Grade
+from supplymind.harness.core.lineups import LineUp, Partners
+from supplymind.harness.core.policies import BASELINE, REFERENCE, PolicyLike
 from supplymind.harness.core.pools import Case, check_seed
 from supplymind.harness.core.tasks import Task, TaskLike, load_task
 from supplymind.harness.errors import UsageError, unknown
 
 if TYPE_CHECKING:
-    from supplymind.harness.traces.recorder import Recorder
     from supplymind.harness.traces.trace import Trace
 
-TracePlace = str | os.PathLike[str] | bool | None  # True records in memory alone
+__all__ = ["BASELINE", "REFERENCE", "Episode", "Step", "TracePlace", "compute_anchors", "episode_of_case"]
 
-BASELINE = "reactive"
-REFERENCE = "reference"
+TracePlace = str | os.PathLike[str] | bool | None  # True records in memory alone
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,17 @@ class Step:
     info: dict[str, Any]
 
 
-class Episode:
-    """A task's name or a scenario file's path, and a seed, lead to one case. `seed=None` picks at random.
+class Episode(CopiedWhole):
+    """One case of a task, played from one seat.
 
-    `trace` is a file to record the episode in, or True to record it for `episode.trace` alone.
+    Args:
+        task: A task's name, a scenario or its file's path.
+        seed: Picks the case; None picks at random.
+        pool: The pool that the case comes from.
+        key: A host's secret, under which seeds lead to other cases; SUPPLYMIND_KEY by default.
+        trace: A file to record the episode in, or True to record it for `episode.trace` alone.
+        partners: Policies for other seats, by seat. `"warehouses"` stands for every warehouse not named.
+        seat: The seat that is played and graded; the orchestrator's by default.
     """
 
     def __init__(
@@ -46,106 +52,121 @@ class Episode:
         pool: str = "test",
         key: str | None = None,
         trace: TracePlace = None,
+        partners: Partners | None = None,
+        seat: str | None = None,
     ) -> None:
-        self.task = load_task(task)
-        self.seed = check_seed(seed)
-        self.pool = pool
-        self._start(self.task.case(self.seed, pool, key), self.seed, trace)
+        loaded, seed = load_task(task), check_seed(seed)
+        lineup = LineUp.of(loaded, partners, seat)
+        self.driver = new_driver(loaded, loaded.case(seed, pool, key), seed, pool, trace, lineup).begin()
 
-    def _start(self, case: Case, public_seed: int | None, trace: TracePlace) -> None:
-        self.case = case
-        self.game = self.task.new_game(case)
-        self.game.public_seed = public_seed
-        self._action_model = self.task.environment.action_model
-        self.total_reward = 0.0
-        self.steps = 0
-        self._observation: Any = None
-        self.usage: dict[str, float] = {}  # what policies have counted in this episode: tokens, say
-        self._ungradable: str | None = None
-        self._recorder: Recorder | None = None
-        if trace is not None and trace is not False:
-            from supplymind.harness.traces.recorder import recorder_class
+    @classmethod
+    def driven_by(cls, driver: Driver) -> Self:
+        episode = cls.__new__(cls)
+        episode.driver = driver
+        return episode
 
-            self._recorder = recorder_class(self.task.scenario)(self.game, case, public_seed, self.pool)
-            if trace is not True:
-                self._recorder.write_to(trace)
+    @property
+    def task(self) -> Task:
+        return self.driver.task
+
+    @property
+    def seed(self) -> int:
+        return self.driver.public_seed or 0
+
+    @property
+    def pool(self) -> str:
+        return self.driver.pool
+
+    @property
+    def seat(self) -> str | None:
+        """The graded seat, in a game that has several."""
+        return self.driver.lineup.seat or None
+
+    @property
+    def partners(self) -> dict[str, Policy]:
+        """The policies as they sit in this episode, by seat."""
+        return {seat: partner.act for seat, partner in self.driver.partners.items()}
+
+    @property
+    def game(self) -> Game:
+        return self.driver.game
+
+    @property
+    def case(self) -> Case:
+        return self.driver.case
+
+    @case.setter
+    def case(self, case: Case) -> None:
+        self.driver.case = case
+
+    @property
+    def steps(self) -> int:
+        return self.driver.steps
+
+    @property
+    def total_reward(self) -> float:
+        return self.driver.total_reward
+
+    @property
+    def usage(self) -> dict[str, float]:
+        """What policies have counted in the graded seat: tokens, say."""
+        return self.driver.usage
+
+    @property
+    def partner_usage(self) -> dict[str, dict[str, float]]:
+        """The same for each partner that counts something, by seat."""
+        return {seat: partner.usage for seat, partner in self.driver.partners.items() if partner.usage}
 
     @property
     def trace(self) -> "Trace":
         """What has been recorded so far."""
-        from supplymind.harness.traces.trace import not_recorded, trace_of
-
-        if self._recorder is None:
+        if self.driver.recorder is None:
             raise not_recorded()
-        return trace_of(self._recorder.lines)
+        return self.driver.recorder.trace()
 
     @property
     def observation(self) -> Any:
-        if self._observation is None:
-            self._observation = self.game.observe()
-        return self._observation
+        return self.driver.observation
 
     @property
     def done(self) -> bool:
-        return self.game.done
+        return self.driver.game.done
 
     @property
     def result(self) -> float:
         """What is graded: the task's own score where it has one, and otherwise the total reward."""
-        own_score = self.game.own_score()
-        return self.total_reward if own_score is None else own_score
+        return self.driver.result
 
     def step(self, action: Any) -> Step:
         """A malformed action raises `ActionError`. Neither it nor a step after the end changes anything."""
-        reward, info = self._advance(action)
-        return Step(self.observation, reward, self.done, info)
+        return self._shown(*self.driver.step(action))
 
-    def _advance(self, action: Any) -> tuple[float, dict[str, Any]]:
-        """A step's reward and info. The observation, which costs more, is built only if it is then read."""
-        parsed = parse_action(self._action_model, action)
-        if self.done:
-            return 0.0, {"error": "The episode is over: start a new one."}
-        reward, info = (self._recorder or self.game).step(parsed)
-        self.total_reward += reward
-        self.steps += 1
-        self._observation = None
-        return reward, info
-
-    def _step_by(self, act: Policy, label: str) -> Step:
-        """A step by a policy that has been started. A trace names it, and keeps its `remarks()`."""
-        before = usage_of(act)
-        try:
-            action = act(self.observation)
-        finally:  # tokens spent on a step that fails are still spent
-            for name, count in usage_of(act).items():
-                self.usage[name] = self.usage.get(name, 0) + count - before.get(name, 0)
-        if self._recorder:
-            action = parse_action(self._action_model, action)
-            self._recorder.credit(label, act)
-        return self.step(action)
+    def _shown(self, reward: float, info: dict[str, Any]) -> Step:
+        return Step(self.driver.observation, reward, self.driver.game.done, info)
 
     def rollout(self, policy: PolicyLike) -> Iterator[Step]:
         """Lets a policy play on to the end, a step at a time."""
-        act = start_policy(find_policy(policy, self.task.environment), self.game)
+        player = self.driver.start(policy)
         while not self.done:
-            yield self._step_by(act, policy_label(policy))
+            yield self._shown(*self.driver.step_by(player))
 
     def play(self, policy: PolicyLike) -> Self:
+        """Lets a policy play on to the end."""
         for _ in self.rollout(policy):
             pass
         return self
 
     def grade(self) -> Grade:
-        """Instant for a case from a bank; any other is first played by the baseline and the reference."""
+        """Instant for a case from a bank; any other is first played by the baseline and the reference.
+
+        Among partners, the seat's default player first plays the case among fresh copies of them.
+        """
         if not self.done:
             raise UsageError(f"the episode can be graded once it is done; it is at round {self.steps}")
-        if self._ungradable:
-            raise UsageError(self._ungradable)
-        anchors = self.case.anchors or compute_anchors(self.task, self.case.seed)
-        self.case = Case(self.case.seed, anchors)
-        return grade(self.result, anchors, self.game.own_score())
+        return self.driver.grade()
 
     def render(self, mode: str = "ansi") -> Any:
+        """The game as text, or with "rgb_array" as a picture."""
         if mode not in ("ansi", "rgb_array"):
             raise UsageError(unknown("render mode", mode, ("ansi", "rgb_array")))
         return self.game.render_text() if mode == "ansi" else self.game.render_image()
@@ -159,20 +180,27 @@ class Episode:
 
         return episode_html(self)
 
-    def __copy__(self) -> Self:
-        # A shallow copy would share the game, which nobody wants; the task is immutable.
-        return copy.deepcopy(self, {id(self.task): self.task})
+
+def new_driver(
+    task: Task, case: Case, public_seed: int | None, pool: str, trace: TracePlace, lineup: LineUp | None
+) -> Driver:
+    driver = Driver(task, case, public_seed, pool, lineup, record=trace is not None and trace is not False)
+    if driver.recorder and trace is not True:
+        driver.recorder.write_to(trace)
+    return driver
 
 
 def episode_of_case(
-    task: Task, case: Case, public_seed: int | None = None, pool: str = "none", trace: TracePlace = None
+    task: Task,
+    case: Case,
+    public_seed: int | None = None,
+    pool: str = "none",
+    trace: TracePlace = None,
+    lineup: LineUp | None = None,
 ) -> Episode:
     """For a case that is known by its generator's seed, whichever public seed led to it."""
-    episode = Episode.__new__(Episode)
-    episode.task, episode.seed, episode.pool = task, public_seed or 0, pool
-    episode._start(case, public_seed, trace)
-    return episode
+    return Episode.driven_by(new_driver(task, case, public_seed, pool, trace, lineup).begin())
 
 
-def compute_anchors(task: Task, case_seed: int) -> Anchors:
-    return Anchors(*(episode_of_case(task, Case(case_seed)).play(p).result for p in (BASELINE, REFERENCE)))
+def not_recorded() -> UsageError:
+    return UsageError("nothing has been recorded: start the episode or the env with trace=True or trace=PATH")

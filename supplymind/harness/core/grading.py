@@ -31,6 +31,33 @@ class Grade(View):
         return grade_html(self)
 
 
+class PartnerGrade(Grade):
+    """Of a seat whose utility is not the global welfare."""
+
+    welfare: float
+    baseline_welfare: float  # with the default player in the seat
+    welfare_effect: float  # their difference, on the scale of `normalized`
+
+
+class Standing(NamedTuple):
+    """How an episode with a line-up ended."""
+
+    result: float  # the graded seat's utility
+    welfare: float | None = None  # if that is not the same thing
+
+
+def grade_among(played: Standing, default: Standing, anchors: Anchors) -> Grade:
+    """Against the seat's default player among the same partners, on the scale of the case's own anchors."""
+    room = max(anchors) - anchors.baseline
+    graded = grade(played.result, Anchors(default.result, default.result + room))
+    if played.welfare is None or default.welfare is None:
+        return graded
+    effect = (played.welfare - default.welfare) / room if room > ROUNDING else 0.0
+    return PartnerGrade(
+        **dict(graded), welfare=played.welfare, baseline_welfare=default.welfare, welfare_effect=effect
+    )
+
+
 def grade(raw: float, anchors: Anchors, own_score: float | None = None) -> Grade:
     baseline, target = anchors.baseline, max(anchors)
     if target - baseline <= ROUNDING:

@@ -15,6 +15,15 @@ from supplymind.harness.errors import UsageError, brief, unknown
 
 PolicyLike = str | Policy | type
 
+BASELINE = "reactive"
+REFERENCE = "reference"
+SCRIPT = "script"
+
+
+def script(observation: Any) -> dict[str, Any]:
+    """A partner's script fills in whatever an action leaves out."""
+    return {}
+
 
 def policy_names(environment: Environment) -> list[str]:
     plugged_in = (name.removeprefix(f"{environment.name}.") for name in registry.plugins("policies"))
@@ -27,6 +36,8 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
         found: Any = policy
     elif policy in environment.policies:
         found = environment.policies[policy]
+    elif policy == SCRIPT and environment.seating:
+        found = script
     elif policy in policy_names(environment):
         found = _load_plugin(policy, environment)
     elif is_saved_policy(policy):
@@ -70,6 +81,27 @@ def waits_on_network(policy: Policy | type) -> bool:
 
 def is_privileged(policy: Policy | type) -> bool:
     return getattr(unwrapped(policy), "privileged", False) is True
+
+
+def takes_arrays(policy: Policy | type) -> bool:
+    return getattr(unwrapped(policy), "takes_arrays", False) is True
+
+
+class array_policy:
+    """Marks a function from a seat's array observation to its array action, as the PettingZoo envs have them.
+
+    A class says the same with `takes_arrays = True`.
+    """
+
+    takes_arrays = True
+
+    def __init__(self, function: Policy) -> None:
+        if not callable(function) or is_class(function):
+            raise UsageError(f"array_policy takes a function, not {brief(function)}")
+        self.function, self.__name__ = function, policy_label(function)
+
+    def __call__(self, observation: Any) -> Any:
+        return self.function(observation)
 
 
 def marked(label: str, privileged: bool) -> str:

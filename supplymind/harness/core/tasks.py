@@ -40,6 +40,9 @@ class Task:
             return self.bank.case(pool, seed)
         return Case(pools.uncurated_seed(pool, seed))
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
+        return self  # it never changes
+
     def new_game(self, case: Case) -> Game:
         return self.environment.game(self.scenario, case.seed)
 

@@ -17,7 +17,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.models import Scenario
-from supplymind.harness.core.policies import start_policy
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.rng import mix
 from supplymind.harness.core.tasks import Task
@@ -84,18 +83,18 @@ def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None)
         Task(job.scenario), Case(job.case_seed, job.anchors), job.seed, job.pool, job.trace
     )
     try:
-        act = start_policy(policy, episode.game)
+        player = episode.driver.start(policy, job.player.label)
     except UsageError as error:
         raise FatalPolicyError(str(error)) from None
     try:
         while not episode.done:
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
-            episode._step_by(act, job.player.label)
+            episode.driver.step_by(player)
     finally:
         outcome.steps, outcome.usage = episode.steps, _figures(episode.usage)
-        if job.trace is True and episode._recorder:
-            outcome.trace = episode._recorder.text
+        if job.trace is True and episode.driver.recorder:
+            outcome.trace = episode.driver.recorder.text
     if not math.isfinite(episode.result):
         raise ValueError(f"the episode's result is {episode.result}")
     own_score = episode.game.own_score()

@@ -18,8 +18,8 @@ from supplymind.harness.core.policies import (
     is_saved_policy,
     waits_on_network,
 )
+from supplymind.harness.core.snapshots import freeze, policy_file
 from supplymind.harness.evaluation.fingerprint import fingerprint
-from supplymind.harness.evaluation.snapshots import freeze, policy_file
 
 
 @dataclass(frozen=True)

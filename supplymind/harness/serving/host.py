@@ -31,7 +31,7 @@ class Host:
         return Episode(self.wire.tasks[name], seed, pool=pool)
 
     async def step(self, episode: Episode, action: Any) -> tuple[float, dict[str, Any]]:
-        reward, info = episode._advance(action)
+        reward, info = episode.driver.step(action)
         if episode.done and self.wire.needs_grade():
             info.update(self.wire.closing_info(await self.grader.grade(episode)))
         return reward, info

@@ -52,6 +52,7 @@ class _Header(_Line):
     task: str
     seed: int | None
     pool: str
+    seat: str | None = None
     scenario: Json
     public: Json
     hidden: _Secrets
@@ -68,6 +69,7 @@ class _Round(_Line):
     hidden: Json
     privileged: bool = False
     remarks: dict[str, str] = {}
+    partners: dict[str, str] = {}
     partner_actions: dict[str, dict[str, Json]] = {}
     entry_order: list[int] = []
 

@@ -1,11 +1,11 @@
 """Writes a game's trace as it is played. An environment's subclass says what there is to see."""
 
+import itertools
 import platform
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from supplymind.harness.core import registry
@@ -17,6 +17,7 @@ from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError
 from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.lines import Json
+from supplymind.harness.traces.trace import Trace, trace_of
 
 
 class Recorder:
@@ -49,11 +50,14 @@ class Recorder:
     def hidden_outcome(game: Any) -> Json:
         return {}
 
-    def __init__(self, game: Game, case: Case, seed: int | None, pool: str) -> None:
+    def __init__(self, game: Game, case: Case, seed: int | None, pool: str, seat: str | None = None) -> None:
+        """`seat` is the graded one, if that is not the main seat."""
         self.game: Any = game
+        self.seat = seat
         self.rounds = 0
         self.total_reward = 0.0
         self.pending: Json = {}  # more fields for the round's line
+        self.watch: Callable[[], None] | None = None  # called in a replay, whenever seats are about to act
         self._before: tuple[Json, Json] = {}, {}
         self._ended = False
         self._path: Path | None = None
@@ -67,6 +71,7 @@ class Recorder:
             "task": game.scenario.name,
             "seed": seed,
             "pool": pool,
+            **({"seat": seat} if seat else {}),
             "scenario": game.scenario.model_dump(mode="json"),
             "public": self.setting(game),
             "hidden": {"case_seed": case.seed, "anchors": case.anchors, **self.hidden_setting(game)},
@@ -76,6 +81,9 @@ class Recorder:
     @property
     def text(self) -> str:
         return "".join(f"{line}\n" for line in self.lines)
+
+    def trace(self) -> Trace:
+        return trace_of(self.lines)
 
     def write_to(self, place: object) -> None:
         """What has been recorded so far, and each round from now on."""
@@ -87,16 +95,25 @@ class Recorder:
         """So that a reset which no step follows leaves no file."""
         self._claim = claim
 
-    def credit(self, label: str | None, policy: Any, seat: str | None = None) -> None:
-        """Notes who chose the coming action, and what it has to say about it."""
-        if seat is None:
+    def credit(self, label: str | None, policy: Any, partner: str | None = None) -> None:
+        """Notes who chose the graded seat's coming action, or a partner's, and what it says about it."""
+        if partner is None:
             self.pending["policy"] = label
-            if is_privileged(policy):
-                self.pending["privileged"] = True
+        else:
+            self.pending.setdefault("partners", {})[partner] = label
+        if is_privileged(policy):
+            self.pending["privileged"] = True
         said = policy.remarks() if callable(getattr(policy, "remarks", None)) else None
         if isinstance(said, Mapping) and said:
-            prefix = f"{seat} " if seat else ""
-            self.pending.setdefault("remarks", {}).update({f"{prefix}{k}": str(v) for k, v in said.items()})
+            remarks = self.pending.setdefault("remarks", {})
+            for name, text in said.items():
+                first = " ".join(filter(None, [partner, str(name), self.moment()]))
+                names = itertools.chain([first], (f"{first} ({number})" for number in itertools.count(2)))
+                remarks[next(each for each in names if each not in remarks)] = str(text)
+
+    def moment(self) -> str:
+        """Tells a remark from those that the same seat makes at another time in the round."""
+        return ""
 
     def step(self, action: Action) -> tuple[float, dict[str, Any]]:
         """`game.step`, recorded."""
@@ -172,15 +189,16 @@ class Recorder:
     def repeat(self, recorded: Json) -> None:
         """Plays the decision, and the rest of the round."""
         model = registry.environment(self.game.scenario.environment).action_model
+        self.about_to_act()
         self.step(parse_action(model, recorded["action"]))
 
-    def hand_over(self) -> None:
-        """Makes the replayed game one that `step` can play on."""
+    def about_to_act(self) -> None:
+        if self.watch:
+            self.watch()
 
 
 def recorder_class(scenario: Scenario) -> type[Recorder]:
-    name = registry.environment(scenario.environment).recorder
-    return resolve_name(name) if name else Recorder
+    return registry.environment(scenario.environment).recorder_class()
 
 
 def frame(game: Game) -> Json:

@@ -1,28 +1,19 @@
-"""Plays a trace's actions again, to confirm it or to branch off from it."""
+"""Plays a trace's actions again, and compares what comes of them."""
 
 import json
 import math
-import operator
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.grading import ROUNDING
-from supplymind.harness.core.policies import (
-    PolicyLike,
-    find_policy,
-    is_privileged,
-    policy_label,
-    start_policy,
-    waits_on_network,
-)
-from supplymind.harness.errors import ActionError, UsageError, brief
+from supplymind.harness.errors import ActionError, brief
 from supplymind.harness.traces.lines import Json, TraceError
-from supplymind.harness.traces.recorder import recorder_class
-from supplymind.harness.traces.trace import OTHERS_PLAYED, Trace
 
-CREDITS = ("policy", "privileged", "remarks")  # who played, which no replay can tell
+if TYPE_CHECKING:
+    from supplymind.harness.traces.trace import Trace
+
+CREDITS = ("policy", "partners", "privileged", "remarks")  # who played, which no replay can tell
 OUTCOMES = ("reward", "public", "hidden", "events")
 WORDING = ("events", "explanation", "refusal", "text")  # another release may put these differently
 
@@ -41,33 +32,33 @@ class Difference(NamedTuple):
         return f"{where} differs: {self.field} was recorded as {recorded}, and replays as {replayed}"
 
 
-class _Differs(Exception):
+class Differs(Exception):
     def __init__(self, *parts: Any) -> None:
         self.difference = Difference(*parts)
 
 
-class _Replay:
-    def __init__(self, trace: Trace) -> None:
+class Replay:
+    def __init__(self, trace: "Trace") -> None:
         self.trace = trace
-        kind = recorder_class(trace.task.scenario)
+        kind = trace.task.environment.recorder_class()
         self.game = kind.game_for_replay(trace.task, trace.case)
         self.game.public_seed = trace.seed
-        self.recorder = kind(self.game, trace.case, trace.seed, trace.header["pool"])
+        self.recorder = kind(
+            self.game, trace.case, trace.seed, trace.header["pool"], trace.header.get("seat")
+        )
         header = json.loads(self.recorder.lines[0])
         releases = {each["versions"].get(registry.DISTRIBUTION) for each in (header, trace.header)}
         self._ignored = WORDING if len(releases) > 1 else ()
         for name in ("task", "public", "hidden"):
             self._compare(trace.header[name], header[name], None, f"header.{name}")
 
-    def play(self, rounds: int, show: Callable[[Any], Any] | None = None) -> None:
+    def play(self, rounds: int) -> None:
         for index in range(rounds):
-            self.play_round(index, show)
+            self.play_round(index)
 
-    def play_round(self, index: int, show: Callable[[Any], Any] | None = None) -> None:
+    def play_round(self, index: int) -> None:
         recorded = self.trace.rounds[index]
         self.lead_up(index)
-        if show:
-            show(self.game.observe())
         self.recorder.pending |= {name: recorded[name] for name in CREDITS if name in recorded}
         self._attempt(self.recorder.repeat, recorded)
         replayed = json.loads(self.recorder.lines[index + 1])
@@ -90,7 +81,7 @@ class _Replay:
                 raise ActionError("the episode is already over")
             play(recorded)
         except ActionError as error:
-            raise _Differs(recorded["round"], "action", recorded["action"], error) from None
+            raise Differs(recorded["round"], "action", recorded["action"], error) from None
 
     def _compare(self, recorded: Any, replayed: Any, round: int | None, field: str) -> None:
         if recorded == replayed:
@@ -105,7 +96,7 @@ class _Replay:
             for place, pair in enumerate(zip(recorded, replayed, strict=True)):
                 self._compare(*pair, round, f"{field}[{place}]")
         elif not _close(recorded, replayed):
-            raise _Differs(round, field, recorded, replayed)
+            raise Differs(round, field, recorded, replayed)
 
 
 def _close(first: Any, second: Any) -> bool:
@@ -115,65 +106,22 @@ def _close(first: Any, second: Any) -> bool:
         return False
 
 
-def first_difference(trace: Trace) -> Difference | None:
+def first_difference(trace: "Trace") -> Difference | None:
     try:
-        replay = _Replay(trace)
+        replay = Replay(trace)
         replay.play(len(trace.rounds))
         replay.check_end()
-    except _Differs as stop:
+    except Differs as stop:
         return stop.difference
     return None
 
 
-def after_each_round(trace: Trace) -> Iterator[Any]:
+def after_each_round(trace: "Trace") -> Iterator[Any]:
     """The game itself, for what a trace's lines do not hold."""
     try:
-        replay = _Replay(trace)
+        replay = Replay(trace)
         for index in range(len(trace.rounds)):
             replay.play_round(index)
             yield replay.game
-    except _Differs as stop:
+    except Differs as stop:
         raise TraceError(f"{trace.path or 'the trace'} does not replay: {stop.difference}") from None
-
-
-def fork(trace: Trace, round: int, action: Any, policy: PolicyLike | None, place: Any) -> Episode:
-    last = len(trace.rounds) - trace.finished
-    if isinstance(round, bool) or not hasattr(round, "__index__") or not 0 <= operator.index(round) <= last:
-        raise UsageError(f"this trace can be forked at rounds 0 to {last}, not at {brief(round)}")
-    found = None if policy is None else find_policy(policy, trace.task.environment)
-    try:
-        replay = _Replay(trace)
-        catches_up = found is not None and not (is_privileged(found) or waits_on_network(found))
-        act = start_policy(found, replay.game) if found and catches_up else None
-        replay.play(round, act)
-        replay.lead_up(round)
-    except _Differs as stop:
-        raise TraceError(f"cannot fork a trace that does not replay: {stop.difference}") from None
-
-    episode = _take_over(replay, operator.index(round))
-    if action is not None:
-        if act:
-            act(episode.observation)
-        episode.step(action)
-    if place is False or place is None:
-        episode._recorder = None
-    elif place is not True:
-        replay.recorder.write_to(place)
-    if policy is not None and found is not None and not episode.done:
-        act = act or start_policy(found, episode.game)
-        while not episode.done:
-            episode._step_by(act, policy_label(policy))
-    return episode
-
-
-def _take_over(replay: _Replay, round: int) -> Episode:
-    trace, recorder = replay.trace, replay.recorder
-    others_played = recorder.pending.get("partner_actions") or any(
-        line.get("partner_actions") for line in trace.rounds[:round]
-    )
-    recorder.hand_over()
-    episode = episode_of_case(trace.task, trace.case, trace.seed, trace.header["pool"])
-    episode.game, episode._recorder = replay.game, recorder
-    episode.steps, episode.total_reward = round, recorder.total_reward
-    episode._ungradable = OTHERS_PLAYED if others_played else None
-    return episode

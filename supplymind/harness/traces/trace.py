@@ -9,21 +9,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.episode import Episode, compute_anchors
-from supplymind.harness.core.grading import Anchors, Grade, grade
+from supplymind.harness.core.driver import OTHERS_PLAYED, compute_anchors, play_default
+from supplymind.harness.core.episode import Episode
+from supplymind.harness.core.grading import Anchors, Grade, Standing, grade, grade_among
+from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.models import SCENARIO_FORMAT
 from supplymind.harness.core.policies import PolicyLike
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, check_format_version
 from supplymind.harness.traces import lines, places
+from supplymind.harness.traces.forks import fork
 from supplymind.harness.traces.lines import Json, TraceError
+from supplymind.harness.traces.replay import Difference, first_difference
+from supplymind.harness.traces.who_played import lineup_again, players_in
 
 if TYPE_CHECKING:
-    from supplymind.harness.traces.replay import Difference
     from supplymind.harness.traces.report import Report
-
-OTHERS_PLAYED = "the anchors hold only against the scripted partners, and others played"
 
 
 class Trace:
@@ -62,7 +64,7 @@ class Trace:
 
     @property
     def policy(self) -> str | None:
-        """Who played the last round, if that is known."""
+        """Who played the graded seat in the last round, if that is known."""
         return self.rounds[-1]["policy"] if self.rounds else None
 
     @property
@@ -79,23 +81,45 @@ class Trace:
         return sum((line["reward"] for line in self.rounds), 0.0)
 
     @property
+    def seat(self) -> str | None:
+        """The graded seat, if it is not the main one."""
+        return self.header.get("seat")
+
+    @property
+    def partners(self) -> dict[str, str]:
+        """Who played those other seats that no script did, by seat."""
+        return players_in(self.rounds, but=self.seat)
+
+    @property
     def partners_scripted(self) -> bool:
         return not any(line.get("partner_actions") for line in self.rounds)
 
-    def grade(self) -> Grade:
-        """Of what is recorded; `replay` says whether that is true. Outside a bank, the anchors are played."""
+    def grade(self, partners: Partners | str | None = None) -> Grade:
+        """Of what is recorded; `replay` says whether that is true. Outside a bank, the anchors are played.
+
+        Where others played, the seat's default player is played among the `partners`, as `fork` takes them.
+        """
         if self.end is None or not self.finished:
             raise UsageError(f"only a finished episode can be graded; this has {len(self.rounds)} rounds")
-        if not self.partners_scripted:
-            raise UsageError(OTHERS_PLAYED)
+        if partners is None and not self.partners_scripted:
+            raise UsageError(f'{OTHERS_PLAYED}. Give them as partners=, or "same" if they are built in')
+        lineup = lineup_again(self.task, self.seat, self.partners, partners)
+        if lineup.partners.keys() != self.partners.keys():
+            raise UsageError(
+                f"these partners do not fill the seats of the trace's, which are {self.partners}"
+            )
         own_score = self.end["own_score"]
         anchors = self.case.anchors or compute_anchors(self.task, self.case.seed)
-        return grade(self.total_reward if own_score is None else own_score, anchors, own_score)
+        if not lineup.partners:
+            return grade(self.total_reward if own_score is None else own_score, anchors, own_score)
+        played = Standing(self.total_reward)
+        if self.seat:
+            utility = sum(line["hidden"]["local_utilities"][self.seat] for line in self.rounds)
+            played = Standing(utility, self.total_reward)
+        return grade_among(played, play_default(self.task, self.case, lineup, self.seed), anchors)
 
-    def replay(self) -> "Difference | None":
+    def replay(self) -> Difference | None:
         """Plays the recorded actions again. Returns the first thing that comes out otherwise, or None."""
-        from supplymind.harness.traces.replay import first_difference
-
         return first_difference(self)
 
     def fork(
@@ -105,15 +129,17 @@ class Trace:
         action: Any = None,
         policy: PolicyLike | None = None,
         trace: str | os.PathLike[str] | bool = True,
+        partners: Partners | str | None = None,
     ) -> Episode:
         """The episode as it stood before the decision in `round`, recording a trace of its own.
 
         `action` is played in that round. `policy` plays on to the end. It is first shown the earlier
         observations, so that it knows what it would have known, unless it is privileged or asks a server.
+        So are the `partners`, which "same" takes from the trace. Without any, the scripts take over.
         """
-        from supplymind.harness.traces.replay import fork
-
-        return fork(self, round, action, policy, trace)
+        return fork(
+            self, round, action, policy, lineup_again(self.task, self.seat, self.partners, partners), trace
+        )
 
     def report(self, path: str | os.PathLike[str] | None = None) -> "Report":
         """One HTML page, which a notebook shows and `path` is given."""
@@ -175,7 +201,3 @@ def _files_in(folder: Path) -> list[Path]:
     if not found:
         raise TraceError(f"{folder} holds no traces")
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path.with_suffix(""))))
-
-
-def not_recorded() -> UsageError:
-    return UsageError("nothing has been recorded: start the episode or the env with trace=True or trace=PATH")

@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 import pettingzoo
 from numpy.typing import NDArray
-from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from supplymind.harness.adapters import seats
-from supplymind.harness.adapters.aec import TakingTurns
+from supplymind.harness.adapters.aec import InOrder, TakingTurns
 from supplymind.harness.adapters.single_seat.arrays import Observation
 from supplymind.harness.adapters.single_seat.env import SingleSeatEnv
+from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.environment import Game
 from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.grading import Grade
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from supplymind.harness.traces.trace import Trace
 
 
-class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
+class SingleSeatParallelEnv(CopiedWhole, pettingzoo.ParallelEnv):
     """A subclass names its Gymnasium env and its agent."""
 
     seat_class: ClassVar[type[SingleSeatEnv]]
@@ -55,7 +55,7 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
     @classmethod
     def as_aec(cls, *arguments: Any, **options: Any) -> pettingzoo.AECEnv:
         """The turn-based form, with the same arguments."""
-        return OrderEnforcingWrapper(TakingTurns(cls(*arguments, **options)))
+        return InOrder(TakingTurns(cls(*arguments, **options)))
 
     def observation_space(self, agent: str) -> gymnasium.Space:
         return self.observation_spaces[agent]
@@ -69,8 +69,7 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
         return {self.agent: observation}, {self.agent: info}
 
     def step(self, actions: dict[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
-        self._seat._started()
-        if not self.agents:
+        if self._seat.driver and not self.agents:  # before a reset, there is no driver and that raises
             return {}, {}, {}, {}, {}
         agent = self.agent
         if not isinstance(actions, dict) or not actions:
@@ -82,7 +81,7 @@ class SingleSeatParallelEnv(pettingzoo.ParallelEnv):
         truncated = not terminated and self.max_cycles is not None and bool(self._cycles >= self.max_cycles)
         if terminated or truncated:
             self.agents = []
-            self._seat._abandon()
+            self._seat._finish()
         return {agent: observation}, {agent: reward}, {agent: terminated}, {agent: truncated}, {agent: info}
 
     def state(self) -> Observation:

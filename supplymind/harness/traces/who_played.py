@@ -1,0 +1,41 @@
+"""Who sat in a trace's other seats."""
+
+from collections.abc import Iterable, Mapping
+
+from supplymind.harness.core.lineups import LineUp, Partners
+from supplymind.harness.core.policies import is_saved_policy, policy_names
+from supplymind.harness.core.tasks import Task
+from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.traces.lines import Json
+
+OUTSIDE = "open seat"  # played through an env, by a policy that has no name
+SAME = "same"
+
+
+def players_in(rounds: Iterable[Json], but: str | None) -> dict[str, str]:
+    """The label of whoever last played each seat in place of its script."""
+    players: dict[str, str] = {}
+    for line in rounds:
+        for actions in line.get("partner_actions", {}).values():
+            players |= dict.fromkeys(actions, OUTSIDE)
+        players |= line.get("partners", {})
+    return {seat: label for seat, label in players.items() if seat != but}
+
+
+def lineup_again(
+    task: Task, seat: str | None, recorded: Mapping[str, str], partners: Partners | str | None
+) -> LineUp:
+    """`partners` as given, or for "same" as recorded. A trace is data, so it can name no code to be run."""
+    if isinstance(partners, str):
+        if partners != SAME:
+            raise UsageError(f"partners must be {SAME!r} or map seats to policies, not {brief(partners)}")
+        if foreign := {each: label for each, label in recorded.items() if not _loads_safely(label, task)}:
+            raise UsageError(
+                f"a trace holds only the names of these partners: {foreign}. Give them as partners="
+            )
+        partners = recorded
+    return LineUp.of(task, partners, seat)
+
+
+def _loads_safely(label: str, task: Task) -> bool:
+    return label in policy_names(task.environment) or is_saved_policy(label)
