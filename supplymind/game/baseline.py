@@ -1,10 +1,11 @@
 """`noop`, `random` and `reactive`, the baseline of every grade."""
 
 import zlib
+from collections import defaultdict, deque
 from typing import Any
 
 from supplymind.game.scenario import DRIVERS
-from supplymind.game.views.typed import Observation
+from supplymind.game.views.typed import Observation, Offer, Request
 from supplymind.harness.core.rng import SplitMix64
 
 
@@ -33,32 +34,41 @@ def reactive(observation: Observation) -> dict[str, Any]:
             depot[request.sku] -= units
             wanted[request.signal_id] -= units
 
-    matches: list[dict[str, Any]] = []
+    matches = _matches(observation, requests, wanted)
+    return {"central_replenishments": replenishments, "offer_matches": matches}
+
+
+def _matches(observation: Observation, requests: list[Request], wanted: dict[str, int]) -> list[dict[str, Any]]:
+    """Each request in turn takes the cheapest offers. None looks further than it can buy."""
+    rules = observation.rules
     budget = 1e12 if observation.budget is None else observation.budget
     capacity = rules.transfer_capacity
     offered = {offer.signal_id: offer.units for offer in observation.offers}
-    cheapest_first = sorted(observation.offers, key=lambda offer: offer.ask)
+    by_sku: defaultdict[str, deque[Offer]] = defaultdict(deque)
+    for offer in sorted(observation.offers, key=lambda offer: offer.ask):
+        by_sku[offer.sku].append(offer)
+
+    matches: list[dict[str, Any]] = []
     for request in requests:
-        for offer in cheapest_first:
-            if offer.sku != request.sku or offer.warehouse_id == request.warehouse_id:
-                continue
-            is_stock = offer.sku != DRIVERS
-            units = min(offered[offer.signal_id], wanted[request.signal_id])
-            units = min(units, capacity if is_stock else units * rules.loans_on)
-            units = min(units, int(budget / offer.ask)) if offer.ask else units
-            if units > 0 and len(matches) < rules.deals_per_round:
+        offers, is_stock = by_sku[request.sku], request.sku != DRIVERS
+        while offers and not offered[offers[0].signal_id]:
+            offers.popleft()
+        for offer in offers:
+            most = wanted[request.signal_id]
+            most = min(most, capacity) if is_stock else most * rules.loans_on
+            most = min(most, int(budget / offer.ask)) if offer.ask else most
+            if most <= 0 or len(matches) >= rules.deals_per_round:
+                break
+            units = min(most, offered[offer.signal_id])
+            if units and offer.warehouse_id != request.warehouse_id:
                 matches.append(
-                    {
-                        "offer_signal_id": offer.signal_id,
-                        "request_signal_id": request.signal_id,
-                        "units": units,
-                    }
+                    {"offer_signal_id": offer.signal_id, "request_signal_id": request.signal_id, "units": units}
                 )
                 offered[offer.signal_id] -= units
                 wanted[request.signal_id] -= units
                 capacity -= units * is_stock
                 budget -= units * offer.ask
-    return {"central_replenishments": replenishments, "offer_matches": matches}
+    return matches
 
 
 class Random:
