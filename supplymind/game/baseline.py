@@ -38,7 +38,9 @@ def reactive(observation: Observation) -> dict[str, Any]:
     return {"central_replenishments": replenishments, "offer_matches": matches}
 
 
-def _matches(observation: Observation, requests: list[Request], wanted: dict[str, int]) -> list[dict[str, Any]]:
+def _matches(
+    observation: Observation, requests: list[Request], wanted: dict[str, int]
+) -> list[dict[str, Any]]:
     """Each request in turn takes the cheapest offers. None looks further than it can buy."""
     rules = observation.rules
     budget = 1e12 if observation.budget is None else observation.budget
@@ -62,7 +64,11 @@ def _matches(observation: Observation, requests: list[Request], wanted: dict[str
             units = min(most, offered[offer.signal_id])
             if units and offer.warehouse_id != request.warehouse_id:
                 matches.append(
-                    {"offer_signal_id": offer.signal_id, "request_signal_id": request.signal_id, "units": units}
+                    {
+                        "offer_signal_id": offer.signal_id,
+                        "request_signal_id": request.signal_id,
+                        "units": units,
+                    }
                 )
                 offered[offer.signal_id] -= units
                 wanted[request.signal_id] -= units

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from supplymind.game.names import Names
 from supplymind.game.network import Network
 from supplymind.game.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
@@ -11,7 +13,7 @@ from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.views import typed
 from supplymind.game.views.explanations import explain
 from supplymind.game.views.secrets import traits_of
-from supplymind.game.views.unvalidated import assembler
+from supplymind.game.views.unvalidated import assembler, uncollected
 
 # What the engine has no number for, by entry: a note's text, and names that it does not know.
 Wording = Mapping[int, Mapping[str, Any]]
@@ -21,6 +23,7 @@ PHASES, KINDS, STATUSES, REASONS, CHANGES = (
 )
 
 
+@uncollected
 def observe_orchestrator(network: Network, board: Board, wording: Wording) -> typed.Observation:
     return assembler(typed.Observation)(orchestrator_fields(network, board, wording))
 
@@ -280,9 +283,6 @@ def _coalitions(network: Network, board: Board) -> list[dict[str, Any]]:
 
 
 def _rules(network: Network, board: Board) -> typed.Rules:
-    def route(source: int, target: int) -> dict[str, Any]:
-        return _named(board.routes[source, target]) | {"km": network.km[source, target]}
-
     sites = list(enumerate(network.warehouses))
     return typed.Rules.model_validate(
         _named(board.rules)
@@ -294,16 +294,31 @@ def _rules(network: Network, board: Board) -> typed.Rules:
                 )
             },
             "roads": list(network.graph.edges),
-            "routes": {
-                source: {target: route(s, t) for t, target in sites if s != t}
-                for s, source in enumerate(network.holders)
-            },
+            "routes": _routes(network, board),
             "suppliers": {
                 site: {sku: _named(board.supply[w, k]) for k, sku in enumerate(network.skus)}
                 for w, site in sites
             },
         }
     )
+
+
+def _routes(network: Network, board: Board) -> dict[str, dict[str, typed.Route]]:
+    """There are sites × sites of them, so equal ones are one object. A route's costs follow from its km."""
+    km, table = network.km[:, :-1].ravel(), board.routes[:, :-1].ravel()
+    _, firsts, kinds = np.unique(km + 1j * table["rounds"], return_index=True, return_inverse=True)
+    route = assembler(typed.Route)
+    distinct = [
+        route({"km": length, "rounds": rounds, "unit_cost": unit_cost, "driver_cost": driver_cost})
+        for length, (unit_cost, driver_cost, rounds) in zip(
+            km[firsts].tolist(), table[firsts].tolist(), strict=True
+        )
+    ]
+    routes = {}
+    for source, row in zip(network.holders, kinds.reshape(len(network.holders), -1).tolist(), strict=True):
+        routes[source] = dict(zip(network.warehouses, map(distinct.__getitem__, row), strict=True))
+        routes[source].pop(source, None)
+    return routes
 
 
 def _named(row: Any) -> dict[str, Any]:

@@ -3,11 +3,14 @@
 Only for what the engine's own code has just built: every field present, in order, and of its very type.
 """
 
+import gc
 from collections.abc import Callable
-from functools import cache
-from typing import Any, get_args, get_origin
+from functools import cache, wraps
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from supplymind.harness.core.models import View
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Blank(View):
@@ -37,6 +40,26 @@ def assembler(model: type[View]) -> Callable[[dict[str, Any]], Any]:
         return assemble(fields)
 
     return assemble_nested if nested else assemble
+
+
+def uncollected(build: F) -> F:
+    """Holds the garbage collector off while a view is built.
+
+    A view has no cycles. But the parts of a large one outlive so many collections while it grows that they
+    count as old, and Python then searches the whole heap every few rounds.
+    """
+
+    @wraps(build)
+    def built(*arguments: Any, **keywords: Any) -> Any:
+        if not gc.isenabled():
+            return build(*arguments, **keywords)
+        gc.disable()
+        try:
+            return build(*arguments, **keywords)
+        finally:
+            gc.enable()
+
+    return cast(F, built)
 
 
 def _of(annotation: Any) -> Callable[[Any], Any] | None:
