@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from supplymind.game.views.typed import DepotObservation, Observation, Proposal, WarehouseObservation
     from supplymind.harness.core.episode import Episode
     from supplymind.harness.core.policies import array_policy
-    from supplymind.harness.core.tasks import load_task
+    from supplymind.harness.core.tasks import load_task, load_tasks
     from supplymind.harness.errors import ActionError, PartnerError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, evaluate
     from supplymind.harness.traces.trace import Trace, load_traces
@@ -44,6 +44,7 @@ __all__ = [
     "env",
     "evaluate",
     "load_task",
+    "load_tasks",
     "load_traces",
     "parallel_batch",
     "parallel_env",
@@ -59,7 +60,7 @@ _HOMES = {
     "harness.core.policies": ("array_policy",),
     "harness.errors": ("ActionError", "PartnerError", "ScenarioError", "UsageError"),
     "harness.evaluation": ("Results", "evaluate"),
-    "harness.core.tasks": ("load_task",),
+    "harness.core.tasks": ("load_task", "load_tasks"),
     "harness.traces.trace": ("Trace", "load_traces"),
     "history": ("EXAMPLE_ORDERS",),
     "game.scenario": ("Scenario",),

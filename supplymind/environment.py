@@ -6,6 +6,7 @@ from typing import cast
 from supplymind.game import baseline
 from supplymind.game.case import Game, seating
 from supplymind.game.reference import Reference
+from supplymind.game.reference.plans import new_search
 from supplymind.game.scenario import Scenario
 from supplymind.game.views.typed import Observation, Proposal
 from supplymind.harness.core.environment import Environment
@@ -58,6 +59,7 @@ ENVIRONMENT = Environment(
         "hidden_motives",
         *POPULATIONS,
     ),
+    suites=SUITES,
     default_task="scarcity_negotiation",
     scenario_model=Scenario,
     observation_model=Observation,
@@ -72,5 +74,6 @@ ENVIRONMENT = Environment(
     bank_sizes=_bank_sizes,
     keeps_case=_keeps_case,
     seating=seating,
+    check_gradable=lambda game: new_search(game.world),
     recorder="supplymind.recorder:NetworkRecorder",
 )

@@ -10,7 +10,7 @@ from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.models import parse_action
 from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy
 from supplymind.harness.core.statistics import Estimate
-from supplymind.harness.core.tasks import Task, TaskLike, load_task
+from supplymind.harness.core.tasks import Task, TaskLike, load_tasks
 from supplymind.harness.errors import FatalPolicyError, UsageError, check_count
 from supplymind.harness.evaluation.players import Player
 from supplymind.harness.evaluation.runner import MOST_EPISODES, EvaluationWarning, evaluate
@@ -33,8 +33,15 @@ def check_policy(
     If `deterministic`, it must also act alike when a case is played again, here and in a fresh process.
     """
     __tracebackhide__ = True
-    loaded, label, first = load_task(task), policy_label(policy), pools.check_seed(seed)
+    first = pools.check_seed(seed)
     seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
+    for loaded in load_tasks(task):
+        _check_on(loaded, policy, seeds, pool, deterministic)
+
+
+def _check_on(loaded: Task, policy: PolicyLike, seeds: range, pool: str, deterministic: bool) -> None:
+    __tracebackhide__ = True
+    label = policy_label(policy)
     cases = {each: loaded.case(each, pool) for each in seeds}
     player = Player.of(label, policy, loaded.environment)
     found = find_policy(policy, loaded.environment)
@@ -67,6 +74,7 @@ def assert_beats(
 ) -> Estimate:
     """Asserts that the whole 95% interval of the policy's paired lead in `normalized` is above `margin`.
 
+    On a suite, that is its lead over all the tasks together.
     A failed episode of either policy fails the assertion. `options` go to `evaluate`. Returns the lead.
     """
     __tracebackhide__ = True
@@ -77,7 +85,7 @@ def assert_beats(
     options.setdefault("progress", False)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* failed ", EvaluationWarning)
-        results = evaluate({theirs: other, ours: policy}, load_task(task), episodes, pool=pool, **options)
+        results = evaluate({theirs: other, ours: policy}, [task], episodes, pool=pool, **options)
     if results.failures:
         raise AssertionError(results.describe_failures())
     lead = results.compare(ours, theirs)

@@ -1,22 +1,20 @@
 """Runs a function over many items on all cores.
 
-A worker is a fresh interpreter with its own pipe. Unlike in `multiprocessing`, a notebook's functions
-work, a script needs no `__main__` guard, and a crash is pinned on the one item that caused it.
+A worker is a fresh interpreter, so a notebook's functions work and a script needs no `__main__` guard.
+Each has a loky pool of its own, which pins a crash or a time-out on the one item that caused it.
 """
 
 import os
-import pickle
-import subprocess
+import re
+import signal
 import sys
 import threading
-import traceback
+import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import IO, Any, Self, TypeVar
-
-import cloudpickle
+from typing import Any, Self, TypeVar
 
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import check_count
@@ -26,13 +24,8 @@ Result = TypeVar("Result")
 
 MOST_WORKERS = 1024
 
-# Ctrl-C is the parent's to handle. The arguments are its import path.
-_BOOTSTRAP = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
-    f"from {__name__} import _serve; _serve()"
-)
 # The cores are taken by the workers already.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class WorkerCrashError(RuntimeError):
@@ -127,96 +120,65 @@ class Processes(Threads):
 
     def __init__(self, workers: int | None = None) -> None:
         super().__init__(count_workers(workers))
-        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._pools: dict[int, Any] = {}
         self._lock = threading.Lock()
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             super().__exit__()
-            processes, self._processes = self._processes, {}
-        for process in processes.values():
-            _end(process)
+            pools, self._pools = self._pools, {}
+        for pool in pools.values():
+            pool.shutdown(kill_workers=True)
 
-    def _call(self, function: Callable[[Item], Result], item: Item) -> Result:
-        request = cloudpickle.dumps((function, item))
-        process: Any = self._own_process()
+    def call(self, function: Callable[[Item], Result], item: Item, timeout: float | None = None) -> Result:
+        """In the calling thread's own process, which is ended and replaced if the time runs out."""
         try:
-            _send(process.stdin, request)
-            succeeded, value = pickle.loads(_receive(process.stdout))
-        except (EOFError, BrokenPipeError):
-            code = process.wait()
-            cause = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-            raise WorkerCrashError(f"the worker process {cause}") from None
-        if not succeeded:
-            raise value
-        return value
+            future = self._submit(function, item)
+            if wait([future], timeout).done:
+                return future.result()
+            fault: Exception = TimeoutError()
+        except BrokenExecutor as error:
+            fault = WorkerCrashError(f"the worker process {_cause_of_death(str(error))}")
+        if pool := self._pools.pop(threading.get_ident(), None):
+            pool.shutdown(kill_workers=True)
+        raise fault
 
-    def _own_process(self) -> subprocess.Popen[bytes]:
+    _call = call
+
+    def _submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+        from loky import ProcessPoolExecutor
+
         with self._lock:
             if self._closed:
                 raise RuntimeError("the workers have been shut down")
-            process = self._processes.get(threading.get_ident())
-            if process and process.poll() is None:
-                return process
-            if process:
-                _end(process)
-            process = self._processes[threading.get_ident()] = subprocess.Popen(
-                [sys.executable, "-u", "-c", _BOOTSTRAP, *map(str, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=_ONE_THREAD | dict(os.environ),
+            if (thread := threading.get_ident()) in self._pools:
+                with suppress(BrokenExecutor):  # it died while idle, which is no fault of this item
+                    return self._pools[thread].submit(function, item)
+            variables = {name: "1" for name in _THREAD_COUNTS if name not in os.environ}
+            self._pools[thread] = ProcessPoolExecutor(
+                1, initializer=_set_up_worker, initargs=(os.getpid(),), env=variables
             )
-            return process
+            return self._pools[thread].submit(function, item)
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError), process:
-        process.kill()
+def _cause_of_death(report: str) -> str:
+    found = re.search(r"\{\w+\((-?\d+)\)\}", report)
+    if not found:
+        return f"failed: {report}"
+    return f"was killed by signal {found[1][1:]}" if int(found[1]) < 0 else f"exited with code {found[1]}"
 
 
-def _send(pipe: IO[bytes], message: bytes) -> None:
-    pipe.write(len(message).to_bytes(8) + message)
-    pipe.flush()
+def _set_up_worker(parent: int) -> None:
+    import psutil
 
+    def end_with_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(0)
 
-def _receive(pipe: IO[bytes]) -> bytes:
-    header = pipe.read(8)
-    message = pipe.read(int.from_bytes(header))
-    if len(header) < 8 or len(message) < int.from_bytes(header):
-        raise EOFError
-    return message
-
-
-def _serve() -> None:
-    """A worker's main loop."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     os.dup2(2, 1)
-    if hasattr(os, "register_at_fork"):  # a child that held the pipe open would hide this worker's death
-        os.register_at_fork(after_in_child=lambda: os.dup2(nothing, replies.fileno()))
-    inbox: SimpleQueue[bytes] = SimpleQueue()
-
-    def listen() -> None:
-        with suppress(EOFError):
-            while True:
-                inbox.put(_receive(requests))
-        os._exit(0)  # the parent is gone, so stop even in mid-item
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        _send(replies, _answer(inbox.get()))
-
-
-def _answer(request: bytes) -> bytes:
-    try:
-        function, item = pickle.loads(request)
-        return cloudpickle.dumps((True, function(item)))
-    except BaseException as error:
-        origin = traceback.format_exc()
-        try:
-            portable = pickle.loads(cloudpickle.dumps(error))
-        except Exception:
-            portable = RuntimeError(f"{type(error).__name__}: {error}")
-        portable.add_note(f"In the worker:\n{origin}")
-        return cloudpickle.dumps((False, portable))
+    sys.stdout = sys.stderr
+    threading.Thread(target=end_with_parent, daemon=True).start()

@@ -36,9 +36,9 @@ def test_an_exception_or_a_crash_costs_one_item_alone():
         raise UnpicklableError("a", "b")
 
     with Processes(1) as pool:
-        with pytest.raises(ZeroDivisionError, match="In the worker"):
+        with pytest.raises(ZeroDivisionError):
             pool.submit(lambda number: 1 / number, 0).result()
-        with pytest.raises(RuntimeError, match="UnpicklableError: ab"):
+        with pytest.raises(WorkerCrashError, match="un-serialize"):
             pool.submit(raise_unpicklable, 0).result()
         with pytest.raises(WorkerCrashError, match="exited with code 3"):
             pool.submit(os._exit, 3).result()

@@ -3,12 +3,12 @@ from typing import Annotated
 import typer
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.tasks import bank_path, builtin_task
+from supplymind.harness.core.tasks import bank_path, builtin_task, suite
 from supplymind.harness.errors import UsageError
 
 
 def banks(
-    tasks: Annotated[list[str] | None, typer.Argument(help="Built-in tasks. Default: all.")] = None,
+    tasks: Annotated[list[str] | None, typer.Argument(help="Built-in tasks or suites. Default: all.")] = None,
     check: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Write nothing; recompute N cases of each pool.")
     ] = None,
@@ -19,7 +19,9 @@ def banks(
     from supplymind.harness.workers import start_workers
 
     names = tasks or [name for environment in registry.environments() for name in environment.tasks]
-    chosen = [builtin_task(name) for name in dict.fromkeys(names)]
+    chosen = [
+        builtin_task(name) for name in dict.fromkeys(each for name in names for each in suite(name) or [name])
+    ]
     stale = []
     with start_workers(workers) as pool:
         for task in chosen:

@@ -24,13 +24,15 @@ def _root(
     """A benchmark for agents that orchestrate other agents."""
 
 
-def _add_command(app: typer.Typer, point: EntryPoint) -> None:
+def _add_command(app: typer.Typer, point: EntryPoint, chosen: bool) -> None:
     """One plugin that cannot be imported must not take the other commands, or the help, down with it."""
     try:
-        app.command(point.name)(point.load())
+        app.command(point.name)(registry.load(point, "command"))
         return
-    except ImportError as error:
-        problem = f"the command '{point.name}' ({point.value}) cannot be loaded: {error}"
+    except UsageError as error:
+        problem = str(error)
+    if not chosen:
+        print(f"warning: {problem}", file=sys.stderr)
 
     @app.command(point.name, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
     def unavailable() -> None:
@@ -43,8 +45,9 @@ def main(arguments: list[str] | None = None) -> None:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     commands = registry.plugins("commands")
-    for name in arguments[:1] if arguments and arguments[0] in commands else commands:
-        _add_command(app, commands[name])
+    chosen = [name for name in arguments[:1] if name in commands]
+    for name in chosen or commands:
+        _add_command(app, commands[name], bool(chosen))
     try:
         app(arguments, prog_name="supplymind")
     except UsageError as error:

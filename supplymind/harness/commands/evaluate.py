@@ -16,7 +16,7 @@ INTERRUPTED = 130
 
 
 def evaluate(
-    tasks: Annotated[list[str], typer.Argument(help="Tasks' names or scenario files.")],
+    tasks: Annotated[list[str], typer.Argument(help="Tasks, suites or scenario files.")],
     policy: Annotated[list[str], typer.Option(help=f"{POLICY_HELP} Repeat it to compare with the first.")],
     episodes: Annotated[int, typer.Option(help="For each policy and task.")] = 100,
     pool: Annotated[str, typer.Option(help="train, eval or test.")] = "test",
@@ -33,6 +33,9 @@ def evaluate(
     ] = None,
     trace: Annotated[
         str | None, typer.Option(metavar="DIR", help="Record each episode's trace in this folder.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Fail an episode that takes longer than this.")
     ] = None,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Play the failed episodes in --out again.")
@@ -59,6 +62,7 @@ def evaluate(
                 concurrency=concurrency,
                 retry_failed=retry_failed,
                 trace=trace,
+                timeout=timeout,
             )
     except KeyboardInterrupt:
         advice = "Run the same command to go on." if out else "With --out DIR, a run can go on later."

@@ -10,8 +10,10 @@ from rich.table import Table
 from supplymind.harness.core import registry
 from supplymind.harness.core.episode import BASELINE, Episode
 from supplymind.harness.core.policies import find_policy, is_privileged, marked
-from supplymind.harness.core.tasks import load_task
+from supplymind.harness.core.pools import check_seed
+from supplymind.harness.core.tasks import Task, load_task
 from supplymind.harness.display.console import console, one_line
+from supplymind.harness.errors import UsageError
 
 POLICY_HELP = "A built-in's name, package.module:name, path/to/file.py:name or a trained policy.npz."
 
@@ -35,6 +37,7 @@ def run(
             from supplymind.harness.traces.report import Report, check_destination
 
             check_destination(report, trace)
+        _check_gradable(loaded, seed, pool, traced=trace is not None)
         episode = Episode(loaded, seed, pool=pool, trace=report is not None if trace is None else trace)
         if as_json:
             episode.play(policy)
@@ -49,6 +52,16 @@ def run(
         console().print("", _figures("Grade", grade.model_dump()))
         if episode.usage:
             console().print("", _figures("Counted by the policy", episode.usage))
+
+
+def _check_gradable(task: Task, seed: int, pool: str, traced: bool) -> None:
+    case = task.case(check_seed(seed), pool)
+    try:
+        task.check_gradable(case)
+    except UsageError as error:
+        if not traced:
+            raise
+        print(f"warning: {error}. Playing it for the trace alone.", file=sys.stderr)
 
 
 def _tell(episode: Episode, policy: str, label: str) -> None:

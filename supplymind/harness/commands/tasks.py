@@ -1,4 +1,5 @@
 import json
+import warnings
 from typing import Annotated
 
 import typer
@@ -8,12 +9,17 @@ from supplymind.harness.core import registry
 from supplymind.harness.core.environment import Environment
 from supplymind.harness.core.policies import find_policy, is_privileged, marked, policy_names
 from supplymind.harness.core.tasks import builtin_task
-from supplymind.harness.display.console import console
+from supplymind.harness.display.console import console, warnings_on_stderr
 from supplymind.harness.errors import UsageError
 
 
 def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False) -> None:
-    """List the tasks, and the policies that can play them."""
+    """List the tasks and suites, and the policies that can play them."""
+    with warnings_on_stderr(registry.PluginWarning):
+        _list_tasks(as_json)
+
+
+def _list_tasks(as_json: bool) -> None:
     rows = []
     for environment in registry.environments():
         names = policy_names(environment)
@@ -27,10 +33,13 @@ def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON d
                     "environment": environment.name,
                     "task": name,
                     "description": description,
+                    "suites": [suite for suite, members in environment.suites.items() if name in members],
                     "policies": names,
                     "privileged_policies": privileged,
                 }
             )
+        for suite, members in environment.suites.items():
+            table.add_row(f"{suite} (suite)", ", ".join(members))
         if not as_json:
             listed = ", ".join(marked(name, name in privileged) for name in names)
             console().print(table, f"policies: {listed}\n")
@@ -41,5 +50,6 @@ def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON d
 def _is_privileged(name: str, environment: Environment) -> bool:
     try:
         return is_privileged(find_policy(name, environment))
-    except UsageError:  # a plug-in that cannot be loaded says why when it is played
+    except UsageError as error:
+        warnings.warn(str(error), registry.PluginWarning, stacklevel=1)
         return False

@@ -1,8 +1,8 @@
 """What an environment gives the harness: a `Game` class and an `Environment` that describes it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar
@@ -131,6 +131,7 @@ class Environment:
     folder: Path  # holds scenarios/TASK.yaml and banks/TASK.json
     tasks: tuple[str, ...]
     default_task: str
+    suites: Mapping[str, Sequence[str]] = field(default_factory=dict)  # named lists of its tasks
     scenario_model: type[Scenario]
     observation_model: type[View]
     action_model: type[Action]
@@ -138,6 +139,7 @@ class Environment:
     policies: Mapping[str, Policy | type]  # at least noop, random, reactive and reference
     bank_sizes: Callable[[Any], tuple[int, int]] = lambda scenario: (100, 200)  # eval, test
     keeps_case: Callable[[Anchors], bool] = _has_headroom  # curation sees the anchors alone
+    check_gradable: Callable[[Any], object] = lambda game: None  # refuses a game too large for `reference`
     recorder: str | None = None  # "module:Class", imported only for a trace; without one, text is recorded
     seating: Callable[[Any], Seating] | None = None  # from a scenario, if the game has several seats
 

@@ -41,7 +41,8 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
     elif policy in policy_names(environment):
         found = _load_plugin(policy, environment)
     elif is_saved_policy(policy):
-        found = registry.plugins("policy_files")[_suffix(policy)].load()(policy, environment.name)
+        loader = registry.load(registry.plugins("policy_files")[_suffix(policy)], "policy loader")
+        found = loader(policy, environment.name)
     elif ":" in policy:
         found = _import_policy(*policy.rsplit(":", 1))
     elif policy.endswith(".py"):
@@ -137,11 +138,7 @@ def unwrapped(policy: Policy | type) -> Policy | type:
 
 def _load_plugin(name: str, environment: Environment) -> Any:
     points = registry.plugins("policies")
-    point = points.get(f"{environment.name}.{name}") or points[name]
-    try:
-        return point.load()
-    except ImportError as error:
-        raise UsageError(f"the policy '{name}' ({point.value}) cannot be loaded: {error}") from error
+    return registry.load(points.get(f"{environment.name}.{name}") or points[name], "policy")
 
 
 def _import_policy(source: str, name: str) -> Any:
@@ -161,8 +158,8 @@ def _import_module(name: str) -> ModuleType:
     _make_importable(Path.cwd())
     try:
         return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        raise UsageError(f"cannot import {name}: {error}") from error
+    except Exception as error:
+        raise UsageError(f"cannot import {name}: {type(error).__name__}: {error}") from error
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -1,13 +1,19 @@
 """Finds environments, policies and commands through entry points, ours and a third party's alike."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
+from typing import Any
 
 from supplymind.harness.core.environment import Environment
 from supplymind.harness.errors import UsageError, unknown
 
 DISTRIBUTION = "supplymind"
+
+
+class PluginWarning(UserWarning):
+    """A plug-in cannot be loaded, and is left out."""
 
 
 @cache
@@ -21,14 +27,31 @@ def plugins(kind: str) -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=f"{DISTRIBUTION}.{kind}")}
 
 
+def load(point: EntryPoint, kind: str) -> Any:
+    """Importing a third party's module can raise anything."""
+    try:
+        return point.load()
+    except (Exception, SystemExit) as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise UsageError(f"the {kind} '{point.name}' ({point.value}) cannot be loaded: {problem}") from error
+
+
 def environment(name: str) -> Environment:
     points = plugins("environments")
     if not isinstance(name, str) or name not in points:
         raise UsageError(unknown("environment", name, points))
-    return points[name].load()
+    found = load(points[name], "environment")
+    if not isinstance(found, Environment):
+        raise UsageError(f"the environment '{name}' ({points[name].value}) is not an Environment")
+    return found
 
 
 def environments() -> Iterator[Environment]:
     """Each is imported only when reached. The one that the distribution is named after comes first."""
     for name in sorted(plugins("environments"), key=lambda name: name != DISTRIBUTION):
-        yield environment(name)
+        try:
+            found = environment(name)
+        except UsageError as error:
+            warnings.warn(str(error), PluginWarning, stacklevel=1)
+        else:
+            yield found

@@ -1,6 +1,6 @@
 """A task is a scenario, the environment that plays it and, if it is built in, its bank of cases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -43,11 +43,17 @@ class Task:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         return self  # it never changes
 
+    def check_gradable(self, case: Case) -> None:
+        """Refuses at once what would otherwise be refused only after a whole episode."""
+        if case.anchors is None:
+            self.environment.check_gradable(self.new_game(case))
+
     def new_game(self, case: Case) -> Game:
         return self.environment.game(self.scenario, case.seed)
 
 
 TaskLike = Task | Scenario | str | Path
+Tasks = TaskLike | Iterable[TaskLike]
 
 
 def load_task(task: TaskLike, *, environment: str | None = None) -> Task:
@@ -69,6 +75,32 @@ def load_task(task: TaskLike, *, environment: str | None = None) -> Task:
     return loaded
 
 
+def load_tasks(tasks: Tasks, *, environment: str | None = None) -> list[Task]:
+    """From whatever `load_task` takes, a suite's name, or a list of these. No task comes twice."""
+    loaded: list[Task] = []
+    for given in as_list(tasks):
+        for task in (load_task(each, environment=environment) for each in suite(given) or [given]):
+            if task not in loaded:
+                loaded.append(task)
+    if not loaded:
+        raise UsageError("give at least one task")
+    return loaded
+
+
+def as_list(tasks: Any) -> list[Any]:
+    several = isinstance(tasks, Iterable) and not isinstance(tasks, str | Scenario | Mapping)
+    return list(tasks) if several else [tasks]
+
+
+def suite(name: object) -> Sequence[str]:
+    """The tasks of the suite of that name; none if it is anything else."""
+    if isinstance(name, str) and not name.lower().endswith(SCENARIO_SUFFIXES):
+        for candidate in registry.environments():
+            if name in candidate.suites or name in candidate.tasks:
+                return candidate.suites.get(name, ())
+    return ()
+
+
 @cache
 def builtin_task(name: str, environment: str | None = None) -> Task:
     """Never reads a file that the caller names, so it is safe for a remote client's input."""
@@ -76,7 +108,9 @@ def builtin_task(name: str, environment: str | None = None) -> Task:
     for candidate in [registry.environment(environment)] if environment else registry.environments():
         if name in candidate.tasks:
             return _with_bank(read_scenario(candidate.folder / "scenarios" / f"{name}.yaml"))
-        known += candidate.tasks
+        if name in candidate.suites:
+            raise UsageError(f"{name} is a suite. Name one of its tasks: {', '.join(candidate.suites[name])}")
+        known += [*candidate.tasks, *candidate.suites]
     raise UsageError(unknown("task", name, known))
 
 

@@ -4,6 +4,7 @@ Each thread of a Dask worker hands its episodes to a process of its own, as a lo
 the same, threads do not share generators or the interpreter lock, and a crashing policy takes no worker down.
 """
 
+import multiprocessing
 import re
 import sys
 import threading
@@ -15,8 +16,8 @@ from typing import Any
 
 from supplymind.harness.core import registry
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, missing_extra
-from supplymind.harness.evaluation.dispatch import Record, play_all
-from supplymind.harness.evaluation.jobs import Job, Outcome, play
+from supplymind.harness.evaluation.dispatch import Record, play_all, play_apart
+from supplymind.harness.evaluation.jobs import Job, Outcome
 from supplymind.harness.workers import Processes
 
 SECONDS_TO_CONNECT = 10
@@ -103,7 +104,8 @@ class _Run:
 def _play_episode(job: Job, run: str, release: str) -> Outcome:
     if (here := registry.release()) != release:
         raise FatalPolicyError(f"a worker has supplymind {here}, but this machine has {release}")
-    return _processes.setdefault((run, threading.get_ident()), Processes(1)).submit(play, job).result()
+    multiprocessing.current_process().daemon = False  # Dask's workers are daemons, which may have no children
+    return play_apart(_processes.setdefault((run, threading.get_ident()), Processes(1)), job)
 
 
 def _end_processes(run: str) -> None:

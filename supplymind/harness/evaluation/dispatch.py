@@ -2,12 +2,17 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from supplymind.harness.evaluation.jobs import Job, Outcome, play
+from supplymind.harness.evaluation.jobs import Job, Outcome, play, priced, warm_up
+from supplymind.harness.evaluation.watch import Watch
 from supplymind.harness.workers import Processes, Threads, WorkerCrashError
 
 SECONDS_BETWEEN_CHECKS = 1.0
@@ -17,22 +22,73 @@ Record = Callable[[Job, Outcome], None]
 
 def play_locally(jobs: list[Job], record: Record, workers: int, concurrency: int, isolate: bool) -> None:
     """Policies that wait on a network go first, so that a wrong key shows before any other work is done."""
-    stop = threading.Event()
+    waiting = [job for job in jobs if job.player.concurrent]
+    computing = [job for job in jobs if not job.player.concurrent]
+    stops = {job.key: threading.Event() for job in waiting}
     try:
         with Threads(concurrency) as threads:
-            waiting = [job for job in jobs if job.player.concurrent]
-            play_all(waiting, partial(threads.submit, partial(play, stop=stop)), record, concurrency)
+            submit = partial(threads.submit, lambda job: play_here(job, stops[job.key]))
+            play_all(waiting, submit, record, concurrency)
     finally:
-        stop.set()
+        for stop in stops.values():
+            stop.set()
 
-    computing = [job for job in jobs if not job.player.concurrent]
-    for job in computing:
-        if job.player.obstacle or not isolate:
-            record(job, play(job))
+    with Watch() as watch:
+        for job in computing:
+            if job.player.obstacle or not isolate:
+                watch.start(job)
+                record(job, play_here(job, threading.Event()))
+                watch.finish(job)
     if isolate:
-        with Processes(workers) as processes:
+        with Threads(workers) as threads, Processes() as processes:
             portable = [job for job in computing if not job.player.obstacle]
-            play_all(portable, partial(processes.submit, play), record, 2 * workers)
+            play_all(portable, partial(threads.submit, partial(play_apart, processes)), record, 2 * workers)
+
+
+def play_here(job: Job, stop: threading.Event) -> Outcome:
+    """A thread cannot be ended, so one whose time is up is left behind, and stops at its next step."""
+    actions: list[str] = []
+    if job.timeout is None:
+        outcome = play(job, actions.append, stop)
+    else:
+        warm_up(job)
+        with Threads(1) as thread:
+            future = thread.submit(partial(play, note=actions.append, stop=stop), job)
+            in_time = wait([future], job.timeout).done
+        outcome = future.result() if in_time else _lost(job, TimeoutError(), actions)
+        stop.set()
+    return priced(job, outcome, list(actions)) if outcome.error else outcome
+
+
+def play_apart(processes: Processes, job: Job) -> Outcome:
+    """The actions go to a file, where they outlive a process that crashes or is ended."""
+    with TemporaryDirectory(prefix="supplymind-", ignore_cleanup_errors=True) as folder:
+        log = Path(folder, "actions")
+        log.touch()
+        outcome: Outcome | Exception
+        try:
+            if job.timeout is not None:
+                processes.call(warm_up, job)
+            outcome = processes.call(partial(_play_logged, log), job, job.timeout)
+            if not outcome.error:
+                return outcome
+        except (WorkerCrashError, TimeoutError) as fault:
+            outcome = fault
+        actions = log.read_text().split("\n")[:-1]
+    failure = outcome if isinstance(outcome, Outcome) else _lost(job, outcome, actions)
+    with suppress(WorkerCrashError):  # the environment itself may be what crashed
+        return processes.call(partial(priced, failure=failure, actions=actions), job)
+    return failure
+
+
+def _play_logged(log: Path, job: Job) -> Outcome:
+    with log.open("w", buffering=1) as file:
+        return play(job, lambda action: file.write(action + "\n"))
+
+
+def _lost(job: Job, fault: Exception, actions: list[str]) -> Outcome:
+    cause = f"the episode took over {job.timeout:g} s" if isinstance(fault, TimeoutError) else fault
+    return Outcome(steps=len(actions), error=f"{type(fault).__name__}: {cause}, in round {len(actions)}")
 
 
 def play_all(
@@ -46,20 +102,19 @@ def play_all(
     waiting: Iterator[Job] = iter(jobs)
     under_way: dict[Any, Job] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
-    while True:
-        for job in islice(waiting, at_once - len(under_way)):
-            future = submit(job)
-            under_way[future] = job
-            future.add_done_callback(finished.put)
-        if not under_way:
-            return
-        try:
-            future = finished.get(timeout=SECONDS_BETWEEN_CHECKS)
-        except Empty:
-            while_waiting()
-            continue
-        try:
-            outcome = future.result()
-        except WorkerCrashError as crash:
-            outcome = Outcome(error=f"WorkerCrashError: {crash}")
-        record(under_way.pop(future), outcome)
+    with Watch() as watch:
+        while True:
+            for job in islice(waiting, at_once - len(under_way)):
+                future = submit(job)
+                under_way[future] = job
+                watch.start(job)
+                future.add_done_callback(finished.put)
+            if not under_way:
+                return
+            try:
+                future = finished.get(timeout=SECONDS_BETWEEN_CHECKS)
+            except Empty:
+                while_waiting()
+                continue
+            watch.finish(under_way[future])
+            record(under_way.pop(future), future.result())

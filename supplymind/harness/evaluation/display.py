@@ -2,15 +2,13 @@
 
 import math
 from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from supplymind.harness.core.policies import marked, short_label
 from supplymind.harness.display.console import one_line
-
-if TYPE_CHECKING:
-    from supplymind.harness.evaluation.results import Summary
+from supplymind.harness.evaluation.rows import Summary
 
 Table = list[list[str]]  # the first row is the header, and the first column names the rows
 
@@ -23,7 +21,7 @@ class Section(NamedTuple):
     notes: list[str]
 
 
-def section(summaries: list["Summary"], source: str, is_puzzle: bool) -> Section:
+def section(summaries: list[Summary], source: str, is_puzzle: bool, suite: list[str] | None) -> Section:
     first = summaries[0]
     labels = [summary.policy for summary in summaries]
     names = [marked(short_label(summary.policy, labels), summary.privileged) for summary in summaries]
@@ -31,13 +29,13 @@ def section(summaries: list["Summary"], source: str, is_puzzle: bool) -> Section
     any_failed = any(summary.failed for summary in summaries)
 
     header = ["policy", "reward", "normalized", "95% interval", "IQM", "worst 10%", "score"]
-    grades = [header + ["failed"] * any_failed + usage]
+    grades = [header + ["failed"] * any_failed + usage + ["worst task"] * bool(suite)]
     differences = [[f"minus {names[0]}", "normalized", "95% interval"]]
     for name, each in zip(names, summaries, strict=True):
         figures = [_fixed(each.reward, 2), _fixed(each.normalized), _interval(each.normalized_ci)]
         figures += [_fixed(each.interquartile_mean), _fixed(each.worst_tenth), _fixed(each.score, 4)]
         figures += [str(each.failed)] * any_failed + [_figure(each.usage.get(kind)) for kind in usage]
-        grades.append([name, *figures])
+        grades.append([name, *figures, *[str(each.worst_task)] * bool(suite)])
         if each.versus is not None:
             differences.append([name, _fixed(each.difference), _interval(each.difference_ci)])
     metrics = [["mean per episode", *names]]
@@ -48,8 +46,10 @@ def section(summaries: list["Summary"], source: str, is_puzzle: bool) -> Section
     if usage:
         notes.append("The figures after the score are the policy's own, as means per episode.")
     if any_failed:
-        notes.append("A failed episode gets the lowest score, and is left out of reward and normalized.")
-    if is_puzzle:
+        notes.append("A failed episode gets the lowest score, and counts at no better than noop on its case.")
+    if suite:
+        notes.append(f"A suite of {len(suite)} tasks, which weigh the same: {', '.join(suite)}.")
+    elif is_puzzle:
         notes.append("This task has one case, so intervals show only how much a policy's own play varies.")
     elif first.cases < first.episodes:
         notes.append(f"The bank has only {first.cases} cases. Repeats are averaged, and count as one case.")
@@ -57,15 +57,15 @@ def section(summaries: list["Summary"], source: str, is_puzzle: bool) -> Section
     return Section(title, grades, differences, metrics, notes)
 
 
-def as_text(sections: list[Section]) -> str:
-    blocks = []
+def as_text(sections: list[Section], notice: str) -> str:
+    blocks = [[notice] * bool(notice)]
     for title, grades, differences, metrics, notes in sections:
         blocks += [[one_line(title)], _aligned(grades), notes, _aligned(differences), _aligned(metrics)]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def as_html(sections: list[Section], failures: str) -> str:
-    parts = []
+def as_html(sections: list[Section], failures: str, notice: str) -> str:
+    parts = [f"<p><b>{escape(notice)}</b></p>"] * bool(notice)
     for title, grades, differences, metrics, notes in sections:
         parts += [f"<p><b>{escape(title)}</b></p>", _html_table(grades)]
         parts += [f"<p><small>{escape(note)}</small></p>" for note in notes]

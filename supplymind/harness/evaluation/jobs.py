@@ -5,18 +5,20 @@ import random
 import sys
 import threading
 import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from supplymind.harness.core.episode import episode_of_case
+from supplymind.harness.core.driver import Seated
+from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.grading import Anchors
-from supplymind.harness.core.models import Scenario
+from supplymind.harness.core.models import Scenario, parse_action
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.rng import mix
 from supplymind.harness.core.tasks import Task
@@ -24,8 +26,11 @@ from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind.harness.evaluation.players import Player
 
 LONGEST_TRACEBACK = 20_000
+IDLE = "noop"
 
 JobKey = tuple[str, str, int]  # task, policy, public seed
+
+_warm: set[tuple[str, str]] = set()
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Job:
     trace: Path | bool = False
     pool: str = "none"
     anchors: Anchors | None = None
+    timeout: float | None = None  # seconds
 
     @property
     def key(self) -> JobKey:
@@ -46,7 +52,7 @@ class Job:
 
 
 class Outcome(BaseModel):
-    """How an episode went, before it is graded."""
+    """How an episode went, before it is graded. With an `error`, the figures are those that it counts at."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -59,8 +65,11 @@ class Outcome(BaseModel):
     trace: str | None = Field(None, exclude=True)
 
 
-def play(job: Job, stop: threading.Event | None = None) -> Outcome:
-    """Whatever goes wrong is the outcome's `error`, unless it would go wrong in every episode."""
+def play(job: Job, note: Callable[[str], object], stop: threading.Event | None = None) -> Outcome:
+    """Whatever goes wrong is the outcome's `error`, unless it would go wrong in every episode.
+
+    `note` gets each action once it has been played, so that a failure can be priced.
+    """
     try:
         policy = job.player.fresh()
     except Exception as error:
@@ -68,9 +77,9 @@ def play(job: Job, stop: threading.Event | None = None) -> Outcome:
         raise FatalPolicyError(message) from None
     outcome = Outcome()
     # Threads share the global generators, so seeding them there would achieve nothing.
-    with nullcontext() if stop else _seeded_globals(job.seed):
+    with nullcontext() if job.player.concurrent else _seeded_globals(job.seed):
         try:
-            _play(job, policy, outcome, stop)
+            _play(job, policy, outcome, note, stop)
         except FatalPolicyError:
             raise
         except (Exception, SystemExit) as error:
@@ -78,23 +87,78 @@ def play(job: Job, stop: threading.Event | None = None) -> Outcome:
     return outcome
 
 
-def _play(job: Job, policy: Any, outcome: Outcome, stop: threading.Event | None) -> None:
+def _play(
+    job: Job, policy: Any, outcome: Outcome, note: Callable[[str], object], stop: threading.Event | None
+) -> None:
     episode = episode_of_case(
         Task(job.scenario), Case(job.case_seed, job.anchors), job.seed, job.pool, job.trace
     )
     try:
-        player = episode.driver.start(policy, job.player.label)
+        started = episode.driver.start(policy, job.player.label)
     except UsageError as error:
         raise FatalPolicyError(str(error)) from None
+    player = _Watched(started, episode)
     try:
         while not episode.done:
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
             episode.driver.step_by(player)
+            note(player.last_action)
     finally:
         outcome.steps, outcome.usage = episode.steps, _figures(episode.usage)
         if job.trace is True and episode.driver.recorder:
             outcome.trace = episode.driver.recorder.text
+    _take_figures(episode, outcome)
+
+
+class _Watched(Seated):
+    """Keeps its last action, as one line of text."""
+
+    def __init__(self, started: Seated, episode: Episode) -> None:
+        super().__init__(started.label, started.act, started.usage)
+        self._model = episode.task.environment.action_model if episode.driver.lineup.in_main_seat else None
+
+    def decide(self, observation: Any) -> Any:
+        action = super().decide(observation)
+        if self._model and not (self.takes_arrays and isinstance(action, np.ndarray)):
+            action = parse_action(self._model, action)
+        self.last_action = cloudpickle.dumps(action).hex()
+        return action
+
+
+def _play_again(episode: Episode, noted: str) -> None:
+    action = cloudpickle.loads(bytes.fromhex(noted))
+    player = Seated(IDLE, lambda _: action)
+    player.takes_arrays = isinstance(action, np.ndarray)
+    episode.driver.step_by(player)
+
+
+def priced(job: Job, failure: Outcome, actions: Sequence[str]) -> Outcome:
+    """A failed episode counts as the worse of two that `noop` plays: from the start, and from the failure.
+
+    So a policy would always do at least as well by doing nothing from there on as by failing.
+    """
+    endings = []
+    for opening in [[], actions] if actions else [[]]:
+        with suppress(Exception):  # the environment itself may be what failed
+            episode = episode_of_case(Task(job.scenario), Case(job.case_seed), job.seed)
+            for action in opening:
+                _play_again(episode, action)
+            _take_figures(episode.play(IDLE), ending := failure.model_copy())
+            endings.append(ending)
+    return min(endings, key=lambda ending: ending.result or 0.0, default=failure)
+
+
+def warm_up(job: Job) -> None:
+    """Loads the policy and the compiled rules, which must not count against an episode's time."""
+    if job.key[:2] not in _warm:
+        _warm.add(job.key[:2])
+        with suppress(Exception):  # the episode will meet it again
+            job.player.fresh()
+            next(episode_of_case(Task(job.scenario), Case(job.case_seed)).rollout(IDLE))
+
+
+def _take_figures(episode: Episode, outcome: Outcome) -> None:
     if not math.isfinite(episode.result):
         raise ValueError(f"the episode's result is {episode.result}")
     own_score = episode.game.own_score()

@@ -5,20 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from supplymind.harness.core.episode import BASELINE, REFERENCE
-from supplymind.harness.core.grading import LOWEST_SCORE, Anchors, grade
-from supplymind.harness.core.models import Scenario
 from supplymind.harness.core.policies import PolicyLike, policy_label
 from supplymind.harness.core.pools import Case
-from supplymind.harness.core.tasks import Task, TaskLike, load_task
+from supplymind.harness.core.tasks import Task, Tasks, as_list, load_tasks, suite
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.evaluation.banks import is_fixed_puzzle
 from supplymind.harness.evaluation.fingerprint import fingerprint
-from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
+from supplymind.harness.evaluation.jobs import Job
 from supplymind.harness.evaluation.players import Player, policy_fingerprint
-from supplymind.harness.evaluation.results import Row
+from supplymind.harness.evaluation.sheet import Sheet
 
 Policies = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
-Tasks = TaskLike | Iterable[TaskLike]
 
 ANCHOR_PREFIX = "anchor:"  # marks the episodes that are played only to grade the others
 
@@ -40,13 +37,17 @@ def label_policies(policies: Policies) -> dict[str, PolicyLike]:
     return labelled
 
 
-def label_tasks(tasks: Tasks) -> dict[str, Task]:
-    several = isinstance(tasks, Iterable) and not isinstance(tasks, str | Scenario | Mapping)
-    listed: Any = tasks if several else [tasks]
-    labelled = _numbered((task.name, task) for task in map(load_task, listed))
-    if not labelled:
-        raise UsageError("give at least one task")
-    return labelled
+def label_tasks(tasks: Tasks) -> tuple[dict[str, Task], dict[str, list[str]]]:
+    """The tasks by label, and the labels of each suite's tasks."""
+    given = as_list(tasks)
+    labelled = _numbered((task.name, task) for task in load_tasks(given))
+    members = {name: load_tasks(name) for name in given if suite(name)}
+    if clash := members.keys() & labelled.keys():
+        raise UsageError(f"{clash.pop()} names both a suite and a scenario: give the scenario another name")
+    return labelled, {
+        name: [label for label, task in labelled.items() if task in loaded]
+        for name, loaded in members.items()
+    }
 
 
 def _numbered(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -54,7 +55,7 @@ def _numbered(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     labelled: dict[str, Any] = {}
     for name, thing in named:
         label, number = name, 1
-        while label in labelled and not (isinstance(thing, str | Task) and labelled[label] == thing):
+        while label in labelled and not (isinstance(thing, str) and labelled[label] == thing):
             number += 1
             label = f"{name} #{number}"
         labelled[label] = thing
@@ -88,15 +89,18 @@ class TaskPlan:
         ]
         fixed = is_fixed_puzzle(task)
         cases = {seed: task.case(seeds[0] if fixed else seed, pool, key) for seed in seeds}
+        task.check_gradable(cases[seeds[0]])
         first_seeds = {case.seed: seed for seed, case in reversed(cases.items())}
         return cls(label, task, policies, players, anchor_players, cases, first_seeds)
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self, timeout: float | None) -> Iterator[Job]:
+        """The anchors are never timed, as no episode can be graded without them."""
         for seed, case in self.cases.items():
             needs_anchors = case.anchors is None and self.first_seeds[case.seed] == seed
             players = {player.label: player for player in self.players + self.anchor_players * needs_anchors}
             for player in players.values():
-                yield Job(self.label, player, seed, self.task.scenario, case.seed)
+                limit = None if player in self.anchor_players else timeout
+                yield Job(self.label, player, seed, self.task.scenario, case.seed, timeout=limit)
 
     def settings(self) -> dict[str, str]:
         """What must be as it was for a stored run to go on."""
@@ -109,37 +113,12 @@ class TaskPlan:
             for label, policy in self.policies.items()
         }
 
-    def rows(self, outcomes: Mapping[JobKey, Outcome]) -> Iterator[Row]:
-        for player in self.players:
-            for seed, case in self.cases.items():
-                first_seed = self.first_seeds[case.seed]
-                outcome = outcomes[self.label, player.label, seed]
-                anchors, error = case.anchors, outcome.error
-                if anchors is None:
-                    played: Any = [
-                        outcomes[self.label, each.label, first_seed] for each in self.anchor_players
-                    ]
-                    anchors = Anchors(*(each.result for each in played))
-                    if fault := played[0].error or played[1].error:
-                        error = error or f"The case cannot be graded, as an anchor failed on it:\n{fault}"
-                row = Row(
-                    self.label,
-                    player.label,
-                    player.privileged,
-                    seed,
-                    first_seed,
-                    outcome.steps,
-                    outcome.metrics,
-                    outcome.usage,
-                )
-                if error or outcome.result is None:
-                    yield row._replace(error=error, score=LOWEST_SCORE)
-                    continue
-                graded = grade(outcome.result, anchors, outcome.own_score)
-                yield row._replace(
-                    reward=graded.raw_reward,
-                    baseline_reward=graded.baseline_reward,
-                    target_reward=graded.target_reward,
-                    normalized=graded.normalized,
-                    score=graded.score,
-                )
+    def sheet(self, suites: Mapping[str, list[str]]) -> Sheet:
+        return Sheet(
+            task=self.label,
+            is_puzzle=is_fixed_puzzle(self.task),
+            suites=[name for name, labels in suites.items() if self.label in labels],
+            privileged={player.label: player.privileged for player in self.players},
+            anchor_policies=(self.anchor_players[0].label, self.anchor_players[1].label),
+            cases={seed: (self.first_seeds[case.seed], case.anchors) for seed, case in self.cases.items()},
+        )

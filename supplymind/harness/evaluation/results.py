@@ -3,12 +3,14 @@
 import csv
 import json
 import math
+import warnings
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import combinations
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
@@ -17,67 +19,57 @@ from supplymind.harness.core.policies import marked
 from supplymind.harness.core.statistics import Estimate
 from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import UsageError, check_format_version, unknown
-from supplymind.harness.evaluation import display
+from supplymind.harness.evaluation import display, format_1, store
+from supplymind.harness.evaluation.jobs import JobKey, Outcome
+from supplymind.harness.evaluation.rows import EvaluationWarning, Row, Summary
+from supplymind.harness.evaluation.sheet import Sheet
+from supplymind.harness.evaluation.store import RESULTS
 from supplymind.harness.io.atomic import replace_file
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-RESULTS, FORMAT = "results.json", 1
+FORMAT = 2
+_GRADES = ("reward", "normalized", "score")
 _FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-class Row(NamedTuple):
-    """One episode. If it failed, it has an `error`, the lowest score, and no other grade."""
-
-    task: str
-    policy: str
-    privileged: bool
-    seed: int
-    case: int  # the first seed of this run that led to the same case
-    steps: int
-    metrics: dict[str, float]
-    usage: dict[str, float]
-    reward: float = math.nan
-    baseline_reward: float = math.nan
-    target_reward: float = math.nan
-    normalized: float = math.nan
-    score: float = math.nan
-    error: str | None = None
-
-
-class Summary(NamedTuple):
-    """One policy on one task."""
-
-    task: str
-    policy: str
-    privileged: bool
-    episodes: int
-    cases: int
-    failed: int
-    reward: float
-    normalized: float
-    normalized_ci: tuple[float, float]
-    interquartile_mean: float
-    worst_tenth: float
-    score: float
-    usage: dict[str, float]
-    metrics: dict[str, float]
-    versus: str | None  # the first policy, for every later one
-    difference: float
-    difference_ci: tuple[float, float]
 
 
 class Results:
     """Print it, or show it in a notebook, for the tables. Statistics are over cases, not over episodes."""
 
     def __init__(
-        self, rows: list[Row], pool: str, keyed: bool = False, puzzles: Collection[str] = ()
+        self,
+        rows: list[Row],
+        pool: str,
+        keyed: bool = False,
+        puzzles: Collection[str] = (),
+        suites: Mapping[str, list[str]] | None = None,
+        missing: int = 0,
     ) -> None:
         self._rows, self._pool, self._keyed, self._puzzles = rows, pool, keyed, puzzles
+        self._suites, self._missing = dict(suites or {}), missing
         self._groups: dict[str, dict[str, list[Row]]] = {}
         for row in rows:
             self._groups.setdefault(row.task, {}).setdefault(row.policy, []).append(row)
+        for suite, tasks in self._suites.items():
+            if all(task in self._groups for task in tasks) and (together := self._across(suite, tasks)):
+                self._groups[suite] = together
+
+    @classmethod
+    def _of(
+        cls, sheets: list[Sheet], outcomes: Mapping[JobKey, Outcome], pool: str, keyed: bool
+    ) -> "Results":
+        rows = [row for sheet in sheets for row in sheet.rows(outcomes)]
+        names = dict.fromkeys(name for sheet in sheets for name in sheet.suites)
+        suites = {name: [sheet.task for sheet in sheets if name in sheet.suites] for name in names}
+        planned = sum(len(sheet.privileged) * len(sheet.cases) for sheet in sheets)
+        puzzles = [sheet.task for sheet in sheets if sheet.is_puzzle]
+        return cls(rows, pool, keyed, puzzles, suites, planned - len(rows))
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether these come from a run that has not finished."""
+        return self._missing > 0
 
     @property
     def failures(self) -> list[Row]:
@@ -90,7 +82,7 @@ class Results:
 
     @cached_property
     def summary(self) -> "DataFrame":
-        """A row per task and policy."""
+        """A row per task and policy, and then per suite and policy."""
         return _frame(_flat(summary) for summary in self._summaries)
 
     @cached_property
@@ -118,23 +110,22 @@ class Results:
         return [self._summarize(task, policy) for task, groups in self._groups.items() for policy in groups]
 
     def compare(self, policy: str, versus: str, *, task: str | None = None) -> Estimate:
-        """The lead in `normalized`, with a 95% interval, on the episodes that both policies finished."""
-        if task is None and len(self._groups) > 1:
+        """The lead in `normalized` on the same cases, with a 95% interval. `task` may be a suite."""
+        parts = {name for tasks in self._suites.values() for name in tasks}
+        wholes = [name for name in self._groups if name not in parts]
+        if task is None and len(wholes) != 1:
             raise UsageError(f"name the task too, one of: {', '.join(self._groups)}")
-        task = next(iter(self._groups)) if task is None else task
+        task = wholes[0] if task is None else task
         if task not in self._groups:
             raise UsageError(unknown("task", task, self._groups))
         groups = self._groups[task]
         for label in (policy, versus):
             if label not in groups:
                 raise UsageError(unknown("policy", label, groups))
-        pairs = [
-            pair
-            for pair in zip(groups[policy], groups[versus], strict=True)
-            if not (pair[0].error or pair[1].error)
-        ]
+        shared = {row.seed for row in groups[policy]} & {row.seed for row in groups[versus]}
         ours, theirs = (
-            self._by_case([pair[side] for pair in pairs], lambda row: row.normalized) for side in (0, 1)
+            self._grades([row for row in groups[label] if row.seed in shared], "normalized")
+            for label in (policy, versus)
         )
         return statistics.paired_difference(ours, theirs)
 
@@ -143,7 +134,7 @@ class Results:
         reports = []
         for task, groups in self._groups.items():
             for policy, rows in groups.items():
-                if failed := [row for row in rows if row.error]:
+                if task not in self._suites and (failed := [row for row in rows if row.error]):
                     name = marked(policy, failed[0].privileged)
                     reports.append(
                         f"{name} failed {len(failed)} of {len(rows)} episodes of {task}, "
@@ -163,41 +154,70 @@ class Results:
             Path(path).expanduser().open("w", encoding="utf-8", errors="backslashreplace", newline="") as file
         ):
             writer = csv.writer(file)
-            writer.writerow(map(_cell, rows[0]))
+            writer.writerow(map(_cell, rows[0] if rows else ()))
             writer.writerows(map(_cell, row.values()) for row in rows)
 
     def save(self, path: str | Path) -> None:
         """Everything, as JSON that `load` reads back."""
         stored: dict[str, Any] = {"format": "supplymind results", "format_version": FORMAT}
         stored |= {"pool": self._pool, "keyed": self._keyed, "puzzles": list(self._puzzles)}
+        stored |= {"suites": self._suites, "missing": self._missing}
         stored["episodes"] = [_json_ready(row._asdict()) for row in self._rows]
         replace_file(Path(path).expanduser(), json.dumps(stored) + "\n")
 
     @classmethod
     def load(cls, path: str | Path) -> "Results":
-        """From a file that `save` wrote, or the folder of a finished run. No policy is needed."""
+        """From a file that `save` wrote, or the folder of a run, finished or not. No policy is needed."""
         file = Path(path).expanduser()
-        if file.is_dir():
+        if file.is_dir() and (file / RESULTS).exists():
             file /= RESULTS
-            if not file.exists():
-                raise UsageError(f"{path} has no {RESULTS}: a run writes it when it finishes")
         try:
-            stored = json.loads(file.read_bytes())
-            check_format_version(stored["format_version"], FORMAT)
-            rows = TypeAdapter(list[Row]).validate_python(map(_restored, stored["episodes"]))
-            return cls(rows, stored["pool"], stored["keyed"], stored["puzzles"])
+            results, version = cls._from_journal(file) if file.is_dir() else cls._from_file(file)
         except OSError as error:
-            raise UsageError(f"cannot read {file}: {error.strerror}") from None
-        except UsageError as error:
-            raise UsageError(f"{file}: {error}") from None
+            raise UsageError(f"cannot read {error.filename or file}: {error.strerror}") from None
+        except UsageError:
+            raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise UsageError(f"{file} is damaged, or is not an evaluation's {RESULTS}") from None
+            raise UsageError(f"{file} is damaged, or does not hold an evaluation's results") from None
+        if version == 1:
+            rows = format_1.with_failures_priced(results._rows, results._pool, results._keyed)
+            results = cls(rows, results._pool, results._keyed, results._puzzles, missing=results._missing)
+        if results.incomplete:
+            warnings.warn(f"{path}: {results._notice()}", EvaluationWarning, stacklevel=2)
+        return results
+
+    @classmethod
+    def _from_file(cls, file: Path) -> tuple["Results", int]:
+        stored = {"suites": {}, "missing": 0} | json.loads(file.read_bytes())
+        check_format_version(stored["format_version"], FORMAT, file)
+        rows = TypeAdapter(list[Row]).validate_python(map(_restored, stored["episodes"]))
+        settings = (stored[name] for name in ("pool", "keyed", "puzzles", "suites", "missing"))
+        return cls(rows, *settings), stored["format_version"]
+
+    @classmethod
+    def _from_journal(cls, folder: Path) -> tuple["Results", int]:
+        if not (settings := store.read_settings(folder)):
+            raise UsageError(f"{folder} has no {RESULTS} and no {store.SETTINGS}: it is not a run's folder")
+        outcomes = store.parse_journal((folder / store.JOURNAL).read_bytes(), folder)
+        if settings["format_version"] == 1:
+            sheets = list(format_1.sheets_of(settings, outcomes))
+        else:
+            sheets = TypeAdapter(list[Sheet]).validate_json((folder / store.SHEETS).read_bytes())
+        results = cls._of(sheets, outcomes, settings["pool"], bool(settings["host's key"]))
+        return results, settings["format_version"]
+
+    def _notice(self) -> str:
+        planned = len(self._rows) + self._missing
+        return (
+            f"This run is incomplete: {len(self._rows)} of its {planned} episodes are graded."
+            * self.incomplete
+        )
 
     def __repr__(self) -> str:
-        return display.as_text(self._sections())
+        return display.as_text(self._sections(), self._notice())
 
     def _repr_html_(self) -> str:
-        return display.as_html(self._sections(), self.describe_failures())
+        return display.as_html(self._sections(), self.describe_failures(), self._notice())
 
     def _sections(self) -> list[display.Section]:
         source = f"the {self._pool} pool" + " under a host's key" * self._keyed
@@ -206,6 +226,7 @@ class Results:
                 [summary for summary in self._summaries if summary.task == task],
                 source,
                 task in self._puzzles,
+                self._suites.get(task),
             )
             for task in self._groups
         ]
@@ -215,17 +236,40 @@ class Results:
         figures = dict.fromkeys(name for row in rows for name in row if name not in ("failed", "error"))
         return [{name: row.get(name, math.nan) for name in (*figures, "failed", "error")} for row in rows]
 
-    def _by_case(self, rows: list[Row], figure: Callable[[Row], float]) -> list[float]:
+    def _unit(self, row: Row) -> int:
         """Repeats of a case are not fresh evidence. On a fixed puzzle they are, as only the policy varies."""
+        return row.seed if row.task in self._puzzles else row.case
+
+    def _by_case(self, rows: list[Row], figure: Callable[[Row], float]) -> list[float]:
         repeats = defaultdict(list)
         for row in rows:
-            if math.isfinite(value := figure(row)):
-                repeats[row.seed if row.task in self._puzzles else row.case].append(value)
+            repeats[self._unit(row)].append(figure(row))
         return [math.fsum(values) / len(values) for values in repeats.values()]
+
+    def _grades(self, rows: list[Row], name: str) -> list[float]:
+        """A failed episode is never left out: if what it counts at is not known, neither is the mean."""
+        return self._by_case([row for row in rows if not row.ungradable], attrgetter(name))
+
+    def _across(self, suite: str, tasks: list[str]) -> dict[str, list[Row]]:
+        """For each seed, the mean over a suite's tasks. They may share its luck, so they count as one."""
+        by_seed: dict[tuple[str, int], list[Row]] = defaultdict(list)
+        for row in self._rows:
+            if row.task in tasks and not row.ungradable:
+                by_seed[row.policy, row.seed].append(row)
+        together: dict[str, list[Row]] = {}
+        for (policy, seed), rows in by_seed.items():
+            if len(rows) == len(tasks):
+                means: Any = {name: statistics.mean([getattr(row, name) for row in rows]) for name in _GRADES}
+                row = Row(
+                    suite, policy, rows[0].privileged, seed, min(map(self._unit, rows)), 0, {}, {}, **means
+                )
+                together.setdefault(policy, []).append(row)
+        return together
 
     def _means(self, rows: list[Row], kind: str) -> dict[str, float]:
         def mean_of(name: str) -> float:
-            return statistics.mean(self._by_case(rows, lambda row: getattr(row, kind).get(name, math.nan)))
+            known = [row for row in rows if math.isfinite(getattr(row, kind).get(name, math.nan))]
+            return statistics.mean(self._by_case(known, lambda row: getattr(row, kind)[name]))
 
         return {
             name: mean_of(name) for name in dict.fromkeys(name for row in rows for name in getattr(row, kind))
@@ -233,20 +277,20 @@ class Results:
 
     def _summarize(self, task: str, policy: str) -> Summary:
         rows, first = self._groups[task][policy], next(iter(self._groups[task]))
-        normalized = self._by_case(rows, lambda row: row.normalized)
+        normalized = self._grades(rows, "normalized")
         lead = (
             Estimate(math.nan, math.nan, math.nan)
             if policy == first
             else self.compare(policy, first, task=task)
         )
-        return Summary(
+        summary = Summary(
             task=task,
             policy=policy,
             privileged=rows[0].privileged,
             episodes=len(rows),
             cases=len({row.case for row in rows}),
             failed=sum(row.error is not None for row in rows),
-            reward=statistics.mean(self._by_case(rows, lambda row: row.reward)),
+            reward=statistics.mean(self._grades(rows, "reward")),
             normalized=statistics.mean(normalized),
             normalized_ci=statistics.bootstrap_interval(normalized),
             interquartile_mean=statistics.interquartile_mean(normalized),
@@ -257,6 +301,24 @@ class Results:
             versus=None if policy == first else first,
             difference=lead.mean,
             difference_ci=(lead.low, lead.high),
+        )
+        return self._with_parts(summary) if task in self._suites else summary
+
+    def _with_parts(self, summary: Summary) -> Summary:
+        """A suite's counts, metrics and tails are those of all its tasks' episodes."""
+        parts = {task: self._groups[task][summary.policy] for task in self._suites[summary.task]}
+        grades = {task: self._grades(rows, "normalized") for task, rows in parts.items()}
+        pooled = [value for values in grades.values() for value in values]
+        rows = [row for part in parts.values() for row in part]
+        return summary._replace(
+            episodes=len(rows),
+            cases=len({(row.task, row.case) for row in rows}),
+            failed=sum(row.error is not None for row in rows),
+            interquartile_mean=statistics.interquartile_mean(pooled),
+            worst_tenth=statistics.worst_tenth(pooled),
+            usage=self._means(rows, "usage"),
+            metrics=self._means(rows, "metrics"),
+            worst_task=min(grades, key=lambda task: statistics.mean(grades[task])),
         )
 
 

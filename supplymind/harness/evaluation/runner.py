@@ -1,6 +1,8 @@
 """`evaluate`: plans the episodes, has them played, and gathers the results."""
 
 import hashlib
+import numbers
+import threading
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,24 +10,21 @@ from typing import Any
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.rng import MASK
+from supplymind.harness.core.tasks import Tasks
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, check_count
-from supplymind.harness.evaluation.banks import is_fixed_puzzle
 from supplymind.harness.evaluation.cluster import play_on_cluster
 from supplymind.harness.evaluation.dispatch import play_locally
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
-from supplymind.harness.evaluation.plan import Policies, TaskPlan, Tasks, label_policies, label_tasks
+from supplymind.harness.evaluation.plan import Policies, TaskPlan, label_policies, label_tasks
 from supplymind.harness.evaluation.results import Results
+from supplymind.harness.evaluation.rows import EvaluationWarning
 from supplymind.harness.evaluation.store import Store
 from supplymind.harness.evaluation.trace_folder import TraceFolder
 from supplymind.harness.workers import MOST_WORKERS, count_workers
 
 MOST_EPISODES = 100_000
 DEFAULT_CONCURRENCY = 8
-
-
-class EvaluationWarning(UserWarning):
-    """Episodes failed, or a policy could not be run as asked."""
 
 
 def evaluate(
@@ -43,12 +42,13 @@ def evaluate(
     retry_failed: bool = False,
     key: str | None = None,
     trace: str | Path | None = None,
+    timeout: float | None = None,
 ) -> Results:
     """Plays every policy on the same cases of every task: those of the seeds from `seed` upwards.
 
     Args:
         policy: A policy or its name, a list of them, or a mapping from labels to them.
-        task: A task's name, a scenario or its file's path, or a list of these.
+        task: A task's or a suite's name, a scenario or its file's path, or a list of these.
         episodes: How many for each policy and task.
         pool: "train", "eval" or "test".
         seed: The first episode's seed.
@@ -60,6 +60,7 @@ def evaluate(
         retry_failed: Whether to play again the failed episodes that are stored in `out`.
         key: A host's secret, under which seeds lead to fresh cases; SUPPLYMIND_KEY by default.
         trace: A folder that gets each episode's trace, as TASK/POLICY/seedN.jsonl.
+        timeout: Seconds after which one episode fails. No limit by default.
     """
     first = pools.check_seed(seed)
     seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
@@ -70,15 +71,16 @@ def evaluate(
     processes, concurrency = count_workers(workers), check_count("concurrency", concurrency, MOST_WORKERS)
     key = pools.host_key(key)
     policies = label_policies(policy)
-    plans = [
-        TaskPlan.of(label, each, policies, seeds, pool, key) for label, each in label_tasks(task).items()
-    ]
-    jobs = [job for plan in plans for job in plan.jobs()]
+    tasks, suites = label_tasks(task)
+    plans = [TaskPlan.of(label, each, policies, seeds, pool, key) for label, each in tasks.items()]
+    sheets = [plan.sheet(suites) for plan in plans]
+    timeout = _checked_timeout(timeout)
+    jobs = [job for plan in plans for job in plan.jobs(timeout)]
     if scheduler is None:
         _warn_of_obstacles(plans)
 
     with ExitStack() as stack:
-        store = stack.enter_context(Store(out, _settings(plans, seeds, pool, key))) if out else None
+        store = stack.enter_context(Store(out, _settings(plans, seeds, pool, key), sheets)) if out else None
         outcomes: dict[JobKey, Outcome] = store.outcomes if store else {}
         to_play = [
             job for job in jobs if job.key not in outcomes or (retry_failed and outcomes[job.key].error)
@@ -104,20 +106,28 @@ def evaluate(
         try:
             with bar:
                 if scheduler is None:
-                    play_locally(to_play, record, processes, concurrency, isolate=workers != 1)
+                    isolate = workers != 1 or timeout is not None  # only a process can be ended
+                    play_locally(to_play, record, processes, concurrency, isolate)
                 elif to_play:
                     play_on_cluster(to_play, record, scheduler, concurrency)
         except FatalPolicyError as error:
             if key:
                 raise FatalPolicyError(_without_secrets(str(error), key, jobs)) from None
             raise
-        rows = [row for plan in plans for row in plan.rows(outcomes)]
-        results = Results(rows, pool, bool(key), [plan.label for plan in plans if is_fixed_puzzle(plan.task)])
+        results = Results._of(sheets, outcomes, pool, bool(key))
         if store:
             store.finish(results)
     if results.failures:
         warnings.warn(results.describe_failures(), EvaluationWarning, stacklevel=2)
     return results
+
+
+def _checked_timeout(timeout: Any) -> float | None:
+    if timeout is None:
+        return None
+    if isinstance(timeout, bool) or not isinstance(timeout, numbers.Real) or not float(timeout) > 0:
+        raise UsageError(f"timeout must be a number of seconds above 0, not {brief(timeout)}")
+    return min(float(timeout), threading.TIMEOUT_MAX / 2)
 
 
 def _warn_of_obstacles(plans: list[TaskPlan]) -> None:

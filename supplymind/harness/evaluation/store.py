@@ -1,44 +1,48 @@
 """The folder in which a run keeps each episode as it ends, so that it can go on after an interruption."""
 
 import json
-import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+
+from filelock import FileLock, Timeout
 
 from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
-from supplymind.harness.evaluation.results import RESULTS, Results
+from supplymind.harness.evaluation.sheet import Sheet
 from supplymind.harness.io.atomic import replace_file
 
-FORMAT = 1
-SETTINGS, JOURNAL, EPISODES, SUMMARY = "settings.json", "journal.jsonl", "episodes.csv", "summary.json"
+if TYPE_CHECKING:
+    from supplymind.harness.evaluation.results import Results
+
+FORMAT = 2
+SETTINGS, SHEETS, JOURNAL, LOCK = "settings.json", "sheets.json", "journal.jsonl", ".lock"
+RESULTS, EPISODES, SUMMARY = "results.json", "episodes.csv", "summary.json"
 _SHOWN = ("supplymind", "tasks", "policies", "episodes", "pool", "seed")  # the other settings are digests
 
 
 class Store:
-    def __init__(self, folder: str | Path, settings: dict[str, Any]) -> None:
+    def __init__(self, folder: str | Path, settings: dict[str, Any], sheets: list[Sheet]) -> None:
         self.folder = Path(folder).expanduser()
         self._settings = {"format_version": FORMAT, **settings}
+        self._sheets = sheets
         self.outcomes: dict[JobKey, Outcome] = {}
 
     def __enter__(self) -> Self:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._refuse_foreign_files()
-            self._journal = (self.folder / JOURNAL).open("a+b", buffering=0)
-            try:
-                self._lock()
+            with ExitStack() as opened:
+                self._lock(opened)
+                self._journal = opened.enter_context((self.folder / JOURNAL).open("a+b", buffering=0))
                 self._resume()
-            except BaseException:
-                self._journal.close()
-                raise
+                self._opened = opened.pop_all()
         except OSError as error:
             raise self._unusable(error) from None
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._journal.close()
+        self._opened.close()
 
     def add(self, key: JobKey, outcome: Outcome) -> None:
         entry = dict(zip(("task", "policy", "seed"), key, strict=True)) | outcome.model_dump()
@@ -49,7 +53,7 @@ class Store:
         except OSError as error:
             raise self._unusable(error) from None
 
-    def finish(self, results: Results) -> None:
+    def finish(self, results: "Results") -> None:
         try:
             results.save(self.folder / RESULTS)
             results.to_csv(self.folder / EPISODES)
@@ -58,56 +62,34 @@ class Store:
             raise self._unusable(error) from None
 
     def _refuse_foreign_files(self) -> None:
-        if self._stored_settings():
+        if read_settings(self.folder):
             return
-        for path in (self.folder / name for name in (JOURNAL, RESULTS, EPISODES, SUMMARY)):
+        for path in (self.folder / name for name in (SHEETS, JOURNAL, RESULTS, EPISODES, SUMMARY)):
             if path.exists() and path.stat().st_size:
                 raise UsageError(f"{path} would be overwritten, and has no {SETTINGS}: give another folder")
 
-    def _lock(self) -> None:
-        if os.name == "posix":
-            import fcntl
-
-            try:
-                fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UsageError(f"another evaluation is running in {self.folder}") from None
-            except OSError:  # some network file systems have no locks
-                pass
+    def _lock(self, opened: ExitStack) -> None:
+        try:
+            opened.enter_context(FileLock(self.folder / LOCK, blocking=False))
+        except Timeout:
+            raise UsageError(f"another evaluation is running in {self.folder}") from None
+        except (OSError, NotImplementedError):  # some network file systems have no locks
+            pass
 
     def _resume(self) -> None:
         self._journal.seek(0)
-        *lines, torn = self._journal.readall().split(b"\n")
-        stored = self._stored_settings()
-        if not lines:  # nothing can be lost, so a run that never got going may be set up anew
+        journal = self._journal.readall()
+        stored = read_settings(self.folder)
+        if b"\n" not in journal:  # nothing can be lost, so a run that never got going may be set up anew
             replace_file(self.folder / SETTINGS, json.dumps(self._settings, indent=2) + "\n")
         elif stored != self._settings:
             raise UsageError(
                 f"{self.folder} holds a run with other settings ({self._changes(stored)}): "
-                "give another folder"
+                "give another folder. Results.load still opens this one"
             )
-        for number, line in enumerate(lines, 1):
-            try:
-                entry = json.loads(line)
-                key = entry.pop("task"), entry.pop("policy"), entry.pop("seed")
-                self.outcomes[key] = Outcome.model_validate(entry)
-            except (ValueError, KeyError, TypeError, AttributeError):
-                where = f"{self.folder / JOURNAL}, line {number}"
-                raise UsageError(f"{where} is damaged: delete the line to play its episode again") from None
-        if torn:  # the process was killed in mid-line
-            self._journal.truncate(self._journal.tell() - len(torn))
-
-    def _stored_settings(self) -> dict[str, Any]:
-        path = self.folder / SETTINGS
-        if not path.exists():
-            return {}
-        stored = None
-        with suppress(ValueError):
-            stored = json.loads(path.read_bytes())
-        if not isinstance(stored, dict) or not {"format_version", "supplymind"} <= stored.keys():
-            raise UsageError(f"{path} is not an evaluation's settings: give another folder")
-        check_format_version(stored["format_version"], FORMAT, path)
-        return stored
+        self.outcomes = parse_journal(journal, self.folder)
+        self._journal.truncate(journal.rfind(b"\n") + 1)
+        replace_file(self.folder / SHEETS, json.dumps([sheet.model_dump() for sheet in self._sheets]) + "\n")
 
     def _changes(self, stored: dict[str, Any]) -> str:
         changed = [name for name, value in self._settings.items() if stored.get(name) != value]
@@ -119,3 +101,30 @@ class Store:
     def _unusable(self, error: OSError) -> UsageError:
         reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
         return UsageError(f"cannot keep results in {self.folder}: {reason}")
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    path = folder / SETTINGS
+    if not path.exists():
+        return {}
+    stored = None
+    with suppress(ValueError):
+        stored = json.loads(path.read_bytes())
+    if not isinstance(stored, dict) or not {"format_version", "supplymind"} <= stored.keys():
+        raise UsageError(f"{path} is not an evaluation's settings: give another folder")
+    check_format_version(stored["format_version"], FORMAT, path)
+    return stored
+
+
+def parse_journal(journal: bytes, folder: Path) -> dict[JobKey, Outcome]:
+    """Without a last line that has no end, as when the process was killed in mid-line."""
+    outcomes = {}
+    for number, line in enumerate(journal.split(b"\n")[:-1], 1):
+        try:
+            entry = json.loads(line)
+            key = entry.pop("task"), entry.pop("policy"), entry.pop("seed")
+            outcomes[key] = Outcome.model_validate(entry)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            where = f"{folder / JOURNAL}, line {number}"
+            raise UsageError(f"{where} is damaged: delete the line to play its episode again") from None
+    return outcomes

@@ -136,4 +136,4 @@ class Wire:
 def find_wire(name: str) -> Wire:
     environment = registry.environment(name)
     point = registry.plugins("wires").get(name)
-    return (point.load() if point else Wire)(environment)
+    return (registry.load(point, "wire") if point else Wire)(environment)

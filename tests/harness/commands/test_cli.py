@@ -1,10 +1,13 @@
 import json
 import re
+from dataclasses import replace
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
 
-from supplymind import Trace
+from supplymind import Trace, UsageError
+from supplymind.harness.core import registry
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -55,3 +58,25 @@ def test_a_plug_in_that_cannot_be_imported_spoils_only_itself(command):
     for arguments in (["lost", "--fast"], ["run", "--policy", "lost"]):
         result = command(*arguments)
         assert result.code == 2 and "No module named 'toy_market_extras'" in result.err
+
+
+@pytest.mark.parametrize("source", ["import nowhere", "1 / 0", "def (", "raise SystemExit(3)"])
+def test_plug_ins_that_fail_in_any_way_get_a_warning(command, source):
+    Path("site/toy_market_extras.py").write_text(source)
+    points = registry.plugins("environments")
+    points |= {"lost": EntryPoint("lost", "toy_market_extras:lost", ""), "toy": points.pop("toy")}
+    listed, helped = command("tasks"), command("--help")
+    assert (listed.code, helped.code) == (0, 0) and "toy_week" in listed.out
+    assert "warning: the environment 'lost'" in listed.err and "warning: the policy 'toy.lost'" in listed.err
+    assert "warning: the command 'lost'" in helped.err
+
+
+@pytest.mark.parametrize("verb", ["run", "eval"])
+def test_a_scenario_too_large_to_grade_is_refused_before_any_play(command, toy, monkeypatch, verb):
+    def refuse(game):
+        raise UsageError("too large for a grade")
+
+    monkeypatch.setattr(toy, "ENVIRONMENT", replace(toy.ENVIRONMENT, check_gradable=refuse))
+    monkeypatch.delattr(toy.Market, "step")
+    result = command(verb, "toy_week", "--policy", "bold", "--pool", "train")
+    assert (result.code, result.out, result.err) == (2, "", "error: too large for a grade\n")

@@ -56,7 +56,7 @@ def test_a_failed_episode_shows_its_traceback_and_fails_the_command(command):
     Path("mine.py").write_text("def act(_): return 1 / 0")
     result = command("eval", "toy_week", "--policy", "mine.py:act", "--episodes", 2, "--workers", 1, "--json")
     (row,) = json.loads(result.out)
-    assert (result.code, row["failed"], row["normalized"]) == (1, 2, None)
+    assert (result.code, row["failed"], row["reward"]) == (1, 2, 0)
     assert 'mine.py", line 1' in result.err and "ZeroDivisionError" in result.err
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from supplymind.harness.errors import UsageError
 from supplymind.harness.evaluation import Results, evaluate
-from supplymind.harness.evaluation.results import Row
+from supplymind.harness.evaluation.rows import Row
 
 
 def rows_of(policy, normalized, cases=None, **fields):
@@ -29,9 +29,9 @@ def test_one_case_gives_an_interval_only_on_a_fixed_puzzle():
     assert low < 0.5 < high
 
 
-def test_differences_pair_the_episodes_that_both_finished():
+def test_differences_pair_the_episodes_of_the_same_seeds():
     rows = rows_of("a", [0, 10, 20]) + rows_of("b", [1, 11, 99]) + rows_of("c", [3, 13, 23], privileged=True)
-    rows[5] = rows[5]._replace(normalized=float("nan"), error="boom")
+    del rows[5]
     results = Results(rows, "test")
     assert results.compare("a", "b") == (-1, -1, -1)
     table = results.differences[["policy", "privileged", "versus", "mean"]]
@@ -105,7 +105,7 @@ def test_saved_results_load_whole(tmp_path):
         ("", "is damaged"),
         ("[]", "is damaged"),
         ('{"format_version": 1, "episodes": [{"task": 3}]}', "is damaged"),
-        ('{"format_version": 2}', "needs a newer release"),
+        ('{"format_version": 3}', "needs a newer release"),
     ],
 )
 def test_other_files_are_refused(tmp_path, text, message):

@@ -1,5 +1,4 @@
 import itertools
-import math
 import os
 import threading
 from functools import partial
@@ -67,7 +66,7 @@ def test_a_raising_policy_is_a_failed_episode_with_its_traceback():
     assert list(rows.failed) == expected and 0 < summary.failed == sum(expected) < 12
     assert all("in fussy" in error and "ZeroDivisionError" in error for error in rows.error[rows.failed])
     assert "jobs.py" not in results.describe_failures()
-    assert rows.normalized[rows.failed].isna().all() and (rows.score[rows.failed] == 0.0001).all()
+    assert (rows.normalized[rows.failed] <= 0).all() and (rows.score[rows.failed] == 0.0001).all()
     assert summary.score == pytest.approx(rows.score.mean())
 
 
@@ -77,7 +76,7 @@ def test_a_raising_policy_is_a_failed_episode_with_its_traceback():
 def test_other_ways_to_fail(policy, error):
     with pytest.warns(EvaluationWarning, match=error):
         (summary,) = evaluate(policy, "toy_week", 2)._summaries
-    assert summary.failed == 2 and math.isnan(summary.normalized)
+    assert summary.failed == 2 and summary.reward == 0
 
 
 def test_a_failing_reference_fails_the_episode_that_it_should_grade(toy, monkeypatch):

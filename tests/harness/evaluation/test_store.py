@@ -90,7 +90,7 @@ def test_other_settings_are_refused_and_nothing_is_lost(run, changes, message):
     [
         ("mine.py", "+ 1", "+ 2", "the policy mine.py:Logged on toy has changed"),
         ("mine.yaml", "4", "5", "the scenario mine has changed"),
-        ("run/settings.json", '"format_version": 1', '"format_version": 2', "2 needs a newer release"),
+        ("run/settings.json", '"format_version": 2', '"format_version": 3', "3 needs a newer release"),
         ("run/settings.json", "{", "", "not an evaluation's settings"),
         ("run/journal.jsonl", '"seed": 1', "", "line 4 is damaged"),
     ],
@@ -132,7 +132,10 @@ def test_a_run_that_stored_nothing_can_be_set_up_anew(run):
 
 
 def test_a_folder_that_is_in_use_or_somebody_elses_is_refused(run):
-    with Store("run", {"supplymind": "0"}), pytest.raises(UsageError, match="another evaluation is running"):
+    with (
+        Store("run", {"supplymind": "0"}, []),
+        pytest.raises(UsageError, match="another evaluation is running"),
+    ):
         run()
     Path("episodes.csv").write_text("precious")
     with pytest.raises(UsageError, match="would be overwritten"):

@@ -73,6 +73,7 @@ ENVIRONMENT = Environment(
     name="toy",
     folder=Path(__file__).parent,
     tasks=("toy_week", "toy_puzzle"),
+    suites={"toy_box": ("toy_week", "toy_puzzle")},
     default_task="toy_week",
     scenario_model=ToyScenario,
     observation_model=Forecast,
