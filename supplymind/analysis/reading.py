@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, get_type_hints
 
 import pandas as pd
 
 from supplymind.environment import ENVIRONMENT
 from supplymind.game.scenario import DRIVERS
+from supplymind.harness.core.policies import short_label
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.trace import Trace, Traces, each_trace
@@ -27,10 +29,17 @@ class Run:
         self.rounds = [line for line in trace.rounds if line["round"] in self.span]
         self.labels = number, trace.header["task"], trace.seed, trace.policy or "unnamed", trace.privileged
 
-    @property
+    @cached_property
+    def players(self) -> dict[str, str]:
+        """Who sat in the seats that no script played."""
+        players = self.trace.players
+        return {seat: short_label(label, players.values()) for seat, label in players.items()}
+
+    @cached_property
     def personalities(self) -> dict[str, str]:
-        """By site, in the scenario's order."""
-        return self.trace.header["hidden"]["personalities"]
+        """By site, in the scenario's order. A site that its script did not play goes by its player."""
+        drawn = self.trace.header["hidden"]["personalities"]
+        return {site: self.players.get(site, personality) for site, personality in drawn.items()}
 
     def book_price(self, sku: str) -> float:
         setting = self.trace.header["public"]

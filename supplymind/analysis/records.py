@@ -74,6 +74,7 @@ def proposed_in(run: Run) -> Iterator[Proposed]:
 def proposed_on(run: Run, line: Json) -> Iterator[Proposed]:
     for entry, floor in zip(line["public"]["entries"], line["hidden"]["reservation_prices"], strict=False):
         source, target, sku = entry["source"], entry["target"], entry["sku"]
+        floor = None if source in run.players else floor  # that was the script's
         moves = sku is not None and entry["kind"] != "deferral" and entry["status"] != "illegal"
         worth = entry["units"] * run.book_price(sku) if moves else math.nan
         prices = (

@@ -3,6 +3,7 @@
 The depot's deliveries and purchases and the deferrals stay as they were, so that trade is all that varies.
 """
 
+import warnings
 from collections import namedtuple
 from collections.abc import Collection
 from typing import Any, NamedTuple, cast
@@ -12,7 +13,7 @@ import numpy as np
 from supplymind.game.case import Game
 from supplymind.game.rules.codes import Kind, Phase, Reason, Status
 from supplymind.game.rules.state import ENTRY
-from supplymind.game.scenario import Scenario
+from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.game.views.acting import ProposalRows
 from supplymind.game.views.typed import Observation, Proposal, Shelf, Site
 from supplymind.harness.core.environment import Policy
@@ -51,6 +52,10 @@ class Rerun:
         if self._policy and is_privileged(self._policy):
             name = policy_label(cast(PolicyLike, policy))
             raise UsageError(f"{name} is privileged, so the sites that are left out cannot be hidden from it")
+        if self._policy and (replaced := trace.players.keys() - {ORCHESTRATOR}):
+            warnings.warn(
+                f"{', '.join(sorted(replaced))} will answer by their scripts, not as recorded", stacklevel=4
+            )
         self._unchanged: list[list[Any]] = []
         self._deals: list[list[Any]] = []
         for game in after_each_round(trace):

@@ -134,7 +134,7 @@ function siteCard(frame, hidden, name, skus, full) {
         lost > 0 && [`lost ${lost}`, BAD],
       ]
     : [[`${frame.depot.free_trucks} trk`, MUTED]];
-  const type = hidden && (site ? hidden.personalities[name] : hidden.depot_reserve ? "guarded" : "ships freely");
+  const type = hidden && (hidden.players?.[name] ?? (site ? hidden.personalities[name] : hidden.depot_reserve ? "guarded" : "ships freely"));
   const edge = { stroke: allied ? allianceColour(ally) : "#9aa7b1", "stroke-width": allied ? 3.5 : 1 };
   const news = change && `${change.change} coalition ${change.coalition_id}`;
   return [

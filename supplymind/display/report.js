@@ -18,7 +18,7 @@ function entryWords(entry) {
 }
 
 function entryLine(entry, hidden) {
-  const reservation = hidden?.reservation_prices[entry.proposal_id];
+  const reservation = hidden?.players[entry.source] ? null : hidden?.reservation_prices[entry.proposal_id]; // a script's alone
   const details = [
     entry.kind === "coalition" && entry.note && `“${entry.note}”`,
     entry.explanation,
@@ -80,7 +80,7 @@ view.charts = (trace, now, hidden) => {
   const { rounds, public: { sites } } = trace;
   const trust = sites.map((site, index) => ({
     name: site,
-    stroke: hidden ? personalityColour(hidden.personalities[site]) : colour(index),
+    stroke: hidden ? personalityColour(hidden.players[site] ?? hidden.personalities[site]) : colour(index),
     values: rounds.map((round) => round.hidden.trust[site]),
   }));
   return [

@@ -63,8 +63,11 @@ def _catch_up(driver: Driver, replay: Replay, round: int, watchers: dict[str, Se
     trace, recorder, lineup = replay.trace, replay.recorder, driver.lineup
     recorder.watch = partial(_show, driver, watchers)
     replay.play(round)
-    if lineup.in_main_seat:
+    if lineup.in_main_seat and round < len(trace.rounds):
+        moment, remarks = recorder.moment(), trace.rounds[round].get("remarks", {})
         replay.lead_up(round)
+        if said_already := {name: text for name, text in remarks.items() if moment and name.endswith(moment)}:
+            recorder.pending["remarks"] = said_already
     recorder.watch = None
     driver.recorder, driver.steps, driver.total_reward = recorder, round, recorder.total_reward
     if lineup.seating is None:

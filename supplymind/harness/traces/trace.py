@@ -14,7 +14,7 @@ from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.grading import Anchors, Grade, Standing, grade, grade_among
 from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.models import SCENARIO_FORMAT
-from supplymind.harness.core.policies import PolicyLike
+from supplymind.harness.core.policies import SCRIPT, PolicyLike
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, check_format_version
@@ -22,7 +22,7 @@ from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.forks import fork
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.replay import Difference, first_difference
-from supplymind.harness.traces.who_played import lineup_again, players_in
+from supplymind.harness.traces.who_played import OUTSIDE, lineup_again, players_in
 
 if TYPE_CHECKING:
     from supplymind.harness.traces.report import Report
@@ -89,6 +89,12 @@ class Trace:
     def partners(self) -> dict[str, str]:
         """Who played those other seats that no script did, by seat."""
         return players_in(self.rounds, but=self.seat)
+
+    @property
+    def players(self) -> dict[str, str]:
+        """The partners, and the graded policy too if it took a script's place."""
+        graded = {self.seat: self.policy or OUTSIDE} if self.seat and self.policy != SCRIPT else {}
+        return self.partners | graded
 
     @property
     def partners_scripted(self) -> bool:

@@ -35,12 +35,15 @@ class Report:
         trace, header = self._trace, self._trace.header
         environment = registry.environment(header["environment"])
         policies = {line["policy"]: line.get("privileged", False) for line in trace.rounds if line["policy"]}
+        players = {seat: short_label(name, trace.players.values()) for seat, name in trace.players.items()}
         data = {
             "seed": None if trace.seed is None else str(trace.seed),  # JavaScript would round a large one
             "pool": header["pool"],
             "public": header["public"],
             # Under a host's key the case's seed is a secret, and the page has no use for it.
-            "hidden": {name: value for name, value in header["hidden"].items() if name != "case_seed"},
+            "hidden": {name: value for name, value in header["hidden"].items() if name != "case_seed"}
+            | {"players": players},
+            "seat": trace.seat,
             "policies": [marked(short_label(name, policies), policies[name]) for name in policies],
             "rounds": trace.rounds,
             "end": trace.end,

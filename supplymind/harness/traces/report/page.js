@@ -10,10 +10,14 @@ let timer = null;
 function showHeader() {
   const { policies, grade } = trace;
   const origin = trace.seed == null ? "" : `seed ${trace.seed} of the ${trace.pool} pool`;
-  part("about").textContent = [origin, policies.length && `played by ${policies.join(", then ")}`].filter(Boolean).join(", ");
+  const graded = policies.length && `${trace.seat ? `${trace.seat} ` : ""}played by ${policies.join(", then ")}`;
+  const partners = Object.entries(trace.hidden.players).filter(([seat]) => seat !== trace.seat);
+  const among = partners.length && `with ${partners.map(([seat, name]) => `${name} as ${seat}`).join(", ")}`;
+  part("about").textContent = [origin, graded, among].filter(Boolean).join(", ");
   const figures = grade
     ? { result: grade.raw_reward, baseline: grade.baseline_reward, reference: grade.target_reward, normalized: grade.normalized, score: grade.score }
     : { "total reward": rewardUpTo(last) };
+  if (grade?.welfare_effect != null) figures["effect on welfare"] = grade.welfare_effect;
   for (const [name, value] of Object.entries(figures)) {
     part("figures").append(html("div", {}, html("dt", {}, name), html("dd", {}, number(value, Math.abs(value) < 10 ? 4 : 1))));
   }
