@@ -5,10 +5,10 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint playthroughs notebooks pictures
 
 demo: $(VENV)/installed
-	$(BIN)/supplymind run scarcity_negotiation
+	$(BIN)/supplymind run scarcity_negotiation --policy adaptive --ladder
 
 test: $(VENV)/installed
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest -q -n logical --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/python -m pip install -q -e ".[lint]"

@@ -38,6 +38,7 @@ ENVIRONMENT = Environment(
         "reactive": baseline.reactive,
         "reference": Reference,
     },
+    ladder=("noop", "random", "reactive", "adaptive", "reference"),
     bank_sizes=_bank_sizes,
     keeps_case=_keeps_case,
     recorder="fleetmind.recorder:FleetRecorder",

@@ -71,6 +71,7 @@ ENVIRONMENT = Environment(
         "reactive": baseline.reactive,
         "reference": Reference,
     },
+    ladder=("noop", "random", "reactive", "planner", "adaptive", "informed", "reference"),
     bank_sizes=_bank_sizes,
     keeps_case=_keeps_case,
     seating=seating,

@@ -19,6 +19,7 @@ from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError
 
 MOST_REMEMBERED_COSTS = 100_000
+BYTES_TO_DRAW = 160  # for a zone and a round, at the peak of a reset
 
 
 class FleetmindVectorEnv(LockstepEnv):
@@ -46,6 +47,12 @@ class FleetmindVectorEnv(LockstepEnv):
         if not self._is_discrete:
             raise no_mask(self.task)
         return legal_shifts(self._couriers, self._view.cap).view(np.bool_)
+
+    def _bytes_of_an_env(self) -> int:
+        scenario, actions = self._scenario, self._view.action_space
+        drawn_rounds = 0 if scenario.demand is None else scenario.total_rounds
+        masks = 4 * int(actions.n) if isinstance(actions, Discrete) else 0
+        return BYTES_TO_DRAW * len(scenario.zones) * (drawn_rounds + 1) + masks
 
     def _start(self, case_seeds: Seeds) -> tuple[Observations, Infos]:
         self._couriers, self._table = generate_batch(self._scenario, case_seeds)

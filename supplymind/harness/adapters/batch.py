@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from supplymind.harness.adapters.memory import bytes_of_spaces, check_room
 from supplymind.harness.core import pools
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, check_count, unknown
@@ -46,6 +47,7 @@ class LockstepEnv(VectorEnv, ABC):
             raise UsageError(unknown("autoreset mode", autoreset_mode, modes))
         self.task, self.pool = task, pools.check_pool(pool)
         self.num_envs = check_count("num_envs", num_envs, MOST_ENVS)
+        check_room(self.num_envs, bytes_of_spaces(*spaces) + self._bytes_of_an_env())
         self._autoreset = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
         self.single_observation_space, self.single_action_space = spaces
@@ -53,6 +55,10 @@ class LockstepEnv(VectorEnv, ABC):
         self.last_returns: Rewards | None = None  # of the episodes that ended last
         self._episode_steps, self._steps_left = episode_steps, 0
         self._seeds: Seeds | None = None
+
+    def _bytes_of_an_env(self) -> int:
+        """At its largest, beside its spaces, observations and actions. Asked before a batch is allocated."""
+        return 0
 
     @abstractmethod
     def _start(self, case_seeds: Seeds) -> tuple[Observations, Infos]: ...

@@ -9,6 +9,7 @@ from rich.table import Table
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.episode import BASELINE, Episode
+from supplymind.harness.core.ladder import Rung, ladder_around
 from supplymind.harness.core.policies import find_policy, is_privileged, marked
 from supplymind.harness.core.pools import check_seed
 from supplymind.harness.core.tasks import Task, load_task
@@ -28,6 +29,9 @@ def run(
         str | None, typer.Option(metavar="F.html", help="Write a page that replays it.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print only the grade, as JSON.")] = False,
+    ladder: Annotated[
+        bool, typer.Option("--ladder", help="End with what the built-in policies achieve on the same case.")
+    ] = False,
 ) -> None:
     """Play one episode, tell what happens in it, and grade it."""
     loaded = load_task(task or next(registry.environments()).default_task)
@@ -47,11 +51,15 @@ def run(
     if report is not None:
         Report(episode.trace, grade).save(report)
     if as_json:
-        print(json.dumps(episode.usage | grade.model_dump()))
+        with redirect_stdout(sys.stderr):
+            more = {"ladder": [rung._asdict() for rung in ladder_around(episode, policy)]} if ladder else {}
+        print(json.dumps({**episode.usage, **grade.model_dump(), **more}))
     else:
         console().print("", _figures("Grade", grade.model_dump()))
         if episode.usage:
             console().print("", _figures("Counted by the policy", episode.usage))
+        if ladder:
+            console().print("", _ladder(ladder_around(episode, policy), policy))
 
 
 def _check_gradable(task: Task, seed: int, pool: str, traced: bool) -> None:
@@ -73,6 +81,19 @@ def _tell(episode: Episode, policy: str, label: str) -> None:
         for line in episode.game.narrate():
             out.print(f"  {one_line(line)}", soft_wrap=True)
     out.print("", _figures("Totals", episode.game.metrics()))
+
+
+def _ladder(rungs: list[Rung], played: str) -> Table:
+    table = Table("The ladder on this case", box=None, pad_edge=False)
+    table.add_column("raw_reward", justify="right")
+    table.add_column("normalized", justify="right")
+    table.add_column()
+    for rung in rungs:
+        figures = ("-" if value is None else f"{value:z,.2f}" for value in (rung.raw_reward, rung.normalized))
+        remark = "played above" if rung.policy == played else rung.error or ""
+        name = marked(rung.policy, rung.privileged)
+        table.add_row(one_line(name), *figures, one_line(remark), style="bold" * (rung.policy == played))
+    return table
 
 
 def _figures(title: str, figures: dict[str, float]) -> Table:

@@ -137,6 +137,7 @@ class Environment:
     action_model: type[Action]
     game: Callable[[Any, int], Game]  # from a scenario and a case's seed
     policies: Mapping[str, Policy | type]  # at least noop, random, reactive and reference
+    ladder: Sequence[str] = ()  # the names that `run --ladder` plays; by default those of `policies`
     bank_sizes: Callable[[Any], tuple[int, int]] = lambda scenario: (100, 200)  # eval, test
     keeps_case: Callable[[Anchors], bool] = _has_headroom  # curation sees the anchors alone
     check_gradable: Callable[[Any], object] = lambda game: None  # refuses a game too large for `reference`

@@ -38,6 +38,30 @@ def test_run_prints_only_json_even_if_the_policy_prints(command):
     assert json.loads(result.out)["normalized"] == 0.5 and "thinking" in result.err
 
 
+def test_the_ladder_holds_what_each_policy_scores_on_that_case_by_itself(command):
+    def run(policy, *more):
+        return json.loads(command("run", "toy_week", "--seed", 3, "--policy", policy, "--json", *more).out)
+
+    ladder = run("bold", "--ladder")["ladder"]
+    assert {rung["policy"] for rung in ladder} == {"noop", "random", "reactive", "reference", "bold"}
+    for rung in ladder:
+        alone = run(rung["policy"])
+        assert (rung["raw_reward"], rung["normalized"]) == (alone["raw_reward"], alone["normalized"])
+        assert rung["privileged"] == (rung["policy"] == "reference") and "ladder" not in alone
+    assert ladder == sorted(ladder, key=lambda rung: rung["raw_reward"])
+
+
+def test_the_ladder_comes_last_and_says_why_a_policy_cannot_play(command, toy, monkeypatch):
+    monkeypatch.setattr(
+        toy, "ENVIRONMENT", replace(toy.ENVIRONMENT, ladder=("lost", "reactive", "reference"))
+    )
+    result = command("run", "toy_week", "--ladder", "--pool", "train")
+    table = " ".join(result.out.partition("The ladder on this case")[2].split())
+    assert result.code == 0
+    assert re.search(r"lost - - .*cannot be loaded.* reactive \S+ 0.00 played above", table)
+    assert re.search(r"reference \(privileged\) \S+ 1.00$", table)
+
+
 def test_a_scenarios_name_stays_text(command):
     Path("odd.json").write_text(json.dumps({"environment": "toy", "name": "[red]x\x1b[2J"}))
     out = command("run", "odd.json").out
