@@ -2,12 +2,13 @@
 
 const DEPOT = "central_depot", MOST_ON_A_RING = 10, MOST_SKUS_DRAWN = 8;
 const MAP = { left: 12, top: 24, width: WIDTH - 24, height: HEIGHT - 96 };
-const ALLIANCES = ["#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf"];
+const ALLIANCES = ["#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf"], ALLIANCE_TINT = 0.6;
+const DETAILED_FROM = 0.95; // of a card's full size. A smaller card keeps only the words that can be read.
 const PERSONALITIES = new Map(
-  Object.entries({ cooperative: GOOD, risk_averse: "#2f6fb0", selfish: BAD, opportunistic: "#b96a00" }),
+  Object.entries({ cooperative: GOOD, risk_averse: "#2f6fb0", selfish: BAD, opportunistic: "#b96a00", guarded: MUTED, "ships freely": MUTED }),
 );
 const allianceColour = (id) => ALLIANCES[id % ALLIANCES.length];
-const personalityColour = (name) => PERSONALITIES.get(name) ?? MUTED;
+const personalityColour = (name) => PERSONALITIES.get(name) ?? colour(sum([...name].map((letter) => letter.codePointAt(0))));
 const spaced = (name) => name.replaceAll("_", " ");
 
 // On a ring no arrow passes under a site. Sites swap places until the roads are as short as they get.
@@ -100,7 +101,7 @@ function layoutOf(frame) {
   return lastLayout;
 }
 
-function stockBars(stock, skus, full, needs) {
+function stockBars(stock, skus, full, needs, detailed = true) {
   const step = Math.min(24, 78 / skus.length), height = (units) => 36 * Math.min(1, units / full);
   return skus.map((sku, index) => {
     const { units, reported_waiting: reported } = stock[sku], x = -58 + index * step, truth = needs?.[sku].waiting;
@@ -113,17 +114,18 @@ function stockBars(stock, skus, full, needs) {
       box(x + 1, 20 - height(units), step - 4, height(units), { fill: colour(index), opacity: 0.8 }),
       reported > 0 && box(x - 0.5, 19 - height(reported), step - 1, 2, { fill: INK }),
       truth > 0 && svg("circle", { cx: x + step / 2 - 1, cy: 20 - height(truth), r: 2.8, fill: "white", stroke: INK }),
-      label(x + step / 2 - 1, 32, units, { ...CENTRED, "font-size": skus.length > 5 ? 7 : 10, fill: MUTED }),
+      detailed && label(x + step / 2 - 1, 32, units, { ...CENTRED, "font-size": skus.length > 5 ? 7 : 11, fill: MUTED }),
     );
   });
 }
 
-function chip(y, words, fill, kind) {
+function chip(y, words, fill, kind, size = 1) {
   const width = 14 + 6.4 * words.length, style = { ...CENTRED, ...BOLD, "font-size": 11, fill: "white" };
-  return svg("g", { class: kind }, box(-width / 2, y - 8, width, 17, { rx: 8, fill }), label(0, y + 4, words, style));
+  return svg("g", { class: kind, transform: `translate(0 ${y}) scale(${size})` }, box(-width / 2, -8, width, 17, { rx: 8, fill }), label(0, 4, words, style));
 }
 
-function siteCard(frame, hidden, name, skus, full) {
+// `size` is that at which the card is seen, as a share of its full one.
+function siteCard(frame, hidden, name, skus, full, size) {
   const site = name === DEPOT ? null : frame.warehouses[name];
   const change = frame.membership_changes.find((each) => each.warehouse_id === name);
   const ally = site?.coalition_id, allied = ally != null, lost = site && sum(Object.values(frame.lost[name]));
@@ -137,15 +139,38 @@ function siteCard(frame, hidden, name, skus, full) {
   const type = hidden && (hidden.players?.[name] ?? (site ? hidden.personalities[name] : hidden.depot_reserve ? "guarded" : "ships freely"));
   const edge = { stroke: allied ? allianceColour(ally) : "#9aa7b1", "stroke-width": allied ? 3.5 : 1 };
   const news = change && `${change.change} coalition ${change.coalition_id}`;
+  const outline = box(-66, -40, 132, 80, { rx: 8, fill: site ? "white" : "#eef1f4", ...edge, class: allied ? "member" : null });
+  const { stock } = site ?? frame.depot, newsColour = change && (change.change === "defected" ? BAD : allianceColour(change.coalition_id));
+  if (size < DETAILED_FROM) {
+    const letters = Math.floor(19 * size), worded = letters >= 6, trouble = facts.some((fact) => fact?.[1] === BAD);
+    return [
+      tip([name, ...facts.filter(Boolean).map(([words]) => words), type && spaced(type), news].filter(Boolean).join(", ")),
+      outline,
+      worded && label(0, -38 + 12 / size, abridged(name, letters), { ...CENTRED, "font-size": 11.5 / size }),
+      svg("g", { transform: "translate(0 15)" }, stockBars(stock, skus, full, hidden?.needs[name], false)),
+      trouble && svg("circle", { cx: 44, cy: 18, r: 9, fill: BAD }),
+      worded && type && chip(-40 - 7 / size, shortened(spaced(type), letters + 1), personalityColour(type), "personality", 1 / size),
+      worded && change && chip(40 + 7 / size, change.change, newsColour, null, 1 / size),
+    ];
+  }
   return [
     tip(name),
-    box(-66, -40, 132, 80, { rx: 8, fill: site ? "white" : "#eef1f4", ...edge, class: allied ? "member" : null }),
-    label(-57, -23, shortened(name, 16), BOLD),
-    stockBars((site ?? frame.depot).stock, skus, full, hidden?.needs[name]),
-    facts.filter(Boolean).map(([words, fill], row) => label(61, -5 + 14 * row, words, { ...RIGHT, "font-size": 10, fill })),
+    outline,
+    label(-57, -23, abridged(name, 16), BOLD),
+    stockBars(stock, skus, full, hidden?.needs[name]),
+    facts.filter(Boolean).map(([words, fill], row) => label(61, -5 + 14 * row, words, { ...RIGHT, "font-size": 11, fill })),
     type && chip(-46, shortened(spaced(type), 20), personalityColour(type), "personality"),
-    change && chip(47, news, change.change === "defected" ? BAD : allianceColour(change.coalition_id)),
+    change && chip(47, news, newsColour),
   ];
+}
+
+// A key for each colour in use, naming the coalitions that have it.
+function coalitionKeys({ coalitions, membership_changes: changes }) {
+  const ids = [...new Set([...coalitions, ...changes].map((each) => each.coalition_id))];
+  return ALLIANCES.map((fill) => {
+    const named = ids.filter((id) => allianceColour(id) === fill), mark = filled(swatch(fill), { opacity: ALLIANCE_TINT, class: "alliance" }, []);
+    return named.length > 0 && [mark, `coalition ${named.join(", ")}`];
+  });
 }
 
 function dealArrows(frame, { places, card }, skus) {
@@ -168,7 +193,7 @@ function dealArrows(frame, { places, card }, skus) {
   });
 }
 
-view.draw = (frame, hidden) => {
+view.draw = (frame, hidden, zoom) => {
   const layout = layoutOf(frame), { places, card } = layout;
   const skus = Object.keys(frame.book_prices).slice(0, MOST_SKUS_DRAWN);
   const shelves = Object.values(frame.warehouses).flatMap((site) => Object.values(site.stock));
@@ -184,7 +209,8 @@ view.draw = (frame, hidden) => {
   const keys = [
     ...skus.map((sku, index) => [swatch(colour(index)), sku]),
     [swatch(INK), "drivers (drv)"],
-    [swatch("#f7edcc", ALLIANCES[0]), "coalition"],
+    ...coalitionKeys(frame),
+    card.scale * zoom < DETAILED_FROM && [svg("circle", { cx: 10, r: 5, fill: BAD }), "losses or outages: zoom in"],
     [dash(FAINT), "road"],
     [dash(MUTED, "4 3"), "refused"],
     [dash(INK), "reported waiting"],
@@ -194,7 +220,7 @@ view.draw = (frame, hidden) => {
     svg(
       "g",
       { transform: `translate(${x} ${y}) scale(${card.scale})`, class: "site" },
-      siteCard(frame, hidden, name, skus, full),
+      siteCard(frame, hidden, name, skus, full, card.scale * zoom),
     ),
   );
   return [
@@ -202,6 +228,6 @@ view.draw = (frame, hidden) => {
     frame.roads.map(([a, b]) => link(a, b, FAINT, { "stroke-width": 2 })),
     cards,
     dealArrows(frame, layout, skus),
-    legend(keys.filter(Boolean), 12, HEIGHT - 36, WIDTH - 24),
+    legend(keys.filter(Boolean), 12, HEIGHT - 44, WIDTH - 130),
   ];
 };

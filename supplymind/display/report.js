@@ -1,6 +1,7 @@
 // What a SupplyMind report has beside the drawing: the negotiation, the welfare terms, trust and coalitions.
 
 const GAINS = ["fulfilled_value", "coalition_bonus"], MOST_SITES_NAMED = 10;
+const LEAVING = { defected: "✕", left: "↓", dissolved: "○" }; // a coalition that expires just ends
 
 function entryWords(entry) {
   const goods = `${entry.units} ${entry.sku}`, price = `for ${number(entry.compensation)}`;
@@ -69,9 +70,13 @@ function membershipRows({ rounds, public: { sites } }) {
   return sites.map((site) => ({
     name: site,
     cells: rounds.map(({ public: facts }) => {
-      const id = facts.warehouses[site].coalition_id;
-      const defected = facts.membership_changes.some((c) => c.warehouse_id === site && c.change === "defected");
-      return id == null ? null : { fill: allianceColour(id), mark: defected && "✕", title: `coalition ${id}` };
+      const changes = facts.membership_changes.filter((each) => each.warehouse_id === site), last = changes.at(-1);
+      const id = last?.coalition_id ?? facts.warehouses[site].coalition_id;
+      if (id == null) return null;
+      // Of several changes in a round, the mark shows the gravest.
+      const grave = Object.keys(LEAVING).find((kind) => changes.some(({ change }) => change === kind));
+      const title = changes.map((each) => `${each.change} coalition ${each.coalition_id}`).join(", then ");
+      return { fill: allianceColour(id), opacity: ALLIANCE_TINT, mark: LEAVING[grave] ?? (changes.some(({ change }) => change === "joined") && String(id)), title: title || `coalition ${id}` };
     }),
   }));
 }
@@ -86,6 +91,6 @@ view.charts = (trace, now, hidden) => {
   return [
     barChart("Welfare terms", termRows(rounds, now)),
     lineChart("Trust in the orchestrator", trust, now, { low: 0, high: 1, named: sites.length <= MOST_SITES_NAMED }),
-    timeline("Coalitions (✕ defected)", membershipRows(trace), now),
+    timeline("Coalitions", membershipRows(trace), now, [["0, 1, …", "joined"], ...Object.entries(LEAVING).map((pair) => pair.toReversed())]),
   ];
 };

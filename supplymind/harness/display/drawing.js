@@ -9,6 +9,12 @@ const most = (values) => values.reduce((best, value) => Math.max(best, value), -
 const least = (values) => values.reduce((best, value) => Math.min(best, value), Infinity);
 const shortened = (name, length) => (name.length > length ? `${name.slice(0, length - 1)}…` : name);
 
+// For names such as warehouse_12, which differ at their ends.
+function abridged(name, length) {
+  const tail = Math.min(Math.ceil(length / 2), name.match(/[^_ -]*$/)[0].length || 2);
+  return name.length > length ? `${name.slice(0, length - tail - 1)}…${name.slice(-tail)}` : name;
+}
+
 function number(value, places = Math.abs(value) >= 100 ? 0 : 2) {
   return value.toLocaleString("en-US", { maximumFractionDigits: places, signDisplay: "negative" });
 }
@@ -102,7 +108,11 @@ const view = {
   charts: () => [],
 };
 
-globalThis.drawFrame = (element, frame, hidden = null) => {
+const WHOLE = { zoom: 1, left: 0, top: 0 };
+const viewBoxOf = ({ zoom, left, top }) => [left, top, WIDTH / zoom, HEIGHT / zoom].join(" ");
+
+globalThis.drawFrame = (element, frame, hidden = null, camera = WHOLE) => {
   const paper = box(0, 0, WIDTH, HEIGHT, { fill: "white" });
-  element.replaceChildren(sheet(WIDTH, HEIGHT, "The game", paper, view.draw(frame, hidden)));
+  const picture = sheet(WIDTH, HEIGHT, "The game", paper, view.draw(frame, hidden, camera.zoom));
+  element.replaceChildren(filled(picture, { viewBox: viewBoxOf(camera) }, []));
 };

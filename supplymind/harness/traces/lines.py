@@ -19,7 +19,7 @@ from supplymind.harness.io.text import UNICODE, decode
 FORMAT_NAME = "supplymind-trace"
 FORMAT = 1
 MOST_BYTES = 2**30
-# Traces pack by up to about 40 times, and padding by 1,000. A small file may unpack to any ratio.
+# Traces pack by up to about 60 times, and padding by 1,000. A small file may unpack to any ratio.
 MOST_PACKING, SMALL_FILE = 250, 2**24
 GZIP_MAGIC = b"\x1f\x8b"
 

@@ -27,7 +27,7 @@ def show(browser, tmp_path):
     page, faults, path = browser.new_page(), [], tmp_path / "report.html"
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+    page.on("request", lambda request: request.url.partition("#")[0] == path.as_uri() or faults.append(request.url))
 
     def visit(html):
         path.write_text(html, encoding="utf-8")
@@ -120,3 +120,52 @@ def test_a_cut_trace_says_so(show, story, rounds):
 def test_a_notebooks_frame_runs_the_report(show, story):
     page = show(f"<meta charset=utf-8>{story.report()._repr_html_()}")
     page.frame_locator("iframe").locator(".site").first.wait_for()
+
+
+def test_a_copied_address_opens_what_was_on_screen(show, story):
+    page = show(story.report().html)
+    page.fill("#round", "2")
+    page.check("#reveal")
+    page.click("[aria-label='Zoom in']")
+    page.mouse.move(300, 300)
+    page.mouse.down()
+    page.mouse.move(250, 280, steps=3)
+    page.mouse.up()
+    address, log = page.url, page.inner_text("#log")
+    seen = [float(value) for value in page.get_attribute("#drawing svg", "viewBox").split()]
+    assert "#round=2&reveal&zoom=2," in address and seen[0] > 225  # where zooming alone leaves it
+    page.goto("about:blank")
+    page.goto(address)
+    assert page.is_checked("#reveal") and page.inner_text("#log") == log
+    opened = page.get_attribute("#drawing svg", "viewBox").split()
+    assert list(map(float, opened)) == pytest.approx(seen, abs=0.01)
+
+
+SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("svg text")].map(
+    (text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
+
+
+def test_thirty_sites_can_be_read_and_zoomed(show):
+    episode = Episode("national_network", trace=True)
+    list(zip(range(6), episode.rollout("reactive"), strict=False))
+    page = show(episode.trace.report().html)
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.fill("#round", "5")
+    page.check("#reveal")
+    names = page.locator(".site > text").all_text_contents()
+    assert len(set(names)) == 31 and page.evaluate(SMALLEST_TEXT) >= 9
+    page.click("[aria-label='Zoom in']")
+    assert "drv" in page.locator(".site").first.text_content() and page.evaluate(SMALLEST_TEXT) >= 9
+
+
+def test_the_timeline_marks_every_way_out_in_the_legends_colours_and_jumps(show, story):
+    trace = copy.deepcopy(story)
+    for line, change in zip(trace.rounds[3:], ("left", "dissolved"), strict=True):
+        line["public"]["membership_changes"] = [{"warehouse_id": "poor", "coalition_id": 1, "change": change}]
+    page = show(trace.report().html)
+    assert {"0", "✕", "↓", "○"} <= set(page.locator(".mark").all_text_contents())
+    cell = page.locator(".cell", has_text="poor, round 3: left coalition 1").locator("rect")
+    cell.click()
+    assert page.inner_text("#position").startswith("Round 3")
+    key = page.locator("#drawing g:has(> .alliance)", has_text="coalition 1").locator("rect")
+    assert key.get_attribute("fill") == cell.get_attribute("fill")

@@ -50,7 +50,7 @@ class Report:
             "grade": self._grade and self._grade.model_dump(),
         }
         drawn, own = environment.scripts("drawing.js"), environment.scripts("report.js")
-        script = drawing.script(*drawn, FOLDER / "charts.js", *own, FOLDER / "page.js")
+        script = drawing.script(*drawn, FOLDER / "charts.js", FOLDER / "zoom.js", *own, FOLDER / "page.js")
         page = Template((FOLDER / "page.html").read_text("utf-8"), autoescape=True).render(
             task=header["task"],
             style=(FOLDER / "page.css").read_text("utf-8"),

@@ -1,15 +1,19 @@
 // The report's small charts. Each is a titled panel.
 
-const CHART = { width: 430, height: 200 }, NAMES = 104, MOST_MARKED_ROUNDS = 60;
+const CHART = { width: 430, height: 200 }, NAMES = 104, MOST_MARKED_ROUNDS = 60, LEAST_ROW = 14;
 
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
-const panel = (title, ...marks) => html("section", {}, html("h2", {}, title), sheet(CHART.width, CHART.height, title, marks));
+const panel = (title, ...marks) => tallPanel(title, CHART.height, {}, marks);
+const tallPanel = (title, height, attributes, ...marks) =>
+  html("section", {}, html("h2", {}, title), filled(sheet(CHART.width, height, title, marks), attributes, []));
+// Tells the page which round a click on a chart stands for.
+const clickable = (x) => ({ "data-first": x(0), "data-step": x(1) - x(0) });
 const SMALL = { "font-size": 11, fill: MUTED };
 
-function roundAxis(count, x) {
+function roundAxis(count, x, y = CHART.height - 3) {
   const every = [1, 2, 5, 10, 20, 50].find((step) => count / step <= 10) ?? 10 ** Math.ceil(Math.log10(count / 10));
   const rounds = Array.from({ length: Math.ceil(count / every) }, (_, index) => index * every);
-  return rounds.map((round) => label(x(round), CHART.height - 3, round, { ...CENTRED, ...SMALL }));
+  return rounds.map((round) => label(x(round), y, round, { ...CENTRED, ...SMALL }));
 }
 
 // A row has a name, this round's value and perhaps the total so far.
@@ -52,27 +56,30 @@ function lineChart(title, series, now, { low, high, named = true } = {}) {
       tip(`${name}: ${number(values[now])}`),
       svg("polyline", { points, fill: "none", stroke, "stroke-width": named ? 1.7 : 1 }),
       svg("circle", { cx: x(now), cy: y(values[now]), r: 3, fill: stroke }),
-      named && label(right + 7, taken, shortened(name, 17), { "font-size": 11, fill: stroke }),
+      named && label(right + 7, taken, abridged(name, 17), { "font-size": 11, fill: stroke }),
     );
   });
-  return panel(title, grid, roundAxis(count, x), line(x(now), 4, x(now), bottom, MUTED), lines);
+  return tallPanel(title, CHART.height, clickable(x), grid, roundAxis(count, x), line(x(now), 4, x(now), bottom, MUTED), lines);
 }
 
-// A row has a name, and for each round a cell or null.
-function timeline(title, rows, now) {
-  const count = rows[0].cells.length, width = (CHART.width - NAMES - 4) / count;
-  const height = Math.min(26, (CHART.height - 20) / rows.length), x = (round) => NAMES + (round + 0.5) * width;
+// A row has a name, and for each round a cell or null. `keys` explain the marks, which are then always drawn.
+function timeline(title, rows, now, keys = []) {
+  const count = rows[0].cells.length, width = (CHART.width - NAMES - 8) / count, top = keys.length ? 20 : 2;
+  const height = Math.max(LEAST_ROW, Math.min(26, (CHART.height - 18 - top) / rows.length));
+  const bottom = Math.max(CHART.height - 18, top + height * rows.length), x = (round) => NAMES + (round + 0.5) * width;
+  const marked = keys.length || count <= MOST_MARKED_ROUNDS;
   const strips = rows.map(({ name, cells }, row) => {
-    const top = 2 + row * height, size = Math.min(11, height);
+    const y = top + row * height, middle = y + height * 0.42 + 4;
     const drawn = cells.map((cell, round) => cell && svg(
       "g",
-      {},
+      { class: "cell" },
       tip(`${name}, round ${round}: ${cell.title}`),
-      box(x(round) - width / 2, top, width, height * 0.85, { fill: cell.fill, opacity: cell.opacity, "shape-rendering": "crispEdges" }),
-      cell.mark && count <= MOST_MARKED_ROUNDS && label(x(round), top + height * 0.42 + size * 0.35, cell.mark, { ...CENTRED, "font-size": size }),
+      box(x(round) - width / 2, y, width, height * 0.85, { fill: cell.fill ?? "transparent", opacity: cell.opacity, "shape-rendering": "crispEdges" }),
     ));
-    const track = box(NAMES, top, width * count, height * 0.85, { fill: "#f1f4f6" });
-    return [label(0, top + height * 0.42 + size * 0.35, shortened(name, 16), { "font-size": size }), track, drawn];
+    const style = { ...CENTRED, ...BOLD, "font-size": 11, class: "mark", "pointer-events": "none" };
+    const marks = marked && cells.map((cell, round) => cell?.mark && label(x(round), middle, cell.mark, style));
+    return [label(0, middle, abridged(name, 16), { "font-size": 11 }), box(NAMES, y, width * count, height * 0.85, { fill: "#f1f4f6" }), drawn, marks];
   });
-  return panel(title, strips, roundAxis(count, x), line(x(now), 0, x(now), CHART.height - 18, MUTED));
+  const key = keys.length > 0 && label(CHART.width, 11, keys.map((pair) => pair.join(" ")).join("\u2003"), { ...RIGHT, ...SMALL });
+  return tallPanel(title, bottom + 18, clickable(x), key, strips, roundAxis(count, x, bottom + 15), line(x(now), top - 2, x(now), bottom, MUTED));
 }

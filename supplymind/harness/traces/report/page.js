@@ -1,10 +1,11 @@
-// The report's controls. An address that ends in #round=12&reveal opens it at that round, revealed.
+// The report's controls. Its address follows what is on screen, as in #round=12&reveal&zoom=2,100,50.
 
 const PAUSE_MS = 900;
 const part = (id) => document.getElementById(id);
 const trace = JSON.parse(part("trace").textContent), last = trace.rounds.length - 1;
 const slider = part("round"), reveal = part("reveal");
 const rewardUpTo = (round) => sum(trace.rounds.slice(0, round + 1).map((each) => each.reward));
+const camera = addZoom(part("board"), part("drawing"), () => showRound());
 let timer = null;
 
 function showHeader() {
@@ -42,7 +43,7 @@ function showRound() {
   const now = Number(slider.value), round = trace.rounds[now];
   const hidden = reveal.checked ? { ...trace.hidden, ...round.hidden } : null;
   part("position").textContent = `Round ${now} of 0–${last}: reward ${number(round.reward)}, so far ${number(rewardUpTo(now))}`;
-  drawFrame(part("drawing"), { ...trace.public, ...round.public }, hidden);
+  drawFrame(part("drawing"), { ...trace.public, ...round.public }, hidden, camera);
   const remarks = Object.entries(round.remarks ?? {}).map(([name, words]) => [html("h3", {}, name), html("pre", {}, words)]);
   const actions = JSON.stringify(round.partner_actions ? [round.action, round.partner_actions] : round.action, null, 1);
   const open = part("log").querySelector("details")?.open ? "" : null;
@@ -51,6 +52,25 @@ function showRound() {
   const charts = view.charts(trace, now, hidden);
   const rewards = { name: "reward", stroke: colour(0), values: trace.rounds.map((each) => each.reward) };
   part("charts").replaceChildren(...(charts.length ? charts : [lineChart("Reward a round", [rewards], now)]));
+  writeAddress();
+}
+
+function writeAddress() {
+  const zoom = [camera.zoom, camera.left, camera.top].map((value) => Number(value.toFixed(2)));
+  const parts = [`round=${slider.value}`, reveal.checked && "reveal", camera.zoom > 1 && `zoom=${zoom}`];
+  try {
+    history.replaceState(null, "", `#${parts.filter(Boolean).join("&")}`);
+  } catch {
+    // A notebook's frame has no address of its own.
+  }
+}
+
+function jumpToClick({ target, clientX }) {
+  const chart = target.closest("[data-step]");
+  if (!chart) return;
+  const { left, width } = chart.getBoundingClientRect(), x = ((clientX - left) * CHART.width) / width;
+  const round = Math.round((x - chart.dataset.first) / chart.dataset.step);
+  if (round >= 0 && round <= last) move(round - slider.value);
 }
 
 function move(by) {
@@ -71,6 +91,7 @@ function followAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
   slider.value = Number(wanted.get("round")) || 0;
   reveal.checked = Boolean(view.secret) && wanted.has("reveal");
+  camera.set(...(wanted.get("zoom") ?? "").split(",").map(Number));
   showRound();
 }
 
@@ -82,6 +103,7 @@ if (last < 0) {
   slider.oninput = reveal.onchange = showRound;
   part("back").onclick = () => move(-1);
   part("forward").onclick = () => move(1);
+  part("charts").onclick = jumpToClick;
   part("play").onclick = togglePlay;
   addEventListener("hashchange", followAddress);
   addEventListener("keydown", ({ key, target, altKey }) => {
