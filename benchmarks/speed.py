@@ -14,7 +14,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from timing import Run, cpu_seconds, mpe2_run, side_by_side
+from timing import Run, cpu_seconds, heading, mpe2_run, row, side_by_side
 
 import supplymind
 from supplymind.game.baseline import Random
@@ -23,16 +23,6 @@ from supplymind.game.scenario import DEPOT
 TASK: Any = supplymind.load_task("scarcity_negotiation").scenario
 BATCH, SCALING_BATCH = 1024, 128
 RNG = np.random.default_rng(0)
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def drawn(space: Any) -> Any:
@@ -191,12 +181,30 @@ def scaling(options: argparse.Namespace) -> None:
     print(f"\nOne env of a batch of {BATCH} takes {peak_bytes(TASK, BATCH) / BATCH / 1000:.1f} kB.")
 
 
+def typed_scaling(options: argparse.Namespace) -> None:
+    """An episode of `reactive` through typed views. A scenario's first also works out all its routes."""
+
+    def later(sites: int) -> Run:
+        task = grown(sites=sites)
+        return lambda: 1 / cpu_seconds(lambda: supplymind.Episode(task, pool="train").play("reactive"))
+
+    def first(sites: int) -> Run:
+        return lambda: later(sites)()
+
+    heading("an episode", "CPU seconds with 50 sites", "with 500", "ratio")
+    for name, run in {"a scenario's first": first, "a later one": later}.items():
+        small, large, ratio = side_by_side(run(10), run(100))
+        row(name, f"{1 / small:.3f}", f"{1 / large:.3f}", f"{ratio:.1f}")
+
+
 STARTS = {
     "`Episode`": "supplymind.Episode('scarcity_negotiation').step({})",
     "the Gymnasium env": "gymnasium.make('SupplyMind-v0').reset()",
     "`parallel_env`": "supplymind.parallel_env().reset()",
     "a graded episode outside the banks": "supplymind.Episode('scarcity_negotiation', pool='train')"
     ".play('reactive').grade()",
+    "`make demo`": "from supplymind.harness.commands.cli import main; "
+    "main(['run', '--policy', 'adaptive', '--ladder'])",
 }
 
 
@@ -206,7 +214,7 @@ def startup(options: argparse.Namespace) -> None:
         # As after an ordinary installation, Python's own bytecode is kept.
         variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
         command = [sys.executable, "-c", f"import gymnasium, supplymind; {code}"]
-        subprocess.run(command, env=variables, check=True, stderr=subprocess.DEVNULL)
+        subprocess.run(command, env=variables, check=True, capture_output=True)
         return f"{sum(os.times()[2:4]) - sum(before[2:4]):.1f}"
 
     heading("a new process", "CPU seconds with an empty cache", "later")
@@ -216,7 +224,7 @@ def startup(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (single, batch, threads, scaling, startup)}
+    parts = {part.__name__: part for part in (single, batch, threads, scaling, typed_scaling, startup)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--jax", default=sys.executable, metavar="PYTHON", help="a Python that has JaxMARL")
