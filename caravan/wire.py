@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from caravan import rendering
 from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, ZONE_BONUS
 from caravan.scenario import CATALOGUE, CELL_CM
@@ -43,6 +45,13 @@ class StepReply(View):
     reward: float
     done: bool
     info: dict[str, Any]
+
+
+class LoosePlacement(BaseModel):
+    item_id: str
+    x: int
+    y: int
+    rotation: int = 0
 
 
 def items() -> dict[str, CatalogueItem]:
@@ -90,6 +99,13 @@ class Wire(wire.Wire):
             items_to_place=list(scenario.item_by_id),
             scoring=scenario.scoring.formula(),
         )
+
+    def loosely_read(self, action: Any) -> Any:
+        try:
+            loose = LoosePlacement.model_validate(action)
+        except ValidationError:
+            return action
+        return loose.model_dump() | {"rotation": 90 if loose.rotation == 90 else 0}
 
     def lookups(self) -> Mapping[str, Callable[[], Any]]:
         return {"/items": items}

@@ -1,4 +1,5 @@
 import gc
+import re
 import socket
 import sys
 from importlib.util import find_spec
@@ -6,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from supplymind.harness.errors import UsageError, missing_extra
+from supplymind.harness.errors import UsageError, brief, missing_extra
 from supplymind.harness.serving import OPENENV_PATH, PORT
 from supplymind.harness.serving.messages import MOST_BYTES
 from supplymind.harness.serving.sessions import Limits
 
 KEEP_ALIVE_SECONDS = 75  # longer than a model thinks, and than common proxies keep an idle connection
+REQUEST_SECONDS = 30.0
 SHUTDOWN_SECONDS = 3
 
 
@@ -28,20 +30,46 @@ def serve(
     graders: Annotated[
         int, typer.Option(min=1, help="The most processes that grade one task's unbanked cases.")
     ] = Limits.graders_per_task,
+    request_timeout: Annotated[
+        float, typer.Option(help="Seconds in which a request must arrive whole.")
+    ] = REQUEST_SECONDS,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ORIGIN",
+            envvar="SUPPLYMIND_ALLOW_ORIGIN",
+            help="Let pages from this origin call the API (CORS); '*' for all. Repeat it for several.",
+        ),
+    ] = None,
+    lenient: Annotated[
+        bool,
+        typer.Option("--lenient", help="Take the loose input that the public Caravan and Fleetmind take."),
+    ] = False,
+    require_reset: Annotated[
+        bool, typer.Option("--require-reset", help="Refuse an OpenEnv step that no reset came before.")
+    ] = False,
 ) -> None:
     """Serve an environment: its HTTP API, OpenEnv's protocol under /openenv, and a page to play at /ui."""
-    if not 0 < session_timeout < float("inf"):
-        raise UsageError(f"--session-timeout must be a number of seconds above 0, not {session_timeout:g}")
-    if not all(map(find_spec, ("fastapi", "orjson", "uvicorn"))):
+    for option, seconds in {
+        "--session-timeout": session_timeout,
+        "--request-timeout": request_timeout,
+    }.items():
+        if not 0 < seconds < float("inf"):
+            raise UsageError(f"{option} must be a number of seconds above 0, not {seconds:g}")
+    origins = [_origin(each) for each in allow_origin or ()]
+    if not all(map(find_spec, ("fastapi", "httptools", "orjson", "uvicorn"))):
         raise missing_extra("serve", "supplymind serve")
     import uvicorn
+    from starlette.middleware.cors import CORSMiddleware
 
     from supplymind.harness.serving.app import Server
+    from supplymind.harness.serving.deadline import with_deadline
 
     with _bind(host, port) as listener:  # first, so that a taken port is told at once
-        app = Server(environment, Limits(max_sessions, session_timeout, graders))
+        app = Server(environment, Limits(max_sessions, session_timeout, graders, lenient, require_reset))
         config = uvicorn.Config(
-            app,
+            CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=["Retry-After"]) if origins else app,
+            http=with_deadline(request_timeout),
             log_level="warning",
             access_log=False,  # it would hold session ids
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
@@ -63,6 +91,16 @@ def serve(
         )
         gc.freeze()  # or every full collection would stall the server to walk all that was imported
         uvicorn.Server(config).run([listener])
+
+
+def _origin(given: str) -> str:
+    """As a browser sends it, since anything else would silently match nothing."""
+    origin = given.strip().lower().removesuffix("/")
+    if not re.fullmatch(r"\*|null|[a-z][\w+.-]*://[^\s/?#*,]+", origin):
+        raise UsageError(
+            f"--allow-origin takes '*' or an origin such as http://localhost:3000, not {brief(given)}"
+        )
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin)
 
 
 def _bind(host: str, port: int) -> socket.socket:

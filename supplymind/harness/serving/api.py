@@ -62,7 +62,7 @@ class Api:
     async def reset(self, request: Request) -> Response:
         """Start a new episode. Arguments come from the query or the body."""
         turn = Turn(self.sessions, request, *RESET_FIELDS)
-        arguments = messages.read_reset(messages.read_object(await read_body(request)), turn.query)
+        arguments = self._host.read_reset(messages.read_object(await read_body(request)), turn.query)
         async with turn as session:
             session.episode = self._host.start(arguments)
             return Reply(self._wire.observation(session.episode))
@@ -90,7 +90,9 @@ class Api:
     async def open_session(self, request: Request) -> Response:
         """Start an episode of your own. Name it from then on in `X-Session-Id` or `?session_id=`."""
         query = read_query(request, *RESET_FIELDS)
-        episode = self._host.start(messages.read_reset(messages.read_object(await read_body(request)), query))
+        episode = self._host.start(
+            self._host.read_reset(messages.read_object(await read_body(request)), query)
+        )
         opened = {
             "session_id": self.sessions.open(episode),
             "idle_timeout_seconds": self._host.limits.idle_seconds,

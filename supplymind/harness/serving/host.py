@@ -1,12 +1,13 @@
 """Starts, plays and grades episodes for remote clients, whichever protocol they speak."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.pools import POOLS, check_seed
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving.grader import Grader
-from supplymind.harness.serving.messages import ResetArguments
+from supplymind.harness.serving.messages import ResetArguments, read_reset
 from supplymind.harness.serving.sessions import Limits
 from supplymind.harness.serving.wire import Wire
 
@@ -30,8 +31,15 @@ class Host:
             raise UsageError(f"pool_name: {unknown('pool', pool, POOLS)}")
         return Episode(self.wire.tasks[name], seed, pool=pool)
 
+    def read_reset(
+        self, body: Mapping[str, Any] | None, query: Mapping[str, Any] | None = None
+    ) -> ResetArguments:
+        if self.limits.lenient and body:
+            body = {name: value for name, value in body.items() if name in ResetArguments.model_fields}
+        return read_reset(body, query)
+
     async def step(self, episode: Episode, action: Any) -> tuple[float, dict[str, Any]]:
-        reward, info = episode.driver.step(action)
+        reward, info = episode.driver.step(self.wire.loosely_read(action) if self.limits.lenient else action)
         if episode.done and self.wire.needs_grade():
             info.update(self.wire.closing_info(await self.grader.grade(episode)))
         return reward, info

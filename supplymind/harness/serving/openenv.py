@@ -30,6 +30,10 @@ from supplymind.harness.serving.messages import RequestError
 
 LONGEST_EPISODE_ID = 255
 FRESH_EPISODE = "No episode was under way, so this step began one. Only the WebSocket keeps an episode."
+WITHOUT_RESET = (
+    "This episode was begun by a step, not by a reset. If you had reset one, it was lost with its "
+    "connection, and this is another case: reset again."
+)
 
 
 class AnyAction(protocol.Action):
@@ -40,10 +44,12 @@ class AnyAction(protocol.Action):
 
 class AnyObservation(protocol.Observation):
     view: Any
+    warning: str | None = None
 
     def model_dump(self, **_: Any) -> dict[str, Any]:
         """The whole of the observation, even a field that shares its name with one of the protocol's."""
-        return {**self.view.model_dump(mode="json"), "metadata": self.metadata}
+        warning = {"warning": self.warning} if self.warning else {}
+        return {**warning, **self.view.model_dump(mode="json"), "metadata": self.metadata}
 
 
 class Connection(protocol.Environment):
@@ -56,6 +62,7 @@ class Connection(protocol.Environment):
         self._host = host
         self._episode: Episode | None = None
         self._episode_id: str | None = None
+        self._was_reset = False
 
     async def reset_async(
         self, /, seed: Any = None, episode_id: Any = None, **arguments: Any
@@ -66,20 +73,29 @@ class Connection(protocol.Environment):
             raise RequestError(422, f"episode_id: expected text of at most {LONGEST_EPISODE_ID} characters")
         episode = self._host.start(messages.read_reset({"seed": seed, **arguments}))
         self._keep(episode, episode_id)
+        self._was_reset = True
         return AnyObservation(view=episode.observation)
 
     async def step_async(
         self, action: AnyAction, /, timeout_s: Any = None, **arguments: Any
     ) -> AnyObservation:
         arguments.pop("request_id", None)
-        note = {} if self._episode else {"note": FRESH_EPISODE}
+        if self._episode is None and self._host.limits.require_reset:
+            raise RequestError(409, "no episode is under way on this connection: reset first")
+        note: dict[str, Any] = {} if self._episode else {"note": FRESH_EPISODE}
+        if not self._was_reset:  # a client that has reconnected by itself may look only at a later step
+            note["without_reset"] = True
         move = messages.read_action(action.model_extra, self._host.wire.environment.action_model)
         episode = self._episode or self._host.start(messages.read_reset(arguments))
         reward, info = await self._host.step(episode, move)
         if self._episode is None:  # only now, so that a refused action begins nothing
             self._keep(episode, None)
         return AnyObservation(
-            view=episode.observation, reward=reward, done=episode.done, metadata=info | note
+            view=episode.observation,
+            reward=reward,
+            done=episode.done,
+            metadata=info | note,
+            warning=None if self._was_reset else WITHOUT_RESET,
         )
 
     def reset(self, *_: Any, **__: Any) -> Any:
@@ -104,6 +120,7 @@ class Connection(protocol.Environment):
             pool_name=episode.pool,
             cumulative_reward=episode.total_reward,
             done=episode.done,
+            without_reset=not self._was_reset,
         )
 
     def get_metadata(self) -> EnvironmentMetadata:

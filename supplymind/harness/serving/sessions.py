@@ -17,6 +17,8 @@ class Limits:
     most_sessions: int = 500
     idle_seconds: float = 1800.0
     graders_per_task: int = 2
+    lenient: bool = False  # whether to take the loose input that an environment's original server takes
+    require_reset: bool = False  # whether OpenEnv refuses a step that no reset came before
 
 
 @dataclass

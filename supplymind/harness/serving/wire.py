@@ -76,6 +76,10 @@ class Wire:
         )
         return {"task_id": episode.task.name, "seed": episode.seed}, written
 
+    def loosely_read(self, action: Any) -> Any:
+        """The action that the environment's original server would take this for. It is checked afterwards."""
+        return action
+
     def observation(self, episode: Episode) -> Any:
         """Whatever is quickest that has the same JSON: a view, plain data, or bytes that are JSON already."""
         return episode.observation

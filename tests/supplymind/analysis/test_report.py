@@ -27,7 +27,10 @@ def show(browser, tmp_path):
     page, faults, path = browser.new_page(), [], tmp_path / "report.html"
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url.partition("#")[0] == path.as_uri() or faults.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.partition("#")[0] == path.as_uri() or faults.append(request.url),
+    )
 
     def visit(html):
         path.write_text(html, encoding="utf-8")
