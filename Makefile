@@ -7,8 +7,10 @@ BIN := $(VENV)/bin
 demo: $(VENV)/installed
 	$(BIN)/supplymind run scarcity_negotiation --policy adaptive --ladder
 
+# The tests start many processes, which should not each compile the Python sources.
+test: export PYTHONDONTWRITEBYTECODE =
 test: $(VENV)/installed
-	$(BIN)/python -m pytest -q -n logical --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest -q -n logical --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/installed
 	$(BIN)/python -m pip install -q -e ".[lint]"

@@ -1,3 +1,4 @@
+import gc
 import os
 from types import SimpleNamespace
 
@@ -5,6 +6,33 @@ import pytest
 
 # Compiled code checks no bounds by itself. Numba reads this when first imported, here and in subprocesses.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+# The workers fill the cores already, and idle BLAS threads spin in every process that they start.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# With the default, searching the compiler's and the tests' objects for cycles takes a tenth of the time.
+gc.set_threshold(50_000)
+
+# One worker compiles the engine while the others play what needs none. Then the long files, so that all
+# workers end together.
+FIRST = (
+    "tests/supplymind/compiled/test_builds.py",
+    "tests/harness/evaluation/",
+    "tests/harness/test_workers.py",
+    "tests/fleetmind/",
+    "tests/caravan/",
+    "tests/supplymind/history/",
+    "tests/harness/",
+    "tests/supplymind/game/",
+    "tests/test_conformance.py",
+    "tests/test_docs.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    def turn(item):
+        places = (place for place, start in enumerate(FIRST) if item.nodeid.startswith(start))
+        return len(FIRST) if item.get_closest_marker("integration") else next(places, len(FIRST))
+
+    items.sort(key=turn)
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ lost = toy_market_extras:lost
 
 def forget_plugins():
     sys.modules.pop("toy_market", None)
-    registry.plugins.cache_clear()
+    registry.forget()
     builtin_task.cache_clear()
 
 

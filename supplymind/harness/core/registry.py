@@ -1,5 +1,6 @@
 """Finds environments, policies and commands through entry points, ours and a third party's alike."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 from functools import cache
@@ -22,13 +23,27 @@ def release() -> str:
 
 
 @cache
+def _installed() -> Any:
+    return entry_points()  # reads every installed package's files
+
+
+@cache
 def plugins(kind: str) -> dict[str, EntryPoint]:
     """The entry points of the group `supplymind.KIND`, not yet loaded."""
-    return {point.name: point for point in entry_points(group=f"{DISTRIBUTION}.{kind}")}
+    return {point.name: point for point in _installed().select(group=f"{DISTRIBUTION}.{kind}")}
+
+
+def forget() -> None:
+    """So that what has been installed since is found."""
+    _installed.cache_clear()
+    plugins.cache_clear()
 
 
 def load(point: EntryPoint, kind: str) -> Any:
     """Importing a third party's module can raise anything."""
+    module, _, name = point.value.partition(":")
+    if (imported := getattr(sys.modules.get(module), name, None)) is not None:  # as at every reset
+        return imported
     try:
         return point.load()
     except (Exception, SystemExit) as error:

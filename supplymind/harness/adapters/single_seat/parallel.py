@@ -74,8 +74,9 @@ class SingleSeatParallelEnv(CopiedWhole, pettingzoo.ParallelEnv):
         agent = self.agent
         if not isinstance(actions, dict) or not actions:
             raise ActionError(f"malformed action: expected {{{agent!r}: action}}, not {brief(actions)}")
-        for name in actions.keys() - {agent}:
-            raise ActionError(unknown("agent", name, [agent]))
+        for name in actions:
+            if name != agent:
+                raise ActionError(unknown("agent", name, [agent]))
         observation, reward, terminated, _, info = self._seat.step(actions[agent])
         self._cycles += 1
         truncated = not terminated and self.max_cycles is not None and bool(self._cycles >= self.max_cycles)
