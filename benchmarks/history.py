@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from supplymind import Episode, Scenario
+from supplymind import EXAMPLE_ORDERS, Episode, Scenario
 
 
 def made_up_orders(days: int, sites: int, skus: int, units_a_day: float, seed: int = 0) -> pd.DataFrame:
@@ -35,31 +35,34 @@ def made_up_orders(days: int, sites: int, skus: int, units_a_day: float, seed: i
     )
 
 
-def write_million(path: Path) -> None:
+def write_orders(path: Path, rows: int) -> None:
     """The hard kind: each row is a cell of its own, and nearly every time and value differs."""
-    orders, rng = made_up_orders(365, 40, 80, 100_000).head(1_000_000), np.random.default_rng(0)
+    orders, rng = made_up_orders(365, 40, 80, 100_000).head(rows), np.random.default_rng(0)
     orders["date"] += pd.to_timedelta(rng.integers(0, 86_400, len(orders)), unit="s")
     orders["value"] = (orders["value"] * rng.uniform(0.9, 1.1, len(orders))).round(4)
     orders.to_csv(path, index=False)
 
 
 def load() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "orders.csv"
-        writer = multiprocessing.Process(target=write_million, args=(path,))  # its memory must not count
-        writer.start()
-        writer.join()
-        start, cpu = time.perf_counter(), time.process_time()
-        scenario = Scenario.from_history(path)
-        seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # in kB on Linux
-        start = time.process_time()
-        rows = len(pd.read_csv(path, parse_dates=["date"]))
-        ratio = cpu / (time.process_time() - start)
-    print(
-        f"{rows:,} rows, {scenario.rounds} rounds: {seconds:.1f} s ({cpu:.1f} s of CPU), peak {peak:.0f} MB"
-    )
-    print(f"{ratio:.1f} times the CPU time of pandas.read_csv")
+    Scenario.from_history(EXAMPLE_ORDERS)  # imports what it needs
+    times = []
+    for rows in 100_000, 1_000_000:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "orders.csv"
+            writer = multiprocessing.Process(
+                target=write_orders, args=(path, rows)
+            )  # its memory must not count
+            writer.start()
+            writer.join()
+            start = time.process_time()
+            Scenario.from_history(path)
+            times.append(time.process_time() - start)
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # in kB on Linux
+            start = time.process_time()
+            pd.read_csv(path, parse_dates=["date"])
+            ratio = times[-1] / (time.process_time() - start)
+        print(f"{rows:>9,} rows: {times[-1]:.2f} CPU s, {ratio:.0f} times read_csv; peak {peak:.0f} MB")
+    print(f"Ten times fewer rows take {times[0] / times[1]:.2f} of the time")
 
 
 def grade(days: int, sites: int, skus: int, units: float, policies: list[str]) -> None:

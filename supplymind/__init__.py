@@ -23,13 +23,15 @@ if TYPE_CHECKING:
     from supplymind.harness.errors import ActionError, PartnerError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, evaluate
     from supplymind.harness.traces.trace import Trace, load_traces
-    from supplymind.history import EXAMPLE_ORDERS
+    from supplymind.history import EXAMPLE_ORDERS, HistoryWarning
+    from supplymind.history.summary import summarize_history
 
 __all__ = [
     "EXAMPLE_ORDERS",
     "ActionError",
     "DepotObservation",
     "Episode",
+    "HistoryWarning",
     "Observation",
     "PartnerError",
     "Proposal",
@@ -49,6 +51,7 @@ __all__ = [
     "parallel_batch",
     "parallel_env",
     "reactive",
+    "summarize_history",
 ]
 
 _HOMES = {
@@ -62,7 +65,8 @@ _HOMES = {
     "harness.evaluation": ("Results", "evaluate"),
     "harness.core.tasks": ("load_task", "load_tasks"),
     "harness.traces.trace": ("Trace", "load_traces"),
-    "history": ("EXAMPLE_ORDERS",),
+    "history": ("EXAMPLE_ORDERS", "HistoryWarning"),
+    "history.summary": ("summarize_history",),
     "game.scenario": ("Scenario",),
     "game.views.typed": ("DepotObservation", "Observation", "Proposal", "WarehouseObservation"),
 }

@@ -3,3 +3,7 @@
 from pathlib import Path
 
 EXAMPLE_ORDERS = Path(__file__).parent / "synthetic_orders.csv"
+
+
+class HistoryWarning(UserWarning):
+    """A history was read, but may not mean what it was taken for."""

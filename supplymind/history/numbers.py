@@ -1,73 +1,96 @@
-"""Reads columns of numbers, with either decimal mark. One file uses one of them."""
+"""Reads columns of numbers, with either decimal mark. One history uses one of them."""
 
-import math
-import re
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from supplymind.history.table import Column, half_width
+from supplymind.history.cells import Column, half_width
+from supplymind.history.source import Decimal
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|[A-Z]{3}|kr\.?|zł)"
-_AROUND = re.compile(rf"^([-+]?){_CURRENCY} *| *{_CURRENCY}$")
-_SPACES = "[ \u00a0\u202f\u2009'’]"  # noqa: RUF001
-_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_LABEL = r"[A-Z]{0,2}[$€£¥₹₩₽₺]|[A-Z]{3}|kr\.?|zł"  # a currency, or a measure such as BOX
+_SPACES = " \u00a0\u202f\u2009'’"  # noqa: RUF001
 
 
-def _form(decimal: str, thousands: str) -> re.Pattern[str]:
-    in_threes = rf"[1-9]\d{{0,2}}(?:(?:[{thousands}]|{_SPACES})\d{{3}})+"
+def _form(decimal: str, thousands: str) -> str:
+    in_threes = rf"[1-9]\d{{0,2}}(?:[{thousands}{_SPACES}]\d{{3}})+"
     in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
-    whole = rf"\d*|{in_threes}|{in_lakhs}"
-    return re.compile(rf"([-+]?)(?=[{decimal}]?\d)({whole})(?:[{decimal}](\d*))?([eE][-+]?\d+)?")
+    return rf"[-+]?(?=[{decimal}]?\d)(?:\d*|{in_threes}|{in_lakhs})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?"
 
 
-_FORMS = {".": _form(".", ","), ",": _form(",", ".")}
+_THOUSANDS = {".": ",", ",": "."}
 
 
-def _number(cell: str, decimal: str) -> float | None:
-    """NaN for an empty cell, and None for one that is no number."""
-    found = _FORMS[decimal].fullmatch(cell)
-    if not found:
-        text = half_width(cell).strip().replace("−", "-")
-        if text.casefold() in _MISSING:
-            return math.nan
-        text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", text)  # as accountants write a negative number
-        if not (found := _FORMS[decimal].fullmatch(_AROUND.sub(r"\1", text))):
-            return None
-    sign, whole, fraction, exponent = found.groups("")
-    whole = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
-    return float(f"{sign}0{whole}.{fraction}{exponent}")
+class Numbers:
+    """A column's cells, each parted into its figures and its label. `measures` are more labels to allow."""
+
+    def __init__(self, column: Column, measures: Iterable[str] = ()) -> None:
+        self.column = column
+        self._stored = np.array([type(cell) in (int, float) for cell in column.cells], bool)
+        self._figures = (
+            pd.Series(column.cells[~self._stored], np.flatnonzero(~self._stored), object)
+            .map(str)
+            .astype(object)
+        )
+        self.labels = np.full(len(column.cells), "", object)
+        self._missing = np.zeros(len(column.cells), bool)
+        if len(text := self._figures[~self._figures.str.fullmatch(r"[0-9]+(?:[.,][0-9]+)?")]):
+            text = text.map(half_width).astype(object).str.strip().str.replace("−", "-")
+            self._missing[text.index] = text.str.casefold().isin(MISSING)
+            text = text.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)  # an accountant's minus
+            after = "|".join([_LABEL, *(f"(?i:{measure})" for measure in measures)])
+            parts = text.str.extract(rf"(?s)^([-+]?)(?:({_LABEL}) *)?(.*?)(?: *({after}))?$")
+            parts = parts.where(parts.notna(), "")
+            self._figures[text.index] = parts[0] + parts[2]
+            self.labels[text.index] = parts[3].where(parts[3] != "", parts[1])
+            self.labels[self._missing] = ""
+
+    def _under(self, decimal: str) -> NDArray[np.float64]:
+        """For each cell; NaN where it is no number."""
+        numbers = np.full(len(self._stored), np.nan)
+        numbers[self._stored] = self.column.cells[self._stored]
+        valid = self._figures[self._figures.str.fullmatch(_form(decimal, _THOUSANDS[decimal]))]
+        signs = str.maketrans(decimal, ".", _THOUSANDS[decimal] + _SPACES)
+        numbers[valid.index] = valid.str.translate(signs).astype(float)
+        return numbers
+
+    @cached_property
+    def with_point(self) -> NDArray[np.float64]:
+        return self._under(".")
+
+    @cached_property
+    def with_comma(self) -> NDArray[np.float64]:
+        return self._under(",")
+
+    def read(self, decimal: str, may_be_empty: bool = False) -> NDArray[np.float64]:
+        """For each row. An empty cell is NaN."""
+        numbers = self.with_point if decimal == "." else self.with_comma
+        if (bad := ~np.isfinite(numbers) & ~(self._missing & may_be_empty)).any():
+            first = self.column.codes[bad[self.column.codes].argmax()]
+            other = np.isfinite((self.with_comma if decimal == "." else self.with_point)[first])
+            self.column.refuse_cells(
+                bad, "is not a number" + f", as this file's decimal mark is {decimal!r}" * bool(other)
+            )
+        return numbers[self.column.codes]
 
 
-def decimal_mark(columns: Iterable[Column], usual: str | None) -> str:
+def decimal_mark(columns: Iterable[Numbers], usual: str | None) -> Decimal:
     """That of the first number that can be read in one way only."""
     doubt = None
-    for column in columns:
-        for cell in column.cells:
-            text = half_width(cell)
-            if "." in text or "," in text:
-                point, comma = _number(cell, "."), _number(cell, ",")
-                if (point is None) != (comma is None):
-                    return "," if point is None else "."
-                if point != comma and not doubt and not (usual == "." and "," not in text):
-                    problem = f"may be {point:g} or {comma:g}. Set history.decimal to '.' or ','"
-                    doubt = column.fault(cell, problem)
+    for numbers in columns:
+        point, comma, column = numbers.with_point, numbers.with_comma, numbers.column
+        if (telling := np.isnan(point) != np.isnan(comma)).any():
+            return "," if np.isnan(point[telling.argmax()]) else "."
+        unsure = (point != comma) & ~np.isnan(point)
+        if usual == "." and unsure.any():
+            unsure &= column.texts.map(lambda text: "," in half_width(text)).to_numpy(bool)
+        if unsure.any() and not doubt:
+            cell = unsure.argmax()
+            both = f"may be {point[cell]:g} or {comma[cell]:g}. Set history.decimal to '.' or ','"
+            doubt = column.remark(column.codes == cell, both)
     if doubt:
-        raise doubt
+        raise ValueError(doubt)
     return "."
-
-
-def read_numbers(column: Column, decimal: str, whole: bool) -> NDArray[np.float64]:
-    """For each row. Only where they need not be whole may cells be empty, and are then NaN."""
-
-    def meaning(cell: str) -> float:
-        number = _number(cell, decimal)
-        if number is None or math.isinf(number) or (whole and math.isnan(number)):
-            other = number is None and _number(cell, "." if decimal == "," else ",") is not None
-            raise ValueError("is not a number" + f", as this file's decimal mark is {decimal!r}" * other)
-        if whole and not number.is_integer():
-            raise ValueError("is not a whole number. Count in a smaller unit, or round it")
-        return number
-
-    return np.array(column.read(meaning))[column.codes]

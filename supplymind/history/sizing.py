@@ -4,6 +4,7 @@ These numbers decide the grades of users' scenarios, so they change only with th
 """
 
 import math
+import warnings
 from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
@@ -12,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from supplymind.game.scenario.sections import DEPOT, MOST_BUDGET, MOST_MONEY, MOST_ROADS, MOST_UNITS
-from supplymind.harness.core.models import Settings, merged
+from supplymind.harness.core.models import merged
+from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import ScenarioError, unknown
-from supplymind.history.demand import Demand, read_demand
-from supplymind.history.source import History
+from supplymind.history import HistoryWarning
+from supplymind.history.demand import Demand, Reading, read
 
 Fields = dict[str, Any]
 
@@ -40,22 +42,14 @@ CONDITIONS = {
 }
 
 
-class _Asked(Settings):
-    history: History
-
-
 def sized_from_history(
     history: Any, base: Mapping[str, Any], given: Mapping[str, Any], folder: Path
 ) -> Fields:
     """`base` with the history's demand and all that follows from it. What is `given` goes on top later."""
-    if isinstance(history, str | Path):
-        history = {"file": history}
-    source = _Asked.parse({"history": history}).history
-    rounds = int(_positive(given.get("rounds")))
     names = [
         name for fields in (base, given) for field in ("warehouses", "skus") for name in _part(fields, field)
     ]
-    demand = read_demand(source, folder, rounds or None, map(str, names))
+    demand = _demand_of(read(history, given, folder, map(str, names)))
     _check_names(demand, given)
 
     skus = {name: _sku(demand, k, base, given) for k, name in enumerate(demand.skus)}
@@ -74,6 +68,12 @@ def sized_from_history(
         "disruptions": [],
         "recorded_demand": _series(demand, values),
     }
+
+
+def _demand_of(reading: Reading) -> Demand:
+    for doubt in reading.doubts:
+        warnings.warn(one_line(f"history: {reading.source}: {doubt}"), HistoryWarning, stacklevel=5)
+    return reading.demand
 
 
 def _part(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:

@@ -64,7 +64,7 @@ def read_bytes(path: Path, most: int) -> bytes:
 def read_mapping(path: Path) -> dict[str, Any]:
     try:
         text = _read_text(path)
-        content = _parse_json(text) if _is_json(path) else _parse_yaml(text)
+        content = _parse_json(text) if _is_json(path) else parse_yaml(text)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         problem = ", ".join(filter(None, (error.context, error.problem)))
@@ -150,7 +150,7 @@ def _parse_json(text: str) -> Any:
         raise
 
 
-def _parse_yaml(text: str) -> Any:
+def parse_yaml(text: str) -> Any:
     _check_yaml(text)
     return yaml.load(text, _Loader)
 

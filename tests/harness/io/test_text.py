@@ -29,3 +29,13 @@ def test_any_other_can_be_named(encoding):
 def test_a_wrong_encoding_is_refused(encoding, message):
     with pytest.raises(UnicodeError, match=message):
         decode(b"caf\xe9", encoding)
+
+
+@pytest.mark.parametrize(("rows", "every"), [(3, 1), (3000, 7), (20_000, 20_000)])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Łódź", "utf-8"), ("€2.00", "utf-8"), ("€2.00", "cp1252"), ("Köln", "cp1252"), ("Île", "cp1252")],
+)
+def test_one_sign_among_figures_does_not_pass_for_another_script(name, encoding, rows, every):
+    text = "".join(f"2025-01-01,{'North' if (row + 1) % every else name},milk,3\n" for row in range(rows))
+    assert decode(text.encode(encoding)) == text

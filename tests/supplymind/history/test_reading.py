@@ -1,36 +1,19 @@
-import json
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from supplymind import EXAMPLE_ORDERS, Episode, Scenario, ScenarioError, evaluate, load_task
-from supplymind.history import table
-from tests.supplymind.tables import PLAIN_SKU, plain
+from supplymind import Scenario, ScenarioError
+from supplymind.history import delimited, grids
+from tests.supplymind.history.files import CLEAN, HEADER, read
 
-HEADER = "date,warehouse,sku,units,value\n"
-CLEAN = f"""{HEADER}\
-2025-01-30,Köln,rice,1200,2.5
-2025-01-30,Köln,rice,400,4.5
-2025-01-31,north,tea,3,10
-2025-02-02,Köln,rice,400,3
-"""
+pytestmark = pytest.mark.filterwarnings("ignore::supplymind.HistoryWarning")  # as of empty rounds
+
 RECORDED = {
     "Köln": {"rice": {"units": (1600, 0, 0, 400), "values": (3.0, 0, 0, 3.0)}},
     "north": {"tea": {"units": (0, 3, 0, 0), "values": (0, 10.0, 0, 0)}},
 }
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def read(text, encoding="utf-8", **settings):
-    Path("orders.csv").write_bytes(text.encode(encoding))
-    return Scenario.from_history("orders.csv", **settings)
 
 
 def on_days(*dates, **settings):
@@ -63,12 +46,15 @@ SAVED_AS = {
     "a title": "Orders by date, warehouse and more\n\n" + CLEAN,
     "a code fence": f"```csv\n{CLEAN}```\n",
     "a row of units": CLEAN.replace(HEADER, HEADER + "yyyy-mm-dd,-,-,pcs,EUR\n"),
+    "a row of no units": CLEAN.replace(HEADER, HEADER + ",,,-,-\n"),
     "full width": re.sub(r"(?<=\d)[-.]\d|1200", full_width, CLEAN),
     "a sum": CLEAN + "Total,,,2003,\n",
     "two exports": CLEAN.replace("2025-01-31", HEADER + "2025-01-31"),
     "another order": HEADER + "".join(reversed(CLEAN.splitlines(keepends=True)[1:])),
     "more columns": "".join(f"x,{line},\n" for line in CLEAN.splitlines()),
-    "money and thousands": CLEAN.replace("1200", '"1,200"').replace("2.5", "$2.50").replace("4.5", "4.50 €"),
+    "money and thousands": CLEAN.replace("1200", '"1,200"')
+    .replace("2.5", "$2.50")
+    .replace("4.5", "4.50 USD"),
 }
 
 
@@ -95,6 +81,7 @@ def test_so_does_one_in_another_encoding(encoding):
         ("2025-01-31T23:59:59.5+05:30", "2025-02-02T00:00:00Z"),
         ("1/31/2025 11:05 PM", "2/2/2025 12:05 AM"),
         ("45688", "45690.5"),
+        ("2025-W05-5", "2025-W05-7"),
     ],
 )
 def test_dates_in_common_spellings(dates):
@@ -163,7 +150,7 @@ BAD_ROWS = {
     "2025-02-01,a,rice,10²,1": "line 6, column 'units': '10²' is not a number",
     "soon,a,rice,many,1": "line 6, column 'units': 'many' is not a number",
     "2025-02-01,a,rice,1.5,1": "line 6, column 'units': '1.5' is not a whole number",
-    "2025-02-01,a,rice,-1,1": "line 6, column 'units': '-1' is negative. Set history.skip_returns",
+    "2025-02-01,a,rice,-1,1": "line 6, column 'units': '-1' is negative. Set history.net_returns",
     "2025-02-01,a,rice,1,-1": "line 6, column 'value': '-1' is negative",
     "2025-02-01,a,rice,1e9,1": "line 6, column 'units': '1e9' is over the limit",
     "2025-02-01,a,rice,1,1,5": "line 6: 6 cells under 5 headers",
@@ -207,87 +194,10 @@ def test_what_cannot_be_used_is_refused(text, settings, message):
 
 
 def test_too_many_rows_or_bytes_are_refused_before_they_are_read(monkeypatch):
-    monkeypatch.setattr(table, "_collect", None)
+    monkeypatch.setattr(delimited.Delimited, "runs", None)
     with pytest.raises(ScenarioError, match="limit of 5,000,000 rows"):
-        read(HEADER + "x\n" * (table.MOST_ROWS + 100))
+        read(HEADER + "x\n" * (grids.MOST_ROWS + 100))
     with Path("orders.csv").open("wb") as file:
-        file.truncate(table.MOST_BYTES + 1)
+        file.truncate(grids.MOST_BYTES + 1)
     with pytest.raises(ScenarioError, match="limit of 500 MB"):
         Scenario.from_history("orders.csv")
-
-
-STEADY = HEADER + "".join(f"2025-01-0{n},a,rice,300,2\n2025-01-0{n},b,tea,100,14\n" for n in (1, 2, 3))
-
-
-def test_the_scenario_is_sized_from_the_data():
-    """400 units a round, worth 2,000."""
-    scenario = read(STEADY)
-    assert (scenario.rounds, scenario.warehouses["a"].demand) == (3, {"rice": 300, "tea": 0})
-    assert (scenario.drivers.load, [site.drivers for site in scenario.warehouses.values()]) == (60, [8, 3])
-    assert (scenario.transport.transfer_capacity, scenario.transport.handling_cost) == (160, 0.12)
-    assert (scenario.budget.starting, scenario.budget.income) == (80, 50)
-    depot = scenario.depot
-    assert (depot.truck_load, depot.procurement_cap, depot.storage) == (60, 20, 900)
-    assert (scenario.skus["tea"].book_price, scenario.skus["tea"].depot_stock) == (7, 50)
-    assert Episode(scenario).game.world.supply["per_round"][:2].tolist() == [[285, 0], [0, 95]]
-
-
-def test_what_is_given_is_kept_and_sized_for():
-    scenario = read(
-        STEADY, skus={"Tea": {"value": 20}}, drivers={"load": 10}, warehouses={"a": {"supply": {"rice": 7}}}
-    )
-    assert (scenario.skus["Tea"].book_price, scenario.warehouses["a"].drivers) == (10, 45)
-    assert Episode(scenario).game.world.supply["per_round"][0, 0] == 7
-    scenario = read(STEADY, mix={"selfish": 1}, transport={"transfer_capacity": 10})
-    assert (scenario.mix, scenario.coalitions.invitation_load) == ({"selfish": 1}, 2)
-
-
-def test_numpys_numbers_are_sized_for_too():
-    scenario = read(CLEAN, rounds=np.int64(2), skus={"tea": {"value": np.int64(20)}})
-    assert (scenario.demand_rate("Köln", "rice"), scenario.skus["tea"].book_price) == (800, 10)
-
-
-def test_a_warehouse_or_sku_of_a_history_can_be_dropped():
-    for dropping in {"skus": {"tea": None}}, {"warehouses": {"north": None}}:
-        scenario = read(CLEAN, **dropping)
-        assert scenario == read(CLEAN).changed(**dropping)
-        recorded = scenario.model_dump()["recorded_demand"]
-        assert (recorded["Köln"], recorded.get("north", {})) == (RECORDED["Köln"], {})
-
-
-def test_a_file_finds_its_history_beside_it_and_may_extend_a_task():
-    Path("study").mkdir()
-    Path("study/orders.csv").write_text(STEADY.replace("rice", "fresh_milk"))
-    Path("study/mine.json").write_text(json.dumps({"extends": "crisis_coalition", "history": "orders.csv"}))
-    scenario, base = load_task("study/mine.json").scenario, load_task("crisis_coalition").scenario
-    assert (list(scenario.warehouses), list(scenario.skus)) == (["a", "b"], ["fresh_milk", "tea"])
-    assert (scenario.mix, scenario.shocks, scenario.rounds) == (base.mix, base.shocks, 3)
-    assert scenario.skus["fresh_milk"].shelf_life == base.skus["fresh_milk"].shelf_life
-
-
-def test_recorded_demand_is_played_as_it_was_recorded():
-    recorded = {
-        "a": {"rice": {"units": [2, 0, 4, 9], "values": [3, 0, 5, 7]}},
-        "b": {"rice": {"units": [1] * 3}},
-    }
-    scenario = plain(
-        {"a": 5, "b": 1},
-        rice=PLAIN_SKU | {"stockout_penalty": 1, "grace": (0, 1)},
-        rounds=3,
-        orders=None,
-        recorded_demand=recorded,
-    )
-    assert [step.reward for step in Episode(scenario).rollout("noop")] == [2 * 3 + 10, 0, 3 * 5 - 1 - 2]
-    with pytest.raises(ScenarioError, match="only 3 are recorded for rice at b"):
-        scenario.changed(rounds=4)
-
-
-def test_the_example_is_graded_like_any_task_and_its_trace_stands_alone():
-    assert EXAMPLE_ORDERS.read_text().startswith("# Synthetic")
-    scenario = read(EXAMPLE_ORDERS.read_text(), rounds=14)
-    Path("orders.csv").unlink()
-    episode = Episode(scenario, trace=True).play("reactive")
-    assert episode.grade().target_reward > episode.grade().baseline_reward > 0
-    assert episode.trace.task.scenario == scenario
-    [summary] = evaluate("reference", scenario, episodes=1, workers=1).summary.itertuples()
-    assert summary.normalized == pytest.approx(1)

@@ -1,0 +1,198 @@
+"""What was understood of a history, so that a misreading shows at a glance."""
+
+import io
+import json
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.table import Table
+
+from supplymind.harness.core.models import merged
+from supplymind.harness.core.tasks import SCENARIO_SUFFIXES
+from supplymind.harness.display.console import one_line
+from supplymind.harness.errors import ScenarioError, unknown
+from supplymind.harness.io.documents import read_mapping
+from supplymind.history.demand import Reading, read
+from supplymind.history.source import History
+
+WIDTH, SHOWN, LARGEST_ROWS = 110, 8, 5
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+@dataclass(frozen=True, repr=False)
+class HistorySummary:
+    """Print it. In a wide table, each cell of units counts as a row."""
+
+    source: str
+    files: list[str]
+    rows_read: int
+    rows_kept: int
+    left_out: pd.DataFrame  # by reason: `rows`, and where the `first` is
+    columns: dict[str, str]  # how each role was read
+    unused_columns: list[str]
+    round_length: str | None
+    rounds: pd.Series  # units, by the round's beginning or number
+    units: int
+    value: float | None  # of the units whose rows gave one
+    warehouses: pd.DataFrame  # largest first
+    skus: pd.DataFrame
+    largest_rows: pd.DataFrame
+    warnings: list[str]
+
+    def to_json(self) -> str:
+        def plain(part: Any) -> Any:
+            return json.loads(part.to_json(orient="index"))
+
+        return json.dumps(vars(self), default=plain, indent=2)
+
+    def __repr__(self) -> str:
+        console = Console(
+            file=(text := io.StringIO()),
+            width=WIDTH,
+            color_system=None,
+            force_jupyter=False,
+            markup=False,
+            emoji=False,
+            highlight=False,
+        )
+        console.print(
+            one_line(self.source) + f", {len(self.files):,} files or sheets" * (len(self.files) > 1),
+            soft_wrap=True,
+        )
+        facts = Table.grid(padding=(0, 2))
+        for name, fact in self._facts():
+            facts.add_row(name, one_line(fact))
+        console.print(facts)
+        for frame in self.left_out, self.warehouses, self.skus, self.largest_rows:
+            if len(frame):
+                console.print("", _table(frame, len(frame) if frame is self.left_out else SHOWN))
+        lines = [line.rstrip() for line in text.getvalue().splitlines()]
+        for warning in self.warnings:
+            lines += ["", textwrap.fill(one_line(f"warning: {warning}"), WIDTH, subsequent_indent="  ")]
+        return "\n".join(lines)
+
+    def _facts(self) -> list[tuple[str, str]]:
+        rounds, empty = self.rounds, int((self.rounds == 0).sum())
+        columns = "; ".join(f"{role} from {reading}" for role, reading in self.columns.items())
+        length = f" of {self.round_length}" * bool(self.round_length)
+        span = f"{len(rounds):,}{length}, from {rounds.index[0]} to {rounds.index[-1]}"
+        left_out = self.rows_read - self.rows_kept
+        worth = "" if self.value is None else f", worth {self.value:,.2f}"
+        return [
+            (
+                "rows",
+                f"{self.rows_read:,} read, {self.rows_kept:,} kept, {left_out:,} left out",
+            ),
+            ("read", columns),
+            *[("not read", ", ".join(self.unused_columns[:20]))] * bool(self.unused_columns),
+            ("rounds", span + f"; {empty:,} with no order" * bool(empty)),
+            ("units", f"{self.units:,}{worth}; from {rounds.min():,} to {rounds.max():,} a round"),
+            ("over time", _bars(rounds.to_numpy())),
+        ]
+
+
+def summarize_history(orders: Any, **settings: Any) -> HistorySummary:
+    """Of orders and settings as `Scenario.from_history` takes them, or of a scenario file's history."""
+    keywords = [name for name in (*History.model_fields, "rounds") if name != "file"]
+    if wrong := sorted(settings.keys() - keywords):
+        raise ScenarioError(unknown("setting", wrong[0], keywords))
+    history, fields, folder = {"file": orders}, {}, Path()
+    if isinstance(orders, str | Path) and str(orders).lower().endswith(SCENARIO_SUFFIXES):
+        path = Path(orders).expanduser()
+        if "history" not in (fields := read_mapping(path)):
+            raise ScenarioError(f"{path} names no history")
+        history = fields["history"] if isinstance(fields["history"], dict) else {"file": fields["history"]}
+        folder = path.parent
+    history = merged(history, {name: settings.pop(name) for name in History.model_fields if name in settings})
+    return _summary(read(history, merged(fields, settings), folder))
+
+
+def _summary(reading: Reading) -> HistorySummary:
+    orders, demand, ledger = reading.orders, reading.demand, reading.orders.ledger
+    left_out = [
+        (reason, rows, ledger.first_left_out[reason]) for reason, rows in ledger.left_out.most_common()
+    ]
+    has_values, by_round = demand.valued_units.any(), demand.units.sum(axis=(1, 2))
+
+    def totals(names: list[str], axes: tuple[int, int], title: str) -> pd.DataFrame:
+        units = demand.units.sum(axis=axes)
+        frame = pd.DataFrame({"units": units, "share": units / units.sum()}, pd.Index(names, name=title))
+        if has_values:
+            frame["value of a unit"] = pd.Series(
+                demand.worth.sum(axis=axes), names
+            ) / demand.valued_units.sum(axis=axes)
+        return frame.sort_values("units", ascending=False, kind="stable")
+
+    return HistorySummary(
+        source=reading.source,
+        files=[name for name in ledger.files if name],
+        rows_read=ledger.rows,
+        rows_kept=int(orders.kept.sum()),
+        left_out=pd.DataFrame(left_out, columns=["left out", "rows", "first"]).set_index("left out"),
+        columns=ledger.readings,
+        unused_columns=list(ledger.unused),
+        round_length=orders.clock.length or None,
+        rounds=pd.Series(
+            by_round, [orders.clock.name(round) for round in range(len(by_round))], name="units"
+        ),
+        units=int(by_round.sum()),
+        value=float(demand.worth.sum()) if has_values else None,
+        warehouses=totals(demand.warehouses, (0, 2), "warehouse"),
+        skus=totals(demand.skus, (0, 1), "SKU"),
+        largest_rows=_largest_rows(reading),
+        warnings=reading.doubts,
+    )
+
+
+def _largest_rows(reading: Reading) -> pd.DataFrame:
+    orders, table = reading.orders, reading.orders.table
+    rows = pd.Series(orders.net)[orders.kept].nlargest(LARGEST_ROWS).index
+    cells = {
+        role: [table.columns[role].text(row).strip() for row in rows]
+        for role in ("date", "round", "warehouse", "sku")
+        if role in table.columns
+    }
+    places = pd.Index(
+        [table.columns["units"].place(row) if table.wide_role else table.place(row) for row in rows],
+        name="largest rows",
+    )
+    return pd.DataFrame(cells | {"units": orders.net[rows]}, places)
+
+
+def _table(frame: pd.DataFrame, most: int) -> Table:
+    table = Table(frame.index.name, box=None, pad_edge=False)
+    for name in frame:
+        table.add_column(name, justify="right" if frame[name].dtype.kind in "if" else "left")
+    for label, *cells in frame[:most].itertuples():
+        table.add_row(one_line(label), *(_cell(name, cell) for name, cell in zip(frame, cells, strict=True)))
+    if len(frame) > most:
+        rest = frame[most:]
+        table.add_row(
+            f"and {len(rest):,} more", *(_cell(name, rest[name].sum()) for name in ("units", "share"))
+        )
+    return table
+
+
+def _cell(name: str, cell: Any) -> str:
+    if isinstance(cell, str):
+        return one_line(cell.removesuffix("T00:00:00").removesuffix(" 00:00:00"))
+    if name == "share":
+        return f"{cell:.1%}"
+    return (
+        "-"
+        if np.isnan(cell)
+        else f"{cell:,.4f}".rstrip("0").rstrip(".")
+        if cell < 1 or name != "value of a unit"
+        else f"{cell:,.2f}"
+    )
+
+
+def _bars(units: Any, most: int = 80) -> str:
+    """A dot is a stretch with no order."""
+    means = np.array([part.mean() for part in np.array_split(units, min(most, len(units)))])
+    return "".join(_BARS[int(7.999 * mean / means.max())] if mean else "·" for mean in means)
