@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from supplymind.harness.core.policies import array_policy
     from supplymind.harness.core.tasks import load_task, load_tasks
     from supplymind.harness.errors import ActionError, PartnerError, ScenarioError, UsageError
-    from supplymind.harness.evaluation import Results, evaluate
+    from supplymind.harness.evaluation import Results, cross_play, evaluate
     from supplymind.harness.traces.trace import Trace, load_traces
     from supplymind.history import EXAMPLE_ORDERS, HistoryWarning
     from supplymind.history.summary import summarize_history
@@ -43,6 +43,7 @@ __all__ = [
     "WarehouseObservation",
     "analysis",
     "array_policy",
+    "cross_play",
     "env",
     "evaluate",
     "load_task",
@@ -62,7 +63,7 @@ _HOMES = {
     "harness.core.episode": ("Episode",),
     "harness.core.policies": ("array_policy",),
     "harness.errors": ("ActionError", "PartnerError", "ScenarioError", "UsageError"),
-    "harness.evaluation": ("Results", "evaluate"),
+    "harness.evaluation": ("Results", "cross_play", "evaluate"),
     "harness.core.tasks": ("load_task", "load_tasks"),
     "harness.traces.trace": ("Trace", "load_traces"),
     "history": ("EXAMPLE_ORDERS", "HistoryWarning"),

@@ -5,13 +5,18 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
+from pydantic_core import to_json
+
 from supplymind.harness.core import pools
 from supplymind.harness.core.episode import episode_of_case
-from supplymind.harness.core.models import parse_action
-from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy
+from supplymind.harness.core.lineups import LineUp, Partners
+from supplymind.harness.core.models import Action
+from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label
 from supplymind.harness.core.statistics import Estimate
 from supplymind.harness.core.tasks import Task, TaskLike, load_tasks
-from supplymind.harness.errors import FatalPolicyError, UsageError, check_count
+from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError, check_count
+from supplymind.harness.evaluation.casts import Cast
+from supplymind.harness.evaluation.jobs import Watched
 from supplymind.harness.evaluation.players import Player
 from supplymind.harness.evaluation.runner import MOST_EPISODES, EvaluationWarning, evaluate
 from supplymind.harness.workers import Processes
@@ -27,28 +32,31 @@ def check_policy(
     pool: str = "eval",
     seed: int = 0,
     deterministic: bool = True,
+    partners: Partners | None = None,
+    seat: str | None = None,
 ) -> None:
     """Asserts that the policy never raises, and that all its actions are well-formed and legal.
 
     If `deterministic`, it must also act alike when a case is played again, here and in a fresh process.
+    It plays `seat` among the `partners`, as in an `Episode`.
     """
     __tracebackhide__ = True
     first = pools.check_seed(seed)
     seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
     for loaded in load_tasks(task):
-        _check_on(loaded, policy, seeds, pool, deterministic)
+        _check_on(Cast.of(loaded, None, partners, seat), policy, seeds, pool, deterministic)
 
 
-def _check_on(loaded: Task, policy: PolicyLike, seeds: range, pool: str, deterministic: bool) -> None:
+def _check_on(cast: Cast, policy: PolicyLike, seeds: range, pool: str, deterministic: bool) -> None:
     __tracebackhide__ = True
-    label = policy_label(policy)
+    loaded, label = cast.task, policy_label(policy)
     cases = {each: loaded.case(each, pool) for each in seeds}
-    player = Player.of(label, policy, loaded.environment)
+    player = cast.player(label, policy)
     found = find_policy(policy, loaded.environment)
     with Processes(1) as elsewhere:
         for each, case in cases.items():
             place = f"{loaded.name}, seed {each} of the {pool} pool"
-            actions_of = partial(_legal_actions, loaded, case, each, f"{label} on {place}")
+            actions_of = partial(_legal_actions, loaded, cast.lineup, case, each, f"{label} on {place}")
             actions = actions_of(found)
             if not deterministic:
                 continue
@@ -75,7 +83,8 @@ def assert_beats(
     """Asserts that the whole 95% interval of the policy's paired lead in `normalized` is above `margin`.
 
     On a suite, that is its lead over all the tasks together.
-    A failed episode of either policy fails the assertion. `options` go to `evaluate`. Returns the lead.
+    A failed episode of either policy fails the assertion. `options`, such as `partners` and `seat`, go to
+    `evaluate`. Returns the lead.
     """
     __tracebackhide__ = True
     if check_count("episodes", episodes, MOST_EPISODES) < 2:
@@ -97,25 +106,33 @@ def assert_beats(
     return lead
 
 
-def _legal_actions(task: Task, case: pools.Case, seed: int, subject: str, policy: Any) -> list[str]:
-    episode = episode_of_case(task, case, seed)
+def _legal_actions(
+    task: Task, lineup: LineUp, case: pools.Case, seed: int, subject: str, policy: Any
+) -> list[str]:
+    driver = episode_of_case(task, case, seed, lineup=lineup).driver
     actions = []
-    act = None
-    while not episode.done:
-        where = f"{subject}, round {episode.steps}"
+    player = None
+    while not driver.game.done:
+        where = f"{subject}, round {getattr(driver.game, 'round', driver.steps)}"
         try:
-            act = act or start_policy(policy, episode.game)
-            action = parse_action(task.environment.action_model, act(episode.observation))
-        except FatalPolicyError:
+            player = player or Watched(driver.start(policy), driver)
+            driver.step_by(player)
+        except (FatalPolicyError, PartnerError):
             raise
         except Exception as error:
             raise AssertionError(f"{where}: {type(error).__name__}: {error}") from error
-        actions.append(action.model_dump_json(exclude_defaults=True))
-        episode.step(action)
-        if episode.game.metrics()["illegal_entries"]:
-            story = "\n".join(episode.game.narrate())
+        actions.append(_as_text(player.last_action))
+        # Another seat's faults are all malformed actions, and the illegal entries are the orchestrator's.
+        if lineup.in_main_seat and driver.game.metrics()["illegal_entries"]:
+            story = "\n".join(driver.game.narrate())
             raise AssertionError(f"{where}: the action has an illegal entry: {actions[-1]}\n{story}")
     return actions
+
+
+def _as_text(action: Any) -> str:
+    if isinstance(action, Action):
+        return action.model_dump_json(exclude_defaults=True)
+    return to_json(action, fallback=lambda numbers: numbers.tolist()).decode()
 
 
 def _of_fresh_copy(actions_of: Any, player: Player) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from supplymind.harness.commands.options import PartnerOption, SeatOption, partners_from
 from supplymind.harness.commands.run import POLICY_HELP
 from supplymind.harness.core.grading import ROUNDING
 from supplymind.harness.core.policies import marked
@@ -18,6 +19,8 @@ INTERRUPTED = 130
 def evaluate(
     tasks: Annotated[list[str], typer.Argument(help="Tasks, suites or scenario files.")],
     policy: Annotated[list[str], typer.Option(help=f"{POLICY_HELP} Repeat it to compare with the first.")],
+    partner: PartnerOption = None,
+    seat: SeatOption = None,
     episodes: Annotated[int, typer.Option(help="For each policy and task.")] = 100,
     pool: Annotated[str, typer.Option(help="train, eval or test.")] = "test",
     seed: Annotated[int, typer.Option(help="The first episode's seed.")] = 0,
@@ -63,6 +66,8 @@ def evaluate(
                 retry_failed=retry_failed,
                 trace=trace,
                 timeout=timeout,
+                partners=partners_from(partner),
+                seat=seat,
             )
     except KeyboardInterrupt:
         advice = "Run the same command to go on." if out else "With --out DIR, a run can go on later."

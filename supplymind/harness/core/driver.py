@@ -203,6 +203,11 @@ class Driver:
             played = True
         return played
 
+    def usage_of_all(self) -> dict[str, float]:
+        """The graded seat's counts, and each partner's as SEAT/NAME."""
+        seats = self.partners.items()
+        return self.usage | {f"{seat}/{name}": n for seat, each in seats for name, n in each.usage.items()}
+
     def shown_to(self, player: Seated, seat: str) -> Any:
         if player.takes_arrays:
             return self._arrays_of(seat).observe()

@@ -20,6 +20,7 @@ from supplymind.harness.core.policies import (
     is_class,
     policy_label,
     script,
+    short_label,
     unwrapped,
 )
 from supplymind.harness.core.snapshots import freeze
@@ -95,6 +96,12 @@ class LineUp:
         if self.seating:
             check_role(policy, self.seat, self.seating, environment)
         return find_policy(policy, environment)
+
+
+def in_words(labels: Mapping[str, str]) -> str:
+    """From labels by seat, as in "liar as a, b; adaptive as c"."""
+    seats = {label: [seat for seat in labels if labels[seat] == label] for label in labels.values()}
+    return "; ".join(f"{short_label(label, seats)} as {', '.join(seats[label])}" for label in seats)
 
 
 def seat_in(task: Task, seat: str | None, partners: Partners | None = None) -> tuple[Seating | None, str]:

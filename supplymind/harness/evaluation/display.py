@@ -6,11 +6,16 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from supplymind.harness.core.policies import marked, short_label
+from supplymind.harness.core.policies import BASELINE, marked, short_label
 from supplymind.harness.display.console import one_line
-from supplymind.harness.evaluation.rows import Summary
+from supplymind.harness.evaluation.rows import Ground, Summary
 
 Table = list[list[str]]  # the first row is the header, and the first column names the rows
+
+
+CROSS_NOTE = (
+    "Normalized results with 95% intervals. In each column, 0 is the default player among those partners."
+)
 
 
 class Section(NamedTuple):
@@ -25,15 +30,20 @@ def section(summaries: list[Summary], source: str, is_puzzle: bool, suite: list[
     first = summaries[0]
     labels = [summary.policy for summary in summaries]
     names = [marked(short_label(summary.policy, labels), summary.privileged) for summary in summaries]
-    usage = list(dict.fromkeys(name for summary in summaries for name in summary.usage))
+    counted = list(dict.fromkeys(name for summary in summaries for name in summary.usage))
+    partners_counts = [name for name in counted if first.partners and "/" in name]
+    usage = [name for name in counted if name not in partners_counts]
     any_failed = any(summary.failed for summary in summaries)
 
     header = ["policy", "reward", "normalized", "95% interval", "IQM", "worst 10%", "score"]
+    header += ["effect on welfare", "95% interval"] * bool(first.seat)
     grades = [header + ["failed"] * any_failed + usage + ["worst task"] * bool(suite)]
     differences = [[f"minus {names[0]}", "normalized", "95% interval"]]
     for name, each in zip(names, summaries, strict=True):
         figures = [_fixed(each.reward, 2), _fixed(each.normalized), _interval(each.normalized_ci)]
         figures += [_fixed(each.interquartile_mean), _fixed(each.worst_tenth), _fixed(each.score, 4)]
+        if each.welfare_effect is not None and each.welfare_effect_ci:
+            figures += [_fixed(each.welfare_effect), _interval(each.welfare_effect_ci)]
         figures += [str(each.failed)] * any_failed + [_figure(each.usage.get(kind)) for kind in usage]
         grades.append([name, *figures, *[str(each.worst_task)] * bool(suite)])
         if each.versus is not None:
@@ -41,8 +51,12 @@ def section(summaries: list[Summary], source: str, is_puzzle: bool, suite: list[
     metrics = [["mean per episode", *names]]
     for metric in dict.fromkeys(name for summary in summaries for name in summary.metrics):
         metrics.append([metric, *(_figure(summary.metrics.get(metric)) for summary in summaries)])
+    metrics += [[name, *(_figure(each.usage.get(name)) for each in summaries)] for name in partners_counts]
 
     notes = []
+    if first.partners:
+        default = f"the script of {first.seat}" if first.seat else BASELINE
+        notes.append(f"Partners: {first.partners}. Here 0 is {default} among the same partners.")
     if usage:
         notes.append("The figures after the score are the policy's own, as means per episode.")
     if any_failed:
@@ -53,20 +67,41 @@ def section(summaries: list[Summary], source: str, is_puzzle: bool, suite: list[
         notes.append("This task has one case, so intervals show only how much a policy's own play varies.")
     elif first.cases < first.episodes:
         notes.append(f"The bank has only {first.cases} cases. Repeats are averaged, and count as one case.")
-    title = f"{first.task}: {first.episodes} episode{'s' * (first.episodes != 1)} from {source}"
+    place = f"{Ground(first.task, first.lineup)}" + f", as {first.seat}" * bool(first.seat)
+    title = f"{place}: {first.episodes} episode{'s' * (first.episodes != 1)} from {source}"
     return Section(title, grades, differences, metrics, notes)
 
 
-def as_text(sections: list[Section], notice: str) -> str:
-    blocks = [[notice] * bool(notice)]
+def cross_table(summaries: list[Summary]) -> Table:
+    """A row for each policy and a column for each line-up."""
+    cells = {
+        (each.policy, each.lineup): f"{_fixed(each.normalized)} {_interval(each.normalized_ci)}"
+        for each in summaries
+    }
+    privileged = {each.policy: each.privileged for each in summaries}
+    lineups = list(dict.fromkeys(str(each.lineup) for each in summaries))
+    return [[summaries[0].task, *lineups]] + [
+        [
+            marked(short_label(name, privileged), privileged[name]),
+            *(cells.get((name, each), "-") for each in lineups),
+        ]
+        for name in privileged
+    ]
+
+
+def as_text(sections: list[Section], notice: str, cross_tables: list[Table]) -> str:
+    """Cross-play is shown by its tables alone; the rest is in the summary."""
+    blocks = [[notice] * bool(notice), *map(_aligned, cross_tables), [CROSS_NOTE] * bool(cross_tables)]
+    sections = [] if cross_tables else sections
     for title, grades, differences, metrics, notes in sections:
         blocks += [[one_line(title)], _aligned(grades), notes, _aligned(differences), _aligned(metrics)]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def as_html(sections: list[Section], failures: str, notice: str) -> str:
+def as_html(sections: list[Section], failures: str, notice: str, cross_tables: list[Table]) -> str:
     parts = [f"<p><b>{escape(notice)}</b></p>"] * bool(notice)
-    for title, grades, differences, metrics, notes in sections:
+    parts += [*map(_html_table, cross_tables), *[f"<p><small>{CROSS_NOTE}</small></p>"] * bool(cross_tables)]
+    for title, grades, differences, metrics, notes in [] if cross_tables else sections:
         parts += [f"<p><b>{escape(title)}</b></p>", _html_table(grades)]
         parts += [f"<p><small>{escape(note)}</small></p>" for note in notes]
         parts += [

@@ -6,7 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,20 +15,22 @@ import cloudpickle
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from supplymind.harness.core.driver import Seated
+from supplymind.harness.core.driver import Driver, Seated
 from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.grading import Anchors
+from supplymind.harness.core.lineups import LineUp
 from supplymind.harness.core.models import Scenario, parse_action
+from supplymind.harness.core.policies import SCRIPT
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.rng import mix
 from supplymind.harness.core.tasks import Task
-from supplymind.harness.errors import FatalPolicyError, UsageError
+from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError
 from supplymind.harness.evaluation.players import Player
 
 LONGEST_TRACEBACK = 20_000
 IDLE = "noop"
 
-JobKey = tuple[str, str, int]  # task, policy, public seed
+JobKey = tuple[str, str, int]  # task (with its line-up, in cross-play), policy, public seed
 
 _warm: set[tuple[str, str]] = set()
 
@@ -45,6 +47,16 @@ class Job:
     pool: str = "none"
     anchors: Anchors | None = None
     timeout: float | None = None  # seconds
+    lineup: LineUp | None = field(default=None, repr=False)
+
+    def episode(self, trace: Path | bool = False) -> Episode:
+        case = Case(self.case_seed, self.anchors)
+        return episode_of_case(Task(self.scenario), case, self.seed, self.pool, trace, self.lineup)
+
+    @property
+    def idle(self) -> str:
+        """The policy that does nothing of its own in the graded seat."""
+        return IDLE if self.lineup is None or self.lineup.in_main_seat else SCRIPT
 
     @property
     def key(self) -> JobKey:
@@ -62,6 +74,8 @@ class Outcome(BaseModel):
     metrics: dict[str, float] = {}
     usage: dict[str, float] = {}
     error: str | None = None
+    failed_seat: str | None = None  # if the error is a partner's
+    welfare: float | None = None  # if that is not the result
     trace: str | None = Field(None, exclude=True)
 
 
@@ -76,53 +90,51 @@ def play(job: Job, note: Callable[[str], object], stop: threading.Event | None =
         message = f"cannot load {job.player.label} in a worker: {type(error).__name__}: {error}"
         raise FatalPolicyError(message) from None
     outcome = Outcome()
-    # Threads share the global generators, so seeding them there would achieve nothing.
-    with nullcontext() if job.player.concurrent else _seeded_globals(job.seed):
+    with _seeded(job):
         try:
             _play(job, policy, outcome, note, stop)
         except FatalPolicyError:
             raise
         except (Exception, SystemExit) as error:
             outcome.result, outcome.error = None, _shortened(_traceback_of(error))
+            outcome.failed_seat = error.seat if isinstance(error, PartnerError) else None
     return outcome
 
 
 def _play(
     job: Job, policy: Any, outcome: Outcome, note: Callable[[str], object], stop: threading.Event | None
 ) -> None:
-    episode = episode_of_case(
-        Task(job.scenario), Case(job.case_seed, job.anchors), job.seed, job.pool, job.trace
-    )
+    episode = job.episode(job.trace)
     try:
         started = episode.driver.start(policy, job.player.label)
     except UsageError as error:
         raise FatalPolicyError(str(error)) from None
-    player = _Watched(started, episode)
+    player = Watched(started, episode.driver)
     try:
         while not episode.done:
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
             episode.driver.step_by(player)
-            note(player.last_action)
+            note(cloudpickle.dumps(player.last_action).hex())
     finally:
-        outcome.steps, outcome.usage = episode.steps, _figures(episode.usage)
+        outcome.steps, outcome.usage = episode.steps, _figures(episode.driver.usage_of_all())
         if job.trace is True and episode.driver.recorder:
             outcome.trace = episode.driver.recorder.text
     _take_figures(episode, outcome)
 
 
-class _Watched(Seated):
-    """Keeps its last action, as one line of text."""
+class Watched(Seated):
+    """Keeps its last action."""
 
-    def __init__(self, started: Seated, episode: Episode) -> None:
+    def __init__(self, started: Seated, driver: Driver) -> None:
         super().__init__(started.label, started.act, started.usage)
-        self._model = episode.task.environment.action_model if episode.driver.lineup.in_main_seat else None
+        self._model = driver.task.environment.action_model if driver.lineup.in_main_seat else None
 
     def decide(self, observation: Any) -> Any:
         action = super().decide(observation)
         if self._model and not (self.takes_arrays and isinstance(action, np.ndarray)):
             action = parse_action(self._model, action)
-        self.last_action = cloudpickle.dumps(action).hex()
+        self.last_action = action
         return action
 
 
@@ -140,11 +152,11 @@ def priced(job: Job, failure: Outcome, actions: Sequence[str]) -> Outcome:
     """
     endings = []
     for opening in [[], actions] if actions else [[]]:
-        with suppress(Exception):  # the environment itself may be what failed
-            episode = episode_of_case(Task(job.scenario), Case(job.case_seed), job.seed)
+        with suppress(Exception), _seeded(job):  # the game or a partner may be what failed
+            episode = job.episode()
             for action in opening:
                 _play_again(episode, action)
-            _take_figures(episode.play(IDLE), ending := failure.model_copy())
+            _take_figures(episode.play(job.idle), ending := failure.model_copy())
             endings.append(ending)
     return min(endings, key=lambda ending: ending.result or 0.0, default=failure)
 
@@ -162,7 +174,7 @@ def _take_figures(episode: Episode, outcome: Outcome) -> None:
     if not math.isfinite(episode.result):
         raise ValueError(f"the episode's result is {episode.result}")
     own_score = episode.game.own_score()
-    outcome.metrics = _figures(episode.game.metrics())
+    outcome.metrics, outcome.welfare = _figures(episode.game.metrics()), episode.driver.standing().welfare
     outcome.result, outcome.own_score = float(episode.result), None if own_score is None else float(own_score)
 
 
@@ -172,6 +184,8 @@ def _figures(figures: Mapping[str, float]) -> dict[str, float]:
 
 def _traceback_of(error: BaseException) -> str:
     """From the first frame outside the harness, which is where the reader's own code starts."""
+    if isinstance(error, PartnerError) and error.__cause__:
+        return f"{_traceback_of(error.__cause__)}PartnerError: {error}\n"
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("supplymind.harness."):
         frames = frames.tb_next
@@ -182,6 +196,11 @@ def _shortened(text: str) -> str:
     half = LONGEST_TRACEBACK // 2
     text = text if len(text) <= LONGEST_TRACEBACK else f"{text[:half]} [...] {text[-half:]}"
     return text.encode(errors="backslashreplace").decode()
+
+
+def _seeded(job: Job) -> AbstractContextManager[None]:
+    """Threads share the global generators, so seeding them there would achieve nothing."""
+    return nullcontext() if job.player.concurrent else _seeded_globals(job.seed)
 
 
 @contextmanager

@@ -10,14 +10,17 @@ from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task, Tasks, as_list, load_tasks, suite
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.evaluation.banks import is_fixed_puzzle
+from supplymind.harness.evaluation.casts import Cast
 from supplymind.harness.evaluation.fingerprint import fingerprint
 from supplymind.harness.evaluation.jobs import Job
 from supplymind.harness.evaluation.players import Player, policy_fingerprint
+from supplymind.harness.evaluation.rows import Ground
 from supplymind.harness.evaluation.sheet import Sheet
 
 Policies = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 
 ANCHOR_PREFIX = "anchor:"  # marks the episodes that are played only to grade the others
+DEFAULT = ANCHOR_PREFIX + "default"
 
 
 def label_policies(policies: Policies) -> dict[str, PolicyLike]:
@@ -64,43 +67,61 @@ def _numbered(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class TaskPlan:
+    """The episodes of one task among one line-up."""
+
     label: str
-    task: Task
+    cast: Cast
     policies: dict[str, PolicyLike]
     players: list[Player]
     anchor_players: list[Player]
+    default_player: Player | None  # needed only among partners
     cases: dict[int, Case]  # by public seed
     first_seeds: dict[int, int]  # from a case's seed to the first public seed that leads to it
 
     @classmethod
     def of(
-        cls, label: str, task: Task, policies: dict[str, PolicyLike], seeds: range, pool: str, key: str | None
+        cls, label: str, cast: Cast, policies: dict[str, PolicyLike], seeds: range, pool: str, key: str | None
     ) -> "TaskPlan":
-        players = [Player.of(name, policy, task.environment) for name, policy in policies.items()]
-        # If the baseline or the reference is being evaluated, its episodes serve as the anchors too.
+        task, lineup = cast.task, cast.lineup
+        players = [cast.player(name, policy) for name, policy in policies.items()]
+        # If an anchor or the default player is being evaluated, its episodes serve as that too.
         named = {
             name: player
             for name, player in zip(policies.values(), players, strict=True)
             if isinstance(name, str)
         }
+        plain = {} if lineup.partners or cast.name else named
         anchor_players = [
-            named.get(name) or Player.of(ANCHOR_PREFIX + name, name, task.environment)
+            plain.get(name) or Player.of(ANCHOR_PREFIX + name, name, task.environment)
             for name in (BASELINE, REFERENCE)
         ]
+        default = None
+        if lineup.partners:
+            default = named.get(lineup.default_player) or cast.player(DEFAULT, lineup.default_player)
         fixed = is_fixed_puzzle(task)
         cases = {seed: task.case(seeds[0] if fixed else seed, pool, key) for seed in seeds}
         task.check_gradable(cases[seeds[0]])
         first_seeds = {case.seed: seed for seed, case in reversed(cases.items())}
-        return cls(label, task, policies, players, anchor_players, cases, first_seeds)
+        return cls(label, cast, policies, players, anchor_players, default, cases, first_seeds)
+
+    @property
+    def task(self) -> Task:
+        return self.cast.task
+
+    @property
+    def ground(self) -> Ground:
+        return Ground(self.label, self.cast.name)
 
     def jobs(self, timeout: float | None) -> Iterator[Job]:
         """The anchors are never timed, as no episode can be graded without them."""
+        scenario, lineup = self.task.scenario, self.cast.lineup if self.default_player else None
         for seed, case in self.cases.items():
-            needs_anchors = case.anchors is None and self.first_seeds[case.seed] == seed
-            players = {player.label: player for player in self.players + self.anchor_players * needs_anchors}
-            for player in players.values():
+            is_first = self.first_seeds[case.seed] == seed
+            for player in [*self.players, *filter(None, [is_first and self.default_player])]:
                 limit = None if player in self.anchor_players else timeout
-                yield Job(self.label, player, seed, self.task.scenario, case.seed, timeout=limit)
+                yield Job(str(self.ground), player, seed, scenario, case.seed, timeout=limit, lineup=lineup)
+            if is_first and case.anchors is None:
+                yield from (Job(self.label, each, seed, scenario, case.seed) for each in self.anchor_players)
 
     def settings(self) -> dict[str, str]:
         """What must be as it was for a stored run to go on."""
@@ -108,12 +129,14 @@ class TaskPlan:
         return {
             f"scenario {self.label}": self.task.scenario.fingerprint(),
             f"bank of {self.label}": fingerprint(self.task.bank and self.task.bank.model_dump_json()),
+            **{f"{name} on {self.ground}": value for name, value in self.cast.settings().items()},
         } | {
             f"policy {label} on {environment.name}": policy_fingerprint(policy, environment)
             for label, policy in self.policies.items()
         }
 
     def sheet(self, suites: Mapping[str, list[str]]) -> Sheet:
+        lineup = self.cast.lineup
         return Sheet(
             task=self.label,
             is_puzzle=is_fixed_puzzle(self.task),
@@ -121,4 +144,8 @@ class TaskPlan:
             privileged={player.label: player.privileged for player in self.players},
             anchor_policies=(self.anchor_players[0].label, self.anchor_players[1].label),
             cases={seed: (self.first_seeds[case.seed], case.anchors) for seed, case in self.cases.items()},
+            lineup=self.cast.name,
+            seat=None if lineup.in_main_seat else lineup.seat,
+            partners=lineup.labels,
+            default_policy=self.default_player.label if self.default_player else None,
         )

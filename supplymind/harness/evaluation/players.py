@@ -2,7 +2,7 @@
 
 import copy
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from supplymind.harness.core.policies import (
     is_class,
     is_privileged,
     is_saved_policy,
+    policy_label,
     waits_on_network,
 )
 from supplymind.harness.core.snapshots import freeze, policy_file
@@ -31,17 +32,36 @@ class Player:
     obstacle: str | None = None  # why it cannot be copied, which keeps it in this process
 
     @classmethod
-    def of(cls, label: str, policy: PolicyLike, environment: Environment) -> Self:
+    def of(cls, label: str, policy: PolicyLike, environment: Environment, threaded: bool = False) -> Self:
+        """`threaded` says that it plays in threads for a partner's sake."""
         found = find_policy(policy, environment)
         player = cls(label, lambda: found, is_privileged(found), waits_on_network(found))
         try:
             # A saved policy is read once and goes along, since a training run may replace its file.
-            fresh = _recipe(found if is_saved_policy(policy) else policy, environment, player.concurrent)
+            source = found if is_saved_policy(policy) else policy
+            if threaded and not player.concurrent:  # resetting its file would disturb the other threads
+                source = found
+            fresh = _recipe(source, environment, player.concurrent)
             fresh()
         except Exception as error:
             obstacle = f"{type(error).__name__}: {error}"
             return replace(player, concurrent=player.concurrent and is_class(found), obstacle=obstacle)
         return replace(player, fresh=fresh)
+
+    @classmethod
+    def as_partner(cls, policy: PolicyLike, environment: Environment) -> Self:
+        """A file may sit in several seats at once, so each gets a copy of its variables."""
+        label = policy_label(policy)
+        player = cls.of(label, policy, environment, threaded=True)
+        return cls.of(label, policy, environment) if player.obstacle else player
+
+    def among(self, partners: Collection[Self]) -> Self:
+        """An episode goes only where all its players can, and waits on a network if any of them does."""
+        everyone = [self, *partners]
+        stuck = [each for each in partners if each.obstacle]
+        obstacle = self.obstacle or next((f"its partner {p.label}: {p.obstacle}" for p in stuck), None)
+        can_share = all(each.concurrent or not each.obstacle for each in everyone)
+        return replace(self, obstacle=obstacle, concurrent=can_share and any(p.concurrent for p in everyone))
 
 
 def policy_fingerprint(policy: PolicyLike, environment: Environment) -> str:

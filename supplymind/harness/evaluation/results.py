@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,12 +21,13 @@ from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import UsageError, check_format_version, unknown
 from supplymind.harness.evaluation import display, format_1, store
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
-from supplymind.harness.evaluation.rows import EvaluationWarning, Row, Summary
+from supplymind.harness.evaluation.rows import OF_LINEUPS, EvaluationWarning, Ground, Row, Summary
 from supplymind.harness.evaluation.sheet import Sheet
 from supplymind.harness.evaluation.store import RESULTS
 from supplymind.harness.io.atomic import replace_file
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from pandas import DataFrame
 
 FORMAT = 2
@@ -48,12 +49,13 @@ class Results:
     ) -> None:
         self._rows, self._pool, self._keyed, self._puzzles = rows, pool, keyed, puzzles
         self._suites, self._missing = dict(suites or {}), missing
-        self._groups: dict[str, dict[str, list[Row]]] = {}
+        self._groups: dict[Ground, dict[str, list[Row]]] = {}
         for row in rows:
-            self._groups.setdefault(row.task, {}).setdefault(row.policy, []).append(row)
-        for suite, tasks in self._suites.items():
-            if all(task in self._groups for task in tasks) and (together := self._across(suite, tasks)):
-                self._groups[suite] = together
+            self._groups.setdefault(row.ground, {}).setdefault(row.policy, []).append(row)
+        self._lineups = list(dict.fromkeys(row.lineup for row in rows))
+        for suite, lineup in product(self._suites, self._lineups):
+            if together := self._across(Ground(suite, lineup)):
+                self._groups[Ground(suite, lineup)] = together
 
     @classmethod
     def _of(
@@ -61,7 +63,9 @@ class Results:
     ) -> "Results":
         rows = [row for sheet in sheets for row in sheet.rows(outcomes)]
         names = dict.fromkeys(name for sheet in sheets for name in sheet.suites)
-        suites = {name: [sheet.task for sheet in sheets if name in sheet.suites] for name in names}
+        suites = {
+            name: list(dict.fromkeys(each.task for each in sheets if name in each.suites)) for name in names
+        }
         planned = sum(len(sheet.privileged) * len(sheet.cases) for sheet in sheets)
         puzzles = [sheet.task for sheet in sheets if sheet.is_puzzle]
         return cls(rows, pool, keyed, puzzles, suites, planned - len(rows))
@@ -82,7 +86,7 @@ class Results:
 
     @cached_property
     def summary(self) -> "DataFrame":
-        """A row per task and policy, and then per suite and policy."""
+        """A row per task and policy, and then per suite and policy. In cross-play, per line-up too."""
         return _frame(_flat(summary) for summary in self._summaries)
 
     @cached_property
@@ -90,35 +94,63 @@ class Results:
         """The paired difference in `normalized` for every two policies on every task."""
         records = (
             (
-                task,
+                ground.task,
                 later,
                 groups[later][0].privileged,
                 earlier,
                 groups[earlier][0].privileged,
-                *self.compare(later, earlier, task=task),
+                *self.compare(later, earlier, task=ground.task, lineup=ground.lineup),
+                ground.lineup,
             )
-            for task, groups in self._groups.items()
+            for ground, groups in self._groups.items()
             for earlier, later in combinations(groups, 2)
         )
-        return _frame(
-            records, ["task", "policy", "privileged", "versus", "versus_privileged", *Estimate._fields]
-        )
+        columns = ["task", "policy", "privileged", "versus", "versus_privileged", *Estimate._fields]
+        return _frame(records, [*columns, "lineup"])[columns + ["lineup"] * any(self._lineups)]
 
     @cached_property
     def _summaries(self) -> list[Summary]:
         """`summary` without pandas."""
-        return [self._summarize(task, policy) for task, groups in self._groups.items() for policy in groups]
+        return [self._summarize(ground, name) for ground, groups in self._groups.items() for name in groups]
 
-    def compare(self, policy: str, versus: str, *, task: str | None = None) -> Estimate:
-        """The lead in `normalized` on the same cases, with a 95% interval. `task` may be a suite."""
-        parts = {name for tasks in self._suites.values() for name in tasks}
-        wholes = [name for name in self._groups if name not in parts]
+    def matrix(self, task: str | None = None, figure: str = "normalized") -> "DataFrame":
+        """Of cross-play: a column of `summary`, with a row for each policy and a column for each line-up."""
+        if not any(self._lineups):
+            raise UsageError("only the results of cross_play have line-ups to tabulate")
+        if figure not in self.summary:
+            raise UsageError(unknown("figure", figure, self.summary))
+        rows = self.summary[self.summary["task"] == self._task_meant(task)]
+        table = rows.pivot(index="policy", columns="lineup", values=figure)
+        return table.loc[rows["policy"].unique(), rows["lineup"].unique()]
+
+    def heatmap(self, task: str | None = None, figure: str = "normalized", ax: Any = None) -> "Axes":
+        """`matrix` as a picture, with each cell's interval where it has one."""
+        from supplymind.harness.evaluation.heatmap import draw
+
+        means, task = self.matrix(task, figure), self._task_meant(task)
+        intervals = self.matrix(task, f"{figure}_ci") if f"{figure}_ci" in self.summary else None
+        privileged = {row.policy for row in self._rows if row.privileged}
+        return draw(means, intervals, privileged, f"{figure} on {task}", ax)
+
+    def _task_meant(self, task: str | None) -> str:
+        tasks = dict.fromkeys(ground.task for ground in self._groups)
+        wholes = [name for name in tasks if not any(name in parts for parts in self._suites.values())]
         if task is None and len(wholes) != 1:
-            raise UsageError(f"name the task too, one of: {', '.join(self._groups)}")
-        task = wholes[0] if task is None else task
-        if task not in self._groups:
-            raise UsageError(unknown("task", task, self._groups))
-        groups = self._groups[task]
+            raise UsageError(f"name the task too, one of: {', '.join(tasks)}")
+        if task is not None and task not in tasks:
+            raise UsageError(unknown("task", task, tasks))
+        return wholes[0] if task is None else task
+
+    def compare(
+        self, policy: str, versus: str, *, task: str | None = None, lineup: str | None = None
+    ) -> Estimate:
+        """The lead in `normalized` on the same cases, with a 95% interval. `task` may be a suite."""
+        if lineup is None and len(self._lineups) > 1:
+            raise UsageError(f"name the lineup too, one of: {', '.join(map(str, self._lineups))}")
+        ground = Ground(self._task_meant(task), lineup or self._lineups[0])
+        if ground not in self._groups:
+            raise UsageError(unknown("line-up", lineup, filter(None, self._lineups)))
+        groups = self._groups[ground]
         for label in (policy, versus):
             if label not in groups:
                 raise UsageError(unknown("policy", label, groups))
@@ -132,12 +164,13 @@ class Results:
     def describe_failures(self) -> str:
         """How many episodes failed, with each policy's first traceback."""
         reports = []
-        for task, groups in self._groups.items():
+        for ground, groups in self._groups.items():
             for policy, rows in groups.items():
-                if task not in self._suites and (failed := [row for row in rows if row.error]):
-                    name = marked(policy, failed[0].privileged)
+                if ground.task not in self._suites and (failed := [row for row in rows if row.error]):
+                    seats = {row.failed_seat for row in failed}
+                    name = _whose_failure(marked(policy, failed[0].privileged), seats)
                     reports.append(
-                        f"{name} failed {len(failed)} of {len(rows)} episodes of {task}, "
+                        f"{name} failed {len(failed)} of {len(rows)} episodes of {ground}, "
                         f"first at seed {failed[0].seed}:"
                     )
                     reports += [f"  {line}" for line in str(failed[0].error).splitlines()]
@@ -162,7 +195,7 @@ class Results:
         stored: dict[str, Any] = {"format": "supplymind results", "format_version": FORMAT}
         stored |= {"pool": self._pool, "keyed": self._keyed, "puzzles": list(self._puzzles)}
         stored |= {"suites": self._suites, "missing": self._missing}
-        stored["episodes"] = [_json_ready(row._asdict()) for row in self._rows]
+        stored["episodes"] = [_json_ready(_fields(row)) for row in self._rows]
         replace_file(Path(path).expanduser(), json.dumps(stored) + "\n")
 
     @classmethod
@@ -214,21 +247,27 @@ class Results:
         )
 
     def __repr__(self) -> str:
-        return display.as_text(self._sections(), self._notice())
+        return display.as_text(self._sections(), self._notice(), self._cross_tables())
 
     def _repr_html_(self) -> str:
-        return display.as_html(self._sections(), self.describe_failures(), self._notice())
+        return display.as_html(
+            self._sections(), self.describe_failures(), self._notice(), self._cross_tables()
+        )
+
+    def _cross_tables(self) -> list[display.Table]:
+        tasks = dict.fromkeys(ground.task for ground in self._groups if ground.lineup)
+        return [display.cross_table([each for each in self._summaries if each.task == t]) for t in tasks]
 
     def _sections(self) -> list[display.Section]:
         source = f"the {self._pool} pool" + " under a host's key" * self._keyed
         return [
             display.section(
-                [summary for summary in self._summaries if summary.task == task],
+                [summary for summary in self._summaries if (summary.task, summary.lineup) == ground],
                 source,
-                task in self._puzzles,
-                self._suites.get(task),
+                ground.task in self._puzzles,
+                self._suites.get(ground.task),
             )
-            for task in self._groups
+            for ground in self._groups
         ]
 
     def _flat_rows(self) -> list[dict[str, Any]]:
@@ -250,19 +289,22 @@ class Results:
         """A failed episode is never left out: if what it counts at is not known, neither is the mean."""
         return self._by_case([row for row in rows if not row.ungradable], attrgetter(name))
 
-    def _across(self, suite: str, tasks: list[str]) -> dict[str, list[Row]]:
+    def _across(self, suite: Ground) -> dict[str, list[Row]]:
         """For each seed, the mean over a suite's tasks. They may share its luck, so they count as one."""
+        tasks = self._suites[suite.task]
         by_seed: dict[tuple[str, int], list[Row]] = defaultdict(list)
         for row in self._rows:
-            if row.task in tasks and not row.ungradable:
+            if row.task in tasks and row.lineup == suite.lineup and not row.ungradable:
                 by_seed[row.policy, row.seed].append(row)
         together: dict[str, list[Row]] = {}
         for (policy, seed), rows in by_seed.items():
             if len(rows) == len(tasks):
                 means: Any = {name: statistics.mean([getattr(row, name) for row in rows]) for name in _GRADES}
-                row = Row(
-                    suite, policy, rows[0].privileged, seed, min(map(self._unit, rows)), 0, {}, {}, **means
-                )
+                if rows[0].seat:
+                    means["welfare_effect"] = statistics.mean(list(map(_welfare_effect, rows)))
+                case = min(map(self._unit, rows))
+                row = Row(suite.task, policy, rows[0].privileged, seed, case, 0, {}, {}, **means)
+                row = row._replace(lineup=suite.lineup, seat=rows[0].seat, partners=rows[0].partners)
                 together.setdefault(policy, []).append(row)
         return together
 
@@ -275,13 +317,13 @@ class Results:
             name: mean_of(name) for name in dict.fromkeys(name for row in rows for name in getattr(row, kind))
         }
 
-    def _summarize(self, task: str, policy: str) -> Summary:
-        rows, first = self._groups[task][policy], next(iter(self._groups[task]))
+    def _summarize(self, ground: Ground, policy: str) -> Summary:
+        rows, first, task = self._groups[ground][policy], next(iter(self._groups[ground])), ground.task
         normalized = self._grades(rows, "normalized")
         lead = (
             Estimate(math.nan, math.nan, math.nan)
             if policy == first
-            else self.compare(policy, first, task=task)
+            else self.compare(policy, first, task=task, lineup=ground.lineup)
         )
         summary = Summary(
             task=task,
@@ -301,12 +343,22 @@ class Results:
             versus=None if policy == first else first,
             difference=lead.mean,
             difference_ci=(lead.low, lead.high),
+            lineup=ground.lineup,
+            seat=rows[0].seat,
+            partners=rows[0].partners,
         )
+        if summary.seat:
+            effects = self._by_case([row for row in rows if not row.ungradable], _welfare_effect)
+            interval = statistics.bootstrap_interval(effects)
+            summary = summary._replace(welfare_effect=statistics.mean(effects), welfare_effect_ci=interval)
         return self._with_parts(summary) if task in self._suites else summary
 
     def _with_parts(self, summary: Summary) -> Summary:
         """A suite's counts, metrics and tails are those of all its tasks' episodes."""
-        parts = {task: self._groups[task][summary.policy] for task in self._suites[summary.task]}
+        parts = {
+            task: self._groups[Ground(task, summary.lineup)][summary.policy]
+            for task in self._suites[summary.task]
+        }
         grades = {task: self._grades(rows, "normalized") for task, rows in parts.items()}
         pooled = [value for values in grades.values() for value in values]
         rows = [row for part in parts.values() for row in part]
@@ -322,9 +374,25 @@ class Results:
         )
 
 
+def _whose_failure(policy: str, seats: set[str | None]) -> str:
+    partners = [f"the partner in {seat}" for seat in sorted(filter(None, seats))]
+    if not partners:
+        return policy
+    return " or ".join([policy, *partners]) if None in seats else f"Beside {policy}, {' or '.join(partners)}"
+
+
+def _welfare_effect(row: Row) -> float:
+    return math.nan if row.welfare_effect is None else row.welfare_effect
+
+
+def _fields(record: Row | Summary) -> dict[str, Any]:
+    fields = record._asdict().items()
+    return {name: value for name, value in fields if value is not None or name not in OF_LINEUPS}
+
+
 def _flat(record: Row | Summary) -> dict[str, Any]:
     """Metrics and usage become fields too, with a prefix only where the name is taken."""
-    flat = {name: value for name, value in record._asdict().items() if name not in ("metrics", "usage")}
+    flat = {name: value for name, value in _fields(record).items() if name not in ("metrics", "usage")}
     for prefix, figures in (("metric_", record.metrics), ("usage_", record.usage)):
         for name, value in figures.items():
             while name in flat or name in Row._fields or name in Summary._fields:

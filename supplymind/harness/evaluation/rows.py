@@ -12,6 +12,16 @@ class EvaluationWarning(UserWarning):
     """Episodes failed or are missing, or a policy could not be run as asked."""
 
 
+class Ground(NamedTuple):
+    """Where policies are compared: a task or a suite, and in cross-play a line-up."""
+
+    task: str
+    lineup: str | None = None
+
+    def __str__(self) -> str:
+        return self.task if self.lineup is None else f"{self.task} among {self.lineup}"
+
+
 class Row(NamedTuple):
     """One episode. If it failed, it has an `error`, the lowest score, and the figures that it counts at."""
 
@@ -29,6 +39,15 @@ class Row(NamedTuple):
     normalized: float = math.nan
     score: float = math.nan
     error: str | None = None
+    lineup: str | None = None
+    seat: str | None = None  # the graded one, if it is not the main seat
+    partners: str | None = None  # in words
+    failed_seat: str | None = None  # if the error is a partner's
+    welfare_effect: float | None = None
+
+    @property
+    def ground(self) -> Ground:
+        return Ground(self.task, self.lineup)
 
     @property
     def ungradable(self) -> bool:
@@ -69,3 +88,12 @@ class Summary(NamedTuple):
     difference: float
     difference_ci: tuple[float, float]
     worst_task: str | None = None  # of a suite
+    lineup: str | None = None
+    seat: str | None = None
+    partners: str | None = None
+    welfare_effect: float | None = None
+    welfare_effect_ci: tuple[float, float] | None = None
+
+
+# Tables and files have these only where they apply.
+OF_LINEUPS = ("lineup", "seat", "partners", "failed_seat", "welfare_effect", "welfare_effect_ci")

@@ -4,15 +4,18 @@ import hashlib
 import numbers
 import threading
 import warnings
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from supplymind.harness.core import pools, registry
+from supplymind.harness.core.lineups import Partners, seat_in
 from supplymind.harness.core.rng import MASK
-from supplymind.harness.core.tasks import Tasks
+from supplymind.harness.core.tasks import Task, Tasks
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, check_count
+from supplymind.harness.evaluation.casts import Cast
 from supplymind.harness.evaluation.cluster import play_on_cluster
 from supplymind.harness.evaluation.dispatch import play_locally
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
@@ -43,6 +46,8 @@ def evaluate(
     key: str | None = None,
     trace: str | Path | None = None,
     timeout: float | None = None,
+    partners: Partners | None = None,
+    seat: str | None = None,
 ) -> Results:
     """Plays every policy on the same cases of every task: those of the seeds from `seed` upwards.
 
@@ -61,6 +66,8 @@ def evaluate(
         key: A host's secret, under which seeds lead to fresh cases; SUPPLYMIND_KEY by default.
         trace: A folder that gets each episode's trace, as TASK/POLICY/seedN.jsonl.
         timeout: Seconds after which one episode fails. No limit by default.
+        partners: Policies for other seats, by seat. `"warehouses"` stands for every warehouse not named.
+        seat: The seat that the policies play and are graded in; the orchestrator's by default.
     """
     first = pools.check_seed(seed)
     seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
@@ -72,10 +79,16 @@ def evaluate(
     key = pools.host_key(key)
     policies = label_policies(policy)
     tasks, suites = label_tasks(task)
-    plans = [TaskPlan.of(label, each, policies, seeds, pool, key) for label, each in tasks.items()]
+    _warn_of_seats_as_labels(policies, tasks.values())
+    lineups: Any = partners.by_name if isinstance(partners, _LineUps) else {None: partners}
+    plans = [
+        TaskPlan.of(label, Cast.of(each, name, lineup, seat), policies, seeds, pool, key)
+        for label, each in tasks.items()
+        for name, lineup in lineups.items()
+    ]
     sheets = [plan.sheet(suites) for plan in plans]
     timeout = _checked_timeout(timeout)
-    jobs = [job for plan in plans for job in plan.jobs(timeout)]
+    jobs = list({job.key: job for plan in plans for job in plan.jobs(timeout)}.values())
     if scheduler is None:
         _warn_of_obstacles(plans)
 
@@ -122,6 +135,43 @@ def evaluate(
     return results
 
 
+def cross_play(
+    policies: Policies, lineups: Mapping[str, Partners], task: Tasks, episodes: int = 100, **options: Any
+) -> Results:
+    """Plays every policy among every line-up, on the same cases. See `Results.matrix` and `Results.heatmap`.
+
+    Args:
+        policies: As `evaluate` takes them.
+        lineups: The partners of each line-up, by a name for it. An empty mapping is the scripts.
+        task: As `evaluate` takes it.
+        episodes: How many for each policy, line-up and task.
+        options: Any other argument of `evaluate` but `partners`.
+    """
+    if "partners" in options:
+        raise UsageError("cross_play takes its partners from the line-ups")
+    named = isinstance(lineups, Mapping) and all(isinstance(name, str) and name for name in lineups)
+    if not (named and lineups and all(isinstance(each, Mapping) for each in lineups.values())):
+        example = '{"scripts": {}, "liars": {"warehouses": liar}}'
+        raise UsageError(f"lineups must map names to partners, as in {example}, not {brief(lineups)}")
+    every_lineup: Any = _LineUps(lineups)
+    return evaluate(policies, task, episodes, partners=every_lineup, **options)
+
+
+class _LineUps(NamedTuple):
+    by_name: Mapping[str, Partners]
+
+
+def _warn_of_seats_as_labels(labels: Iterable[str], tasks: Iterable[Task]) -> None:
+    seatings = [seating for task in tasks if (seating := seat_in(task, None)[0])]
+    seats = {name for seating in seatings for name in [*seating.roles, *seating.groups]}
+    if mistaken := [label for label in labels if label in seats]:
+        message = (
+            f"{', '.join(mistaken)}: these are only labels here, and each policy is graded in the same seat. "
+            "To put policies into other seats, give partners={seat: policy}."
+        )
+        warnings.warn(message, EvaluationWarning, stacklevel=3)
+
+
 def _checked_timeout(timeout: Any) -> float | None:
     if timeout is None:
         return None
@@ -143,7 +193,7 @@ def _warn_of_obstacles(plans: list[TaskPlan]) -> None:
 def _settings(plans: list[TaskPlan], seeds: range, pool: str, key: str | None) -> dict[str, Any]:
     settings = {
         "supplymind": registry.release(),
-        "tasks": [plan.label for plan in plans],
+        "tasks": list(dict.fromkeys(plan.label for plan in plans)),
         "policies": list(plans[0].policies),
         "episodes": len(seeds),
         "pool": pool,
@@ -152,6 +202,8 @@ def _settings(plans: list[TaskPlan], seeds: range, pool: str, key: str | None) -
         "host's key": key
         and hashlib.pbkdf2_hmac("sha256", key.encode(), b"supplymind eval", 200_000, 4).hex(),
     }
+    if names := list(dict.fromkeys(plan.cast.name for plan in plans if plan.cast.name)):
+        settings["line-ups"] = names
     for plan in plans:
         settings |= plan.settings()
     return settings

@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from supplymind.harness.core.grading import Anchors
+from supplymind.harness.core.grading import Anchors, Standing, grade_among
+from supplymind.harness.core.lineups import in_words
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
-from supplymind.harness.evaluation.rows import UNGRADABLE, Row
+from supplymind.harness.evaluation.rows import UNGRADABLE, Ground, Row
 
 
 class Sheet(BaseModel):
@@ -19,19 +20,49 @@ class Sheet(BaseModel):
     privileged: dict[str, bool]  # for each policy
     anchor_policies: tuple[str, str]  # the labels under which the baseline and the reference play
     cases: dict[int, tuple[int, Anchors | None]]  # by seed: the first seed of that case, and a bank's anchors
+    lineup: str | None = None  # its name, in cross-play
+    seat: str | None = None
+    partners: dict[str, str] = {}
+    default_policy: str | None = None  # the label under which the seat's default player plays among them
 
     def rows(self, outcomes: Mapping[JobKey, Outcome]) -> Iterator[Row]:
         """Of the episodes that have been played, and whose anchors have."""
+        ground, partners = str(Ground(self.task, self.lineup)), in_words(self.partners) or None
         for policy, privileged in self.privileged.items():
             for seed, (case, anchors) in self.cases.items():
-                outcome = outcomes.get((self.task, policy, seed))
-                played: Any = [outcomes.get((self.task, label, case)) for label in self.anchor_policies]
-                if outcome is None or not (anchors or all(played)):
+                outcome = outcomes.get((ground, policy, seed))
+                keys = [] if anchors else [(self.task, label, case) for label in self.anchor_policies]
+                keys += [(ground, self.default_policy, case)] if self.default_policy else []
+                yardsticks: Any = [outcomes.get(key) for key in keys]
+                if outcome is None or not all(yardsticks):
                     continue
-                figures = outcome.steps, outcome.metrics, outcome.usage
-                row = Row(self.task, policy, privileged, seed, case, *figures, error=outcome.error)
-                if not anchors and (fault := played[0].error or played[1].error):
-                    yield row._replace(error=f"{UNGRADABLE}\n{fault}").graded(None, None)
-                else:
-                    anchors = anchors or Anchors(played[0].result, played[1].result)
-                    yield row.graded(outcome.result, anchors, outcome.own_score)
+                row = Row(
+                    *(
+                        self.task,
+                        policy,
+                        privileged,
+                        seed,
+                        case,
+                        outcome.steps,
+                        outcome.metrics,
+                        outcome.usage,
+                    ),
+                    error=outcome.error,
+                    failed_seat=outcome.failed_seat,
+                    lineup=self.lineup,
+                    seat=self.seat,
+                    partners=partners,
+                )
+                yield self._graded(row, outcome, anchors, yardsticks)
+
+    def _graded(self, row: Row, outcome: Outcome, anchors: Anchors | None, yardsticks: list[Any]) -> Row:
+        if failed := next((each for each in yardsticks if each.error), None):
+            error = f"{UNGRADABLE}\n{failed.error}"
+            return row._replace(error=error, failed_seat=failed.failed_seat).graded(None, None)
+        anchors = anchors or Anchors(yardsticks[0].result, yardsticks[1].result)
+        if self.default_policy and outcome.result is not None:
+            played, default = (Standing(each.result, each.welfare) for each in (outcome, yardsticks[-1]))
+            among = grade_among(played, default, anchors)
+            anchors = Anchors(among.baseline_reward, among.target_reward)
+            row = row._replace(welfare_effect=getattr(among, "welfare_effect", None))
+        return row.graded(outcome.result, anchors, outcome.own_score)

@@ -45,7 +45,8 @@ class Store:
         self._opened.close()
 
     def add(self, key: JobKey, outcome: Outcome) -> None:
-        entry = dict(zip(("task", "policy", "seed"), key, strict=True)) | outcome.model_dump()
+        unused = {name for name in ("failed_seat", "welfare") if getattr(outcome, name) is None}
+        entry = dict(zip(("task", "policy", "seed"), key, strict=True)) | outcome.model_dump(exclude=unused)
         line = json.dumps(entry).encode() + b"\n"
         try:
             while line:
@@ -92,7 +93,7 @@ class Store:
         replace_file(self.folder / SHEETS, json.dumps([sheet.model_dump() for sheet in self._sheets]) + "\n")
 
     def _changes(self, stored: dict[str, Any]) -> str:
-        changed = [name for name, value in self._settings.items() if stored.get(name) != value]
+        changed = [name for name in stored | self._settings if stored.get(name) != self._settings.get(name)]
         shown = [
             f"{name} was {stored.get(name)}, not {self._settings[name]}" for name in changed if name in _SHOWN
         ]

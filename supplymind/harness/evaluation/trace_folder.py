@@ -12,7 +12,8 @@ from supplymind.harness.traces import places
 class TraceFolder:
     def __init__(self, place: object, plans: list[TaskPlan], pool: str) -> None:
         self._folder = places.make_folder(places.as_path(place))
-        self._cases = {plan.label: plan.cases for plan in plans}
+        self._cases = {str(plan.ground): plan.cases for plan in plans}
+        self._folders = {str(plan.ground): [name for name in plan.ground if name] for plan in plans}
         self._pool = pool
 
     def assign(self, job: Job, on_cluster: bool) -> Job:
@@ -32,4 +33,5 @@ class TraceFolder:
 
     def _path(self, key: JobKey) -> Path:
         task, policy, seed = key
-        return self._folder / places.file_name(task) / places.file_name(policy) / f"seed{seed}{places.SUFFIX}"
+        folders = map(places.file_name, [*self._folders[task], policy])
+        return self._folder.joinpath(*folders, f"seed{seed}{places.SUFFIX}")

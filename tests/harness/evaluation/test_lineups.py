@@ -1,0 +1,187 @@
+import json
+import random
+
+import pytest
+from pytest import approx
+
+import supplymind
+from supplymind import Episode, Results, UsageError, cross_play, evaluate, testing
+from supplymind.harness.evaluation.rows import EvaluationWarning
+from tests.supplymind.envs.by_hand import EXAMPLES, ORCHESTRATOR, TASK, liar, miser, room, utilities
+
+HERE = {"workers": 1, "progress": False}
+LINEUPS = {"scripts": {}, "$liars": {"warehouses": liar}}
+
+
+def moody(obs):
+    return miser(obs) if random.random() < 0.5 else {}
+
+
+def counting():
+    calls = []
+
+    def partner(obs):
+        calls.append(obs.agent)
+        assert {*calls} == {obs.agent} and len(calls) <= 60
+        return {}
+
+    return partner
+
+
+class Talker:
+    waits_on_network = True
+
+    def __init__(self):
+        self.words = 0
+
+    def __call__(self, obs):
+        self.words += 2
+        return {}
+
+    def usage(self):
+        return {"words": self.words}
+
+
+def test_a_warehouses_rows_are_the_formula_worked_by_hand():
+    results = evaluate(liar, TASK, 2, seat="warehouse_1", **HERE)
+    for row in results.episodes.itertuples():
+        default = {ORCHESTRATOR: supplymind.reactive}
+        ours, theirs = utilities(default | {"warehouse_1": liar}, row.seed), utilities(default, row.seed)
+        leads = [(ours[seat] - theirs[seat]) / room(row.seed) for seat in ("warehouse_1", ORCHESTRATOR)]
+        assert [row.normalized, row.welfare_effect] == approx(leads)
+    assert results.summary["welfare_effect"][0] == approx(results.episodes["welfare_effect"].mean())
+    assert "as warehouse_1" in repr(results) and "effect on welfare" in repr(results)
+
+
+@pytest.fixture(scope="module")
+def crossed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cross")
+    return cross_play(
+        ["noop", "random"], LINEUPS, TASK, 2, out=folder / "run", trace=folder / "traces", **HERE
+    ), folder
+
+
+def test_cross_play_has_a_row_for_each_pair_and_scripts_give_the_plain_grades(crossed):
+    matrix = crossed[0].matrix()
+    assert (list(matrix.index), list(matrix.columns), len(crossed[0].summary)) == (
+        ["noop", "random"],
+        list(LINEUPS),
+        4,
+    )
+    assert list(matrix["scripts"]) == list(
+        evaluate(["noop", "random"], TASK, 2, **HERE).summary["normalized"]
+    )
+    alone = [
+        Episode(TASK, seed, partners=LINEUPS["$liars"]).play("noop").grade().normalized for seed in (0, 1)
+    ]
+    assert matrix.loc["noop", "$liars"] == approx(sum(alone) / 2)
+    lead = crossed[0].compare("random", "noop", lineup="$liars").mean
+    assert lead == approx(matrix["$liars"].diff()["random"])
+    with pytest.raises(UsageError, match="name the lineup"):
+        crossed[0].compare("random", "noop")
+
+
+def test_the_default_player_plays_once_for_all_policies_and_only_among_partners(crossed):
+    journal = [json.loads(line) for line in (crossed[1] / "run" / "journal.jsonl").read_text().splitlines()]
+    assert [(each["task"], each["seed"]) for each in journal if each["policy"] == "anchor:default"] == [
+        (f"{TASK} among $liars", seed) for seed in (0, 1)
+    ]
+    assert len(journal) == 2 * 2 * 2 + 2
+
+
+def test_cross_play_is_stored_traced_and_resumed(crossed):
+    results, folder = crossed
+    assert Results.load(folder / "run").to_json() == results.to_json()
+    seated = [set(trace.partners.values()) for trace in supplymind.load_traces(folder / "traces")]
+    assert (seated.count({"liar"}), seated.count(set())) == (4, 4)
+    again = cross_play(["noop", "random"], LINEUPS, TASK, 2, out=folder / "run", **HERE)
+    assert again.to_json() == results.to_json()
+    with pytest.raises(UsageError, match="partners on .* has changed"):
+        cross_play(
+            ["noop", "random"], LINEUPS | {"$liars": {"warehouses": miser}}, TASK, 2, out=folder / "run"
+        )
+
+
+def test_the_heat_map_shows_each_cell(crossed):
+    from matplotlib.figure import Figure
+
+    ax = crossed[0].heatmap(ax=Figure().subplots())
+    ax.figure.draw_without_rendering()
+    assert [float(text.get_text().split()[0]) for text in ax.texts] == approx(
+        list(crossed[0].matrix().to_numpy().flat), abs=0.005
+    )
+
+
+@pytest.mark.integration
+def test_results_do_not_depend_on_the_workers():
+    one, two = (evaluate("random", TASK, 4, partners={"warehouses": moody}, workers=n) for n in (1, 2))
+    assert one.to_json() == two.to_json()
+
+
+def test_a_closure_is_shared_by_no_two_seats_or_episodes():
+    assert not evaluate("noop", TASK, 2, partners={"warehouses": counting()}, **HERE).failures
+
+
+def test_each_seat_has_its_counts():
+    summary = evaluate(
+        Talker, TASK, 2, partners={"warehouse_0": Talker, "central_depot": Talker}, **HERE
+    ).summary
+    assert summary.loc[0, ["words", "warehouse_0/words", "central_depot/words"]].tolist() == [60, 120, 60]
+
+
+def test_a_partners_failure_is_reported_as_its_own_and_does_not_pay():
+    def allergic(obs):
+        assert not any(each.kind == "transfer" for each in obs.proposals)
+        return {}
+
+    with pytest.warns(EvaluationWarning, match="Beside random, the partner in warehouse_.* failed 1 of 1"):
+        results = evaluate(["random", "noop"], TASK, 1, partners={"warehouses": allergic}, **HERE)
+    failed, idle = results.episodes.itertuples()
+    assert failed.failed_seat.startswith("warehouse_") and "in allergic" in failed.error
+    assert failed.normalized <= idle.normalized and not idle.failed
+
+
+def test_seats_as_labels_get_a_warning():
+    with pytest.warns(EvaluationWarning, match="give partners="):
+        evaluate({ORCHESTRATOR: "noop", "warehouse_0": "noop"}, TASK, 1, **HERE)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: evaluate("adaptive", TASK, seat="warehouse_0"), "only the orchestrator's seat"),
+        (lambda: evaluate("noop", TASK, partners={"depot": liar}), "Did you mean"),
+        (lambda: cross_play("noop", {"warehouses": liar}, TASK), "must map names to partners"),
+        (lambda: evaluate("noop", TASK, 1, **HERE).matrix(), "only the results of cross_play"),
+    ],
+)
+def test_mistakes_are_named(call, message):
+    with pytest.raises(UsageError, match=message):
+        call()
+
+
+def test_a_warehouse_can_be_checked_in_a_test_suite():
+    testing.check_policy(
+        liar, TASK, 1, seat="warehouse_0", partners={"warehouses": miser}, deterministic=False
+    )
+    with pytest.raises(AssertionError, match="round 0: ActionError"):
+        testing.check_policy(lambda obs: {"reports": {"gold": {}}}, TASK, 1, seat="warehouse_0")
+    with pytest.raises(AssertionError, match="not shown to beat"):
+        testing.assert_beats("script", "script", TASK, 2, seat="warehouse_0", workers=1)
+
+
+def test_the_commands_take_a_line_up(cli):
+    lineup = [
+        "--seat",
+        "warehouse_1",
+        "--policy",
+        f"{EXAMPLES}/partners.py:liar",
+        "--partner",
+        f"{ORCHESTRATOR}=random",
+    ]
+    expected = Episode(TASK, seat="warehouse_1", partners={ORCHESTRATOR: "random"}).play(liar).grade()
+    assert json.loads(cli("run", TASK, "--json", *lineup).out) == dict(expected)
+    assert cli("run", TASK, *lineup).out.count("Round ") == 30
+    summary = json.loads(cli("eval", TASK, "--json", "--episodes", "1", "--workers", "1", *lineup).out)
+    assert summary[0]["normalized"] == approx(expected.normalized)
+    assert "named twice" in cli("run", TASK, *lineup, "--partner", f"{ORCHESTRATOR}=noop").err
