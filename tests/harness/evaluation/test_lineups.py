@@ -96,7 +96,7 @@ def test_cross_play_is_stored_traced_and_resumed(crossed):
     assert (seated.count({"liar"}), seated.count(set())) == (4, 4)
     again = cross_play(["noop", "random"], LINEUPS, TASK, 2, out=folder / "run", **HERE)
     assert again.to_json() == results.to_json()
-    with pytest.raises(UsageError, match="partners on .* has changed"):
+    with pytest.raises(UsageError, match=r"partners on .* has changed"):
         cross_play(
             ["noop", "random"], LINEUPS | {"$liars": {"warehouses": miser}}, TASK, 2, out=folder / "run"
         )
@@ -150,7 +150,7 @@ def test_seats_as_labels_get_a_warning():
     ("call", "message"),
     [
         (lambda: evaluate("adaptive", TASK, seat="warehouse_0"), "only the orchestrator's seat"),
-        (lambda: evaluate("noop", TASK, partners={"depot": liar}), "Did you mean"),
+        (lambda: evaluate("noop", TASK, partners={"depot": liar}), "unknown seat 'depot'"),
         (lambda: cross_play("noop", {"warehouses": liar}, TASK), "must map names to partners"),
         (lambda: evaluate("noop", TASK, 1, **HERE).matrix(), "only the results of cross_play"),
     ],
@@ -170,7 +170,7 @@ def test_a_warehouse_can_be_checked_in_a_test_suite():
         testing.assert_beats("script", "script", TASK, 2, seat="warehouse_0", workers=1)
 
 
-def test_the_commands_take_a_line_up(cli):
+def test_the_commands_take_a_line_up(command):
     lineup = [
         "--seat",
         "warehouse_1",
@@ -180,8 +180,8 @@ def test_the_commands_take_a_line_up(cli):
         f"{ORCHESTRATOR}=random",
     ]
     expected = Episode(TASK, seat="warehouse_1", partners={ORCHESTRATOR: "random"}).play(liar).grade()
-    assert json.loads(cli("run", TASK, "--json", *lineup).out) == dict(expected)
-    assert cli("run", TASK, *lineup).out.count("Round ") == 30
-    summary = json.loads(cli("eval", TASK, "--json", "--episodes", "1", "--workers", "1", *lineup).out)
+    assert json.loads(command("run", TASK, "--json", *lineup).out) == dict(expected)
+    assert command("run", TASK, *lineup).out.count("Round ") == 30
+    summary = json.loads(command("eval", TASK, "--json", "--episodes", "1", "--workers", "1", *lineup).out)
     assert summary[0]["normalized"] == approx(expected.normalized)
-    assert "named twice" in cli("run", TASK, *lineup, "--partner", f"{ORCHESTRATOR}=noop").err
+    assert "named twice" in command("run", TASK, *lineup, "--partner", f"{ORCHESTRATOR}=noop").err
