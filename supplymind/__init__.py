@@ -90,6 +90,8 @@ gymnasium.register(
     "SupplyMind-v0",
     entry_point="supplymind.envs.orchestrator:SupplyMindEnv",
     vector_entry_point="supplymind.envs.orchestrator:SupplyMindVectorEnv",
+    order_enforce=False,  # the env checks for itself, and a wrapper would share the game with a copy
+    disable_env_checker=True,
 )
 pettingzoo.register("parallel", "SupplyMind-v0", "supplymind.envs.parallel:parallel_env")
 pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.aec:env")

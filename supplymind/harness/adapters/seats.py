@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from gymnasium.error import ResetNeeded
+
 from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.episode import TracePlace, not_recorded
@@ -16,6 +18,10 @@ if TYPE_CHECKING:
     from supplymind.harness.traces.trace import Trace
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
+
+
+class NoEpisodeError(UsageError, ResetNeeded):
+    pass
 
 
 class CaseStream:
@@ -55,7 +61,7 @@ class DrivenEnv(CopiedWhole):
     @property
     def driver(self) -> Driver:
         if self._driver is None:
-            raise UsageError("there is no episode yet: call reset() first")
+            raise NoEpisodeError("there is no episode yet: call reset() first")
         return self._driver
 
     @property

@@ -251,8 +251,8 @@ def test_a_trace_cannot_name_code_to_run(recorded):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: gymnasium.make("SupplyMind-v0").unwrapped,
-        lambda: gymnasium.make("Fleetmind-v0").unwrapped,
+        lambda: gymnasium.make("SupplyMind-v0"),
+        lambda: gymnasium.make("Fleetmind-v0"),
         lambda: supplymind.parallel_env(partners={"warehouse_0": Counting}),
         supplymind.env,
         fleetmind.parallel_env,
