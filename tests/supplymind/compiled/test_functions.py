@@ -31,6 +31,18 @@ def test_a_field_is_read_anew_after_its_record_was_overwritten(number):
     assert compiled(rows.copy(), 0, 0, 1) == read_after_overwriting(rows, 0, 0, 1) == 7
 
 
+@entry
+def allocating(size):
+    return len([size] * size)
+
+
+def test_code_that_allocates_does_not_compile():
+    if not hasattr(allocating, "signatures"):
+        pytest.skip("NUMBA_DISABLE_JIT is set")
+    with pytest.raises(Exception, match="NRT required but not enabled"):
+        allocating(3)
+
+
 def test_an_entry_is_pickled_by_name():
     from supplymind.game.engine import play
 
