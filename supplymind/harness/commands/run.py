@@ -2,15 +2,17 @@ import json
 import math
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.table import Table
 
+from supplymind.harness.commands.options import PartnerOption, SeatOption, partners_from
 from supplymind.harness.core import registry
-from supplymind.harness.core.episode import BASELINE, Episode
+from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.ladder import Rung, ladder_around
-from supplymind.harness.core.policies import find_policy, is_privileged, marked
+from supplymind.harness.core.lineups import LineUp, in_words
+from supplymind.harness.core.policies import is_privileged, marked
 from supplymind.harness.core.pools import check_seed
 from supplymind.harness.core.tasks import Task, load_task
 from supplymind.harness.display.console import console, one_line
@@ -21,7 +23,11 @@ POLICY_HELP = "A built-in's name, package.module:name, path/to/file.py:name or a
 
 def run(
     task: Annotated[str | None, typer.Argument(help="A task's name or a scenario file.")] = None,
-    policy: Annotated[str, typer.Option(help=POLICY_HELP)] = BASELINE,
+    policy: Annotated[
+        str | None, typer.Option(help=f"{POLICY_HELP} Default: reactive, or a seat's script.")
+    ] = None,
+    partner: PartnerOption = None,
+    seat: SeatOption = None,
     seed: Annotated[int, typer.Option(help="Picks the case.")] = 0,
     pool: Annotated[str, typer.Option(help="train, eval or test.")] = "test",
     trace: Annotated[str | None, typer.Option(metavar="F.jsonl", help="Record the episode here.")] = None,
@@ -36,28 +42,34 @@ def run(
     """Play one episode, tell what happens in it, and grade it."""
     loaded = load_task(task or next(registry.environments()).default_task)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a policy may print
-        label = marked(policy, is_privileged(find_policy(policy, loaded.environment)))
+        lineup = LineUp.of(loaded, partners_from(partner), seat)
+        policy = lineup.default_player if policy is None else policy
+        label = marked(policy, is_privileged(lineup.find(policy, loaded.environment)))
+        if ladder and not lineup.in_main_seat:
+            raise UsageError(f"the ladder's policies cannot play {seat}: leave out --ladder or --seat")
         if report is not None:
             from supplymind.harness.traces.report import Report, check_destination
 
             check_destination(report, trace)
         _check_gradable(loaded, seed, pool, traced=trace is not None)
-        episode = Episode(loaded, seed, pool=pool, trace=report is not None if trace is None else trace)
+        place = report is not None if trace is None else trace
+        episode = episode_of_case(loaded, loaded.case(seed, pool), seed, pool, place, lineup)
         if as_json:
             episode.play(policy)
         else:
             _tell(episode, policy, label)
         grade = episode.grade()
+    usage = episode.driver.usage_of_all()
     if report is not None:
         Report(episode.trace, grade).save(report)
     if as_json:
         with redirect_stdout(sys.stderr):
             more = {"ladder": [rung._asdict() for rung in ladder_around(episode, policy)]} if ladder else {}
-        print(json.dumps({**episode.usage, **grade.model_dump(), **more}))
+        print(json.dumps({**usage, **grade.model_dump(), **more}))
     else:
         console().print("", _figures("Grade", grade.model_dump()))
-        if episode.usage:
-            console().print("", _figures("Counted by the policy", episode.usage))
+        if usage:
+            console().print("", _figures("Counted by the policy", usage))
         if ladder:
             console().print("", _ladder(ladder_around(episode, policy), policy))
 
@@ -73,13 +85,20 @@ def _check_gradable(task: Task, seed: int, pool: str, traced: bool) -> None:
 
 
 def _tell(episode: Episode, policy: str, label: str) -> None:
-    out = console()
+    out, lineup = console(), episode.driver.lineup
     title = f"{episode.task.name}, seed {episode.seed} of the {episode.pool} pool, played by {label}"
+    title += f" as {episode.seat}" * (not lineup.in_main_seat)
+    title += f", with {in_words(lineup.labels)}" * bool(lineup.partners)
     out.print(one_line(title), style="bold")
-    for round, step in enumerate(episode.rollout(policy)):
-        out.print(f"\nRound {round}: reward {step.reward:+.2f}", style="bold")
-        for line in episode.game.narrate():
+    game: Any = episode.game
+    told = 0
+    for step in episode.rollout(policy):
+        if lineup.seating and game.round == told:  # a seat may decide several times in a round
+            continue
+        out.print(f"\nRound {told}: reward {step.reward:+.2f}", style="bold")
+        for line in game.narrate():
             out.print(f"  {one_line(line)}", soft_wrap=True)
+        told += 1
     out.print("", _figures("Totals", episode.game.metrics()))
 
 

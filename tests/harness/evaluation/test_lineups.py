@@ -170,7 +170,7 @@ def test_a_warehouse_can_be_checked_in_a_test_suite():
         testing.assert_beats("script", "script", TASK, 2, seat="warehouse_0", workers=1)
 
 
-def pending_the_commands_take_a_line_up(command):
+def test_the_commands_take_a_line_up(command):
     lineup = [
         "--seat",
         "warehouse_1",
