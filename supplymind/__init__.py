@@ -93,5 +93,6 @@ gymnasium.register(
     order_enforce=False,  # the env checks for itself, and a wrapper would share the game with a copy
     disable_env_checker=True,
 )
-pettingzoo.register("parallel", "SupplyMind-v0", "supplymind.envs.parallel:parallel_env")
-pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.aec:env")
+if hasattr(pettingzoo, "register"):  # older releases have no registry
+    pettingzoo.register("parallel", "SupplyMind-v0", "supplymind.envs.parallel:parallel_env")
+    pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.aec:env")

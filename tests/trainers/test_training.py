@@ -1,5 +1,7 @@
 """The examples in docs/integrations.md really train."""
 
+from importlib import import_module
+
 import gymnasium
 import numpy as np
 import pytest
@@ -71,6 +73,23 @@ def test_supersuit_trains_one_policy_on_the_partners_own_utilities(run_example, 
     assert model.n_envs == 2 * len(env.possible_agents)
     assert episode_lengths(model) == {2 * ROUNDS}
     assert len({episode["r"] for episode in model.ep_info_buffer}) > model.n_envs
+
+
+def test_the_supersuit_recipe_repeats_with_its_seed(run_example):
+    first, second = (run_example("SuperSuit")["shared"].ep_info_buffer for _ in range(2))
+    assert [episode["r"] for episode in first] == [episode["r"] for episode in second]
+
+
+@pytest.mark.parametrize("module", ["supplymind", "fleetmind"])
+def test_supersuits_copies_of_an_env_that_was_reset_play_their_own_cases(module):
+    import supersuit
+
+    options = {"open_agents": ["warehouse_0"]} if module == "supplymind" else {}
+    env = import_module(module).parallel_env(**options)
+    env.reset()
+    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 4)
+    for _ in range(2):
+        assert len(np.unique(envs.reset()[0], axis=0)) > 1
 
 
 def test_torchrl_trains_every_seat(run_example, updates):

@@ -31,12 +31,19 @@ class CaseStream:
         self.task = task
         self.pool = check_pool(pool)
         self.seed: int | None = None  # of the current case
+        self._was_seeded = self._goes_on = False
 
     def next(self, seed: int | None = None) -> Case:
-        if seed is None and self.seed is not None:
+        is_given = seed is not None
+        if not is_given and self._goes_on and self.seed is not None:
             seed = following_seed(self.pool, self.seed)
         self.seed = check_seed(seed)
+        self._was_seeded, self._goes_on = self._was_seeded or is_given, True
         return self.task.case(self.seed, self.pool)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies of a stream that nobody seeded part ways: SuperSuit makes its batch by copying one env."""
+        return vars(self) | {"_goes_on": self._was_seeded}
 
 
 class DrivenEnv(CopiedWhole):
