@@ -57,6 +57,7 @@ ENVIRONMENT = Environment(
         "crisis_coalition",
         "national_network",
         "hidden_motives",
+        "open_bargaining",
         *POPULATIONS,
     ),
     suites=SUITES,

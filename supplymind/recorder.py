@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
+import numpy as np
+
+from supplymind import talk_records
 from supplymind.game.case import Game
 from supplymind.game.phases import EVERY_PHASE
 from supplymind.game.rules.codes import TERMS, Kind, Phase, Status
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views import acting, observing, secrets
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
@@ -35,7 +39,7 @@ class NetworkRecorder(Recorder):
 
     @staticmethod
     def state(game: Game) -> Json:
-        return game.observe().model_dump(include=_BOARD, exclude=_STALE)
+        return game.observe().model_dump(include=_BOARD, exclude=_STALE) | talk_records.state(game)
 
     @staticmethod
     def outcome(game: Game) -> Json:
@@ -46,6 +50,7 @@ class NetworkRecorder(Recorder):
             "served": _by_site_and_sku(game, world.shelves["served"].tolist()),
             "lost": _by_site_and_sku(game, world.shelves["lost"].tolist()),
             "terms": dict(zip(TERMS, world.terms.item(), strict=True)),
+            **talk_records.outcome(game),
         }
 
     @staticmethod
@@ -56,6 +61,7 @@ class NetworkRecorder(Recorder):
             "personalities": {site: names[row["personality"]] for site, row in sites},
             "traits": {site: secrets.traits_of(game.world, index) for index, (site, _) in enumerate(sites)},
             "depot_reserve": float(game.world.hidden["depot_reserve"]),
+            **talk_records.hidden_setting(game),
         }
 
     @staticmethod
@@ -72,13 +78,18 @@ class NetworkRecorder(Recorder):
             for site, queue, queued in zip(network.warehouses, queues, world.minds["queued"], strict=True)
         }
         stances = {"stances": secrets.stances(network, world)} if len(world.stances) else {}
-        return {"needs": _by_site_and_sku(game, needs), "orders": orders, **stances}
+        return {
+            "needs": _by_site_and_sku(game, needs),
+            "orders": orders,
+            **stances,
+        } | talk_records.hidden_state(game)
 
     @staticmethod
     def hidden_outcome(game: Game) -> Json:
         network, world, sites = game.network, game.world, game.network.warehouses
         utilities = dict(zip(network.holders, world.utilities["last"].tolist(), strict=True))
         played = world.entries[: world.clock["entries"]][["kind", "status"]].tolist()
+        answers = world.appraisals if isinstance(world, TalkWorld) else world.answers
         return {
             "trust": dict(zip(sites, world.minds["trust"].tolist(), strict=True)),
             "goodwill": {
@@ -87,42 +98,71 @@ class NetworkRecorder(Recorder):
             },
             "reservation_prices": [
                 price if kind in (Kind.TRANSFER, Kind.LOAN) and status != Status.ILLEGAL else None
-                for (kind, status), price in zip(played, world.answers["reservation"].tolist(), strict=False)
+                for (kind, status), price in zip(played, answers["reservation"].tolist(), strict=False)
             ],
             "local_utilities": {ORCHESTRATOR: float(world.clock["welfare"]), **utilities},
+            **talk_records.hidden_outcome(game),
         }
 
     def moment(self) -> str:
-        return "(publish)" if self.game.phase == Phase.PUBLISH else ""
+        game = self.game
+        return "(publish)" if game.phase == Phase.PUBLISH else f"(turn {game.turn + 1})" * (game.turn > 0)
 
     def credit(self, label: str | None, policy: Any, partner: str | None = None) -> None:
         # A PettingZoo env's trace is the orchestrator's, also where a policy sits there.
         super().credit(label, policy, None if partner == ORCHESTRATOR and not self.seat else partner)
 
+    def step(self, action: Any) -> tuple[float, dict[str, Any]]:
+        game = self.game
+        if not game.scenario.has_talks:
+            return super().step(action)
+        game.check(ORCHESTRATOR, action)()
+        self.before_phase()
+        game.advance()
+        self.after_phase()
+        return (0.0, {}) if game.turn else game.payoff(ORCHESTRATOR)
+
     def before_phase(self, acted: Iterable[str] = ()) -> None:
         """Once the buffers hold the phase's actions. `acted` are the seats that no script played."""
         game = self.game
         if game.phase == Phase.PROPOSE:
-            self.open_round()
+            if game.turn == 0:
+                self.open_round()
             return
         for agent in acted:
             if game.acts(agent):
-                action = acting.read_partner_action(game.network, game.world, game.holder(agent))
+                action = game.partner_action(agent)
                 by_phase = self.pending.setdefault("partner_actions", {})
                 by_phase.setdefault(observing.PHASES[game.phase], {})[agent] = action.model_dump(
                     exclude_none=True
                 )
 
     def after_phase(self) -> None:
-        game = self.game
-        if game.round == self.rounds:
+        game, turn = self.game, len(self.pending.get("turns", ()))
+        if game.round == self.rounds and game.turn == turn:
             return
+        entries = observing.entries(game.network, game.world, game.wording)
+        entries = [entry for entry in entries if entry.get("turn", 0) == turn and "founder" not in entry]
         # An array action lists its entries in an order of its own, and the order can matter.
-        kinds = game.world.entries["kind"][: game.world.clock["entries"]].clip(max=Kind.COALITION)
+        kinds = np.array(
+            [Kind[entry["kind"].upper().replace("INVITATION", "COALITION")] for entry in entries]
+        )
         if (kinds[1:] < kinds[:-1]).any():
             self.pending["entry_order"] = kinds.argsort(kind="stable").argsort().tolist()
-        action = acting.proposal_of(observing.entries(game.network, game.world, game.wording))
-        self.close_round(action, float(game.world.clock["welfare"]))
+        self._end_turn(acting.proposal_of(entries) | talk_records.rest_of_action(game, self.rounds, turn))
+
+    def _end_turn(self, action: Json) -> None:
+        """A round's line holds its last turn as if there had been no other, and the rest under `turns`."""
+        game, pending = self.game, self.pending
+        if game.round > self.rounds:
+            self.close_round(action, float(game.world.clock["welfare"]))
+            return
+        turn: Json = {"action": action}
+        if replies := pending.get("partner_actions", {}).pop("respond", None):
+            turn["partner_actions"] = {"respond": replies}
+        if "entry_order" in pending:
+            turn["entry_order"] = pending.pop("entry_order")
+        pending.setdefault("turns", []).append(turn)
 
     @staticmethod
     def game_for_replay(task: Task, case: Case) -> Game:
@@ -132,15 +172,18 @@ class NetworkRecorder(Recorder):
         self._repeat_partners(recorded)
 
     def repeat(self, recorded: Json) -> None:
-        game = self.game
-        self.about_to_act()
-        self.open_round()
-        game.check(ORCHESTRATOR, recorded["action"])()
-        if order := recorded.get("entry_order"):
-            self._reorder(order)
-        game.advance()
-        self._repeat_partners(recorded)
-        self.close_round(recorded["action"], float(game.world.clock["welfare"]))
+        game, turns = self.game, [*recorded.get("turns", ()), recorded]
+        for number, turn in enumerate(turns, 1):
+            self.about_to_act()
+            self.before_phase()
+            game.check(ORCHESTRATOR, turn["action"])()
+            if order := turn.get("entry_order"):
+                self._reorder(order)
+            game.advance()
+            self._repeat_partners(turn)
+            if (game.turn == 0) != (number == len(turns)):
+                raise ActionError(f"the round does not end after {len(turns)} turns")
+            self._end_turn(turn["action"])
 
     def _repeat_partners(self, recorded: Json) -> None:
         game = self.game
@@ -155,7 +198,8 @@ class NetworkRecorder(Recorder):
 
     def _reorder(self, order: list[int]) -> None:
         game = self.game
-        entries = game.world.entries[: game.world.clock["entries"]]
+        first, end = int(game.world.clock["agreed"]), game.world.clock["entries"]
+        entries = game.world.entries[first:end]
         invitations = {place for place, kind in enumerate(entries["kind"]) if kind == Kind.INVITATION}
         # Compiled code trusts that a coalition is followed by its invitations.
         if sorted(order) != list(range(len(entries))) or any(
@@ -164,7 +208,10 @@ class NetworkRecorder(Recorder):
         ):
             raise ActionError("entry_order is not an order of the action's entries")
         entries[:] = entries[order]
-        game.wording = {order.index(place): words for place, words in game.wording.items()}
+        if isinstance(game.world, TalkWorld):
+            game.world.riders[first:end] = game.world.riders[first:end][order]
+        places = [*range(first), *(first + place for place in order)]
+        game.wording = {places.index(place): words for place, words in game.wording.items()}
         self.pending["entry_order"] = order
 
 

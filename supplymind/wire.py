@@ -31,12 +31,14 @@ class Wire(wire.Wire):
 
     def observation(self, episode: Episode) -> Any:
         game: Any = episode.game
-        fields = orchestrator_fields(game.network, game.world, game.wording)
+        fields = orchestrator_fields(game.network, game.world, game.wording, game.transcript)
         fields["rules"] = game.network.remembered("rules as JSON", lambda: to_json(fields["rules"]))
         return fields
 
     def complaint(self, step: Step) -> str | None:
         """A partner's refusal is part of the game, so only illegal entries count."""
-        answers = step.observation.feedback.answers
+        seen = step.observation
+        turn = seen.talks and (seen.talks.turn or seen.talks.last_rounds_turns) - 1
+        answers = [entry for entry in seen.feedback.answers if entry.turn == turn]
         illegal = [f"{entry.kind}: {entry.explanation}" for entry in answers if entry.status == "illegal"]
         return "; ".join(illegal) or None

@@ -2,6 +2,9 @@
 
 from supplymind.environment import POPULATIONS
 
+# These compile a second engine, so only integration tests put them through the envs.
+WITH_TALKS = ("open_bargaining",)
+
 
 def main_tasks(environment):
-    return [task for task in environment.tasks if task not in POPULATIONS]
+    return [task for task in environment.tasks if task not in (*POPULATIONS, *WITH_TALKS)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from supplymind.display import talks
 from supplymind.game.scenario import DEPOT
 from supplymind.game.views.typed import Entry, Observation
 from supplymind.harness.display.console import one_line
@@ -26,8 +27,11 @@ def describe_entry(entry: Entry) -> str:
         "coalition": f"proposed a coalition for {counted(entry.units, 'rounds')}"
         + f" ({entry.note!r})" * bool(entry.note),
         "invitation": f"  invited {entry.source}",
+        "repayment": f"repaid {entry.compensation:.6g} of promise {entry.units}",
+        "message": f"wrote {entry.note!r} to {', '.join(entry.members) or 'nobody'}",
     }[entry.kind]
-    if entry.status == "accepted" and entry.kind in ("offer_match", "deferral"):
+    asked = talks.with_riders(entry, asked)
+    if entry.status == "accepted" and entry.kind in ("offer_match", "deferral", "repayment"):
         return one_line(asked)
     if entry.explanation is None or entry.reason == "declined":
         return one_line(f"{asked}: {entry.reason or entry.status}")
@@ -37,13 +41,17 @@ def describe_entry(entry: Entry) -> str:
 
 
 def narrate(observation: Observation) -> list[str]:
-    """The last round: the orchestrator's entries and their answers, coalition news, and what was lost."""
+    """The last step: the orchestrator's entries and their answers, coalition news, and what was lost."""
     feedback = observation.feedback
     lines = [
         describe_entry(entry)
         for entry in feedback.answers
         if (entry.kind, entry.status) != ("invitation", "illegal")
     ]
+    if observation.talks:
+        if observation.talks.turn:
+            return lines
+        lines += talks.outcome(observation.talks)
     for news in feedback.membership_changes:
         if news.change != "joined":
             lines.append(f"{news.warehouse_id} is out of coalition {news.coalition_id}: {news.change}")
@@ -86,8 +94,14 @@ def as_text(observation: Observation) -> str:
         *_by_site("offers", offers),
         *_by_site("requests", ((r.warehouse_id, counted(r.units, r.sku)) for r in observation.requests)),
     ]
-    if observation.round > 0:
-        lines += ["Last round:", *(f"  {line}" for line in narrate(observation))]
+    turn = observation.talks.turn if observation.talks else 0
+    if observation.talks:
+        lines += talks.standing(observation.talks)
+    if observation.round > 0 or turn:
+        lines += [
+            "This round so far:" if turn else "Last round:",
+            *(f"  {line}" for line in narrate(observation)),
+        ]
     return "\n".join(lines)
 
 

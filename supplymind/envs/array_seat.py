@@ -20,6 +20,7 @@ class ArraySeat:
         layout = layout_of(network)
         self._actions = layout.actions.new_arrays(network, 1)
         self._observations = layout.observations.new_arrays(network, 1)
+        self._usual = layout.usual_actions.by_agent(network)[self._row]
         self._scratch = new_scratch(network)
 
     def observe(self) -> Floats:
@@ -28,12 +29,12 @@ class ArraySeat:
 
     def check(self, action: Any) -> Write:
         buffer = by_agent(self._actions)[self._row]
-        buffer[:] = check_array(action, buffer.shape, f"{self._seat}'s action")
+        buffer[:] = check_array(action, buffer.shape, f"{self._seat}'s action", self._usual)
         return self._write
 
     def _write(self) -> None:
         if self._seat == ORCHESTRATOR:
-            self._game.wording = {}
+            self._game.clear_proposal()
         self._run(given=self._itself, wanted=self._nobody)
 
     def _run(self, given: Any, wanted: Any) -> None:

@@ -7,12 +7,11 @@ import numpy as np
 from supplymind.compiled.blocks import nth, numbers
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.prefetch import fetch, keep_fetching, start_fetching
-from supplymind.game.generator import start_case
+from supplymind.game.play import is_between_turns, play_until, public_part, start_case
 from supplymind.game.rules.codes import TERMS, Phase
-from supplymind.game.rules.round import play_round, play_until
-from supplymind.game.rules.state import World, board_of
-from supplymind.game.views import array_partners, arrays
-from supplymind.game.views.array_proposal import decode_proposal
+from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.state import World
+from supplymind.game.views import array_seats
 
 FIGURES = ("welfare", "total_welfare", *TERMS)
 NO_SEEDS, NO_ACTIONS = np.zeros(0, np.uint64), np.zeros((0, 0), np.float32)
@@ -24,7 +23,7 @@ STAY = 0  # as `stops`: play nothing
 def play_orchestrator(
     worlds: World, first: int, end: int, seeds: Any, actions: Any, scratch: Any, out: Any, figures: Any
 ) -> None:
-    """Starts the worlds if there are seeds, plays a round if there are actions, and in any case observes."""
+    """Starts the worlds if there are seeds, plays a turn if there are actions, and in any case observes."""
     for index in range(first, end):
         world = nth(worlds, index)
         if index + 1 < end:
@@ -34,16 +33,20 @@ def play_orchestrator(
             start_case(world, seeds[index])
         elif len(actions) > 0:
             _fetch_round(world)
-            decode_proposal(board_of(world), actions[index], scratch)
+            array_seats.decode_proposal(public_part(world), actions[index], scratch)
         keep_fetching(world)
         if len(seeds) + len(actions) > 0:
             fetch(out[index])
-            play_round(world)
+            play_until(world, AT_PROPOSAL)
         keep_fetching(world)
-        arrays.orchestrator_features(board_of(world), out[index], 0)
-        figures[0, index], figures[1, index] = world.clock["welfare"], world.clock["total_welfare"]
+        array_seats.orchestrator_features(public_part(world), out[index], 0)
+        paid = not is_between_turns(world)
+        figures[0, index], figures[1, index] = (
+            world.clock["welfare"] if paid else 0.0,
+            world.clock["total_welfare"],
+        )
         for term, value in enumerate(numbers(world.terms)):
-            figures[2 + term, index] = value
+            figures[2 + term, index] = value if paid else 0.0
 
 
 @entry
@@ -90,27 +93,27 @@ def _fetch_round(world: World) -> None:
 @rule
 def _decode(world: World, given: Any, actions: Any, index: int, scratch: Any) -> None:
     if given[0] and world.clock["phase"] == Phase.PROPOSE:
-        decode_proposal(board_of(world), actions[0][index, 0], scratch)
+        array_seats.decode_proposal(public_part(world), actions[0][index, 0], scratch)
     if given[1]:
-        array_partners.decode_depot(world, actions[1][index, 0])
+        array_seats.decode_depot(world, actions[1][index, 0])
     for site in range(world.rules["warehouses"]):
         if given[FIRST_WAREHOUSE + site]:
-            array_partners.decode_warehouse(world, site, actions[2][index, site])
+            array_seats.decode_warehouse(world, site, actions[2][index, site])
 
 
 @rule
 def _observe(world: World, wanted: Any, out: Any, index: int) -> None:
     if wanted[0]:
-        arrays.orchestrator_features(board_of(world), out[0][index, 0], 0)
+        array_seats.orchestrator_features(public_part(world), out[0][index, 0], 0)
     if wanted[1]:
-        arrays.depot_features(world, out[1][index, 0], 0)
+        array_seats.depot_features(world, out[1][index, 0], 0)
     for site in range(world.rules["warehouses"]):
         if wanted[FIRST_WAREHOUSE + site]:
-            arrays.warehouse_features(world, site, out[2][index, site], 0)
+            array_seats.warehouse_features(world, site, out[2][index, site], 0)
         keep_fetching(world)
 
 
 @entry
 def write_states(worlds: World, out: Any) -> None:
     for index in range(len(out)):
-        arrays.state_features(nth(worlds, index), out[index], 0)
+        array_seats.state_features(nth(worlds, index), out[index], 0)

@@ -10,13 +10,15 @@ from gymnasium.vector import AutoresetMode
 from supplymind.compiled.threads import MOST_THREADS, in_parts
 from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import NetworkEnv
+from supplymind.envs.batch import WorldBatch
 from supplymind.envs.kernels import FIGURES, NO_ACTIONS, NO_SEEDS, play_orchestrator
 from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
 from supplymind.game.case import Game
 from supplymind.game.network import network_of
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.harness.adapters import seats
-from supplymind.harness.adapters.batch import Infos, LockstepEnv, Rewards, Seeds
+from supplymind.harness.adapters.batch import Infos, Rewards, Seeds
+from supplymind.harness.adapters.staggered import Indices, Seen
 from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.models import Action
 from supplymind.harness.core.tasks import TaskLike, load_task
@@ -24,7 +26,7 @@ from supplymind.harness.errors import check_count
 
 
 class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
-    """A step is a round. It takes an array action, or a typed proposal."""
+    """A step is a round, or one of its turns. It takes an array action, or a typed proposal."""
 
     metadata = {"render_modes": seats.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
 
@@ -58,8 +60,9 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
             game.advance()
             actions = NO_ACTIONS
         else:
-            actions = check_array(action, (self._layout.actions.orchestrator,))[None]
-            game.wording = {}
+            size, usual = self._layout.actions.orchestrator, self._layout.usual_actions.orchestrator
+            actions = check_array(action, (size,), usual=usual)[None]
+            game.clear_proposal()
         observation, info = self._play(game, actions)
         if recorder:
             recorder.after_phase()
@@ -76,7 +79,7 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
         return observations[0], dict(zip(FIGURES, self._figures[:, 0].tolist(), strict=True))
 
 
-class SupplyMindVectorEnv(LockstepEnv):
+class SupplyMindVectorEnv(WorldBatch):
     """Many worlds in one compiled call, or in one call for each of `threads`."""
 
     def __init__(
@@ -94,15 +97,21 @@ class SupplyMindVectorEnv(LockstepEnv):
         self._layout = layout = layout_of(self._network)
         self._threads = check_count("threads", threads, MOST_THREADS)
         spaces = observation_box(layout.observations.orchestrator), action_box(layout.actions.orchestrator)
-        rounds = self._network.scenario.rounds
-        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces, rounds)
-        self._worlds = self._network.new_world().row(self.num_envs)
+        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces, steps_a_round=1)
 
     def _start(self, case_seeds: Seeds) -> tuple[Floats, Infos]:
         return self._run(case_seeds, NO_ACTIONS)
 
     def _checked(self, actions: Any) -> Floats:
-        return check_array(actions, (self.num_envs, self._layout.actions.orchestrator))
+        size, usual = self._layout.actions.orchestrator, self._layout.usual_actions.orchestrator
+        return check_array(actions, (self.num_envs, size), usual=usual)
+
+    def _restart(self, which: Indices, case_seeds: Seeds, seen: Seen | None) -> Seen:
+        out, infos = seen or self._run(NO_SEEDS, NO_ACTIONS)
+        figures, scratch = np.array([infos[name] for name in FIGURES]), new_scratch(self._network)
+        for env in which.tolist():
+            play_orchestrator(self._worlds, env, env + 1, case_seeds, NO_ACTIONS, scratch, out, figures)
+        return out, dict(zip(FIGURES, figures, strict=True))
 
     def _play(self, actions: Floats) -> tuple[Floats, Rewards, Infos]:
         observations, infos = self._run(NO_SEEDS, actions)

@@ -24,7 +24,7 @@ from supplymind.game.case import Game
 from supplymind.game.phases import phases_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.scenario import ORCHESTRATOR
-from supplymind.game.views import acting, array_partners
+from supplymind.game.views import array_partners
 from supplymind.harness.adapters import seats
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.episode import TracePlace
@@ -75,6 +75,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         everyone, layout = self.network.agents, layout_of(self.network)
         self._rows = {agent: everyone.index(agent) for agent in self.possible_agents}
         self._action_sizes = layout.actions.by_agent(self.network)
+        self._usual_sizes = layout.usual_actions.by_agent(self.network)
         self._observation_sizes = layout.observations
         sizes = layout.observations.by_agent(self.network)
         self.observation_spaces = {agent: observation_box(sizes[row]) for agent, row in self._rows.items()}
@@ -144,7 +145,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         if len(self._acted) < len(self._rows):
             self._acted.update(agent for agent in actions if actions[agent] is not None and game.acts(agent))
         if game.phase == Phase.PROPOSE:
-            game.world.clock["entries"], game.wording = 0, {}
+            game.clear_proposal()
         for write in writes:
             write()
 
@@ -167,7 +168,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
             return None
         if not isinstance(action, np.ndarray) and isinstance(action, Mapping | Action):
             return self.game.check(agent, action)
-        return check_array(action, (self._action_sizes[row],), f"{agent}'s action")
+        return check_array(action, (self._action_sizes[row],), f"{agent}'s action", self._usual_sizes[row])
 
     def _no_arrays(self) -> Any:
         return np.zeros(len(self._wanted), bool)
@@ -223,9 +224,10 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
             raise UsageError("the orchestrator has no script: given no action, it proposes nothing")
         game = self.game
         if typed:
-            return acting.read_partner_action(self.network, game.world, game.holder(agent))
+            return game.partner_action(agent)
         action = np.zeros(self._action_sizes[self.network.agents.index(agent)], np.float32)
-        array_partners.encode_partner(game.world, game.holder(agent), action)
+        usual = self._usual_sizes[self.network.agents.index(agent)]
+        array_partners.encode_partner(game.world, game.holder(agent), action[:usual])
         return action
 
     def state(self) -> Floats:

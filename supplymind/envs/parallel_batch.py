@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 from supplymind.compiled.threads import MOST_THREADS, in_parts
 from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import check_reward
+from supplymind.envs.batch import WorldBatch
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
 from supplymind.envs.spaces import (
     Floats,
@@ -23,14 +24,16 @@ from supplymind.game.network import network_of
 from supplymind.game.phases import ACTING, EVERY_PHASE, ROLES, phases_of
 from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
-from supplymind.harness.adapters.batch import Infos, LockstepEnv, Rewards, Seeds
+from supplymind.harness.adapters.batch import Infos, Rewards, Seeds
+from supplymind.harness.adapters.staggered import Indices, Seen
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError, brief, check_count, unknown
 
 ByRole = dict[str, Any]
+NO_ARRAY = np.zeros((0, 0, 0), np.float32)
 
 
-class SupplyMindParallelBatch(LockstepEnv):
+class SupplyMindParallelBatch(WorldBatch):
     """Env `i` plays what `parallel_env()` would from the same seed, so a step is a phase.
 
     Observations, actions and rewards are dicts by role, of arrays whose first axes are envs × agents.
@@ -58,9 +61,7 @@ class SupplyMindParallelBatch(LockstepEnv):
             Dict([(role, box(*shape)) for role, shape in zip(ROLES, sizes.shapes(network), strict=True)])
             for box, sizes in ((observation_box, layout.observations), (action_box, layout.actions))
         )
-        steps = len(ACTING) * network.scenario.rounds
-        super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions), steps)
-        self._worlds = network.new_world().row(self.num_envs)
+        super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions), len(ACTING))
         self._utilities = np.zeros((self.num_envs, len(network.agents)))  # paid in this step
 
     def step(self, actions: Mapping[str, Any]) -> Any:
@@ -88,26 +89,42 @@ class SupplyMindParallelBatch(LockstepEnv):
                 raise ActionError(unknown("role", role, ROLES))
         spaces: Any = self.action_space
         return {
-            role: check_array(action, spaces[role].shape, f"the action for {role!r}")
+            role: check_array(
+                action,
+                spaces[role].shape,
+                f"the action for {role!r}",
+                getattr(self._layout.usual_actions, role),
+            )
             for role, action in actions.items()
             if action is not None
         }
 
     def _play(self, actions: ByRole) -> tuple[Any, Rewards, Infos]:
-        clocks, phase = self._worlds.across("clock", self.num_envs), self._worlds.clock["phase"]
-        if phase == Phase.PROPOSE:
-            clocks["entries"] = 0
+        clocks = self._worlds.across("clock", self.num_envs)
+        before, proposing = clocks["round"].copy(), clocks["phase"] == Phase.PROPOSE
+        np.copyto(clocks["entries"], clocks["agreed"], where=proposing)
         observations, infos = self._run(NO_SEEDS, actions, EVERY_PHASE)
-        if phase != Phase.RESPOND:
-            return observations, np.zeros(self.num_envs), infos
-        welfare, holders = clocks["welfare"].copy(), self._worlds.across("utilities", self.num_envs)["last"]
-        self._utilities = np.column_stack([welfare, holders[:, -1], holders[:, :-1]])
-        return observations, welfare, infos
+        ended = infos["round"] > before
+        if ended.any():
+            holders = self._worlds.across("utilities", self.num_envs)["last"]
+            utilities = np.column_stack([clocks["welfare"], holders[:, -1], holders[:, :-1]])
+            self._utilities = np.where(ended[:, None], utilities, 0.0)
+        return observations, self._utilities[:, 0].copy(), infos
+
+    def _restart(self, which: Indices, case_seeds: Seeds, seen: Seen | None) -> Seen:
+        observations, _ = seen or self._run(NO_SEEDS, {}, STAY)
+        out, scratch = tuple(observations[role] for role in ROLES), new_scratch(self._network)
+        everyone, absent = np.ones(len(self._network.agents), bool), (NO_ARRAY,) * len(ROLES)
+        for env in which.tolist():
+            play_seats(
+                self._worlds, env, env + 1, case_seeds, ~everyone, absent, scratch, STAY, everyone, out
+            )
+        return observations, self._infos()
 
     def _run(self, seeds: Seeds, actions: ByRole, stops: int) -> tuple[ByRole, Infos]:
-        network, absent = self._network, np.zeros((0, 0, 0), np.float32)
+        network = self._network
         given = np.array([role in actions for role, agents in self.roles.items() for _ in agents])
-        arrays, everyone = tuple(actions.get(role, absent) for role in ROLES), np.ones_like(given)
+        arrays, everyone = tuple(actions.get(role, NO_ARRAY) for role in ROLES), np.ones_like(given)
         out = self._layout.observations.new_arrays(network, self.num_envs)
 
         def play(first: int, end: int) -> None:
@@ -118,10 +135,10 @@ class SupplyMindParallelBatch(LockstepEnv):
         return dict(zip(ROLES, out, strict=True)), self._infos()
 
     def _infos(self) -> Infos:
-        clocks, phase = self._worlds.across("clock", self.num_envs), int(self._worlds.clock["phase"])
+        clocks = self._worlds.across("clock", self.num_envs)
         infos = {name: clocks[name].copy() for name in ("round", "phase", "total_welfare")}
         for role, agents in self.roles.items():
-            infos[f"{role}_acts"] = np.full(self.num_envs, bool(phases_of(agents[0]) >> phase & 1))
+            infos[f"{role}_acts"] = phases_of(agents[0]) >> infos["phase"] & 1 > 0
         return infos
 
 

@@ -7,7 +7,7 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from supplymind.game.network import Network
-from supplymind.game.views import array_partners, array_proposal, arrays
+from supplymind.game.views import array_partners, array_proposal, array_seats, arrays
 from supplymind.harness.errors import ActionError, brief
 
 Floats = NDArray[np.float32]
@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     observations: Sizes
     actions: Sizes
     state: int
+    usual_actions: Sizes  # without the levers of the talks, which may be left out
 
 
 def layout_of(network: Network) -> Layout:
@@ -40,16 +41,21 @@ def layout_of(network: Network) -> Layout:
         world, nothing = network.new_world(), np.zeros(0, np.float32)
         world.sites["coalition"] = -1
         observations = Sizes(
-            int(arrays.orchestrator_features(world, nothing, 0)),
-            int(arrays.depot_features(world, nothing, 0)),
-            int(arrays.warehouse_features(world, 0, nothing, 0)),
+            int(array_seats.orchestrator_features(world, nothing, 0)),
+            int(array_seats.depot_features(world, nothing, 0)),
+            int(array_seats.warehouse_features(world, 0, nothing, 0)),
         )
         actions = Sizes(
+            int(array_seats.proposal_size(world)),
+            int(array_seats.depot_action_size(world)),
+            int(array_seats.warehouse_action_size(world)),
+        )
+        usual = Sizes(
             int(array_proposal.proposal_size(world)),
             int(array_partners.depot_action_size(world)),
             int(array_partners.warehouse_action_size(world)),
         )
-        return Layout(observations, actions, int(arrays.state_features(world, nothing, 0)))
+        return Layout(observations, actions, int(array_seats.state_features(world, nothing, 0)), usual)
 
     return network.remembered("array layout", measure)
 
@@ -72,14 +78,19 @@ def new_scratch(network: Network) -> NDArray[np.int64]:
     return np.zeros(2 * len(network.warehouses) * len(network.goods), np.int64)
 
 
-def check_array(action: Any, shape: tuple[int, ...], whose: str = "the action") -> Floats:
-    """Finite numbers beyond [-1, 1] are fine, as Gaussian policies produce them; they count as -1 or 1."""
+def check_array(action: Any, shape: tuple[int, ...], whose: str = "the action", usual: int = -1) -> Floats:
+    """Finite numbers beyond [-1, 1] are fine, as Gaussian policies produce them; they count as -1 or 1.
+
+    An action that has only the `usual` levers gets zeros for the rest.
+    """
     try:
         array = np.asarray(action)
     except (ValueError, TypeError, RuntimeError) as error:
         raise ActionError(f"malformed action: {whose} is not an array of numbers ({error})") from None
     if array.dtype.kind not in "fiu":
         raise ActionError(f"malformed action: {whose} must be an array of numbers, not {brief(action)}")
+    if array.shape != shape and array.shape == (*shape[:-1], usual):
+        array = np.concatenate([array, np.zeros((*shape[:-1], shape[-1] - usual), array.dtype)], axis=-1)
     if array.shape != shape:
         raise ActionError(f"malformed action: {whose} must have shape {shape}, not {array.shape}")
     if np.count_nonzero(np.isfinite(array)) < array.size:  # in a third of the time of `all()`

@@ -13,7 +13,9 @@ from supplymind.game.phases import phases_of, role_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
+from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views import acting, observing, typed
+from supplymind.game.views.messaging import Transcript
 from supplymind.harness.core import environment
 from supplymind.harness.core.models import Action, View, parse_action
 
@@ -35,6 +37,7 @@ class Game(environment.SharedGame):
         self.world = self.network.new_world(acting.SPARE_ENTRIES)
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}
+        self.transcript = Transcript()
         play(self.world, self.stops, True, np.uint64(case_seed))
 
     @classmethod
@@ -53,6 +56,11 @@ class Game(environment.SharedGame):
         return int(self.world.clock["round"])
 
     @property
+    def turn(self) -> int:
+        """Within the round, from 0."""
+        return int(self.world.talks["turn"]) if isinstance(self.world, TalkWorld) else 0
+
+    @property
     def done(self) -> bool:
         return self.phase == Phase.OVER
 
@@ -63,14 +71,16 @@ class Game(environment.SharedGame):
         return len(self.network.warehouses) if agent == DEPOT else self.network.site_index[agent]
 
     def observe(self) -> typed.Observation:
-        return observing.observe_orchestrator(self.network, self.world, self.wording)
+        return observing.observe_orchestrator(self.network, self.world, self.wording, self.transcript)
 
     def observe_as(self, agent: str) -> View:
         if agent == ORCHESTRATOR:
             return self.observe()
         if agent == DEPOT:
-            return observing.observe_depot(self.network, self.world, self.wording)
-        return observing.observe_warehouse(self.network, self.world, self.wording, self.holder(agent))
+            return observing.observe_depot(self.network, self.world, self.wording, self.transcript)
+        return observing.observe_warehouse(
+            self.network, self.world, self.wording, self.transcript, self.holder(agent)
+        )
 
     def check(self, agent: str, action: object) -> acting.Write:
         parsed: Any = parse_action(action_model(agent), action)
@@ -78,16 +88,36 @@ class Game(environment.SharedGame):
             return lambda: None
         if agent == ORCHESTRATOR:
             return self._check_proposal(parsed)
-        return acting.check_partner_action(self.network, self.world, self.holder(agent), parsed)
+        return acting.check_partner_action(
+            self.network, self.world, self.transcript, self.holder(agent), parsed
+        )
 
     def _check_proposal(self, proposal: typed.Proposal) -> acting.Write:
-        rows = acting.ProposalRows(self.network, proposal, most=len(self.world.entries))
+        most = self.network.most_legal_entries + acting.SPARE_ENTRIES
+        rows = acting.ProposalRows(self.network, proposal, most)
+        rows.check_talks(self.world, proposal)
 
         def write() -> None:
-            rows.write(self.world)
-            self.wording = rows.wording
+            rows.write(self.world, self.transcript)
+            self._reword(rows.wording)
 
         return write
+
+    def _reword(self, wording: observing.Wording) -> None:
+        """Keeps that of the round's earlier turns."""
+        if first := int(self.world.clock["agreed"]):
+            earlier = {row: words for row, words in self.wording.items() if row < first}
+            wording = earlier | {first + row: words for row, words in wording.items()}
+        self.wording = wording
+
+    def clear_proposal(self) -> None:
+        """Before an array action is decoded, or none is."""
+        self.world.clock["entries"] = self.world.clock["agreed"]
+        self._reword({})
+
+    def partner_action(self, agent: str) -> Action:
+        """What a warehouse's or the depot's buffers hold for this phase."""
+        return acting.read_partner_action(self.network, self.world, self.transcript, self.holder(agent))
 
     def advance(self) -> None:
         play(self.world, self.stops, False, _NO_SEED)
@@ -95,7 +125,7 @@ class Game(environment.SharedGame):
     def step(self, action: typed.Proposal) -> tuple[float, dict[str, Any]]:
         self._check_proposal(action)()
         self.advance()
-        return self.payoff(ORCHESTRATOR)
+        return (0.0, {}) if self.turn else self.payoff(ORCHESTRATOR)
 
     def payoff(self, agent: str) -> tuple[float, dict[str, Any]]:
         if agent != ORCHESTRATOR:
@@ -123,6 +153,7 @@ class Game(environment.SharedGame):
             "illegal_entries": float(clock["illegal_entries"]),
             "compensation_paid": float(clock["spent"]),
             **dict(zip(TERMS, self.world.totals.item(), strict=True)),
+            **(_talk_metrics(self.world) if isinstance(self.world, TalkWorld) else {}),
         }
 
     def narrate(self) -> list[str]:
@@ -135,6 +166,11 @@ class Game(environment.SharedGame):
         from supplymind.display.picture import as_image
 
         return as_image(self.network, self.observe())
+
+
+def _talk_metrics(world: TalkWorld) -> dict[str, float]:
+    """Promises count at their face value."""
+    return {f"promises_{verdict}": float(world.standings[verdict].sum()) for verdict in ("kept", "broken")}
 
 
 def seating(scenario: Scenario) -> environment.Seating:

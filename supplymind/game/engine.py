@@ -3,9 +3,8 @@
 from typing import Any
 
 from supplymind.compiled.functions import entry
-from supplymind.game.generator import start_case
+from supplymind.game.play import play_until, start_case
 from supplymind.game.rules.codes import Phase
-from supplymind.game.rules.round import play_until
 from supplymind.game.rules.state import World
 
 

@@ -10,6 +10,7 @@ class Names:
         self.warehouses = list(warehouses)
         self.holders = [*self.warehouses, DEPOT]
         self.agents = [ORCHESTRATOR, DEPOT, *self.warehouses]
+        self.seats = [*self.holders, ORCHESTRATOR]  # as the engine numbers them
         self.skus = list(skus)
         self.goods = [*self.skus, DRIVERS]
         self.site_index = {name: index for index, name in enumerate(self.warehouses)}

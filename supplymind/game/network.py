@@ -14,6 +14,8 @@ from supplymind.game.names import Names
 from supplymind.game.rules.codes import NOBODY, Joins, Leaves, Shock
 from supplymind.game.rules.state import MOTIVES, ORDER, PRICE_ARMS, REPORT_ARMS, TRAITS, World
 from supplymind.game.scenario import Scenario
+from supplymind.game.talks import tables
+from supplymind.game.talks.state import TalkWorld
 from supplymind.harness.errors import ScenarioError
 
 T = TypeVar("T")
@@ -58,7 +60,8 @@ class Network(Names):
 
     def new_world(self, spare_entries: int = 0) -> World:
         def build() -> World:
-            world = World.allocate(self._sizes(spare_entries))
+            sizes = self._sizes(spare_entries)
+            world = self._with_talks(sizes) if self.scenario.has_talks else World.allocate(sizes)
             self._write_rules(world)
             self._write_sites(world)
             self._write_skus(world)
@@ -68,6 +71,14 @@ class Network(Names):
             return world
 
         return self.remembered(f"world with {spare_entries} spare entries", build).copy()
+
+    def _with_talks(self, sizes: dict[str, int]) -> TalkWorld:
+        rules, longest_trip = tables.talk_rules(self.scenario), int(self.travel_rounds[:-1, :-1].max())
+        world = TalkWorld.allocate(tables.with_talks(sizes, rules, longest_trip))
+        fill(world.talk_rules, rules)
+        fill(world.customs, tables.customs(self.scenario))
+        world.manner_ranges[:] = tables.manner_ranges(self.scenario)
+        return world
 
     def _sizes(self, spare_entries: int) -> dict[str, int]:
         scenario, sites, skus = self.scenario, len(self.warehouses), len(self.skus)

@@ -36,6 +36,7 @@ PLAIN_PERSONALITY = {
 }
 PLAIN_SITE = {"size": 1, "drivers": 4, "personality": "plain"}
 CALM = {"chance": 0}
+TALKS = ("turns", "messages", "promises", "pools")  # game/talks/ has their tests
 
 # Nothing costs anything, nothing is drawn, and a site gives its spare goods away.
 #
@@ -100,7 +101,7 @@ PLAIN = {
     },
     "coalitions": {"invitation_load": 1, "longest": 4, "discount": 0, "honesty": 0, "bonus": 0},
     "penalties": {"fairness": 0, "drained": 0, "drained_rounds": 2, "invalid_action": 0},
-    "switches": dict.fromkeys(Scenario.model_fields["switches"].default.model_dump(), True),
+    "switches": {name: True for name, _ in Scenario.model_fields["switches"].default if name not in TALKS},
 }
 
 # Every mechanic is at work, and bites within a few rounds.

@@ -14,9 +14,15 @@ _KEPT = ("type", "enum", "const", "required", "description")
 
 
 def schema_of(
-    model: type[BaseModel], choices: Mapping[str, Sequence[Any]], without: Collection[str] = ()
+    model: type[BaseModel],
+    choices: Mapping[str, Sequence[Any]],
+    without: Collection[str] = (),
+    switches: Collection[str] = (),
 ) -> Schema:
-    """Self-contained. A field that `choices` names takes only those values; `without` are left out."""
+    """Self-contained. A field that `choices` names takes only those values; `without` are left out.
+
+    So is a field that needs a switch of the scenario which is not among `switches`.
+    """
     whole = _json_schema(model)
 
     def narrowed(node: Schema, field: str) -> Schema:
@@ -28,7 +34,11 @@ def schema_of(
             return (kinds[0] if len(kinds) == 1 else {"anyOf": kinds}) | own
         result = {key: node[key] for key in _KEPT if key in node}
         if "properties" in node:
-            properties = {name: narrowed(part, name) for name, part in node["properties"].items()}
+            properties = {
+                name: narrowed(part, name)
+                for name, part in node["properties"].items()
+                if part.get("x-switch") in (None, *switches)
+            }
             return result | {"properties": properties, "additionalProperties": False}
         if isinstance(node.get("additionalProperties"), dict):
             return result | {"additionalProperties": narrowed(node["additionalProperties"], "")}

@@ -19,6 +19,11 @@ def hindsight_bound(episode: Episode) -> float:
     """
     if not isinstance(episode, Episode) or not isinstance(game := episode.game, Game):
         raise UsageError(f"hindsight_bound takes an Episode of SupplyMind, not {brief(episode)}")
+    if game.scenario.has_talks:
+        raise UsageError(
+            f"{game.scenario.name}: the hindsight bound does not cover turns, messages, promises or "
+            "pools, which get goods moving without the budget, deals and prices that it counts on"
+        )
     if (size := _variables(game.world)) > MOST_VARIABLES:
         raise UsageError(
             f"{game.scenario.name}: the hindsight bound would need about {size:,} variables, "

@@ -7,6 +7,7 @@ import math
 
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.random import integer, unit
+from supplymind.game.reference.alliances import choose_terms, first_plan
 from supplymind.game.reference.plans import (
     BEST,
     FAIR,
@@ -14,8 +15,10 @@ from supplymind.game.reference.plans import (
     NO_LOWBALL,
     TRIAL,
     Search,
+)
+from supplymind.game.reference.trials import (
     copy_rounds,
-    propose_wishes,
+    propose_turn,
     rewind,
     save,
     try_plan,
@@ -40,6 +43,7 @@ def plan_and_propose(world: World, search: Search, end: int, trials: int) -> Non
     if trials > 0:
         save(world, search)
         watch_best_plan(world, search, progress["start"])
+        first_plan(world, search)
         heat = _first_heat(world, end - progress["start"], trials)
         for trial in range(trials):
             left = 1 - trial / trials
@@ -47,7 +51,7 @@ def plan_and_propose(world: World, search: Search, end: int, trials: int) -> Non
             progress["bar"] = 1e-9 - 3 * heat * left * unit(progress) ** 2
             _try_a_change(world, search)
         rewind(world, search, progress["start"])
-    propose_wishes(world, search, BEST)
+    propose_turn(world, search, BEST)
 
 
 @rule
@@ -149,6 +153,7 @@ def _add(
     wish["pay"] = NO_LOWBALL if unit(search.progress) < 0.3 else LEAST
     if _is_deal(kind) and has_behaviours(world) and motives_of(world, source)["reciprocate_generosity"] > 0:
         wish["pay"] = FAIR if unit(search.progress) * world.rules["rounds"] > 2 * now else LEAST
+    choose_terms(world, search, wish, now)
 
 
 @rule
@@ -181,6 +186,7 @@ def _alter_a_wish(world: World, search: Search) -> None:
     elif luck < 0.82 and _is_deal(kind):
         _touch(search, now)
         wish["pay"] = (wish["pay"] + integer(progress, 1, FAIR)) % (FAIR + 1)
+        choose_terms(world, search, wish, now)
     elif luck < 0.93 and _is_deal(kind):
         giver = _any_site(world, search)
         if giver != source and giver != target and search.seen[now, giver, good]["spare"] > 0:

@@ -21,6 +21,8 @@ class Kind(IntEnum):
     DEFERRAL = 5
     COALITION = 6
     INVITATION = 7  # one follows its coalition for each invited site
+    REPAYMENT = 8  # its units are the promise's id
+    MESSAGE = 9  # only an illegal one is an entry
 
 
 class Status(IntEnum):
@@ -60,6 +62,12 @@ class Reason(IntEnum):
     REPEATED = 24
     TOO_FEW_INVITED = 25
     TOO_LONG = 26
+    # With talks: a rejection, and then faults that come with their own explanation
+    OUT_OF_PATIENCE = 27
+    BAD_MESSAGE = 28
+    BAD_PROMISE = 29
+    BAD_TERMS = 30
+    NOT_OWED = 31
 
 
 class Membership(IntEnum):

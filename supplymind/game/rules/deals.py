@@ -15,7 +15,7 @@ def _is_pending(entry: Row, kind: int) -> bool:
 
 
 @rule
-def _take_answer(world: World, index: int) -> bool:
+def take_answer(world: World, index: int) -> bool:
     entry, answer = world.entries[index], world.answers[index]
     accepted = answer["reason"] == Reason.NONE
     entry["status"] = Status.ACCEPTED if accepted else Status.REJECTED
@@ -28,7 +28,7 @@ def ship_from_depot(world: World) -> None:
     board, rules, depot = board_of(world), world.rules, world.rules["warehouses"]
     for index in range(world.clock["entries"]):
         entry = world.entries[index]
-        if _is_pending(entry, Kind.REPLENISHMENT) and _take_answer(world, index):
+        if _is_pending(entry, Kind.REPLENISHMENT) and take_answer(world, index):
             route = world.routes[depot, entry["target"]]
             truck = 0
             while world.trucks[truck] > world.clock["round"]:
@@ -48,7 +48,7 @@ def procure(world: World) -> None:
         units = 0
         for index in range(world.clock["entries"]):
             entry = world.entries[index]
-            if _is_pending(entry, Kind.PROCUREMENT) and entry["good"] == sku and _take_answer(world, index):
+            if _is_pending(entry, Kind.PROCUREMENT) and entry["good"] == sku and take_answer(world, index):
                 units += entry["units"]
         if units > 0:
             dispatch(board_of(world), depot, sku, units, world.clock["round"] + lead, NOBODY, 0, lead)
@@ -74,15 +74,15 @@ def hear_warehouses(world: World) -> None:
     for index in range(world.clock["entries"]):
         entry = world.entries[index]
         if _is_pending(entry, Kind.INVITATION):
-            _take_answer(world, index)
+            take_answer(world, index)
         elif is_request_to_give(entry) and entry["status"] == Status.PENDING:
-            _take_answer(world, index)
-            _update_track_record(world, entry)
+            take_answer(world, index)
+            update_track_record(world, entry)
             react_to_answer(world, entry, world.answers[index]["reservation"])
 
 
 @rule
-def _update_track_record(world: World, entry: Row) -> None:
+def update_track_record(world: World, entry: Row) -> None:
     record, worth = (
         world.records[entry["source"]],
         book_price(board_of(world), entry["good"]) * entry["units"],
@@ -107,7 +107,7 @@ def move_goods(world: World) -> None:
                     _lend_drivers(world, entry)
                 else:
                     _transfer_stock(world, entry)
-                _pay(world, entry)
+                pay(world, entry)
                 remember_deal(world, entry)
 
 
@@ -146,7 +146,7 @@ def _lend_drivers(world: World, entry: Row) -> None:
 
 
 @rule
-def _pay(world: World, entry: Row) -> None:
+def pay(world: World, entry: Row) -> None:
     """Money moves between the budget and a site's utility. No welfare term sees it."""
     if world.rules["budget_on"]:
         world.clock["budget"] = max(0.0, world.clock["budget"] - entry["price"])

@@ -1,6 +1,6 @@
 """Step 3: which entries of a proposal are legal, and what each reserves. It reads the board alone."""
 
-from supplymind.compiled.functions import rule
+from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.codes import ALLIED, FAIR, NOBODY, REQUESTED, Kind, Reason, Status
 from supplymind.game.rules.facts import are_allies, free_trucks, givable, is_drivers, is_fair
 from supplymind.game.rules.state import Board, Row
@@ -14,7 +14,7 @@ def screen_proposal(board: Board) -> None:
     if not board.clock["reserved"]:
         _reserve_in_turn(board)
     board.clock["reserved"] = False
-    for index in range(board.clock["entries"]):
+    for index in range(board.clock["agreed"], board.clock["entries"]):
         entry = board.entries[index]
         entry["counter"] = 0.0
         entry["marks"] = _marks(board, entry) if entry["status"] == Status.PENDING else 0
@@ -22,14 +22,15 @@ def screen_proposal(board: Board) -> None:
 
 @rule
 def _reserve_in_turn(board: Board) -> None:
+    """An entry that is written as illegal stays so."""
     _release_reservations(board)
-    reason = 0
-    for index in range(board.clock["entries"]):
+    for index in range(board.clock["agreed"], board.clock["entries"]):
         entry = board.entries[index]
-        if entry["kind"] != Kind.INVITATION:  # which stands or falls with its coalition
-            reason = _reserve(board, index)
-        entry["reason"] = reason
-        entry["status"] = Status.PENDING if reason == Reason.NONE else Status.ILLEGAL
+        if entry["kind"] == Kind.INVITATION:  # which stands or falls with its coalition
+            entry["reason"] = board.entries[index - 1]["reason"]
+        elif entry["status"] != Status.ILLEGAL:
+            entry["reason"] = _reserve(board, index)
+        entry["status"] = Status.PENDING if entry["reason"] == Reason.NONE else Status.ILLEGAL
 
 
 @rule
@@ -67,6 +68,21 @@ def _release_reservations(board: Board) -> None:
             board.signals[holder, sku]["units_left"], shelf["deferred"] = shelf["units"], False
     for site in range(rules["warehouses"]):
         board.signals[site, rules["skus"]]["units_left"] = givable(board, site, rules["skus"])
+    if board.clock["agreed"] > 0:
+        _hold_agreed(board)
+
+
+@rule
+def stands(entry: Row) -> bool:
+    return entry["status"] == Status.PENDING or entry["status"] == Status.ACCEPTED
+
+
+@large_rule
+def _hold_agreed(board: Board) -> None:
+    """What was refused in an earlier turn is free again."""
+    for index in range(board.clock["agreed"]):
+        if stands(board.entries[index]) and board.entries[index]["kind"] != Kind.INVITATION:
+            _reserve(board, index)
 
 
 @rule
@@ -75,6 +91,8 @@ def _reserve(board: Board, index: int) -> int:
     entry = board.entries[index]
     if entry["kind"] == Kind.COALITION:
         return _reserve_invitations(board, index)
+    if entry["kind"] == Kind.REPAYMENT:
+        return _reserve_money(board, entry)
     if entry["kind"] == Kind.OFFER_MATCH and NOBODY in (entry["source"], entry["target"], entry["good"]):
         return Reason.UNKNOWN_SIGNAL
     if entry["source"] == NOBODY or entry["target"] == NOBODY:
@@ -90,6 +108,14 @@ def _reserve(board: Board, index: int) -> int:
     if entry["kind"] == Kind.PROCUREMENT:
         return _reserve_procurement(board, entry)
     return _reserve_deal(board, entry)
+
+
+@rule
+def _reserve_money(board: Board, entry: Row) -> int:
+    if entry["price"] > board.unreserved["budget"] + ROUNDING:
+        return Reason.OVER_BUDGET
+    board.unreserved["budget"] -= entry["price"]
+    return Reason.NONE
 
 
 @rule
@@ -193,7 +219,7 @@ def _reserve_invitations(board: Board, index: int) -> int:
 
 @rule
 def start_proposal(board: Board) -> None:
-    board.clock["entries"], board.clock["reserved"] = 0, False
+    board.clock["entries"], board.clock["reserved"] = board.clock["agreed"], False
     _release_reservations(board)
 
 
@@ -204,7 +230,7 @@ def finish_proposal(board: Board) -> None:
 
 
 @rule
-def _write(
+def write_entry(
     board: Board, index: int, kind: int, source: int, target: int, good: int, units: int, price: float
 ) -> None:
     entry = board.entries[index]
@@ -219,7 +245,7 @@ def propose(board: Board, kind: int, source: int, target: int, good: int, units:
     index = board.clock["entries"]
     if index == len(board.entries):
         return False
-    _write(board, index, kind, source, target, good, units, price)
+    write_entry(board, index, kind, source, target, good, units, price)
     legal = _reserve(board, index) == Reason.NONE
     board.clock["entries"] += legal
     return legal
@@ -234,8 +260,8 @@ def propose_coalition(board: Board, wanted: Row, rounds: int) -> bool:
     for site in range(board.rules["warehouses"]):
         if wanted[site] > 0:
             invited += 1
-            _write(board, index + invited, Kind.INVITATION, site, site, 0, rounds, 0.0)
-    _write(board, index, Kind.COALITION, 0, 0, invited, rounds, 0.0)
+            write_entry(board, index + invited, Kind.INVITATION, site, site, 0, rounds, 0.0)
+    write_entry(board, index, Kind.COALITION, 0, 0, invited, rounds, 0.0)
     legal = _reserve_invitations(board, index) == Reason.NONE
     board.clock["entries"] += (1 + invited) * legal
     return legal

@@ -20,7 +20,7 @@ def change_trust(world: World, site: int, change: float) -> None:
 
 
 @rule
-def _change_goodwill(world: World, site: int, toward: int, change: float) -> None:
+def change_goodwill(world: World, site: int, toward: int, change: float) -> None:
     world.goodwill[site, toward] = min(1.0, max(0.0, world.goodwill[site, toward] + change))
 
 
@@ -31,7 +31,7 @@ def credit_help(world: World, site: int, origin: int, marks: int, units: int) ->
     if marks & REQUESTED:
         change_trust(world, site, social["answered_request_gain"] * units)
     if origin < world.rules["warehouses"]:
-        _change_goodwill(world, site, origin, social["help_gain"] * units)
+        change_goodwill(world, site, origin, social["help_gain"] * units)
         if marks & FAIR:
             change_trust(world, origin, social["fair_deal_gain"] * units)
         if marks & ALLIED:
@@ -53,12 +53,12 @@ def react_to_answer(world: World, entry: Row, reservation: float) -> None:
                 1.0, world.minds[giver]["overpaid"] + OVERPAYMENT_MEMORY * excess
             )
         return
-    _change_goodwill(world, receiver, giver, -social["refusal_loss"])
+    change_goodwill(world, receiver, giver, -social["refusal_loss"])
     if entry["marks"] & ALLIED and entry["marks"] & FAIR and world.sites[giver]["coalition"] != NOBODY:
         for member in range(world.rules["warehouses"]):
             if member != giver and world.sites[member]["coalition"] == world.sites[giver]["coalition"]:
-                _change_goodwill(world, member, giver, -social["defection_loss"])
-        _end_membership(world, giver, Membership.DEFECTED)
+                change_goodwill(world, member, giver, -social["defection_loss"])
+        end_membership(world, giver, Membership.DEFECTED)
 
 
 @rule
@@ -86,7 +86,7 @@ def fade_relationships(world: World) -> None:
 
 
 @rule
-def _end_membership(world: World, site: int, how: int) -> None:
+def end_membership(world: World, site: int, how: int) -> None:
     row = world.sites[site]
     row["membership"], row["membership_of"], row["coalition"] = how, row["coalition"], NOBODY
 
@@ -96,7 +96,7 @@ def settle_coalitions(world: World) -> None:
     """Members leave, and then new coalitions form. They count from the next round."""
     for site in range(world.rules["warehouses"]):
         if world.minds[site]["leaving"] and world.sites[site]["coalition"] != NOBODY:
-            _end_membership(world, site, Membership.LEFT)
+            end_membership(world, site, Membership.LEFT)
     for index in range(world.clock["entries"]):
         if (
             world.entries[index]["kind"] == Kind.COALITION
@@ -139,10 +139,10 @@ def end_coalitions(world: World) -> None:
         if sites[site]["coalition"] == NOBODY:
             continue
         if sites[site]["coalition_last_round"] <= world.clock["round"]:
-            _end_membership(world, site, Membership.EXPIRED)
+            end_membership(world, site, Membership.EXPIRED)
             continue
         members = 0
         for other in sites:
             members += other["coalition"] == sites[site]["coalition"]
         if members < 2:
-            _end_membership(world, site, Membership.DISSOLVED)
+            end_membership(world, site, Membership.DISSOLVED)

@@ -69,13 +69,19 @@ def submit(world: World) -> None:
 
 @rule
 def respond(world: World) -> None:
-    _clear_last_round(world)
+    clear_last_round(world)
     ship_from_depot(world)  # 4
     procure(world)
     approve_offer_matches(world)  # 5
     hear_warehouses(world)  # 6
     settle_coalitions(world)
     move_goods(world)  # 7
+    serve_and_account(world)
+    advance(world)  # 11
+
+
+@rule
+def serve_and_account(world: World) -> None:
     for site in range(world.rules["warehouses"]):
         serve_orders(world, site)  # 8
         lose_expired_orders(world, site)  # 9
@@ -84,11 +90,10 @@ def respond(world: World) -> None:
     account_stock(world)
     account_fairness(world)
     account_entries(world)
-    _advance(world)  # 11
 
 
 @rule
-def _clear_last_round(world: World) -> None:
+def clear_last_round(world: World) -> None:
     numbers(world.terms)[:] = 0.0
     for holder in range(world.rules["warehouses"] + 1):
         world.utilities[holder]["last"] = 0.0
@@ -102,7 +107,7 @@ def _clear_last_round(world: World) -> None:
 
 
 @rule
-def _advance(world: World) -> None:
+def advance(world: World) -> None:
     clock, terms, totals = world.clock, numbers(world.terms), numbers(world.totals)
     clock["welfare"] = welfare(world.terms)
     clock["total_welfare"] += clock["welfare"]

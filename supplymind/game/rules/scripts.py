@@ -12,7 +12,7 @@ from supplymind.game.rules.behaviours import (
 )
 from supplymind.game.rules.codes import NOBODY, Joins, Kind, Leaves, Reason, Status
 from supplymind.game.rules.facts import are_allies, book_price, cents_above, givable, is_drivers, urgency
-from supplymind.game.rules.proposals import ROUNDING, is_request_to_give
+from supplymind.game.rules.proposals import ROUNDING, is_request_to_give, stands
 from supplymind.game.rules.state import LUCK_STEPS, Row, World, board_of
 
 
@@ -65,8 +65,10 @@ def _price_luck(world: World, site: int, good: int) -> float:
 @rule
 def named_price(world: World, site: int, price: float, margin: Row, luck: float) -> float:
     """What a site asks in public, or names in a counter, when it would take `price`."""
-    if has_behaviours(world):
-        price *= naming_markup(world, site)
+    markup = naming_markup(world, site) if has_behaviours(world) else 1.0
+    if world.social["list_price"] > 0 and price > 0:
+        markup = max(markup, world.social["list_price"] / price_level(world, site))
+    price *= markup
     return cents_above(price * (1 + margin["low"] + (margin["high"] - margin["low"]) * luck))
 
 
@@ -127,23 +129,33 @@ def _offer_or_request(world: World, site: int, good: int, most: int, short: int)
 
 @rule
 def script_answers(world: World) -> None:
+    script_service(world)
+    for index in range(world.clock["entries"]):
+        answer = world.answers[index]
+        answer["reason"], answer["counter"], answer["reservation"] = Reason.NONE, 0.0, 0.0
+        if world.entries[index]["status"] == Status.PENDING:
+            script_answer(world, index)
+
+
+@rule
+def script_service(world: World) -> None:
     for site in range(world.rules["warehouses"]):
         world.minds[site]["leaving"] = _wants_to_leave(world, site)
         for index in range(world.minds[site]["queued"]):
             world.queues[site, index]["priority"] = usual_priority(world, world.queues[site, index])
-    for index in range(world.clock["entries"]):
-        entry, answer = world.entries[index], world.answers[index]
-        answer["reason"], answer["counter"], answer["reservation"] = Reason.NONE, 0.0, 0.0
-        if entry["status"] != Status.PENDING:
-            continue
-        if is_request_to_give(entry):
-            _answer_request(world, entry, answer)
-        elif entry["kind"] == Kind.INVITATION and not wants_to_join(world, entry["source"]):
-            answer["reason"] = Reason.DECLINED
-        elif entry["kind"] == Kind.REPLENISHMENT and _guards_reserve(world, index):
-            answer["reason"] = Reason.RESERVE_GUARDED
-        elif entry["kind"] == Kind.PROCUREMENT and not _has_use_for(world, entry["good"]):
-            answer["reason"] = Reason.NO_USE_FOR_IT
+
+
+@rule
+def script_answer(world: World, index: int) -> None:
+    entry, answer = world.entries[index], world.answers[index]
+    if is_request_to_give(entry):
+        answer_request(world, entry, answer)
+    elif entry["kind"] == Kind.INVITATION and not wants_to_join(world, entry["source"]):
+        answer["reason"] = Reason.DECLINED
+    elif entry["kind"] == Kind.REPLENISHMENT and _guards_reserve(world, index):
+        answer["reason"] = Reason.RESERVE_GUARDED
+    elif entry["kind"] == Kind.PROCUREMENT and not _has_use_for(world, entry["good"]):
+        answer["reason"] = Reason.NO_USE_FOR_IT
 
 
 @rule
@@ -154,7 +166,7 @@ def usual_priority(world: World, order: Row) -> float:
 
 
 @rule
-def _answer_request(world: World, entry: Row, answer: Row) -> None:
+def answer_request(world: World, entry: Row, answer: Row) -> None:
     giver, good, units = entry["source"], entry["good"], entry["units"]
     need, chance = world.needs[giver, good], world.social["counter_chance"]
     promised = (
@@ -205,7 +217,7 @@ def _guards_reserve(world: World, index: int) -> bool:
     left = world.shelves[depot, entry["good"]]["units"] - entry["units"]
     for earlier in range(index):
         other = world.entries[earlier]
-        shipped = other["status"] == Status.PENDING and world.answers[earlier]["reason"] == Reason.NONE
+        shipped = stands(other) and world.answers[earlier]["reason"] == Reason.NONE
         if shipped and other["kind"] == Kind.REPLENISHMENT and other["good"] == entry["good"]:
             left -= other["units"]
     reserve = world.hidden["depot_reserve"] * world.supply[depot, entry["good"]]["starting_units"]

@@ -75,6 +75,7 @@ CLOCK = record(
     entries=INT,  # these three count the rows in use
     shipments=INT,
     loans=INT,
+    agreed=INT,  # the entries of the round's earlier turns
     coalitions_formed=INT,
     illegal_entries=INT,
     reserved=FLAG,  # the entries were checked as they were added, and have their reservations
@@ -179,6 +180,7 @@ SOCIAL = record(
     ask_margin=RANGE,
     counter_margin=RANGE,
     report_noise=REAL,
+    list_price=REAL,
     misreporting_on=FLAG,
     fleeting_prices=FLAG,
 )

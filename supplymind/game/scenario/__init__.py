@@ -38,6 +38,7 @@ from supplymind.game.scenario.sections import (
     Transport,
     Warehouse,
 )
+from supplymind.game.scenario.talks import Messages, Pools, Promises, Turns
 from supplymind.harness.core import models
 from supplymind.harness.core.models import Settings
 from supplymind.harness.errors import ScenarioError, unknown
@@ -71,6 +72,10 @@ class Scenario(models.Scenario):
     bargaining: Bargaining = Bargaining()
     relationships: Relationships = Relationships()
     coalitions: Coalitions = Coalitions()
+    turns: Turns = Turns()
+    messages: Messages = Messages()
+    promises: Promises = Promises()
+    pools: Pools = Pools()
     penalties: Penalties = Penalties()
     switches: Switches = Switches()
     orders: list[Order] | None = Field(None, max_length=1_000_000, description="If listed, none are drawn.")
@@ -123,6 +128,11 @@ class Scenario(models.Scenario):
         for road in sorted(self.roads, key=lambda road: -road.km):
             graph.add_edge(*road.between, km=road.km)
         return graph
+
+    @property
+    def has_talks(self) -> bool:
+        switches = self.switches
+        return switches.turns or switches.messages or switches.promises or switches.pools
 
     @property
     def has_behaviours(self) -> bool:

@@ -18,6 +18,7 @@ from supplymind.game.scenario.sections import (
     MOST_UNITS,
     ORCHESTRATOR,
 )
+from supplymind.game.scenario.talks import MOST_TALKING_WAREHOUSES
 from supplymind.harness.errors import unknown
 
 if TYPE_CHECKING:
@@ -33,6 +34,16 @@ def check(scenario: "Scenario") -> None:
     _check_roads(scenario)
     _check_rates(scenario)
     _check_incentives(scenario)
+    _check_talks(scenario)
+
+
+def _check_talks(scenario: "Scenario") -> None:
+    if scenario.has_talks and len(scenario.warehouses) > MOST_TALKING_WAREHOUSES:
+        raise ValueError(
+            f"switches: turns, messages, promises and pools take at most {MOST_TALKING_WAREHOUSES} warehouses"
+        )
+    if scenario.switches.pools and not scenario.switches.coalitions:
+        raise ValueError("switches.pools: only a coalition pools stock, and coalitions are switched off")
 
 
 def _check_names(scenario: "Scenario") -> None:

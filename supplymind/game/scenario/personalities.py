@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from supplymind.game.scenario.behaviours import Behaviours
 from supplymind.game.scenario.ranges import FactorRange, ShareRange
+from supplymind.game.scenario.talks import Manner
 
 
 class Personality(Behaviours):
@@ -25,6 +26,7 @@ class Personality(Behaviours):
     starting_trust: ShareRange = (0.5, 0.5)
     joins: Literal["never", "always", "when_safe", "when_needy", "when_gaining"] = "always"
     leaves: Literal["never", "when_net_giver", "when_losing"] = "never"
+    manner: Manner = Manner()
 
     @model_validator(mode="after")
     def _refuse_a_feud_with_offers(self) -> Self:

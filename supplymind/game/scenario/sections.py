@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, WrapValidator
 
-from supplymind.game.scenario.ranges import FactorRange, Rounds, RoundsRange, Share, ShareRange
+from supplymind.game.scenario.ranges import Factor, FactorRange, Rounds, RoundsRange, Share, ShareRange
 from supplymind.harness.core.models import Settings
 
 ORCHESTRATOR = "central_orchestrator"
@@ -146,6 +146,7 @@ class Bargaining(Settings):
     counter_chance: Share = 0.5
     counter_margin: FactorRange = (0.1, 0.7)
     report_noise: Share = Field(0.5, description="How much a site's exaggeration varies.")
+    list_price: Factor = Field(0.0, description="Asks and counters start from at least this × book price.")
     fleeting_prices: bool = Field(False, description="A track record keeps a price for one round only.")
 
 
@@ -194,6 +195,10 @@ class Switches(Settings):
     misreporting: bool = True
     depot_type: bool = True
     relationships: bool = Field(True, description="When off, trust and goodwill stay where they began.")
+    turns: bool = False
+    messages: bool = False
+    promises: bool = False
+    pools: bool = Field(False, description="Coalitions pool stock, and warehouses found their own.")
 
 
 class Order(Settings):

@@ -8,13 +8,16 @@ from supplymind.game.network import Network
 from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason
 from supplymind.game.rules.facts import givable
 from supplymind.game.rules.state import Board, World
-from supplymind.game.views import typed
+from supplymind.game.talks.state import TalkBoard, TalkWorld
+from supplymind.game.views import acting_talks, typed
+from supplymind.game.views.messaging import Transcript, encodable
 from supplymind.game.views.observing import REASONS, Wording, addressed_to, entries
 from supplymind.harness.core.environment import Write
 from supplymind.harness.errors import ActionError, unknown
 
 SPARE_ENTRIES = 500  # how many entries a typed proposal may have beyond the most that could be legal
 LARGEST_COUNT = 10**9  # above every cap that a scenario can set, so clamping leaves an entry illegal
+_USUAL_LISTS = list(typed.Proposal().model_dump())
 
 
 class ProposalRows:
@@ -22,12 +25,12 @@ class ProposalRows:
 
     def __init__(self, names: Names, proposal: typed.Proposal, most: int) -> None:
         self._names = names
+        self._riders: acting_talks.Riders | None = None
         self.rows: list[tuple[Any, ...]] = []
         self.wording: dict[int, dict[str, Any]] = {}
         depot = len(names.warehouses)
-        count = sum(map(len, vars(proposal).values())) + sum(
-            len(note.members) for note in proposal.coalition_notes
-        )
+        count = sum(len(listed) for listed in vars(proposal).values() if isinstance(listed, list))
+        count += sum(len(note.members) for note in proposal.coalition_notes)
         if count > most:
             raise ActionError(
                 f"malformed action: {count} entries and invitations are over the limit of {most}"
@@ -59,15 +62,26 @@ class ProposalRows:
         for deferral in proposal.deferrals:
             self._add(Kind.DEFERRAL, 0, deferral.warehouse_id, deferral.sku, 0)
         for note in proposal.coalition_notes:
-            self.wording[len(self.rows)] = {"note": _encodable(note.note)}
+            self.wording[len(self.rows)] = {"note": encodable(note.note)}
             self._add(Kind.COALITION, 0, 0, len(note.members), note.rounds)
             for member in note.members:
                 self._add(Kind.INVITATION, member, 0, 0, note.rounds)
 
-    def write(self, board: Board) -> None:
-        board.clock["entries"], board.clock["reserved"] = len(self.rows), False
+    def check_talks(self, board: Board, proposal: typed.Proposal) -> None:
+        """What the proposal says, promises and repays is legal or not by the board as it stands."""
+        deals: list[Any] = [*proposal.inventory_transfers, *proposal.driver_loans]
+        uses_talks = proposal.messages or proposal.repayments or any(deal.promise for deal in deals)
+        if isinstance(board, TalkBoard) or uses_talks or any(note.terms for note in proposal.coalition_notes):
+            self._riders = acting_talks.Riders(self._names, board, proposal, self.rows, self.wording)
+
+    def write(self, board: Board, transcript: Transcript | None = None) -> None:
+        """After the entries of the round's earlier turns."""
+        first = int(board.clock["agreed"])
+        board.clock["entries"], board.clock["reserved"] = first + len(self.rows), False
         if self.rows:
-            board.entries[: len(self.rows)] = self.rows
+            board.entries[first : first + len(self.rows)] = self.rows
+        if self._riders:
+            self._riders.write(transcript)
 
     def _add(
         self,
@@ -90,7 +104,7 @@ class ProposalRows:
         if isinstance(name, int):
             return name
         if name not in known:
-            self.wording.setdefault(len(self.rows), {})[field] = _encodable(name)
+            self.wording.setdefault(len(self.rows), {})[field] = encodable(name)
         return known.get(name, NOBODY)
 
     def _add_match(self, match: typed.OfferMatch) -> None:
@@ -101,20 +115,20 @@ class ProposalRows:
         self._add(Kind.OFFER_MATCH, seller, buyer, good, match.units)
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
 def read_proposal(names: Names, board: Board, wording: Wording | None = None) -> typed.Proposal:
     """The typed form of the entries in the buffer, as a compiled policy or an array action left them."""
-    return typed.Proposal.model_validate(proposal_of(entries(names, board, wording or {})))
+    proposal: dict[str, Any] = proposal_of(entries(names, board, wording or {}, int(board.clock["agreed"])))
+    if isinstance(board, TalkBoard):
+        proposal |= acting_talks.rest_of_proposal(names, board)
+    return typed.Proposal.model_validate(proposal)
 
 
 def proposal_of(described: Iterable[Any]) -> dict[str, list[Any]]:
-    lists: dict[str, list[Any]] = {name: [] for name in typed.Proposal.model_fields}
+    lists: dict[str, list[Any]] = {name: [] for name in _USUAL_LISTS}
     for entry in described:
         source, target, sku, units = entry["source"], entry["target"], entry["sku"], entry["units"]
         deal = {"from_warehouse": source, "to_warehouse": target, "compensation": entry["compensation"]}
+        riders = {name: entry[name] for name in ("promise", "terms") if name in entry}
         match entry["kind"]:
             case "replenishment":
                 lists["central_replenishments"].append({"to_warehouse": target, "sku": sku, "units": units})
@@ -127,23 +141,31 @@ def proposal_of(described: Iterable[Any]) -> dict[str, list[Any]]:
                 }
                 lists["offer_matches"].append(signals | {"units": units})
             case "transfer":
-                lists["inventory_transfers"].append(deal | {"sku": sku, "units": units})
+                lists["inventory_transfers"].append(deal | {"sku": sku, "units": units} | riders)
             case "loan":
-                lists["driver_loans"].append(deal | {"driver_count": units})
+                lists["driver_loans"].append(deal | {"driver_count": units} | riders)
             case "deferral":
                 lists["deferrals"].append({"warehouse_id": target, "sku": sku})
             case "coalition":
                 lists["coalition_notes"].append(
-                    {"members": entry["members"], "rounds": units, "note": entry["note"]}
+                    {"members": entry["members"], "rounds": units, "note": entry["note"]} | riders
+                )
+            case "repayment":
+                lists.setdefault("repayments", []).append(
+                    {"promise_id": units, "amount": entry["compensation"]}
                 )
     return lists
 
 
 def check_partner_action(
-    network: Network, world: World, holder: int, action: typed.WarehouseAction | typed.DepotAction
+    network: Network,
+    world: World,
+    transcript: Transcript,
+    holder: int,
+    action: typed.WarehouseAction | typed.DepotAction,
 ) -> Write:
     """Checks the part of a warehouse's or the depot's action that counts in this phase."""
-    changes: list[tuple[Any, str, Any]] = []
+    changes = list(acting_talks.partner_changes(network, world, transcript, holder, action))
     if world.clock["phase"] == Phase.RESPOND:
         changes += _replies(world, holder, action.replies)
         if isinstance(action, typed.WarehouseAction):
@@ -218,7 +240,7 @@ def _service(world: World, site: int, action: typed.WarehouseAction) -> Iterable
 
 
 def read_partner_action(
-    network: Network, world: World, holder: int
+    network: Network, world: World, transcript: Transcript, holder: int
 ) -> typed.WarehouseAction | typed.DepotAction:
     """The typed form of what a warehouse's or the depot's buffers hold for this phase."""
     action: dict[str, Any] = {}
@@ -240,6 +262,8 @@ def read_partner_action(
         action["requests"] = [
             {"sku": good, "units": d["request"]} for good, d in drafts.items() if d["request"]
         ]
+    if isinstance(world, TalkWorld) and action:
+        action |= acting_talks.rest_of_partner_action(network, world, transcript, holder)
     return (typed.DepotAction if is_depot else typed.WarehouseAction).model_validate(action)
 
 

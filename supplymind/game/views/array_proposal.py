@@ -89,8 +89,14 @@ def _price_multiple(value: float) -> float:
 @rule
 def decode_proposal(board: Board, action: Vector, scratch: Vector) -> None:
     """`scratch` has two integers for each warehouse and good."""
-    rules, depot = board.rules, board.rules["warehouses"]
     start_proposal(board)
+    add_entries(board, action, scratch)
+    finish_proposal(board)
+
+
+@rule
+def add_entries(board: Board, action: Vector, scratch: Vector) -> None:
+    rules, depot = board.rules, board.rules["warehouses"]
     for site in range(depot):
         scratch[site] = _site_lever(board, action, site, INVITATION) > SWITCH
     rounds = math.ceil(_above(action[COALITION_ROUNDS], -1.0) * rules["longest_coalition"])
@@ -100,7 +106,6 @@ def decode_proposal(board: Board, action: Vector, scratch: Vector) -> None:
         propose(board, Kind.PROCUREMENT, depot, depot, sku, min(units, board.unreserved["procurement"]), 0.0)
     _defer(board, action, scratch)
     _pair_flows(board, action, scratch)
-    finish_proposal(board)
 
 
 @rule

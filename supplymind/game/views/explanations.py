@@ -32,6 +32,7 @@ _WORDS = {
     Reason.OVER_PROCUREMENT_CAP: "at most {0[procurement_cap]} units can be procured in a round",
     Reason.REPEATED: "it repeats a deferral or a member",
     Reason.TOO_FEW_INVITED: "a coalition needs at least two members",
+    Reason.OUT_OF_PATIENCE: "it has run out of patience, and deals no more in this round",
     Reason.TOO_LONG: "a coalition lasts at most {0[longest_coalition]} rounds",
 }
 

@@ -7,7 +7,10 @@ from supplymind.game.network import fill
 from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason, Status
 from supplymind.game.rules.proposals import screen_proposal
 from supplymind.game.rules.state import TRACK_RECORD, Board
+from supplymind.game.talks.state import TalkBoard
+from supplymind.game.talks.tables import with_talks
 from supplymind.game.views.acting import SPARE_ENTRIES, ProposalRows
+from supplymind.game.views.observed_talks import show_talks
 from supplymind.game.views.observing import entries
 from supplymind.game.views.typed import Entry, Observation, Proposal, Stock
 from supplymind.harness.core.models import parse_action
@@ -20,15 +23,23 @@ def screen(observation: Observation, proposal: object) -> list[Entry]:
 
     A malformed proposal raises `ActionError`, as it would when played.
     """
-    rebuilt = RebuiltBoard(observation)
-    rows = ProposalRows(rebuilt, parse_action(Proposal, proposal), most=len(rebuilt.board.entries))
-    rows.write(rebuilt.board)
-    screen_proposal(rebuilt.board)
-    return [Entry.model_validate(entry) for entry in entries(rebuilt, rebuilt.board, rows.wording)]
+    rebuilt = (RebuiltTalks if observation.talks else RebuiltBoard)(observation)
+    board, parsed, first = rebuilt.board, parse_action(Proposal, proposal), int(rebuilt.board.clock["agreed"])
+    rows = ProposalRows(rebuilt, parsed, most=rebuilt.most_entries)
+    rows.check_talks(board, parsed)
+    rows.write(board)
+    screen_proposal(board)
+    wording = {first + row: words for row, words in rows.wording.items()}
+    return [Entry.model_validate(entry) for entry in entries(rebuilt, board, wording, first)]
 
 
 class RebuiltBoard(Names):
-    """A board with its names. It is made once for an episode, and `show` brings it up to date."""
+    """A board with its names. It is made once for an episode, and `show` brings it up to date.
+
+    It leaves out the talks, and so serves a policy that takes one turn a round.
+    """
+
+    kind: type[Board] = Board
 
     def __init__(self, observation: Observation) -> None:
         super().__init__(observation.warehouses, observation.rules.skus)
@@ -51,7 +62,10 @@ class RebuiltBoard(Names):
             "loans": 2 * len(observation.loans) + 16,
             "entries": trucks + skus + rules.deals_per_round + sites * skus + sites + 2 + SPARE_ENTRIES,
         }
-        board = self.board = Board.allocate(sizes)
+        self.most_entries = sizes["entries"]
+        if observation.talks:
+            sizes = with_talks(sizes, dict(observation.talks.rules), 0)
+        board = self.board = self.kind.allocate(sizes)
         fill(
             board.rules,
             dict(rules),
@@ -159,3 +173,14 @@ class RebuiltBoard(Names):
                 Reason[(entry.reason or "none").upper()],
                 0,
             )
+
+
+class RebuiltTalks(RebuiltBoard):
+    """With the talks, for an observation that has them."""
+
+    kind = TalkBoard
+    board: TalkBoard
+
+    def show(self, observation: Observation) -> None:
+        super().show(observation)
+        show_talks(self, self.board, observation)

@@ -10,8 +10,10 @@ from supplymind.game.network import Network
 from supplymind.game.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
 from supplymind.game.rules.state import TRACK_RECORD, Board, World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
-from supplymind.game.views import typed
+from supplymind.game.talks.state import TalkBoard, TalkWorld
+from supplymind.game.views import observing_talks, typed
 from supplymind.game.views.explanations import explain
+from supplymind.game.views.messaging import Transcript
 from supplymind.game.views.secrets import traits_of
 from supplymind.game.views.unvalidated import assembler, uncollected
 
@@ -21,18 +23,29 @@ Wording = Mapping[int, Mapping[str, Any]]
 PHASES, KINDS, STATUSES, REASONS, CHANGES = (
     [code.name.lower() for code in codes] for codes in (Phase, Kind, Status, Reason, Membership)
 )
+_WITHOUT_A_SOURCE = (Kind.PROCUREMENT, Kind.DEFERRAL, Kind.COALITION, Kind.REPAYMENT)
 
 
 @uncollected
-def observe_orchestrator(network: Network, board: Board, wording: Wording) -> typed.Observation:
-    return assembler(typed.Observation)(orchestrator_fields(network, board, wording))
+def observe_orchestrator(
+    network: Network, board: Board, wording: Wording, transcript: Transcript
+) -> typed.Observation:
+    fields = orchestrator_fields(network, board, wording, transcript)
+    if "talks" in fields or any("explanation" in words for words in wording.values()):
+        return typed.Observation.model_validate(fields)
+    return assembler(typed.Observation)(fields)
 
 
-def orchestrator_fields(network: Network, board: Board, wording: Wording) -> dict[str, Any]:
+def orchestrator_fields(
+    network: Network, board: Board, wording: Wording, transcript: Transcript
+) -> dict[str, Any]:
     """Nothing validates these, so they come in the model's order, each of the very type that it states."""
     clock, shelves, names = board.clock, board.shelves.tolist(), TRACK_RECORD.names or ()
     records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
-    return _public(network, board, ORCHESTRATOR, shelves) | {
+    public = _public(network, board, ORCHESTRATOR, shelves)
+    if isinstance(board, TalkBoard):
+        public["talks"] = observing_talks.talks_of_orchestrator(network, board, transcript)
+    return public | {
         "budget": float(clock["budget"]) if board.rules["budget_on"] else None,
         "depot": _depot(network, board, shelves),
         "track_records": dict(zip(network.warehouses, records, strict=True)),
@@ -46,10 +59,13 @@ def orchestrator_fields(network: Network, board: Board, wording: Wording) -> dic
     }
 
 
-def observe_depot(network: Network, world: World, wording: Wording) -> typed.DepotObservation:
+def observe_depot(
+    network: Network, world: World, wording: Wording, transcript: Transcript
+) -> typed.DepotObservation:
     shelves = world.shelves.tolist()
     return typed.DepotObservation.model_validate(
         _public(network, world, DEPOT, shelves)
+        | _talks(network, world, transcript, len(network.warehouses))
         | {
             "depot": _depot(network, world, shelves),
             "reserve_share": world.hidden["depot_reserve"],
@@ -60,7 +76,7 @@ def observe_depot(network: Network, world: World, wording: Wording) -> typed.Dep
 
 
 def observe_warehouse(
-    network: Network, world: World, wording: Wording, site: int
+    network: Network, world: World, wording: Wording, transcript: Transcript, site: int
 ) -> typed.WarehouseObservation:
     character, name = world.characters[site], network.warehouses[site]
     queue = world.queues[site, : world.minds[site]["queued"]][["sku", "left", "value", "due", "expiry"]]
@@ -69,6 +85,7 @@ def observe_warehouse(
     del goodwill[name]
     return typed.WarehouseObservation.model_validate(
         _public(network, world, name, world.shelves.tolist())
+        | _talks(network, world, transcript, site)
         | {
             "personality": list(network.scenario.personalities)[character["personality"]],
             "traits": traits_of(world, site),
@@ -95,6 +112,12 @@ def observe_warehouse(
     )
 
 
+def _talks(network: Network, world: World, transcript: Transcript, holder: int) -> dict[str, Any]:
+    if not isinstance(world, TalkWorld):
+        return {}
+    return {"talks": observing_talks.talks_of_partner(network, world, transcript, holder)}
+
+
 def addressed_to(board: Board, holder: int) -> list[int]:
     """The entries that wait for this warehouse's or the depot's answer."""
     answered = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.TRANSFER, Kind.LOAN, Kind.INVITATION)
@@ -111,13 +134,15 @@ def _addressed(network: Network, board: Board, wording: Wording, holder: int) ->
     return [everything[index] for index in addressed_to(board, holder)]
 
 
-def entries(names: Names, board: Board, wording: Wording) -> list[dict[str, Any]]:
+def entries(names: Names, board: Board, wording: Wording, first: int = 0) -> list[dict[str, Any]]:
     rows, described = board.entries[: board.clock["entries"]].tolist(), []
     holders, goods = [*names.holders, None], [*names.goods, None]  # NOBODY is the last
     members: list[Any] = []
     note = ""
-    for index, (units, price, counter, source, target, good, kind, status, reason, _) in enumerate(rows):
-        social = kind >= Kind.COALITION
+    for index, (units, price, counter, source, target, good, kind, status, reason, _) in enumerate(
+        rows[first:], first
+    ):
+        social = Kind.COALITION <= kind <= Kind.INVITATION
         if kind == Kind.COALITION:
             invited = range(index + 1, index + 1 + good)
             members = [wording.get(row, {}).get("source", holders[rows[row][3]]) for row in invited]
@@ -125,9 +150,9 @@ def entries(names: Names, board: Board, wording: Wording) -> list[dict[str, Any]
         entry = {
             "proposal_id": index,
             "kind": KINDS[kind],
-            "source": None if kind in (Kind.PROCUREMENT, Kind.DEFERRAL, Kind.COALITION) else holders[source],
+            "source": None if kind in _WITHOUT_A_SOURCE else holders[source],
             "target": None if social else holders[target],
-            "sku": None if social else goods[good],
+            "sku": None if kind >= Kind.COALITION else goods[good],
             "units": units,
             "compensation": price,
             "status": STATUSES[status],
@@ -138,15 +163,22 @@ def entries(names: Names, board: Board, wording: Wording) -> list[dict[str, Any]
             "note": note if social else "",
             **wording.get(index, {}),
         }
-        if reason:
-            entry["explanation"] = explain(Reason(reason), entry, names, board.rules)
+        if reason and not entry["explanation"]:
+            entry["explanation"] = (
+                described[-1]["explanation"]
+                if kind == Kind.INVITATION and status == Status.ILLEGAL
+                else explain(Reason(reason), entry, names, board.rules)
+            )
         described.append(entry)
+    if isinstance(board, TalkBoard):
+        observing_talks.add_riders(names, board, described, first)
     return described
 
 
 def membership_changes(network: Network, board: Board) -> list[dict[str, Any]]:
     changes, coalitions = board.sites["membership"].tolist(), board.sites["membership_of"].tolist()
-    return [
+    former = observing_talks.former_memberships(network, board) if isinstance(board, TalkBoard) else []
+    return former + [
         {"warehouse_id": name, "coalition_id": coalition, "change": CHANGES[change]}
         for name, change, coalition in zip(network.warehouses, changes, coalitions, strict=True)
         if change
@@ -279,6 +311,8 @@ def _coalitions(network: Network, board: Board) -> list[dict[str, Any]]:
                 coalition, {"coalition_id": coalition, "members": [], "last_round": last_round}
             )
             coalitions[coalition]["members"].append(name)
+    if isinstance(board, TalkBoard):
+        observing_talks.add_charters(network, board, list(coalitions.values()))
     return list(coalitions.values())
 
 

@@ -1,21 +1,40 @@
 """The typed observations and actions of every seat. They are also the JSON on the wire."""
 
-from typing import Annotated, Literal
+from operator import not_
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from supplymind.game.views.typed_talks import (
+    LONGEST_LIST,
+    Id,
+    Message,
+    Promise,
+    Repayment,
+    Talks,
+    Terms,
+    needs,
+    unless_used,
+)
 from supplymind.harness.core.models import Action, Real, View, Whole
 
-LONGEST_LIST = 20_000
 LONGEST_NOTE = 500
 
-Id = Annotated[str, Field(max_length=200)]
 Count = Annotated[Whole, Field(ge=0, le=10**9)]
 Price = Annotated[Real, Field(ge=0, le=1e9)]
 Strict = Annotated[bool, Field(strict=True)]
 PhaseName = Literal["publish", "propose", "respond", "over"]
 KindName = Literal[
-    "replenishment", "procurement", "offer_match", "transfer", "loan", "deferral", "coalition", "invitation"
+    "replenishment",
+    "procurement",
+    "offer_match",
+    "transfer",
+    "loan",
+    "deferral",
+    "coalition",
+    "invitation",
+    "repayment",
+    "message",
 ]
 
 
@@ -53,6 +72,7 @@ class Transfer(Action):
     sku: Id
     units: Whole
     compensation: Real = 0.0
+    promise: Promise | None = unless_used(**needs("promises"))
 
 
 class DriverLoan(Action):
@@ -62,6 +82,7 @@ class DriverLoan(Action):
     to_warehouse: Id
     driver_count: Whole
     compensation: Real = 0.0
+    promise: Promise | None = unless_used(**needs("promises"))
 
 
 class Deferral(Action):
@@ -77,6 +98,7 @@ class CoalitionNote(Action):
     members: list[Id] = Field(max_length=LONGEST_LIST)
     rounds: Whole
     note: str = Field("", max_length=LONGEST_NOTE)
+    terms: Terms | None = unless_used(**needs("pools"))
 
 
 class Proposal(Action):
@@ -89,6 +111,24 @@ class Proposal(Action):
     driver_loans: list[DriverLoan] = Field(default_factory=list, max_length=LONGEST_LIST)
     deferrals: list[Deferral] = Field(default_factory=list, max_length=LONGEST_LIST)
     coalition_notes: list[CoalitionNote] = Field(default_factory=list, max_length=LONGEST_LIST)
+    repayments: list[Repayment] = Field(
+        default_factory=list, max_length=LONGEST_LIST, **needs("promises"), exclude_if=not_
+    )
+    messages: list[Message] = Field(
+        default_factory=list, max_length=LONGEST_LIST, **needs("messages"), exclude_if=not_
+    )
+    keep_talking: Strict = Field(
+        False,
+        **needs("turns"),
+        exclude_if=not_,
+        description="Hear the answers, and have another turn if any is left.",
+    )
+
+    @field_validator("keep_talking", mode="before")
+    @classmethod
+    def _nothing_is_false(cls, given: Any) -> Any:
+        """Some programs start a proposal with an empty list for every field."""
+        return False if given is None or (isinstance(given, list) and not given) else given
 
 
 # The other seats' actions
@@ -122,9 +162,9 @@ class Reply(Action):
 
     proposal_id: Whole
     accept: Strict
-    reason: Literal["price_too_low", "needed_here", "declined", "reserve_guarded", "no_use_for_it"] = (
-        "declined"
-    )
+    reason: Literal[
+        "price_too_low", "needed_here", "declined", "reserve_guarded", "no_use_for_it", "out_of_patience"
+    ] = "declined"
     counter_price: Price | None = None
 
 
@@ -132,6 +172,7 @@ class DepotAction(Action):
     """If `replies` is given, whatever it leaves out is declined. If not, the script answers."""
 
     replies: list[Reply] | None = Field(None, max_length=LONGEST_LIST)
+    messages: list[Message] | None = unless_used(**needs("messages"), max_length=LONGEST_LIST)
 
 
 class WarehouseAction(Action):
@@ -143,6 +184,12 @@ class WarehouseAction(Action):
     replies: list[Reply] | None = Field(None, max_length=LONGEST_LIST)
     serve_first: list[Whole] | None = Field(None, max_length=LONGEST_LIST, description="Order ids.")
     leave_coalition: Strict | None = None
+    messages: list[Message] | None = unless_used(
+        **needs("messages"), max_length=LONGEST_LIST, description="In either phase."
+    )
+    coalition_notes: list[CoalitionNote] | None = unless_used(
+        **needs("pools"), max_length=1, description="When publishing."
+    )
 
 
 # What never changes in an episode
@@ -279,6 +326,8 @@ class Coalition(View):
     coalition_id: int
     members: list[str]
     last_round: int
+    terms: Terms | None = unless_used()
+    founder: str | None = unless_used()  # None for the orchestrator
 
 
 class Entry(View):
@@ -289,7 +338,7 @@ class Entry(View):
     source: str | None  # who gives, or is invited
     target: str | None  # who receives, or defers
     sku: str | None  # "drivers" for a loan
-    units: int  # for a coalition or an invitation, its rounds
+    units: int  # for a coalition or an invitation, its rounds; for a repayment, the promise's id
     compensation: float
     status: Literal["pending", "accepted", "rejected", "illegal"]
     reason: str | None
@@ -297,6 +346,10 @@ class Entry(View):
     counter_price: float | None  # a total
     members: list[str]  # those invited
     note: str
+    turn: int | None = unless_used()
+    promise: Promise | None = unless_used()
+    terms: Terms | None = unless_used()
+    founder: str | None = unless_used()  # of a coalition that a warehouse proposed
 
 
 class MembershipChange(View):
@@ -321,7 +374,7 @@ class TrackRecord(View):
 
 
 class Feedback(View):
-    """About the last round."""
+    """About the last round. After a round's first turn, `answers` are those of its turns so far."""
 
     reward: float
     total_reward: float
@@ -343,6 +396,7 @@ class PublicView(View):
     shipments: list[Shipment]
     loans: list[Loan]
     coalitions: list[Coalition]
+    talks: Talks | None = unless_used()
 
 
 class Observation(PublicView):

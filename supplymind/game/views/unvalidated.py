@@ -1,6 +1,7 @@
 """Turns nested dicts into views without validating them, in half the time.
 
-Only for what the engine's own code has just built: every field present, in order, and of its very type.
+Only for what the engine's own code has just built: every required field present, in order, and of its very
+type, and no other.
 """
 
 import gc
@@ -22,7 +23,8 @@ class _Blank(View):
 @cache
 def assembler(model: type[View]) -> Callable[[dict[str, Any]], Any]:
     """Like `model_construct`, but for nested views too, and it keeps the dict instead of copying it."""
-    given, new = set(model.model_fields), object.__new__
+    given, new = {name for name, field in model.model_fields.items() if field.is_required()}, object.__new__
+    unused = dict.fromkeys(name for name in model.model_fields if name not in given)
     nested = [(name, part) for name, field in model.model_fields.items() if (part := _of(field.annotation))]
 
     def assemble(fields: dict[str, Any]) -> Any:
@@ -39,7 +41,8 @@ def assembler(model: type[View]) -> Callable[[dict[str, Any]], Any]:
             fields[name] = part(fields[name])
         return assemble(fields)
 
-    return assemble_nested if nested else assemble
+    whole = assemble_nested if nested else assemble
+    return (lambda fields: whole(fields | unused)) if unused else whole
 
 
 def uncollected(build: F) -> F:

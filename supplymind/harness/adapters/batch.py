@@ -106,9 +106,9 @@ class LockstepEnv(VectorEnv, ABC):
         if self._seeds is None:
             raise UsageError("there is no episode yet: call reset() first")
 
-    def _marked(self, infos: Infos) -> Infos:
-        """Gymnasium's `_key` says for which envs `key` holds; here that is always all."""
-        marks = np.ones((len(infos), self.num_envs), bool)
+    def _marked(self, infos: Infos, envs: Any = True) -> Infos:
+        """Gymnasium's `_key` says for which envs `key` holds."""
+        marks = np.full((len(infos), self.num_envs), envs, bool)
         return infos | {f"_{name}": mark for name, mark in zip(infos, marks, strict=True)}
 
     def _next_seeds(self, seed: int | Sequence[int | None] | None) -> Seeds:

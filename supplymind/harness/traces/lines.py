@@ -17,7 +17,7 @@ from supplymind.harness.errors import UsageError, check_format_version, describe
 from supplymind.harness.io.text import UNICODE, decode
 
 FORMAT_NAME = "supplymind-trace"
-FORMAT = 1
+FORMAT = 2  # adds a round's `turns`; a trace of version 1 reads as it is
 MOST_BYTES = 2**30
 # Traces pack by up to about 60 times, and padding by 1,000. A small file may unpack to any ratio.
 MOST_PACKING, SMALL_FILE = 250, 2**24
@@ -58,11 +58,16 @@ class _Header(_Line):
     hidden: _Secrets
 
 
-class _Round(_Line):
+class _Turn(_Line):
+    action: Json
+    partner_actions: dict[str, dict[str, Json]] = {}
+    entry_order: list[int] = []
+
+
+class _Round(_Turn):
     type: Literal["round"]
     round: int
     policy: str | None
-    action: Json
     reward: float
     events: list[str]
     public: Json
@@ -70,8 +75,7 @@ class _Round(_Line):
     privileged: bool = False
     remarks: dict[str, str] = {}
     partners: dict[str, str] = {}
-    partner_actions: dict[str, dict[str, Json]] = {}
-    entry_order: list[int] = []
+    turns: list[_Turn] = []  # those before its last
 
 
 class _End(_Line):

@@ -1,0 +1,32 @@
+"""What both batches share: a row of worlds, which end together unless a round can have several turns."""
+
+from typing import Any, cast
+
+from gymnasium import Space
+from gymnasium.vector import AutoresetMode
+
+from supplymind.game.network import network_of
+from supplymind.game.rules.codes import Phase
+from supplymind.game.scenario import Scenario
+from supplymind.harness.adapters.staggered import Mask, StaggeredEnv
+from supplymind.harness.core.tasks import Task
+
+
+class WorldBatch(StaggeredEnv):
+    def __init__(
+        self,
+        task: Task,
+        num_envs: int,
+        pool: str,
+        autoreset_mode: str | AutoresetMode,
+        render_mode: None,
+        spaces: tuple[Space[Any], Space[Any]],
+        steps_a_round: int,
+    ) -> None:
+        scenario = cast(Scenario, task.scenario)
+        steps = 0 if scenario.switches.turns else steps_a_round * scenario.rounds
+        super().__init__(task, num_envs, pool, autoreset_mode, render_mode, spaces, steps)
+        self._worlds = network_of(scenario).new_world().row(self.num_envs)
+
+    def _over(self) -> Mask:
+        return self._worlds.across("clock", self.num_envs)["phase"] == Phase.OVER

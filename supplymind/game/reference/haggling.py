@@ -1,0 +1,173 @@
+"""A round's wishes in a world with talks. Each giver is worn down as far as it bears, and then paid."""
+
+from supplymind.compiled.functions import large_rule, rule
+from supplymind.game.reference.plans import FAIR, LEAST, Search, is_touchy, propose_unpaid
+from supplymind.game.rules.behaviours import refuses
+from supplymind.game.rules.codes import NOBODY, Kind
+from supplymind.game.rules.facts import cents_above, fair_price, givable, is_drivers, is_lowball
+from supplymind.game.rules.proposals import propose, propose_coalition, stands
+from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.scripts import most_it_gives, reservation_price, wants_to_join
+from supplymind.game.rules.state import Row, board_of
+from supplymind.game.talks import promises, proposing
+from supplymind.game.talks.haggling import markup
+from supplymind.game.talks.round import play_until
+from supplymind.game.talks.state import TalkWorld, talk_board_of
+
+CASH, HELP, PAYMENT = range(3)  # a deal's `terms`
+SPLITS = (0.4, 0.2, 0.6)  # by a coalition's `pay`; from the fourth on they repeat, with all stock pooled
+MONEY_WORTH = 2.5  # in welfare, when it weighs a concession against the cost of a turn
+
+
+@rule
+def reach_last_turn(world: TalkWorld, search: Search, plan: int) -> None:
+    """Plays the round's earlier turns, and leaves the last one's proposal in the world."""
+    while True:
+        propose_turn(world, search, plan)
+        if proposing.is_last_turn(talk_board_of(world)):
+            return
+        play_until(world, AT_PROPOSAL)
+
+
+@large_rule
+def propose_turn(world: TalkWorld, search: Search, plan: int) -> None:
+    """The entries come in the order of a typed proposal's, so that playing it gives what was searched."""
+    board, now = talk_board_of(world), world.clock["round"]
+    wishes, opens = search.wishes[plan, now, : search.counts[plan, now]], board.talks["turn"] == 0
+    proposing.start_turn(board)
+    repays = opens and now < _last_trusted_round(world)
+    held_back = _due_now(world) * repays
+    for kind in (
+        Kind.REPLENISHMENT,
+        Kind.PROCUREMENT,
+        Kind.TRANSFER,
+        Kind.LOAN,
+        Kind.DEFERRAL,
+        Kind.COALITION,
+    ):
+        for wish in wishes:
+            first = board.clock["entries"]
+            if wish["kind"] != kind:
+                continue
+            if kind == Kind.TRANSFER or kind == Kind.LOAN:
+                _bargain(world, wish, held_back)
+            elif opens and kind == Kind.COALITION:
+                _invite(world, search, wish)
+            elif opens:
+                propose_unpaid(world, wish)
+                proposing.clear_riders(board, first)
+    if repays:
+        proposing.repay_what_is_due(board)
+
+
+@rule
+def _last_trusted_round(world: TalkWorld) -> int:
+    return world.rules["rounds"] - 1 - int(world.customs["ending_rounds"])
+
+
+@rule
+def _due_now(world: TalkWorld) -> float:
+    due = 0.0
+    for debt in world.debts[: world.talks["debts"]]:
+        due += proposing.money_owed(talk_board_of(world), debt, 0) * (debt["due"] <= world.clock["round"])
+    return due
+
+
+@rule
+def _invite(world: TalkWorld, search: Search, wish: Row) -> None:
+    board, note = talk_board_of(world), world.clock["entries"]
+    for site in range(world.rules["warehouses"]):
+        willing = world.sites[site]["coalition"] == NOBODY and wants_to_join(world, site)
+        search.invited[site] = wish["terms"] >> site & 1 and (willing or world.talk_rules["pools_on"])
+    if propose_coalition(board, search.invited, min(wish["units"], world.rules["longest_coalition"])):
+        proposing.clear_riders(board, note)
+        split, takes_all = SPLITS[wish["pay"] % len(SPLITS)], wish["pay"] >= len(SPLITS)
+        proposing.set_terms(board.riders[note], split, takes_all, False)
+
+
+@rule
+def _bargain(world: TalkWorld, wish: Row, held_back: float) -> None:
+    board, giver, receiver, good = board_of(world), wish["source"], wish["target"], wish["good"]
+    asked = False
+    for index in range(world.clock["entries"]):
+        entry = world.entries[index]
+        if entry["source"] == giver and entry["kind"] == wish["kind"] and stands(entry):
+            if entry["target"] == receiver and entry["good"] == good:
+                return
+            asked |= index >= world.clock["agreed"]
+    left = world.signals[giver, good]["units_left"]
+    promised = givable(board, giver, good) - left
+    units = min(wish["units"], left, most_it_gives(world, giver, good) - promised)
+    if not is_drivers(board, good):
+        units = min(units, world.unreserved["capacity"])
+    if units < 1 or refuses(world, giver, receiver):
+        return
+    one = markup(world, giver, receiver) * reservation_price(world, giver, receiver, good, 1, promised)
+    if _would_concede(world, giver, receiver, one * units) and not is_lowball(
+        board, giver, good, 1, 0.99 * one
+    ):
+        first = world.clock["entries"]
+        if asked or (
+            0.99 * one <= world.unreserved["budget"] - held_back
+            and propose(board, wish["kind"], giver, receiver, good, 1, 0.99 * one)
+        ):
+            proposing.clear_riders(talk_board_of(world), first)
+            world.talks["keep_talking"] = True
+            return
+    _pay(world, wish, units, promised, max(0.0, world.unreserved["budget"] - held_back))
+
+
+@rule
+def _would_concede(world: TalkWorld, giver: int, receiver: int, price: float) -> bool:
+    """By enough to pay for a turn, unless that is paid for already."""
+    bearing = world.bearings[giver]
+    if (
+        not proposing.has_another_turn(talk_board_of(world))
+        or bearing["refusals"] + 1 > world.manners[giver]["patience"]
+    ):
+        return False
+    before = markup(world, giver, receiver)
+    bearing["concessions"] += 1
+    saved = price * (1 - markup(world, giver, receiver) / before)
+    bearing["concessions"] -= 1
+    return MONEY_WORTH * saved > world.talk_rules["turn_cost"] * (not world.talks["keep_talking"])
+
+
+@rule
+def _pay(world: TalkWorld, wish: Row, units: int, promised: int, budget: float) -> None:
+    """For as many of the units as cash and credit reach."""
+    board, giver, good, row = talk_board_of(world), wish["source"], wish["good"], world.clock["entries"]
+    due = max(world.clock["round"] + 1, min(proposing.latest_due(board), _last_trusted_round(world)))
+    face = worth = 0.0  # the most that it can promise, and what each unit of that is worth to the giver
+    if wish["terms"] != CASH and proposing.promises_left(board, row) > 0:
+        face = _credit_left(world, giver)
+        worth = promises.worth_of_word(world, giver, due)
+        worth *= promises.worth_of_help(world, giver) if wish["terms"] == HELP else 1.0
+    while units > 0:
+        price = reservation_price(world, giver, wish["target"], good, units, promised)
+        price *= markup(world, giver, wish["target"])
+        if wish["pay"] != LEAST or is_touchy(world, giver):
+            share = 1.0 if wish["pay"] == FAIR else world.rules["lowball_share"]
+            price = max(price, share * fair_price(board, giver, good, units) + 1e-6)
+        wanted = price if wish["terms"] == HELP else max(0.0, price - budget + 0.02)
+        promise = int(100 * min(face, wanted / worth)) / 100 if worth > 0 else 0.0
+        cash = cents_above(price - promise * worth + 1e-6)
+        if cash <= budget:
+            if propose(board, wish["kind"], giver, wish["target"], good, units, cash):
+                proposing.clear_riders(board, row)
+                rider = board.riders[row]
+                rider["help"], rider["payment"] = (
+                    promise * (wish["terms"] == HELP),
+                    promise * (wish["terms"] == PAYMENT),
+                )
+                rider["due"] = due * (promise > 0)
+            return
+        units -= 1
+
+
+@rule
+def _credit_left(world: TalkWorld, site: int) -> float:
+    left = promises.credit_left(world, site, world.clock["agreed"])
+    for index in range(world.clock["agreed"], world.clock["entries"]):
+        left -= proposing.face_value(world.riders[index]) * (world.entries[index]["source"] == site)
+    return max(0.0, left)

@@ -1,0 +1,87 @@
+"""Plays a plan on the engine, from a snapshot of the round in which it first differs from the best."""
+
+from supplymind.compiled.choosing import by_block
+from supplymind.compiled.functions import rule
+from supplymind.game.play import play_until
+from supplymind.game.reference import haggling
+from supplymind.game.reference.plans import BEST, TRIAL, Search, propose_wishes
+from supplymind.game.rules.behaviours import has_behaviours, is_sulking
+from supplymind.game.rules.facts import book_price, givable
+from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.scripts import most_it_gives, price_level
+from supplymind.game.rules.state import Row, World, board_of
+from supplymind.game.talks.state import TalkWorld
+
+propose_turn = by_block(TalkWorld, haggling.propose_turn, propose_wishes)
+_reach_last_turn = by_block(TalkWorld, haggling.reach_last_turn, propose_wishes)
+
+
+@rule
+def _copy(source: Row, target: Row) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@rule
+def save(world: World, search: Search) -> None:
+    _copy(world.state, search.snapshots[world.clock["round"]])
+
+
+@rule
+def rewind(world: World, search: Search, to_round: int) -> None:
+    _copy(search.snapshots[to_round], world.state)
+
+
+@rule
+def _advantage(world: World, search: Search) -> float:
+    """Over the best plan, after the round just played. Money counts, as it could buy something else."""
+    best = search.tallies[world.clock["round"] - 1]
+    saved = best["spent"] - world.clock["spent"]
+    return world.clock["total_welfare"] - best["welfare"] + search.progress["money_weight"] * saved
+
+
+@rule
+def try_plan(world: World, search: Search) -> float:
+    """The trial plan's advantage. One that has not paid off when it should is given up there."""
+    progress = search.progress
+    rewind(world, search, progress["first"])
+    while True:
+        _reach_last_turn(world, search, TRIAL)
+        play_until(world, AT_PROPOSAL)
+        advantage, now = _advantage(world, search), world.clock["round"]
+        if now == progress["end"] or (now > progress["payoff"] and advantage <= progress["bar"]):
+            return advantage
+
+
+@rule
+def watch_best_plan(world: World, search: Search, from_round: int) -> None:
+    board, depot = board_of(world), world.rules["warehouses"]
+    rewind(world, search, from_round)
+    for now in range(from_round, search.progress["end"]):
+        save(world, search)
+        seen = search.seen[now]
+        for site in range(depot):
+            for good in range(world.rules["skus"] + 1):
+                seen[site, good]["spare"] = min(most_it_gives(world, site, good), givable(board, site, good))
+                seen[site, good]["spare"] *= not (has_behaviours(world) and is_sulking(world, site))
+                seen[site, good]["price"] = book_price(board, good) * price_level(world, site)
+        _reach_last_turn(world, search, BEST)
+        for holder in range(depot + 1):
+            for good in range(world.rules["skus"] + 1):
+                seen[holder, good]["left"] = world.signals[holder, good]["units_left"]
+        play_until(world, AT_PROPOSAL)
+        for site in range(depot):
+            for sku in range(world.rules["skus"]):
+                shelf = world.shelves[site, sku]
+                seen[site, sku]["left"] -= shelf["served"]
+                seen[site, sku]["lost"] = shelf["lost"]
+        search.tallies[now]["welfare"] = world.clock["total_welfare"]
+        search.tallies[now]["spent"] = world.clock["spent"]
+
+
+@rule
+def copy_rounds(search: Search, source: int, target: int) -> None:
+    for now in range(search.progress["first"], search.progress["last"] + 1):
+        search.counts[target, now] = search.counts[source, now]
+        for index in range(search.counts[source, now]):
+            search.wishes[target, now, index] = search.wishes[source, now, index]

@@ -1,0 +1,1 @@
+"""The rules of turns, messages, promises and pools. Start at `round.py`."""
