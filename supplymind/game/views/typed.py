@@ -130,6 +130,10 @@ class Proposal(Action):
         """Some programs start a proposal with an empty list for every field."""
         return False if given is None or (isinstance(given, list) and not given) else given
 
+    def __iter__(self) -> Any:
+        """Others go through a proposal and expect only lists, so an unused `keep_talking` is left out."""
+        return (field for field in super().__iter__() if field[1] is not False)
+
 
 # The other seats' actions
 

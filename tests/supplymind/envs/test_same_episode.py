@@ -43,7 +43,7 @@ def outcome(view):
 
 def test_the_record_uses_every_kind_of_entry(record):
     assert {name for _, proposal, _ in record for name, entries in proposal if entries} >= set(
-        supplymind.Proposal.model_fields
+        supplymind.Proposal().model_dump()
     ) - {"offer_matches"}
 
 

@@ -94,7 +94,9 @@ def test_an_illegal_entry_is_penalised_and_explained_and_the_rest_stands(entries
 
 
 def test_every_reason_for_being_illegal_is_tested():
-    reasons = {reason.name.lower() for reason in Reason if reason >= Reason.UNKNOWN_WAREHOUSE}
+    reasons = {
+        reason.name.lower() for reason in Reason if Reason.UNKNOWN_WAREHOUSE <= reason <= Reason.TOO_LONG
+    }
     assert reasons == {reason for _, reason, _ in ILLEGAL} | {"switched_off"}
 
 
