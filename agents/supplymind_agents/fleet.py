@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import permutations, product
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from fleetmind.generator import Wave, outlooks, wave_areas
 from fleetmind.reference.plans import Forecast, best_plan
 from fleetmind.scenario import Demand, Fares
 from fleetmind.views.typed import Dispatch, Observation
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = ["Adaptive"]
 
@@ -31,10 +35,11 @@ class Adaptive:
 
     def __init__(self) -> None:
         self._seen: dict[int, list[tuple[float, float, float]]] = {}
+        self._latest: Observation | None = None
 
     def __call__(self, observation: Observation) -> Dispatch:
         zones, info = observation.zones, observation.scenario_info
-        couriers = tuple(zone.courier_count for zone in zones)
+        couriers, self._latest = tuple(zone.courier_count for zone in zones), observation
         self._seen[observation.round_index] = [
             (zone.visible_orders, zone.reward_per_order, zone.congestion_multiplier) for zone in zones
         ]
@@ -42,19 +47,33 @@ class Adaptive:
         steps = min(horizon, observation.remaining_rounds - 1)
         if steps <= 0:
             return observation.dispatch(couriers)
-        seen = {
-            index: np.array(sights)
-            for index, sights in self._seen.items()
-            if index <= observation.round_index
-        }
-        if info.demand:
-            forecast = _from_waves(info.demand, seen, steps, info.missed_order_penalty)
-        else:
-            forecast = _from_history(seen, steps, info.missed_order_penalty)
-        forecast.congestion[0] = seen[observation.round_index][:, 2]
+        forecast = self._forecast(observation, steps)
+        forecast.congestion[0] = [zone.congestion_multiplier for zone in zones]
         city = Fares.between([zone.position for zone in zones], info.move_cost_weight)
         plan = best_plan(couriers, city, info.max_repositions_per_round, forecast, PLANNING_GAP)
         return observation.dispatch(plan.targets[0])
+
+    def beliefs(self) -> "pd.DataFrame":
+        """A row for each zone, as of the latest round; none in the last round.
+
+        `first` is what it expects one courier there to earn or save in the next round, and `all` what enough
+        couriers would.
+        """
+        import pandas as pd
+
+        seen, rows = self._latest, []
+        if seen and seen.remaining_rounds > 1:
+            _, sizes, worth = self._forecast(seen, 1)
+            figures = zip(seen.zones, worth[0, :, 0], (sizes * worth)[0].sum(axis=1), strict=True)
+            rows = [(seen.round_index, zone.zone_id, *each) for zone, *each in figures]
+        return pd.DataFrame(rows, columns=["round", "zone", "first", "all"])
+
+    def _forecast(self, observation: Observation, steps: int) -> Forecast:
+        info, now = observation.scenario_info, observation.round_index
+        seen = {index: np.array(sights) for index, sights in self._seen.items() if index <= now}
+        if info.demand:
+            return _from_waves(info.demand, seen, steps, info.missed_order_penalty)
+        return _from_history(seen, steps, info.missed_order_penalty)
 
 
 def _from_waves(demand: Demand, seen: dict[int, Floats], steps: int, penalty: float) -> Forecast:

@@ -1,8 +1,17 @@
-"""Language models in any seat: a policy, a text environment for training, and chats for fine-tuning."""
+"""Language models in any seat: policies, a text environment, and chats and rewards for fine-tuning."""
 
-from supplymind_agents.llm.chats import export_chats
+from supplymind_agents.llm.chats import export_chats, read_chats
 from supplymind_agents.llm.client import ModelUnavailableError
-from supplymind_agents.llm.policy import LlmPolicy
+from supplymind_agents.llm.decisions import DecisionReward
+from supplymind_agents.llm.policy import AssistedLlmPolicy, LlmPolicy
 from supplymind_agents.llm.text_env import TextEnv
 
-__all__ = ["LlmPolicy", "ModelUnavailableError", "TextEnv", "export_chats"]
+__all__ = [
+    "AssistedLlmPolicy",
+    "DecisionReward",
+    "LlmPolicy",
+    "ModelUnavailableError",
+    "TextEnv",
+    "export_chats",
+    "read_chats",
+]

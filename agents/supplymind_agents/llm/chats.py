@@ -17,7 +17,8 @@ from supplymind.harness.core.policies import (
 from supplymind.harness.core.pools import check_pool, check_seed
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.display.progress import ProgressBar
-from supplymind.harness.errors import UsageError, brief, check_count
+from supplymind.harness.errors import UsageError, brief, check_count, check_format_version
+from supplymind.harness.io.text import UNICODE, decode
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.conversation import Conversation, assistant
 from supplymind_agents.llm.settings import DEFAULT_HISTORY, MOST_HISTORY
@@ -40,6 +41,7 @@ def export_chats(
     pool: str = "train",
     seed: int = 0,
     history: int = DEFAULT_HISTORY,
+    terse: bool = False,
     progress: bool = True,
 ) -> Exported:
     """Writes a line a step. Until all are written, they are in a file beside `path` that ends in .partial."""
@@ -64,10 +66,11 @@ def export_chats(
         ):
             for number in range(seed, seed + episodes):
                 episode = Episode(task, number, pool=pool)
-                chats = list(_chats(episode, start_policy(found, episode.game), history))
-                for chat in chats:
+                chats = list(_chats(episode, start_policy(found, episode.game), history, terse))
+                for chat in filter(None, chats):
                     file.write(json.dumps(chat | about | {"seed": number, "result": episode.result}) + "\n")
-                written, left_out = written + len(chats), left_out + episode.steps - len(chats)
+                    written += 1
+                left_out += chats.count(None)
                 bar.advance()
     except BaseException:
         if not written:
@@ -75,6 +78,34 @@ def export_chats(
         raise
     draft.replace(path)
     return Exported(written, left_out)
+
+
+def read_chats(path: str | Path) -> list[dict[str, Any]]:
+    """Rows for TRL. With a `prompt` and a `completion`, it puts the loss on the last answer alone."""
+    path, rows = Path(path).expanduser(), []
+    try:
+        lines = decode(path.read_bytes(), UNICODE).split("\n")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            rows.append(_row(line, f"{path}, line {number}"))
+    if not rows:
+        raise UsageError(f"{path} holds no chats")
+    return rows
+
+
+def _row(line: str, place: str) -> dict[str, Any]:
+    try:
+        chat = json.loads(line)
+        check_format_version(chat["format_version"], CHAT_FORMAT)
+        *prompt, answer = chat["messages"]
+        about = {column: chat[column] for column in ("task", "pool", "seed", "step")}
+    except UsageError as error:
+        raise UsageError(f"{place}: {error}") from None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise UsageError(f"{place} is not a chat that `supplymind chats` wrote") from None
+    return {"prompt": prompt, "completion": [answer], **about}
 
 
 def _start_draft(path: Path) -> Path:
@@ -89,14 +120,18 @@ def _start_draft(path: Path) -> Path:
     return draft
 
 
-def _chats(episode: Episode, act: Any, history: int) -> Iterator[dict[str, Any]]:
-    conversation = Conversation(briefing_for(episode.observation).rules(), history)
+def _chats(episode: Episode, act: Any, history: int, terse: bool) -> Iterator[dict[str, Any] | None]:
+    """None stands for a step that is left out."""
+    conversation = Conversation(briefing_for(episode.observation, terse).rules(), history)
     while not episode.done:
-        briefing, fallbacks = briefing_for(episode.observation), _unanswered(act)
+        briefing, fallbacks = briefing_for(episode.observation, terse), _unanswered(act)
         action = briefing.parse(act(episode.observation))
         reward = episode.step(action).reward
         if briefing.fault(action) or _unanswered(act) > fallbacks:
             conversation.steps.clear()  # or later chats would teach it as their history
+            yield None
+            continue
+        if terse and briefing.forced_action() is not None:
             continue
         briefing.focus_on(action)
         question, answer = briefing.situation(), briefing.as_text(action)

@@ -2,35 +2,29 @@
 
 import json
 import logging
-import random
 import re
-import time
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import lru_cache, partial
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
 from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import FatalPolicyError, UsageError, missing_extra
-from supplymind_agents.llm.conversation import Message
+from supplymind_agents.llm.adaptations import WARNINGS, CutDetector, adaptation_for, build_request
+from supplymind_agents.llm.conversation import Message, Reply
+from supplymind_agents.llm.failures import BAD_GATEWAY, Failure, Kind, failure_in, text_of
+from supplymind_agents.llm.schemas import Schema
 from supplymind_agents.llm.settings import Endpoint, Options
 
-FIRST_WAIT = 0.5  # seconds, doubled each time
-LONGEST_WAIT = 60.0
 FIRST_CONTACT_RETRIES = 2  # a server that has never answered is more likely misnamed than busy
 LONGEST_DETAIL = 300
 SHORTEST_SECRET = 8  # shorter keys are placeholders, such as "x", that also occur in ordinary replies
 
-_TOO_LONG = re.compile(
-    r"context.{0,12}(length|size|window)|(prompt|input).{0,20}too long|must be <= \d", re.I
-)
-_NO_SUCH_MODEL = re.compile(
-    r"model_not_found|(unknown|invalid|no such) model|model.{0,200}(not found|not exist|not a valid)", re.I
-)
-_ABOUT_SCHEMA = re.compile("response_format|schema|grammar", re.I)
-_ABOUT_SYSTEM_ROLE = re.compile("system (role|message)|roles must alternate|developer instruction", re.I)
-
 logger = logging.getLogger("supplymind_agents.llm")
+_warned: dict[tuple[str, str, str], object] = {}
+_is_worth_waiting: ContextVar[Callable[[Failure], bool]] = ContextVar("is_worth_waiting")
 
 
 class ModelUnavailableError(UsageError):
@@ -41,142 +35,128 @@ class PromptTooLongError(FatalPolicyError):
     """Fatal unless the caller can shorten the prompt."""
 
 
-class Reply(NamedTuple):
-    text: str
-    cut_off: bool = False
-
-
-class _Failure(NamedTuple):
-    status: int | None  # None if no response came
-    detail: str
-    retry_after: float = 0.0
-    unreachable: bool = False
-
-
 class Client:
     def __init__(self, endpoint: Endpoint, options: Options) -> None:
         if find_spec("openai") is None:
             raise FatalPolicyError(str(missing_extra("llm", "the llm policy")))
         self.endpoint, self.options = endpoint, options
-        self.tokens: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()  # tokens, and requests by their adaptations
         self._has_answered = False
-        self._takes_schema = options.json_schema
-        self._takes_system_role = True
-        self._limit_name = "max_tokens"
+        self._adapted: set[str] = set()
+        self._cuts = CutDetector()
 
-    def ask(self, messages: list[Message], schema: dict[str, Any]) -> Reply:
-        waits = 0
-        while isinstance(outcome := self._send(self._request(messages, schema)), _Failure):
-            if not self._adapt_to(outcome):
-                self._wait_out(outcome, waits)
-                waits += 1
+    def ask(self, messages: list[Message], schema: Schema) -> Reply:
+        while True:
+            request = build_request(messages, schema, self.options, self._adapted)
+            outcome = self._send(request)
+            if isinstance(outcome, Reply):
+                break
+            if not (adaptation := adaptation_for(outcome, request, self._has_answered)):
+                raise self._error(outcome)
+            self._adapted.add(adaptation)
+            if adaptation == "without_schema":
+                self._adapted.discard("strict_schema")
         self._has_answered = True
+        for adaptation in sorted(self._adapted):
+            self.note(adaptation)
+        text = outcome.text
+        if len(self.endpoint.key) >= SHORTEST_SECRET:
+            text = text.replace(self.endpoint.key, "[key]")
+        return outcome._replace(text=text.encode(errors="replace").decode())
+
+    def note(self, adaptation: str) -> None:
+        """Counts a request that was not as the settings say, and warns of the first of its kind."""
+        self.counts[adaptation] += 1
+        mine = object()  # episodes share `_warned` from several threads
+        if _warned.setdefault((self.endpoint.address, self.endpoint.model, adaptation), mine) is mine:
+            logger.warning("%s %s (counted as %s)", self._model, WARNINGS[adaptation], adaptation)
+
+    def _send(self, request: dict[str, Any]) -> Reply | Failure:
+        retries = self.options.network_retries
+        first = retries if self._has_answered else min(retries, FIRST_CONTACT_RETRIES)
+        outcome = self._post(request, first)
+        is_busy = isinstance(outcome, Failure) and outcome.kind is Kind.PASSING
+        if is_busy and retries > first and not adaptation_for(outcome, request, self._has_answered):
+            return self._post(request, retries - first - 1)
         return outcome
 
-    def _request(self, messages: list[Message], schema: dict[str, Any]) -> dict[str, Any]:
-        if not self._takes_system_role:
-            rules, first, *rest = messages
-            messages = [{"role": "user", "content": f"{rules['content']}\n\n{first['content']}"}, *rest]
-        request: dict[str, Any] = {"model": self.endpoint.model, "messages": messages}
-        if self._takes_schema:
-            request["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "action", "schema": schema},
-            }
-        optional = {"temperature": self.options.temperature, self._limit_name: self.options.max_tokens}
-        return request | {name: value for name, value in optional.items() if value is not None}
-
-    def _send(self, request: dict[str, Any]) -> Reply | _Failure:
+    def _post(self, request: dict[str, Any], retries: int) -> Reply | Failure:
+        """The `openai` client does the waiting and the retries, as `_judge_response` directs."""
         import openai
 
         key = self.endpoint.key
+        connection = _connect(self.endpoint.base_url, key).with_options(max_retries=retries)
+        token = _is_worth_waiting.set(partial(self._will_wait, request))
         try:
-            response = _connect(self.endpoint.base_url, key).chat.completions.with_raw_response.create(
+            response = connection.chat.completions.with_raw_response.create(
+                model=self.endpoint.model,
                 **request,
                 timeout=self.options.timeout,
                 extra_headers=None if key else {"Authorization": openai.Omit()},
             )
         except openai.APIStatusError as error:
-            return _Failure(error.status_code, error.response.text, _retry_after(error.response.headers))
+            failure: Failure = error.response.extensions["failure"]
+            if failure.kind is Kind.BAD_REPLY:
+                return Reply(failure.refused_reply, refused=True)
+            return failure
         except openai.APITimeoutError:
-            return _Failure(None, f"no answer within {self.options.timeout:g} s")
+            return Failure(Kind.PASSING, None, f"no answer within {self.options.timeout:g} s")
         except openai.APIConnectionError as error:
-            return _Failure(None, str(error.__cause__ or error), unreachable=True)
-        return self._read(response.text)
+            return Failure(Kind.UNREACHABLE, None, str(error.__cause__ or error))
+        finally:
+            _is_worth_waiting.reset(token)
+        return self._read(json.loads(response.text), request["messages"])
 
-    def _read(self, body: str) -> Reply | _Failure:
-        try:
-            completion = json.loads(body)
-            choice = completion["choices"][0]
-            text = _text_of(choice["message"])
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            return _Failure(None, f"its answer is not a chat completion: {body}", unreachable=True)
-        usage = completion.get("usage")
-        for name in ("prompt_tokens", "completion_tokens"):
-            if isinstance(usage, dict) and isinstance(usage.get(name), int):
-                self.tokens[name] += usage[name]
-        if len(self.endpoint.key) >= SHORTEST_SECRET:
-            text = text.replace(self.endpoint.key, "[key]")
-        return Reply(text.encode(errors="replace").decode(), choice.get("finish_reason") == "length")
+    def _will_wait(self, request: dict[str, Any], failure: Failure) -> bool:
+        waits = failure.may_pass and not adaptation_for(failure, request, self._has_answered)
+        if waits:
+            logger.warning("%s", self._tell(failure))
+        return waits
 
-    def _adapt_to(self, failure: _Failure) -> bool:
-        """Leaves out, from now on, something that this server may not take."""
-        status, detail = failure.status or 0, failure.detail
-        if status not in (400, 413, 415, 422, 500, 501):
-            return False
-        if self._limit_name == "max_tokens" and "max_completion_tokens" in detail and "support" in detail:
-            self._limit_name = "max_completion_tokens"
-        elif status == 413 or _TOO_LONG.search(detail):
-            raise PromptTooLongError(
-                f"the prompt is too long for {self.endpoint.model}: {self._tell(failure)}"
-            )
-        elif self._takes_system_role and _ABOUT_SYSTEM_ROLE.search(detail):
-            self._takes_system_role = False
-        elif self._takes_schema and (
-            _ABOUT_SCHEMA.search(detail)
-            or not (status == 500 or self._has_answered or _NO_SUCH_MODEL.search(detail))
-        ):
-            self._takes_schema = False
-        else:
-            return False
-        return True
+    def _read(self, completion: dict[str, Any], messages: list[Message]) -> Reply:
+        usage = completion["usage"] if isinstance(completion.get("usage"), dict) else {}
+        tokens = {name: usage.get(name) for name in ("prompt_tokens", "completion_tokens")}
+        self.counts.update({name: count for name, count in tokens.items() if isinstance(count, int)})
+        if isinstance(sent := tokens["prompt_tokens"], int) and self._cuts.was_cut(messages, sent):
+            self.note("cut_prompts")
+        choice = completion["choices"][0]
+        message, cut_off = choice["message"], choice.get("finish_reason") == "length"
+        text, reasoning = text_of(message), message.get("reasoning_content") or message.get("reasoning")
+        # A server that expects reasoning takes the whole reply for it when the model gives none.
+        is_misfiled = not text.strip() and isinstance(reasoning, str) and not cut_off
+        return Reply(reasoning if is_misfiled else text, cut_off)
 
-    def _wait_out(self, failure: _Failure, waits: int) -> None:
-        """Raises if waiting cannot help, or has not."""
-        status, told = failure.status, self._tell(failure)
-        if status in (401, 403):
-            raise FatalPolicyError(f"{self._key_advice()}: {told}")
-        if status == 404 or (status in (400, 422) and _NO_SUCH_MODEL.search(failure.detail)):
-            raise FatalPolicyError(
-                f"check MODEL_NAME ({self._hide_key(self.endpoint.model)}) and API_BASE_URL, which often ends"
-                f" in /v1: {told}"
-            )
-        if status == 402 or "insufficient_quota" in failure.detail:
-            raise FatalPolicyError(f"the account has no credit left: {told}")
-        if status and status < 400:
-            raise FatalPolicyError(
-                f"redirects are not followed, so put the final address in API_BASE_URL: {told}"
-            )
-        if status and status < 500 and status not in (408, 409, 425, 429):
-            raise (ModelUnavailableError if self._has_answered else FatalPolicyError)(told)
-        most = self.options.network_retries
-        if failure.unreachable and not self._has_answered and waits >= min(most, FIRST_CONTACT_RETRIES):
-            raise FatalPolicyError(f"check API_BASE_URL, and that the server is running: {told}")
-        if waits >= most:
-            raise ModelUnavailableError(f"gave up after {waits + 1} tries: {told}")
-        # Jitter keeps concurrent episodes from all coming back at once.
-        backoff = FIRST_WAIT * 2**waits * random.SystemRandom().uniform(1, 1.25)
-        seconds = min(LONGEST_WAIT, max(backoff, failure.retry_after))
-        logger.warning("%s; trying again in %.1f s", told, seconds)
-        time.sleep(seconds)
+    def _error(self, failure: Failure) -> UsageError:
+        told = self._tell(failure)
+        advice = {
+            Kind.BAD_KEY: self._key_advice(),
+            Kind.NO_SUCH_MODEL: f"check MODEL_NAME ({self._model}) and API_BASE_URL, which often ends in /v1",
+            Kind.NO_CREDIT: "the account has no credit left",
+            Kind.REDIRECT: "redirects are not followed, so put the final address in API_BASE_URL",
+        }
+        if failure.kind in advice:
+            return FatalPolicyError(f"{advice[failure.kind]}: {told}")
+        if failure.kind is Kind.TOO_LONG:
+            return PromptTooLongError(f"the prompt is too long for {self._model}: {told}")
+        if failure.kind is Kind.REFUSED:
+            return (ModelUnavailableError if self._has_answered else FatalPolicyError)(told)
+        if failure.kind is Kind.UNREACHABLE and not self._has_answered:
+            return FatalPolicyError(f"check API_BASE_URL, and that the server is running: {told}")
+        return ModelUnavailableError(
+            f"gave up after {self.options.network_retries + 1} tries at most: {told}"
+        )
+
+    @property
+    def _model(self) -> str:
+        return one_line(self._hide_key(self.endpoint.model))
 
     def _key_advice(self) -> str:
         if not self.endpoint.key:
             return "the server wants a key, so set HF_TOKEN or OPENAI_API_KEY"
         return f"the key in {self.endpoint.key_variable or 'api_key'} was refused"
 
-    def _tell(self, failure: _Failure) -> str:
-        detail = one_line(self._hide_key(_message_in(failure.detail))[:LONGEST_DETAIL]).strip()
+    def _tell(self, failure: Failure) -> str:
+        detail = one_line(self._hide_key(failure.message)[:LONGEST_DETAIL]).strip()
         what = f"answered {failure.status}" if failure.status else "failed"
         return f"{self._hide_key(self.endpoint.address)} {what}" + (f" ({detail})" if detail else "")
 
@@ -193,37 +173,18 @@ def _connect(base_url: str, key: str) -> Any:
     """Shared by all episodes, as it holds the open connections."""
     import openai
 
+    hooks = {"response": [_judge_response]}
     return openai.OpenAI(
         base_url=base_url,
         api_key=key or "none",  # given none, the client would take OPENAI_API_KEY
-        max_retries=0,
-        http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks),
     )
 
 
-def _text_of(message: dict[str, Any]) -> str:
-    """Reasoning that the server has put in a field or a part of its own is left there."""
-    content = message.get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part.get("type") == "text")
-    if not content.strip() and message.get("tool_calls"):
-        arguments = message["tool_calls"][-1]["function"]["arguments"]
-        return arguments if isinstance(arguments, str) else json.dumps(arguments)
-    return content
-
-
-def _message_in(body: str) -> str:
-    try:
-        found = json.loads(body)
-    except (ValueError, RecursionError):
-        return body
-    for name in ("error", "detail", "message"):
-        found = found.get(name, found) if isinstance(found, dict) else found
-    return str(found)
-
-
-def _retry_after(headers: Any) -> float:
-    try:
-        return float(headers.get("retry-after", 0))
-    except ValueError:  # a date: our own back-off will do
-        return 0.0
+def _judge_response(response: Any) -> None:
+    """Gives a failure an error's status, and the header by which the `openai` client retries or not."""
+    response.read()
+    if failure := failure_in(response.status_code, response.text, "retry-after" in response.headers):
+        response.status_code = failure.status or BAD_GATEWAY
+        response.headers["x-should-retry"] = "true" if _is_worth_waiting.get()(failure) else "false"
+        response.extensions = {**response.extensions, "failure": failure}

@@ -17,9 +17,12 @@ def chats(
     pool: Annotated[str, typer.Option(help="train, eval or test.")] = "train",
     seed: Annotated[int, typer.Option(help="The first episode's seed.")] = 0,
     history: Annotated[int, typer.Option(help="Earlier steps in each chat.")] = DEFAULT_HISTORY,
+    terse: Annotated[bool, typer.Option("--terse", help="Short prompts, without the rules.")] = False,
 ) -> None:
     """Export a policy's play as chat JSONL, for fine-tuning a language model."""
-    exported = export_chats(policy, task, out, episodes=episodes, pool=pool, seed=seed, history=history)
+    exported = export_chats(
+        policy, task, out, episodes=episodes, pool=pool, seed=seed, history=history, terse=terse
+    )
     print(one_line(f"Wrote {exported.chats:,} chats to {out}."))
     if exported.left_out:
         print(f"Left out {exported.left_out:,} steps that were illegal or not the policy's own.")

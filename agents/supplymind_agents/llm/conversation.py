@@ -1,8 +1,15 @@
 """The rules, and the last few steps: what a model is sent besides the present situation."""
 
 from collections import deque
+from typing import NamedTuple
 
 Message = dict[str, str]
+
+
+class Reply(NamedTuple):
+    text: str
+    cut_off: bool = False  # at the token limit
+    refused: bool = False  # by the server's own check of the schema
 
 
 class Conversation:

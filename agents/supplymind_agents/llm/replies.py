@@ -26,27 +26,22 @@ _TOKENS = re.compile(
 )
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
+# Layout tells an answer from a mention. Only words tell that it is taken back, or is no answer at all.
 _TAKEN_BACK = re.compile(
     r"scratch that|never ?mind|disregard|(ignore|forget|cancel|discard) (that|this|it\b|the above|my )"
-    r"|take (that|it|this) back|retract|withdraw|second thought|on reflection|changed? my mind"
-    r"|\boops|\bcorrection\b|\bmy (mistake|bad)\b"
-    r"|(^|[.!?\n,:(*])\s{0,9}(but |no,? |oh,? |hmm+,? )?(wait|actually|hold on|no)\s?[,.!:…—–-]"
-    r"|(^|[.!?\n])\s{0,9}(but |hmm+,? )?(wait|actually) (no|that|this|i)\b"
-    r"|(that|this|it|\A[`* ]{0,9})(.s| is| was| would be)"
-    r" (wrong|incorrect|illegal|invalid|a mistake|not (right|legal|valid|allowed))"
-    r"|(that|this) ((won.t|will not|doesn.t|does not) (work|fit)|would (overlap|exceed)|overlaps(?! no))"
-    r"|(don.t|do not) (do|use|play|send) (that|this|it)\b"
-    r"|let me (reconsider|redo|rethink|revise|try again|fix|correct|recalculate|start over)",
+    r"|take (that|it|this) back|retract|withdraw|second thought|changed? my mind|\boops|\bmy mistake"
+    r"|(^|[.!?\n,:(*])\s{0,9}(but |no,? |hmm+,? )?(wait|actually|hold on|no)"
+    r"(\s?[,.!:…—–-]| (no|that|this|i)\b)"
+    r"|(that|this|it|\A[`* ]{0,9})(.s| is| was| would be) (wrong|incorrect|illegal|invalid|not (legal|valid))"
+    r"|(that|this) (won.t work|would exceed)|let me (reconsider|redo|revise|try again|fix|correct)",
     re.I,
 )
-_RULED_OUT = re.compile(
-    r"((n.t|never) (send|do|play|use|choose|submit|propose)( this)?|instead of|(rather|better) than"
-    r"|i rejected|(previous|earlier|last|first) (attempt|answer|reply|try) was)\W*(json\W*)?\Z",
+_SET_ASIDE = re.compile(
+    r"((n.t|never) \w+( this)?|alternative(ly)?|(attempt|answer|reply) was|next (round|step)[^.]*)"
+    r"\W*(json\W*)?\Z",
     re.I,
 )
-_ASIDE = re.compile(
-    r"\b(alternative(ly)?|another option|for example|e\.g\.|next (round|step))\b[^.]*\Z", re.I
-)
+_SENTENCE_LEADS_IN = re.compile(r"[^\W\d](?<!json)[`* ]*\Z")
 _SENTENCE_GOES_ON = re.compile(r"[`* ,]*[^\W\d]")
 _PRECEDES_A_VALUE = re.compile(r""""\s*:\s*\[?\s*\Z""")
 
@@ -74,7 +69,17 @@ def read_object(text: str, fields: Collection[str], cut_off: bool = False) -> di
         raise ActionError("the reply takes its answer back or rules it out, and gives no other")
     if answer.value is None:
         raise ActionError(answer.fault)
-    return _unwrapped(answer.value, fields)
+    action = _unwrapped(answer.value, fields)
+    # Models write null for what they do not use. An unknown field stays, to be refused.
+    return {
+        key: _without_nulls(part) for key, part in action.items() if part is not None or key not in fields
+    }
+
+
+def _without_nulls(value: Any, depth: int = 4) -> Any:
+    if depth and isinstance(value, dict):
+        return {key: _without_nulls(part, depth - 1) for key, part in value.items() if part is not None}
+    return [_without_nulls(part, depth - 1) for part in value] if depth and isinstance(value, list) else value
 
 
 def _last_answer(found: list[_Found], ending: str, fields: Collection[str]) -> _Found | None:
@@ -82,12 +87,12 @@ def _last_answer(found: list[_Found], ending: str, fields: Collection[str]) -> _
     for this, after in zip(found, [*(each.lead_in for each in found[1:]), ending], strict=True):
         lead_in = this.lead_in[-200:]
         is_foreign = bool(this.value) and not set(fields) & set(_unwrapped(this.value or {}, fields))
-        in_passing = is_foreign or _ASIDE.search(lead_in) or _SENTENCE_GOES_ON.match(after)
+        in_passing = is_foreign or _SENTENCE_LEADS_IN.search(lead_in) or _SENTENCE_GOES_ON.match(after)
         if _PRECEDES_A_VALUE.search(lead_in):
             return _Found("", None, "the JSON lacks its outer braces, or closes them too early")
         if this is not found[0] and lead_in.strip() == ",":
             return _Found("", None, "the reply lists several objects: give one")
-        if not _RULED_OUT.search(lead_in) and not (in_passing and is_firm):
+        if not _SET_ASIDE.search(lead_in) and not (in_passing and is_firm):
             answer, is_firm = this, not in_passing
         if _TAKEN_BACK.search(after):
             answer, is_firm = None, False

@@ -11,6 +11,7 @@ Schema = dict[str, Any]
 
 # Servers compile a schema to a grammar, which grows with every bound.
 _KEPT = ("type", "enum", "const", "required", "description")
+_NULL = {"type": "null"}
 
 
 def schema_of(
@@ -49,6 +50,22 @@ def schema_of(
     schema = narrowed(whole, "")
     schema["properties"] = {name: part for name, part in schema["properties"].items() if name not in without}
     return schema
+
+
+def strict(node: Schema) -> Schema:
+    """The form that a server's strict mode takes: every field is required, and null if it is not used."""
+    result = {key: part for key, part in node.items() if key not in ("minItems", "maxItems")}
+    if "anyOf" in node:
+        result["anyOf"] = [strict(kind) for kind in node["anyOf"]]
+    if "items" in node:
+        result["items"] = strict(node["items"])
+    if "properties" in node:
+        result["required"] = list(node["properties"])
+        result["properties"] = {
+            name: strict(part) if name in node.get("required", ()) else {"anyOf": [strict(part), _NULL]}
+            for name, part in node["properties"].items()
+        }
+    return result
 
 
 @cache

@@ -1,30 +1,53 @@
 """Which model to call and how, from arguments or else from environment variables."""
 
 import os
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, SecretStr, ValidationError
+from pydantic import ConfigDict, Field, SecretStr, ValidationError, model_validator
 
 from supplymind.harness.core.models import Settings
-from supplymind.harness.errors import FatalPolicyError, describe
+from supplymind.harness.errors import FatalPolicyError, UsageError, describe, unknown
 
 DEFAULT_HISTORY = 2
 DEFAULT_RETRIES = 3
 MOST_HISTORY = 1000
+HUGGING_FACE = (".huggingface.co", ".huggingface.cloud", ".hf.co")
 
 
-class Options(Settings):
-    """Each can also be set by a variable: LLM_ and its name in capitals."""
+class Play(Settings):
+    """How a model is asked, whoever carries the messages."""
 
     fallback: bool = True
     retries: int = Field(DEFAULT_RETRIES, ge=0, le=100)
     history: int = Field(DEFAULT_HISTORY, ge=0, le=MOST_HISTORY)
+    terse: bool = False
+
+
+class Options(Play):
+    """Each can also be set by a variable: LLM_ and its name in capitals."""
+
     json_schema: bool = True
     temperature: float | None = Field(None, ge=0, le=100)
     max_tokens: int | None = Field(None, ge=1, le=10**7)
     timeout: float = Field(120.0, gt=0, le=86_400)
-    network_retries: int = Field(7, ge=0, le=1000)
+    network_retries: int = Field(12, ge=0, le=1000)  # enough to outlast a limit by the minute
+    input_price: float | None = Field(None, ge=0, le=1e9)  # of a million tokens
+    output_price: float | None = Field(None, ge=0, le=1e9)
+
+    @model_validator(mode="after")
+    def _has_both_prices(self) -> Self:
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both input_price and output_price, or neither")
+        return self
+
+    def cost(self, counts: Mapping[str, int]) -> dict[str, float]:
+        """Empty without a price, or without a count of tokens."""
+        if self.input_price is None or self.output_price is None or "prompt_tokens" not in counts:
+            return {}
+        spent = counts["prompt_tokens"] * self.input_price + counts["completion_tokens"] * self.output_price
+        return {"cost": spent / 1e6}
 
 
 class Endpoint(Settings):
@@ -46,13 +69,37 @@ class Endpoint(Settings):
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def check_play(**given: Any) -> Play:
+    try:
+        return Play.model_validate(given)
+    except ValidationError as error:
+        raise UsageError(describe(error)) from None
+
+
+def read_arguments(text: str) -> dict[str, str]:
+    """`MODEL,setting=value,...`, as `LlmPolicy` takes them. The text becomes a label, so it holds no key."""
+    parts = [part.strip() for part in text.split(",")]
+    arguments = {} if "=" in parts[0] else {"model": parts.pop(0)}
+    for name, _, value in (part.partition("=") for part in parts):
+        if name == "api_key" or (name == "base_url" and set(value) & set("@?")):
+            raise UsageError("a policy's name is shown and stored: put the key in HF_TOKEN or OPENAI_API_KEY")
+        if name not in (known := ["base_url", *Options.model_fields]):
+            raise UsageError(unknown("llm setting", name, known))
+        if not value or name in arguments:
+            raise UsageError(f"give the llm setting {name} one value, as in llm:MODEL,{name}=VALUE")
+        arguments[name] = value
+    if arguments.get("model") == "":
+        raise UsageError("name a model after the colon, as in llm:MODEL")
+    return arguments
+
+
 def find_options(given: dict[str, Any]) -> Options:
     variables = {name: f"LLM_{name.upper()}" for name in Options.model_fields}
     values = {name: _variable(variable) for name, variable in variables.items() if _variable(variable)}
     try:
         return Options.model_validate(values | {name: v for name, v in given.items() if v is not None})
     except ValidationError as error:
-        name = str(error.errors()[0]["loc"][0])
+        name = str(next(iter(error.errors()[0]["loc"]), ""))
         source = variables[name] if given.get(name) is None and name in values else "LlmPolicy"
         raise FatalPolicyError(f"{source}: {describe(error)}") from None
 
@@ -71,8 +118,11 @@ def find_endpoint(base_url: str | None, model: str | None, api_key: str | None) 
             " OpenAI-compatible server (such as http://127.0.0.1:8000/v1), MODEL_NAME to a model that it"
             " serves, and HF_TOKEN or OPENAI_API_KEY if it needs a key"
         )
-    if _host(base_url).endswith(".openai.com"):
+    host = f".{_host(base_url)}"
+    if host.endswith(".openai.com"):
         key_variables.reverse()
+    if not host.endswith(HUGGING_FACE):  # its token opens a whole account, so others get it last
+        key_variables.sort(key=lambda variable: _variable(variable).startswith("hf_"))
     endpoint = Endpoint(
         base_url=base_url.rstrip("/").removesuffix("/chat/completions"),
         model=model,

@@ -18,7 +18,9 @@ from supplymind.harness.core.tasks import Task, load_task
 from supplymind.harness.display.console import console, one_line
 from supplymind.harness.errors import UsageError
 
-POLICY_HELP = "A built-in's name, package.module:name, path/to/file.py:name or a trained policy.npz."
+POLICY_HELP = (
+    "A built-in's name, llm:MODEL, package.module:name, path/to/file.py:name or a trained policy.npz."
+)
 
 
 def run(

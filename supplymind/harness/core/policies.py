@@ -5,6 +5,7 @@ import importlib
 import sys
 from collections.abc import Collection
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -40,6 +41,8 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
         found = script
     elif policy in policy_names(environment):
         found = _load_plugin(policy, environment)
+    elif (plugin := _plugin_with_arguments(policy, environment)) is not None:
+        found = plugin.with_arguments(policy.partition(":")[2])
     elif is_saved_policy(policy):
         loader = registry.load(registry.plugins("policy_files")[_suffix(policy)], "policy loader")
         found = loader(policy, environment.name)
@@ -139,6 +142,19 @@ def unwrapped(policy: Policy | type) -> Policy | type:
 def _load_plugin(name: str, environment: Environment) -> Any:
     points = registry.plugins("policies")
     return registry.load(points.get(f"{environment.name}.{name}") or points[name], "policy")
+
+
+def _plugin_with_arguments(policy: str, environment: Environment) -> Any:
+    """As in `llm:MODEL`. The user's own module of that name comes first, if it has such an attribute."""
+    name, colon, rest = policy.partition(":")
+    if not colon or name in environment.policies or name not in policy_names(environment):
+        return None
+    if rest.isidentifier():
+        _make_importable(Path.cwd())
+        if find_spec(name) and hasattr(_import_module(name), rest):
+            return None
+    plugin = _load_plugin(name, environment)
+    return plugin if hasattr(plugin, "with_arguments") else None
 
 
 def _import_policy(source: str, name: str) -> Any:

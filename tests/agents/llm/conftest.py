@@ -3,10 +3,14 @@
 import json
 import os
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 import yaml
+
+from supplymind_agents.llm import client
 
 NETWORK = {
     "environment": "supplymind",
@@ -104,8 +108,9 @@ class ScriptedServer(ThreadingHTTPServer):
         if isinstance(answer, tuple):
             return (*answer, {})[:3]
         message = {"content": answer} if isinstance(answer, str) else answer
-        choice = {"message": message, "finish_reason": message.get("finish_reason", "stop")}
-        return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}}, {}
+        choice = {"index": 0, "message": message, "finish_reason": message.get("finish_reason", "stop")}
+        usage = {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107}
+        return 200, {"model": request["model"], "choices": [choice], "usage": usage}, {}
 
     def last_words(self, request=-1):
         return self.requests[request]["messages"][-1]["content"]
@@ -130,8 +135,22 @@ def start_server():
 
 
 @pytest.fixture
-def server(start_server, monkeypatch):
-    pytest.importorskip("openai")
+def waits(monkeypatch):
+    """The seconds that the openai client would have slept."""
+    seconds, sleeper = [], pytest.importorskip("openai._base_client")
+    leftovers = set(threading.enumerate()) - {threading.current_thread()}  # of a run that was stopped
+
+    def sleep(duration):
+        if threading.current_thread() not in leftovers:
+            seconds.append(duration)
+
+    monkeypatch.setattr(sleeper, "time", SimpleNamespace(**vars(time) | {"sleep": sleep}))
+    return seconds
+
+
+@pytest.fixture
+def server(start_server, monkeypatch, waits):
+    monkeypatch.setattr(client, "_warned", {})
     server = start_server()
     monkeypatch.setenv("API_BASE_URL", server.url)
     monkeypatch.setenv("MODEL_NAME", "scripted")

@@ -226,3 +226,14 @@ def test_an_observation_from_the_wire_reads_the_same(network):
 def test_importing_the_policy_loads_no_engine_and_no_client():
     code = "import sys, supplymind_agents.llm; print({'numba', 'openai', 'caravan'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_terse_dispatcher_answers_in_moves(city):
+    briefing = briefing_for(Episode(city).observation, terse=True)
+    assert briefing.situation() == "Round 0\norders: harbour 2 old_town 1\ncouriers: old_town 3"
+    two = '{"moves": [["old_town", "harbour"], ["old_town", "harbour"]]}'
+    assert briefing.read(two) == briefing.observation.dispatch([1, 2])
+    assert briefing.as_text(briefing.read(two)) == two
+    assert "would have -1 couriers" in briefing.fault(briefing.read('{"moves": [["harbour", "old_town"]]}'))
+    with pytest.raises(ActionError, match="unknown zone 'port'"):
+        briefing.read('{"moves": [["old_town", "port"]]}')

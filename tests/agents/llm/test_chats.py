@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from supplymind import Episode, UsageError
-from supplymind_agents.llm import LlmPolicy, export_chats
+from supplymind import Episode, UsageError, load_task
+from supplymind_agents.llm import DecisionReward, LlmPolicy, export_chats, read_chats
 
 
 def read(path):
@@ -75,3 +75,34 @@ def test_a_chat_is_what_the_llm_policy_sends_and_holds_no_fallback(server, netwo
     assert export_chats(LlmPolicy, network, tmp_path / "chats.jsonl", episodes=1) == (2, 1)
     prompts = [chat["messages"][:-1] for chat in read(tmp_path / "chats.jsonl")]
     assert prompts == [request["messages"] for request in server.requests[:2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("\n", "holds no chats"),
+        ('\n{"messages": [', "line 2 is not a chat"),
+        ('{"format_version": 9}', "newer"),
+    ],
+)
+def test_a_file_that_holds_no_chats_is_named(tmp_path, text, fault):
+    (tmp_path / "chats.jsonl").write_text(text)
+    with pytest.raises(UsageError, match=fault):
+        read_chats(tmp_path / "chats.jsonl")
+
+
+def test_a_decisions_reward_is_the_episode_with_that_answer_in_it(city, tmp_path):
+    rounds = [{"orders": [1, 0]}, {"orders": [1, 2]}, {"orders": [1, 2]}]
+    task = load_task(city).scenario.changed(rounds=rounds)
+    export_chats("noop", task, tmp_path / "chats.jsonl", episodes=1, terse=True)
+    rows = [read_chats(tmp_path / "chats.jsonl")[step] for step in (0, 1, 1, 1)]
+    prompts, *columns = ([row[name] for row in rows] for name in ("prompt", "pool", "seed", "step"))
+    two, three = (json.dumps({"moves": [["old_town", "harbour"]] * count}) for count in (2, 3))
+    answers = [[{"role": "assistant", "content": text}] for text in (two, two, three, "pass")]
+    # A busy round earns -2 before the move, which costs 2, and 24 after it. Over the cap, it costs 6.
+    best, reactive = 8 - 2 + 24 + 24, 8 - 2 - 2 + 24
+    results, penalties = [best, reactive, 8 - 2 - 6 - 2, 8 - 2 - 2], [0, 0, 5, 5]
+    expected = [(x - reactive) / (best - reactive) - less for x, less in zip(results, penalties, strict=True)]
+    assert DecisionReward("noop", task, penalty=5)(prompts, answers, *columns) == pytest.approx(expected)
+    with pytest.raises(UsageError, match="not what reference meets"):
+        DecisionReward("reference", task)(prompts, answers, *columns)

@@ -2,15 +2,16 @@
 
 import json
 import pickle
+import sys
 import threading
 from functools import partial
 
 import pytest
 
 import supplymind
-from supplymind import Episode
+from supplymind import Episode, UsageError
 from supplymind.harness.core import registry
-from supplymind_agents.llm import LlmPolicy
+from supplymind_agents.llm import AssistedLlmPolicy, LlmPolicy
 from supplymind_agents.llm.briefings import briefing_for
 from tests.tasks import main_tasks
 
@@ -93,7 +94,9 @@ def test_without_the_fallback_the_model_bears_its_faults(server, city, reply, to
     ("message", "fault"),
     [
         ({"content": None}, "empty"),
-        ({"content": None, "reasoning_content": allocation(1, 2)}, "empty"),
+        ({"content": None, "reasoning_content": allocation(1, 2)}, None),
+        ({"content": "", "reasoning": f"Perhaps {allocation(1, 2)}", "finish_reason": "length"}, "cut off"),
+        ({"content": "Hm.", "reasoning_content": allocation(1, 2)}, "no JSON"),
         ({"content": allocation(1, 2) + " But the", "finish_reason": "length"}, "cut off"),
         ({"content": "\ud83d"}, "no JSON"),
         ({"content": [{"type": "thinking", "text": "{}"}, {"type": "text", "text": allocation(1, 2)}]}, None),
@@ -165,7 +168,7 @@ def test_models_play_a_warehouse_and_the_depot(server, network):
     assert [(o.sku, o.units, o.ask) for o in before.offers if o.warehouse_id == "north"] == [("rice", 3, 1.5)]
     answers = [(each.reason, each.counter_price) for each in after.feedback.answers]
     assert answers == [("reserve_guarded", None), ("declined", 55)]
-    assert [len(request["messages"]) for request in server.requests] == [2, 4, 2, 6]
+    assert sorted(len(request["messages"]) for request in server.requests) == [2, 2, 4, 6]
     assert policy.usage()["retries"] == 0
 
 
@@ -225,3 +228,64 @@ def test_a_stored_run_goes_on_under_another_key_but_not_another_model(server, ci
     monkeypatch.setenv("MODEL_NAME", "other")
     assert command(*arguments).code == 2
     assert len(server.requests) == 3
+
+
+def test_several_models_in_one_command_each_with_its_settings_and_price(server, city, command):
+    server.script = [lambda request: allocation(1, 2) if request["model"] == "org/big:8b" else "pass"]
+    names = ["llm:org/big:8b,input_price=2,output_price=10", "llm:small,fallback=off,retries=0"]
+    result = command("eval", city, "--policy", names[0], "--policy", names[1], "--episodes", 2, "--json")
+    big, small = json.loads(result.out)
+    assert [big["policy"], small["policy"]] == names
+    assert big["cost"] == pytest.approx(3 * (100 * 2 + 7 * 10) / 1e6)
+    assert (big["fallbacks"], small["forfeits"], small["retries"], small.get("cost")) == (0, 3, 0, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("llm:", "name a model"),
+        ("llm:m,temprature=0", "Did you mean 'temperature'"),
+        ("llm:m,retries", "one value"),
+        ("llm:m,retries=many", "retries: Input should be a valid integer"),
+        ("llm:m,input_price=1", "both input_price and output_price"),
+        ("llm:m,api_key=SECRET", "shown and stored"),
+        ("llm:m,base_url=http://me:SECRET@127.0.0.1:9", "shown and stored"),
+    ],
+)
+def test_a_mistake_in_a_models_name_is_named(server, city, command, name, fault):
+    result = command("run", city, "--policy", name)
+    assert result.code == 2
+    assert fault in result.err and "SECRET" not in result.err
+
+
+def test_a_users_own_module_called_llm_comes_first(city, tmp_path, monkeypatch):
+    (tmp_path / "llm.py").write_text("def mine(seen):\n    return seen.dispatch([3, 0])\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert Episode(city).play("llm:mine").result == 3 * (8 - 10)
+    del sys.modules["llm"]
+
+
+def repeats_the_proposal(request):
+    return request["messages"][-1]["content"].rpartition("The planner proposes: ")[2]
+
+
+@pytest.mark.parametrize("task", ["cooperative_restock", "hard_dispatch"])
+def test_an_assisted_model_that_follows_plays_as_adaptive_does(server, task):
+    server.script = [repeats_the_proposal]
+    episode = Episode(task, pool="train").play("llm-assisted:any")
+    assert episode.result == Episode(task, pool="train").play("adaptive").result
+    assert episode.usage["assisted"] == episode.usage["followed"] == episode.steps
+    rules, *_, question = (message["content"] for message in server.requests[1]["messages"])
+    columns = question.partition("The planner believes (")[2].partition(")")[0].split()
+    assert f"`{columns[1]}`" in rules.partition("# Your assistant")[2]
+
+
+def test_an_assisted_model_has_the_last_word_and_never_falls_back_on_the_planner(server):
+    server.script = ["{}"]
+    episode = Episode("cooperative_restock", pool="train").play(AssistedLlmPolicy)
+    assert episode.result == Episode("cooperative_restock", pool="train").play("noop").result
+    assert episode.usage["followed"] < episode.usage["assisted"]
+    server.script = ["pass"]
+    assert Episode("hard_dispatch").play(AssistedLlmPolicy(retries=0)).grade().normalized == 0
+    with pytest.raises(UsageError, match="no adaptive to assist"):
+        Episode("task_easy").play(AssistedLlmPolicy)

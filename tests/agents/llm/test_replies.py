@@ -136,3 +136,8 @@ def test_text_in_a_string_stays_text_and_noise_raises_nothing_else(pieces):
     assert read_object(f"Here: {json.dumps(value, ensure_ascii=False)}", FIELDS) == value
     with contextlib.suppress(ActionError):
         read_object("".join(pieces), FIELDS)
+
+
+def test_null_stands_for_a_field_that_is_not_used():
+    assert read_object('{"moves": [{"to": "a", "units": 2, "why": null}], "note": null}', FIELDS) == MEANT
+    assert read_object('{"action": null}', FIELDS) == {"action": None}

@@ -38,6 +38,13 @@ def test_a_key_and_a_model_lead_to_no_default_address(monkeypatch, variable):
         ({"API_BASE_URL": "https://api.openai.com/v1", "HF_TOKEN": "hf", "OPENAI_API_KEY": "sk"}, "sk"),
         ({"OPENAI_BASE_URL": LOCAL, "HF_TOKEN": "hf", "OPENAI_API_KEY": "sk"}, "sk"),
         ({"OPENAI_BASE_URL": LOCAL, "HF_TOKEN": "hf"}, ""),
+        ({"API_BASE_URL": LOCAL, "HF_TOKEN": "hf_1", "OPENAI_API_KEY": "sk"}, "sk"),
+        ({"API_BASE_URL": LOCAL, "HF_TOKEN": "hf_1"}, "hf_1"),
+        (
+            {"API_BASE_URL": "https://router.huggingface.co/v1", "HF_TOKEN": "hf_1", "OPENAI_API_KEY": "sk"},
+            "hf_1",
+        ),
+        ({"API_BASE_URL": "https://nothuggingface.co/v1", "HF_TOKEN": "hf_1", "OPENAI_API_KEY": "sk"}, "sk"),
     ],
 )
 def test_which_key_goes_where(monkeypatch, variables, key):

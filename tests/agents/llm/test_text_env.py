@@ -4,7 +4,7 @@ import json
 import pytest
 
 from supplymind import Episode, UsageError
-from supplymind_agents.llm import TextEnv, text_env
+from supplymind_agents.llm import TextEnv, export_chats, read_chats, text_env
 from supplymind_agents.llm.briefings import briefing_for
 
 MOVE = {
@@ -27,7 +27,9 @@ def test_an_episode_in_text(city, action):
     assert "call the tool `act`" in opening
     assert "old_town 3 1 8 1" in opening
     assert "Moved 2 from old_town to harbour" in env.act(action)
-    assert [env.act(action) for _ in range(3)][1:] == ["The episode is over."] * 2
+    last, after = [env.act(action) for _ in range(3)][1:]
+    assert last == "Last round:\nServed 3 (+24), missed 0 (-0).\nThe episode is over."
+    assert (after, env.messages) == ("The episode is over.", [])
     assert env.get_reward() == (8 - 10 - 2) + 24 + 24
 
 
@@ -78,3 +80,27 @@ def test_mistakes_are_named():
         TextEnv().reset()
     with pytest.raises(UsageError, match="reset"):
         TextEnv("task_easy").act({})
+
+
+@pytest.mark.parametrize("terse", [False, True])
+@pytest.mark.parametrize("task", ["cooperative_restock", "easy_dispatch"])
+def test_it_asks_what_the_chats_ask_and_takes_their_answers(task, terse, tmp_path):
+    export_chats("reactive", task, tmp_path / "chats.jsonl", episodes=1, terse=terse)
+    env = TextEnv(task, reward="raw_reward", terse=terse)
+    env.reset(seed=0)
+    for row in read_chats(tmp_path / "chats.jsonl"):
+        assert env.messages == row["prompt"]
+        env.act(row["completion"][0]["content"])
+    assert env.episode.done
+    assert env.get_reward() == Episode(task, pool="train").play("reactive").result
+
+
+def test_a_warehouses_seat_among_partners(network):
+    lineup = {"seat": "north", "partners": {"central_orchestrator": "noop"}}
+    env = TextEnv(network, reward="raw_reward", **lineup)
+    assert env.reset().lstrip().startswith("You are north")
+    unplayed = env.get_reward()
+    told = [env.act({}) for _ in range(2 * 3)]
+    assert told[-1].startswith("Your utility last round:") and env.episode.done
+    assert env.episode.partners.keys() == {"central_orchestrator"}
+    assert env.get_reward() == unplayed == env.episode.game.total_utilities()["north"]

@@ -16,10 +16,12 @@ _BY_OBSERVATION = {
     "fleetmind.views.typed.Observation": "dispatcher.DispatcherBriefing",
     "caravan.views.typed.Observation": "designer.DesignerBriefing",
 }
+_TERSE = {"fleetmind.views.typed.Observation": "dispatcher.TerseDispatcherBriefing"}
 
 
-def briefing_for(observation: View) -> Briefing:
+def briefing_for(observation: View, terse: bool = False) -> Briefing:
     kind = type(observation)
-    module, _, name = _BY_OBSERVATION.get(f"{kind.__module__}.{kind.__name__}", "").partition(".")
+    table = _BY_OBSERVATION | _TERSE if terse else _BY_OBSERVATION
+    module, _, name = table.get(f"{kind.__module__}.{kind.__name__}", "").partition(".")
     briefing = getattr(import_module(f"{__name__}.{module}"), name) if name else GenericBriefing
-    return briefing(observation)
+    return briefing(observation, terse)

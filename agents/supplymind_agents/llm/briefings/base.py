@@ -3,11 +3,14 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from supplymind.harness.core.models import Action, parse_action
+from supplymind.harness.errors import ActionError
 from supplymind_agents.llm.briefings.words import as_json
+from supplymind_agents.llm.conversation import Reply
 from supplymind_agents.llm.replies import read_object
 from supplymind_agents.llm.schemas import Schema, in_words, schema_of
 
 ANSWER_IN_TEXT = "Answer each time with one JSON object and nothing after it."
+TERSE_RULES = "Answer in JSON."  # for a model that learns the rules from its training
 
 
 class Briefing(ABC):
@@ -15,8 +18,8 @@ class Briefing(ABC):
 
     action_model: type[Action]
 
-    def __init__(self, observation: Any) -> None:
-        self.observation = observation
+    def __init__(self, observation: Any, terse: bool = False) -> None:
+        self.observation, self.terse = observation, terse
 
     @property
     def seat(self) -> tuple[str, ...]:
@@ -50,6 +53,10 @@ class Briefing(ABC):
     def idle(self) -> Any:
         """The action that does nothing."""
 
+    def outcome(self) -> str:
+        """What came of the last step, which is told also when the episode is over."""
+        return ""
+
     def choices(self) -> Mapping[str, Sequence[Any]]:
         """The values that fields of the action can take now, by the field's name."""
         return {}
@@ -64,8 +71,10 @@ class Briefing(ABC):
     def focus_on(self, action: Any) -> None:  # noqa: B027
         """Makes `situation` ask the question to which this action is an answer."""
 
-    def rules(self, how_to_answer: str = ANSWER_IN_TEXT) -> str:
-        return f"{self.game_rules()}\n\n# Your answer\n{how_to_answer} {self.answer_form()}"
+    def rules(self) -> str:
+        if self.terse:
+            return TERSE_RULES
+        return f"{self.game_rules()}\n\n# Your answer\n{ANSWER_IN_TEXT} {self.answer_form()}"
 
     def answer_form(self) -> str:
         fields = in_words(schema_of(self.action_model, {}, self.unused_fields()))
@@ -77,6 +86,16 @@ class Briefing(ABC):
     def read(self, reply: str, cut_off: bool = False) -> Action:
         """Raises `ActionError` unless the reply holds a well-formed action."""
         return self.parse(read_object(reply, self.action_model.model_fields, cut_off))
+
+    def judge(self, reply: Reply) -> tuple[Action | None, str | None]:
+        """The reply's action if it is well formed, and its fault if it is not legal too."""
+        try:
+            action = self.read(reply.text, reply.cut_off)
+        except ActionError as error:
+            return None, str(error)
+        if reply.refused:
+            return None, "the server found that the reply does not fit the schema"
+        return action, self.fault(action)
 
     def parse(self, action: object) -> Action:
         return parse_action(self.action_model, action)

@@ -13,8 +13,8 @@ class DesignerBriefing(Briefing):
     action_model = Placement
     observation: Observation
 
-    def __init__(self, observation: Observation) -> None:
-        super().__init__(observation)
+    def __init__(self, observation: Observation, terse: bool = False) -> None:
+        super().__init__(observation, terse)
         self._waiting = sorted(observation.unplaced_items, key=lambda item: item.accessibility_priority)
         self._asked = next((item for item in self._waiting if self._first_place(item) != PASS), None)
 
@@ -46,7 +46,7 @@ class DesignerBriefing(Briefing):
         later = [item for item in self._waiting if item is not self._asked]
         centre = chassis and chassis.centre_of_mass_y
         return lines(
-            one_line(seen.feedback),
+            self.outcome(),
             f"Step {seen.step_count + 1} of at most {seen.max_steps}. Score {number(seen.score, 4)}.",
             listed("Occupied", occupied + (_fixtures(chassis) if chassis else [])) or "Occupied: nothing",
             listed("Free cells", self._free_by_quadrant(), ", "),
@@ -56,6 +56,9 @@ class DesignerBriefing(Briefing):
             listed("Still to come", map(_item, later), "\n") or "Still to come: nothing",
             f"Place now: {_item(self._asked)}" if self._asked else "Nothing more fits.",
         )
+
+    def outcome(self) -> str:
+        return one_line(self.observation.feedback)
 
     def _free_by_quadrant(self) -> list[str]:
         """A cell belongs where an item of that one cell would."""

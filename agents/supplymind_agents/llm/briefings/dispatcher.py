@@ -1,14 +1,21 @@
 """Fleetmind's seat."""
 
-from typing import Any
+from collections import Counter
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from fleetmind import baseline
 from fleetmind.game import FleetGame
-from fleetmind.scenario import Scenario
-from fleetmind.views.typed import Dispatch, Observation
+from fleetmind.scenario import USUAL_REWARD, Scenario
+from fleetmind.views.typed import Dispatch, Observation, ZoneView
+from supplymind.harness.core.models import Action, parse_action
 from supplymind.harness.display.console import one_line
+from supplymind.harness.errors import ActionError, unknown
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
+from supplymind_agents.llm.replies import read_object
+from supplymind_agents.llm.schemas import Schema, schema_of
 
 
 class DispatcherBriefing(Briefing):
@@ -40,7 +47,7 @@ class DispatcherBriefing(Briefing):
             for zone in seen.zones
         )
         return lines(
-            listed("Last round", map(one_line, seen.feedback.recent_events), "\n"),
+            self.outcome(),
             f"Round {seen.round_index} of 0-{info.total_rounds - 1}."
             f" Reward so far {number(seen.feedback.cumulative_reward)}.",
             "zone couriers orders reward_per_order congestion",
@@ -48,8 +55,17 @@ class DispatcherBriefing(Briefing):
             f"Allocate all {info.total_couriers} couriers, moving at most {info.max_repositions_per_round}.",
         )
 
+    def outcome(self) -> str:
+        return listed("Last round", map(one_line, self.observation.feedback.recent_events), "\n")
+
     def choices(self) -> dict[str, list[str]]:
         return {"zone_id": [zone.zone_id for zone in self.observation.zones]}
+
+    def schema(self) -> Schema:
+        """Bounded, since a small model would list zones until its tokens run out."""
+        schema, zones = super().schema(), len(self.observation.zones)
+        schema["properties"]["target_allocations"] |= {"minItems": zones, "maxItems": zones}
+        return schema
 
     def example(self) -> Dispatch:
         return self.idle()
@@ -72,3 +88,67 @@ class DispatcherBriefing(Briefing):
 
     def idle(self) -> Dispatch:
         return baseline.noop(self.observation)
+
+
+class Moves(Action):
+    moves: list[Annotated[list[str], Field(min_length=2, max_length=2)]]
+
+
+class TerseDispatcherBriefing(DispatcherBriefing):
+    """Names only what is not zero, and takes a pair of zones for each courier that moves."""
+
+    def situation(self) -> str:
+        zones = self.observation.zones
+        busy = sorted(filter(_is_notable, zones), key=lambda zone: -zone.visible_orders)
+        staffed = (f"{name(zone.zone_id)} {zone.courier_count}" for zone in zones if zone.courier_count)
+        return lines(
+            f"Round {self.observation.round_index}",
+            f"orders: {' '.join(map(_orders, busy)) or 'none'}",
+            f"couriers: {' '.join(staffed)}",
+        )
+
+    def forced_action(self) -> Dispatch | None:
+        return self.idle() if self.observation.remaining_rounds == 1 else None
+
+    def schema(self) -> Schema:
+        """A move starts where there is a courier, and ends elsewhere."""
+        seen, zones = self.observation, self.choices()["zone_id"]
+        ends = (
+            [
+                {"enum": [origin.zone_id]},
+                {"enum": [zone for zone in zones if zone != origin.zone_id] or zones},
+            ]
+            for origin in seen.zones
+            if origin.courier_count
+        )
+        pairs = [{"type": "array", "prefixItems": pair, "minItems": 2, "maxItems": 2} for pair in ends]
+        schema = schema_of(Moves, {})
+        moves = schema["properties"]["moves"]
+        moves["maxItems"] = seen.scenario_info.max_repositions_per_round
+        moves["items"] = {"anyOf": pairs} if pairs else moves["items"]
+        return schema
+
+    def read(self, reply: str, cut_off: bool = False) -> Dispatch:
+        counts = {zone.zone_id: zone.courier_count for zone in self.observation.zones}
+        for move in parse_action(Moves, read_object(reply, Moves.model_fields, cut_off)).moves:
+            for zone_id, change in zip(move, (-1, 1), strict=True):
+                if zone_id not in counts:
+                    raise ActionError(unknown("zone", zone_id, list(counts)))
+                counts[zone_id] += change
+        return self.observation.dispatch(counts.values())
+
+    def as_text(self, action: Any) -> str:
+        present = Counter({zone.zone_id: zone.courier_count for zone in self.observation.zones})
+        target = Counter({entry.zone_id: entry.courier_count for entry in action.target_allocations})
+        pairs = zip((present - target).elements(), (target - present).elements(), strict=False)
+        return as_json({"moves": list(pairs)})
+
+
+def _is_notable(zone: ZoneView) -> bool:
+    return (zone.visible_orders, zone.reward_per_order, zone.congestion_multiplier) != (0, USUAL_REWARD, 1)
+
+
+def _orders(zone: ZoneView) -> str:
+    reward = f" at {number(zone.reward_per_order)}" * (zone.reward_per_order != USUAL_REWARD)
+    congestion = f" congestion {number(zone.congestion_multiplier)}" * (zone.congestion_multiplier != 1)
+    return f"{name(zone.zone_id)} {zone.visible_orders}{reward}{congestion}"

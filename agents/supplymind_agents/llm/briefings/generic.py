@@ -11,8 +11,8 @@ from supplymind_agents.llm.briefings.words import as_json
 
 
 class GenericBriefing(Briefing):
-    def __init__(self, observation: Any) -> None:
-        super().__init__(observation)
+    def __init__(self, observation: Any, terse: bool = False) -> None:
+        super().__init__(observation, terse)
         for environment in registry.environments():
             if isinstance(observation, environment.observation_model):
                 self.environment, self.action_model = environment, environment.action_model

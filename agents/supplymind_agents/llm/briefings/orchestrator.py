@@ -46,7 +46,7 @@ class OrchestratorBriefing(Briefing):
         seen = self.observation
         records = {site: _record(record) for site, record in seen.track_records.items()}
         return lines(
-            self._last_round() if seen.round else "",
+            self.outcome(),
             board.clock(seen) + ("" if seen.budget is None else f" Budget {_cents_down(seen.budget)}."),
             board.depot(seen, seen.depot),
             board.warehouses(seen, records),
@@ -54,7 +54,9 @@ class OrchestratorBriefing(Briefing):
             "Your proposal?",
         )
 
-    def _last_round(self) -> str:
+    def outcome(self) -> str:
+        if not self.observation.round:
+            return ""
         feedback = self.observation.feedback
         sizes = {term.rpartition("_")[0]: size for term, size in feedback.terms.items() if size}
         terms = ", ".join(f"{term} {number(size, 1)}" for term, size in sizes.items())

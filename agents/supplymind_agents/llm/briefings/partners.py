@@ -33,9 +33,11 @@ class _PartnerBriefing(Briefing):
         return (self.observation.round, self.observation.phase != "publish")
 
     def _heading(self) -> str:
+        return f"{board.clock(self.observation)} {self.outcome()}".rstrip()
+
+    def outcome(self) -> str:
         seen = self.observation
-        utility = f" Your utility last round: {number(seen.last_utility)}." if seen.round else ""
-        return board.clock(seen) + utility
+        return f"Your utility last round: {number(seen.last_utility)}." if seen.round else ""
 
     def _proposals(self) -> str:
         asked = (

@@ -1,0 +1,110 @@
+"""Inspect, offline: with its mock model, and with its OpenAI-compatible provider on a scripted server."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import supplymind
+from supplymind import Episode
+from supplymind.harness.core import registry
+from supplymind_agents.llm import LlmPolicy
+
+pytestmark = pytest.mark.integration
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    inspect_ai = pytest.importorskip("inspect_ai")
+    from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+
+    def run(task, answer, options=None, **arguments):
+        def reply(messages, *_):
+            output = answer(messages)
+            output = ModelOutput.from_content(
+                "mock", **output if isinstance(output, dict) else {"content": output}
+            )
+            output.usage = ModelUsage(input_tokens=100, output_tokens=7, total_tokens=107)
+            return output
+
+        model = get_model("mockllm/model", custom_outputs=reply)
+        (log,) = inspect_ai.eval(
+            f"supplymind/{task}",
+            model,
+            task_args=arguments,
+            log_dir=str(tmp_path),
+            display="none",
+            **options or {},
+        )
+        return log
+
+    return run
+
+
+def grades(log):
+    return [sample.scores["grade"] for sample in log.samples]
+
+
+def follow(messages):
+    return messages[-1].text.rpartition("The planner proposes: ")[2]
+
+
+@pytest.mark.parametrize("task", ["cooperative_restock", "hard_dispatch"])
+def test_it_gives_the_grade_that_evaluate_gives(run, task):
+    log = run(task, follow, episodes=2, seed=3, assisted=True)
+    ours = supplymind.evaluate("adaptive", task, 2, seed=3, workers=1, progress=False).episodes
+    assert [grade.value["normalized"] for grade in grades(log)] == list(ours.normalized)
+    assert [grade.value["score"] for grade in grades(log)] == list(ours.score)
+    means = {score.name: score.metrics["mean"].value for score in log.results.scores}
+    assert means["normalized"] == pytest.approx(ours.normalized.mean())
+    assert means["fallbacks"] == means["unfinished"] == 0
+    assert log.eval.task_display_name == f"{task} (assisted)"
+
+
+def test_a_suite_takes_from_each_of_its_tasks(run):
+    log = run("known_partners", lambda _: "{}", {"limit": 0, "run_samples": False}, episodes=2)
+    assert log.eval.dataset.samples == 2 * len(registry.environment("supplymind").suites["known_partners"])
+
+
+def test_a_limit_leaves_the_rest_to_noop_and_says_so(run):
+    (grade,) = grades(
+        run("hard_dispatch", lambda _: "pass", {"token_limit": 1000}, episodes=1, fallback=False)
+    )
+    assert grade.value["normalized"] == Episode("hard_dispatch").play("noop").grade().normalized
+    assert (grade.value["unfinished"], grade.value["forfeits"]) == (1, 2)
+
+
+def test_an_outage_is_an_error_and_no_score(run):
+    log = run("easy_dispatch", lambda _: {"content": "", "stop_reason": "unknown"}, episodes=1)
+    assert log.status == "error" and "gave no reply" in log.error.message
+
+
+def test_a_short_context_shortens_the_history(run):
+    def answer(messages):
+        return follow(messages) if len(messages) < 5 else {"content": "", "stop_reason": "model_length"}
+
+    (grade,) = grades(run("easy_dispatch", answer, episodes=1, assisted=True))
+    assert (grade.value["followed"], grade.value["retries"]) == (6, 0)
+
+
+def test_the_command_sends_what_the_llm_policy_sends(server, tmp_path, monkeypatch):
+    pytest.importorskip("inspect_ai")
+    server.script = ['{"item_id": "bed_main", "x": 0, "y": 10}']
+    ours = Episode("task_easy").play(LlmPolicy(retries=1, fallback=False)).grade()
+    sent, server.requests = server.requests, []
+    for name, value in {
+        "LOCAL_BASE_URL": server.url,
+        "LOCAL_API_KEY": "none",
+        "XDG_DATA_HOME": tmp_path,
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    arguments = "eval supplymind/task_easy --model openai-api/local/scripted --log-format json --limit 1"
+    arguments += " -T retries=1 -T fallback=false --display none"
+    subprocess.run([sys.executable, "-m", "inspect_ai", *arguments.split()], cwd=tmp_path, check=True)
+    (log,) = (json.loads(path.read_text()) for path in tmp_path.glob("logs/*task-easy*.json"))
+    assert log["samples"][0]["scores"]["grade"]["metadata"] == ours.model_dump()
+    assert [request["messages"] for request in server.requests] == [request["messages"] for request in sent]
+    assert "item_id" in server.requests[0]["response_format"]["json_schema"]["schema"]["properties"]
