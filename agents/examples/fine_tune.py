@@ -1,4 +1,4 @@
-"""Teaches a model the answers in a file of chats: python fine_tune.py MODEL chats.jsonl OUT [LEARNING_RATE]"""
+"""Teaches a model the answers in chats: python fine_tune.py MODEL chats.jsonl OUT [LEARNING_RATE]"""
 
 import sys
 
