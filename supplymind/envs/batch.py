@@ -28,5 +28,8 @@ class WorldBatch(StaggeredEnv):
         super().__init__(task, num_envs, pool, autoreset_mode, render_mode, spaces, steps)
         self._worlds = network_of(scenario).new_world().row(self.num_envs)
 
+    def _bytes_of_an_env(self) -> int:
+        return network_of(cast(Scenario, self.task.scenario)).new_world().bytes_in_a_row
+
     def _over(self) -> Mask:
         return self._worlds.across("clock", self.num_envs)["phase"] == Phase.OVER

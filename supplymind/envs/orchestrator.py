@@ -76,7 +76,8 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
         play_orchestrator(game.world, 0, 1, NO_SEEDS, actions, self._scratch, observations, self._figures)
         if self.render_mode == "human":
             self.render()
-        return observations[0], dict(zip(FIGURES, self._figures[:, 0].tolist(), strict=True))
+        figures = self._figures.ravel().tolist()
+        return observations[0], dict(zip(FIGURES, figures))  # noqa: B905  (`strict` costs 2% of a step)
 
 
 class SupplyMindVectorEnv(WorldBatch):

@@ -93,7 +93,7 @@ def check_array(action: Any, shape: tuple[int, ...], whose: str = "the action", 
         array = np.concatenate([array, np.zeros((*shape[:-1], shape[-1] - usual), array.dtype)], axis=-1)
     if array.shape != shape:
         raise ActionError(f"malformed action: {whose} must have shape {shape}, not {array.shape}")
-    if np.count_nonzero(np.isfinite(array)) < array.size:  # in a third of the time of `all()`
+    if 0 in np.isfinite(array).tobytes():  # in a fifth of the time of `all()`
         place = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
         raise ActionError(f"malformed action: {whose} holds {array[place]} at index {list(place)}")
     if array.dtype != np.float32:
