@@ -52,6 +52,8 @@ def _matches(
 
     matches: list[dict[str, Any]] = []
     for request in requests:
+        if len(matches) >= rules.deals_per_round:
+            break
         offers, is_stock = by_sku[request.sku], request.sku != DRIVERS
         while offers and not offered[offers[0].signal_id]:
             offers.popleft()

@@ -29,8 +29,11 @@ class ProposalRows:
         self.rows: list[tuple[Any, ...]] = []
         self.wording: dict[int, dict[str, Any]] = {}
         depot = len(names.warehouses)
-        count = sum(len(listed) for listed in vars(proposal).values() if isinstance(listed, list))
-        count += sum(len(note.members) for note in proposal.coalition_notes)
+        self._has_riders = False
+        count = sum([len(listed) for listed in vars(proposal).values() if type(listed) is list])
+        for note in proposal.coalition_notes:
+            count += len(note.members)
+            self._has_riders |= note.terms is not None
         if count > most:
             raise ActionError(
                 f"malformed action: {count} entries and invitations are over the limit of {most}"
@@ -42,6 +45,7 @@ class ProposalRows:
         for match in proposal.offer_matches:
             self._add_match(match)
         for moved in proposal.inventory_transfers:
+            self._has_riders |= moved.promise is not None
             self._add(
                 Kind.TRANSFER,
                 moved.from_warehouse,
@@ -51,6 +55,7 @@ class ProposalRows:
                 moved.compensation,
             )
         for loan in proposal.driver_loans:
+            self._has_riders |= loan.promise is not None
             self._add(
                 Kind.LOAN,
                 loan.from_warehouse,
@@ -69,14 +74,12 @@ class ProposalRows:
 
     def check_talks(self, board: Board, proposal: typed.Proposal) -> None:
         """What the proposal says, promises and repays is legal or not by the board as it stands."""
-        deals: list[Any] = [*proposal.inventory_transfers, *proposal.driver_loans]
-        uses_talks = proposal.messages or proposal.repayments or any(deal.promise for deal in deals)
-        if isinstance(board, TalkBoard) or uses_talks or any(note.terms for note in proposal.coalition_notes):
+        if isinstance(board, TalkBoard) or proposal.messages or proposal.repayments or self._has_riders:
             self._riders = acting_talks.Riders(self._names, board, proposal, self.rows, self.wording)
 
     def write(self, board: Board, transcript: Transcript | None = None) -> None:
         """After the entries of the round's earlier turns."""
-        first = int(board.clock["agreed"])
+        first = int(board.clock["agreed"]) if isinstance(board, TalkBoard) else 0
         board.clock["entries"], board.clock["reserved"] = first + len(self.rows), False
         if self.rows:
             board.entries[first : first + len(self.rows)] = self.rows

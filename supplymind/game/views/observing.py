@@ -8,14 +8,14 @@ import numpy as np
 from supplymind.game.names import Names
 from supplymind.game.network import Network
 from supplymind.game.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
-from supplymind.game.rules.state import TRACK_RECORD, Board, World
+from supplymind.game.rules.state import SHELF, TRACK_RECORD, Board, World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.talks.state import TalkBoard, TalkWorld
 from supplymind.game.views import observing_talks, typed
 from supplymind.game.views.explanations import explain
 from supplymind.game.views.messaging import Transcript
 from supplymind.game.views.secrets import traits_of
-from supplymind.game.views.unvalidated import assembler, uncollected
+from supplymind.game.views.unvalidated import assembled, uncollected
 
 # What the engine has no number for, by entry: a note's text, and names that it does not know.
 Wording = Mapping[int, Mapping[str, Any]]
@@ -23,6 +23,9 @@ Wording = Mapping[int, Mapping[str, Any]]
 PHASES, KINDS, STATUSES, REASONS, CHANGES = (
     [code.name.lower() for code in codes] for codes in (Phase, Kind, Status, Reason, Membership)
 )
+_SHOWN_OF_A_SHELF = SHELF[
+    ["units", "inbound", "lots", "supply_soon", "waiting", "expiring", "expected", "served", "lost"]
+]
 _WITHOUT_A_SOURCE = (Kind.PROCUREMENT, Kind.DEFERRAL, Kind.COALITION, Kind.REPAYMENT)
 
 
@@ -33,14 +36,14 @@ def observe_orchestrator(
     fields = orchestrator_fields(network, board, wording, transcript)
     if "talks" in fields or any("explanation" in words for words in wording.values()):
         return typed.Observation.model_validate(fields)
-    return assembler(typed.Observation)(fields)
+    return assembled(typed.Observation, fields)
 
 
 def orchestrator_fields(
     network: Network, board: Board, wording: Wording, transcript: Transcript
 ) -> dict[str, Any]:
     """Nothing validates these, so they come in the model's order, each of the very type that it states."""
-    clock, shelves, names = board.clock, board.shelves.tolist(), TRACK_RECORD.names or ()
+    clock, shelves, names = board.clock, _shelves(board), TRACK_RECORD.names or ()
     records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
     public = _public(network, board, ORCHESTRATOR, shelves)
     if isinstance(board, TalkBoard):
@@ -62,7 +65,7 @@ def orchestrator_fields(
 def observe_depot(
     network: Network, world: World, wording: Wording, transcript: Transcript
 ) -> typed.DepotObservation:
-    shelves = world.shelves.tolist()
+    shelves = _shelves(world)
     return typed.DepotObservation.model_validate(
         _public(network, world, DEPOT, shelves)
         | _talks(network, world, transcript, len(network.warehouses))
@@ -84,7 +87,7 @@ def observe_warehouse(
     goodwill = dict(zip(network.warehouses, world.goodwill[site].tolist(), strict=True))
     del goodwill[name]
     return typed.WarehouseObservation.model_validate(
-        _public(network, world, name, world.shelves.tolist())
+        _public(network, world, name, _shelves(world))
         | _talks(network, world, transcript, site)
         | {
             "personality": list(network.scenario.personalities)[character["personality"]],
@@ -226,6 +229,10 @@ def _public(network: Network, board: Board, agent: str, shelves: list[Any]) -> d
     }
 
 
+def _shelves(board: Board) -> list[Any]:
+    return board.shelves.view(_SHOWN_OF_A_SHELF).tolist()
+
+
 def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]:
     now, skus, lives = int(board.clock["round"]), network.skus, network.shelf_lives
     sites = {}
@@ -242,7 +249,7 @@ def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
                 "served": served,
                 "lost": lost,
             }
-            for k, (units, inbound, lots, soon, waiting, expiring, expected, served, lost, *_) in enumerate(
+            for k, (units, inbound, lots, soon, waiting, expiring, expected, served, lost) in enumerate(
                 shelves[w]
             )
         }
@@ -341,9 +348,10 @@ def _routes(network: Network, board: Board) -> dict[str, dict[str, typed.Route]]
     """There are sites × sites of them, so equal ones are one object. A route's costs follow from its km."""
     km, table = network.km[:, :-1].ravel(), board.routes[:, :-1].ravel()
     _, firsts, kinds = np.unique(km + 1j * table["rounds"], return_index=True, return_inverse=True)
-    route = assembler(typed.Route)
     distinct = [
-        route({"km": length, "rounds": rounds, "unit_cost": unit_cost, "driver_cost": driver_cost})
+        assembled(
+            typed.Route, {"km": length, "rounds": rounds, "unit_cost": unit_cost, "driver_cost": driver_cost}
+        )
         for length, (unit_cost, driver_cost, rounds) in zip(
             km[firsts].tolist(), table[firsts].tolist(), strict=True
         )

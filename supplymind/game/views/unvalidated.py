@@ -5,7 +5,7 @@ type, and no other.
 """
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, wraps
 from typing import Any, TypeVar, cast, get_args, get_origin
 
@@ -20,29 +20,51 @@ class _Blank(View):
     __setattr__, __delattr__ = object.__setattr__, object.__delattr__  # Python keeps the two in one slot
 
 
+def assembled(model: type[View], fields: dict[str, Any]) -> Any:
+    """Like `model_construct`, but for nested views too, and it keeps the dicts instead of copying them."""
+    views = [fields]
+    _assembler(model)(views, (0,))
+    return views[0]
+
+
 @cache
-def assembler(model: type[View]) -> Callable[[dict[str, Any]], Any]:
-    """Like `model_construct`, but for nested views too, and it keeps the dict instead of copying it."""
+def _assembler(model: type[View]) -> Callable[[Any, Iterable[Any]], None]:
+    """What replaces the dicts at some places of a list or a dict. A call for each would cost a fifth more."""
     given, new = {name for name, field in model.model_fields.items() if field.is_required()}, object.__new__
     unused = dict.fromkeys(name for name in model.model_fields if name not in given)
-    nested = [(name, part) for name, field in model.model_fields.items() if (part := _of(field.annotation))]
+    nested = [
+        (name, container, _assembler(part))
+        for name, field in model.model_fields.items()
+        for container, part in _views_in(field.annotation)
+    ]
 
-    def assemble(fields: dict[str, Any]) -> Any:
-        view: Any = new(_Blank)
-        view.__dict__, view.__pydantic_fields_set__ = fields, given
-        view.__pydantic_extra__ = view.__pydantic_private__ = None
-        view.__class__ = model
-        return view
+    def assemble(holder: Any, places: Iterable[Any]) -> None:
+        for place in places:
+            fields = holder[place]
+            if nested:
+                if type(fields) is model:  # kept from an earlier round
+                    continue
+                for name, container, part in nested:
+                    if container is None:
+                        part(fields, (name,))
+                    elif items := fields[name]:
+                        part(items, items if container is dict else range(len(items)))
+            if unused:
+                fields |= unused
+            view: Any = new(_Blank)
+            view.__dict__, view.__pydantic_fields_set__ = fields, given
+            view.__pydantic_extra__ = view.__pydantic_private__ = None
+            view.__class__ = model
+            holder[place] = view
 
-    def assemble_nested(fields: dict[str, Any]) -> Any:
-        if type(fields) is model:  # kept from an earlier round
-            return fields
-        for name, part in nested:
-            fields[name] = part(fields[name])
-        return assemble(fields)
+    return assemble
 
-    whole = assemble_nested if nested else assemble
-    return (lambda fields: whole(fields | unused)) if unused else whole
+
+def _views_in(annotation: Any) -> list[tuple[Any, type[View]]]:
+    """The view that a field is, or holds in a list or a dict, with that container."""
+    container = get_origin(annotation)
+    item = get_args(annotation)[-1] if container in (list, dict) else annotation
+    return [(container, item)] if get_origin(item) is None and issubclass(item, View) else []
 
 
 def uncollected(build: F) -> F:
@@ -63,16 +85,3 @@ def uncollected(build: F) -> F:
             gc.enable()
 
     return cast(F, built)
-
-
-def _of(annotation: Any) -> Callable[[Any], Any] | None:
-    """None for a type that holds no view."""
-    container = get_origin(annotation)
-    if container is None:
-        return assembler(annotation) if issubclass(annotation, View) else None
-    item = _of(get_args(annotation)[-1]) if container in (list, dict) else None
-    if item is None:
-        return None
-    if container is list:
-        return lambda items: list(map(item, items))
-    return lambda items: {key: item(value) for key, value in items.items()}
