@@ -3,17 +3,15 @@
 from pathlib import Path
 from typing import cast
 
-from supplymind.game import baseline
+from supplymind.game import baseline, soundness, windows
 from supplymind.game.case import Game, seating
 from supplymind.game.reference import Reference
 from supplymind.game.reference.plans import new_search
 from supplymind.game.scenario import Scenario
 from supplymind.game.views.typed import Observation, Proposal
 from supplymind.harness.core.environment import Environment
-from supplymind.harness.core.grading import Anchors
 
 LARGE_NETWORK = 20  # warehouses
-LEAST_HEADROOM = 0.05  # a narrower gap between the anchors would turn small luck into large scores
 
 
 # Tasks that extend `hidden_motives` with other partners. The second suite is played only to report.
@@ -44,10 +42,6 @@ def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
     return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)
 
 
-def _keeps_case(anchors: Anchors) -> bool:
-    return anchors.reference - anchors.baseline > LEAST_HEADROOM * abs(anchors.reference)
-
-
 ENVIRONMENT = Environment(
     name="supplymind",
     folder=Path(__file__).parent,
@@ -74,8 +68,10 @@ ENVIRONMENT = Environment(
     },
     ladder=("noop", "random", "reactive", "planner", "adaptive", "informed", "reference"),
     bank_sizes=_bank_sizes,
-    keeps_case=_keeps_case,
+    keeps_case=soundness.has_room,
     seating=seating,
+    place_case=windows.placed,
+    check_scenario=soundness.check_scenario,
     check_gradable=lambda game: new_search(game.world),
     recorder="supplymind.recorder:NetworkRecorder",
 )

@@ -8,6 +8,8 @@ from gymnasium.vector import AutoresetMode
 from supplymind.game.network import network_of
 from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import Scenario
+from supplymind.game.windows import new_worlds, open_windows
+from supplymind.harness.adapters.batch import Seeds
 from supplymind.harness.adapters.staggered import Mask, StaggeredEnv
 from supplymind.harness.core.tasks import Task
 
@@ -26,7 +28,10 @@ class WorldBatch(StaggeredEnv):
         scenario = cast(Scenario, task.scenario)
         steps = 0 if scenario.switches.turns else steps_a_round * scenario.rounds
         super().__init__(task, num_envs, pool, autoreset_mode, render_mode, spaces, steps)
-        self._worlds = network_of(scenario).new_world().row(self.num_envs)
+        self._scenario, self._worlds = scenario, new_worlds(scenario, self.num_envs)
+
+    def _prepare(self, which: Any, case_seeds: Seeds) -> None:
+        open_windows(self._scenario, self._worlds, self.num_envs, which, case_seeds)
 
     def _bytes_of_an_env(self) -> int:
         return network_of(cast(Scenario, self.task.scenario)).new_world().bytes_in_a_row

@@ -16,6 +16,7 @@ from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views import acting, observing, typed
 from supplymind.game.views.messaging import Transcript
+from supplymind.game.windows import network_of_case
 from supplymind.harness.core import environment
 from supplymind.harness.core.models import Action, View, parse_action
 
@@ -33,7 +34,7 @@ class Game(environment.SharedGame):
 
     def __init__(self, scenario: Scenario, case_seed: int, stops: int = AT_PROPOSAL) -> None:
         super().__init__(scenario, case_seed)
-        self.network = network_of(scenario)
+        self.network = network_of_case(scenario, case_seed)
         self.world = self.network.new_world(acting.SPARE_ENTRIES)
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}

@@ -150,11 +150,14 @@ class Network(Names):
         """An order waits from its arrival to its expiry, and one round more if it is deferred."""
         scenario, orders = self.scenario, self._given_orders
         if orders is None:
-            return sum(sku.due_within[1] + sku.grace[1] + 2 for sku in scenario.skus.values())
+            return self._longest_drawn_queue()
         change = np.zeros((len(self.warehouses), scenario.rounds + 1), int)
         np.add.at(change, (orders["site"], orders["round"]), 1)
         np.add.at(change, (orders["site"], np.minimum(scenario.rounds, orders["expiry"] + 2)), -1)
         return int(change.cumsum(axis=1).max())
+
+    def _longest_drawn_queue(self) -> int:
+        return sum(sku.due_within[1] + sku.grace[1] + 2 for sku in self.scenario.skus.values())
 
     def _write_rules(self, world: World) -> None:
         scenario = self.scenario
@@ -264,7 +267,7 @@ class Network(Names):
                 share=scenario.mix.get(name, 0) / sum(scenario.mix.values()),
             )
         if self._given_orders is not None:
-            world.orders[:] = self._given_orders
+            world.orders[: len(self._given_orders)] = self._given_orders
 
     def _write_behaviours(self, world: World) -> None:
         """A trait's name picks its random stream, so that adding one changes no other's draws."""

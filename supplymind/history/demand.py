@@ -17,6 +17,7 @@ from supplymind.history.doubts import doubts
 from supplymind.history.names import Names
 from supplymind.history.orders import Orders
 from supplymind.history.source import History
+from supplymind.history.windows import USUAL_ROUNDS, Windows
 from supplymind.limits import MOST_CELLS, MOST_ROUNDS, MOST_SKUS, MOST_UNITS, MOST_WAREHOUSES
 
 
@@ -28,30 +29,46 @@ class Demand:
     valued_units: NDArray[np.float64]  # those whose rows gave a value
     worth: NDArray[np.float64]  # of these together
 
+    def head(self, rounds: int) -> "Demand":
+        return Demand(
+            self.warehouses, self.skus, self.units[:rounds], self.valued_units[:rounds], self.worth[:rounds]
+        )
+
 
 @dataclass(frozen=True)
 class Reading:
     source: str
     orders: Orders
     demand: Demand
+    rounds: int  # of a case
+    parts: dict[str, range]  # with windows, the rounds of each pool
     doubts: list[str]
 
 
 class _Asked(Settings):
     history: History
     rounds: int | None = Field(None, ge=1, le=MOST_ROUNDS)
+    windows: Windows | None = None
 
 
 def read(settings: Any, scenario: Mapping[str, Any], folder: Path, names: Iterable[str] = ()) -> Reading:
     """As much of a history as the scenario with those fields plays. `names` are spellings to prefer."""
     settings = {"file": settings} if isinstance(settings, str | Path | list) else settings
-    asked = _Asked.parse({"history": settings, "rounds": scenario.get("rounds")})
-    history, rounds = asked.history, asked.rounds
+    asked = _Asked.parse(
+        {
+            "history": settings,
+            "rounds": scenario.get("rounds"),
+            "windows": Windows.switched(scenario.get("windows")),
+        }
+    )
+    history, windows = asked.history, asked.windows
     source = _source(history.file, folder)
     with _reading(source):
-        orders = Orders(history, folder, rounds)
+        orders = Orders(history, folder, None if windows else asked.rounds)
         demand = _added_up(orders, list(names))
-        return Reading(source, orders, demand, [*orders.ledger.doubts, *doubts(orders)])
+        rounds = asked.rounds or (USUAL_ROUNDS if windows else orders.rounds)
+        parts = windows.parts(orders.rounds, rounds) if windows else {}
+        return Reading(source, orders, demand, rounds, parts, [*orders.ledger.doubts, *doubts(orders)])
 
 
 def _source(file: Any, folder: Path) -> str:

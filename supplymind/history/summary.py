@@ -37,6 +37,7 @@ class HistorySummary:
     unused_columns: list[str]
     round_length: str | None
     rounds: pd.Series  # units, by the round's beginning or number
+    pools: dict[str, tuple[str, str]]  # with windows, the first and the last round of each
     units: int
     value: float | None  # of the units whose rows gave one
     warehouses: pd.DataFrame  # largest first
@@ -91,6 +92,7 @@ class HistorySummary:
             ("read", columns),
             *[("not read", ", ".join(self.unused_columns[:20]))] * bool(self.unused_columns),
             ("rounds", span + f"; {empty:,} with no order" * bool(empty)),
+            *((f"{pool} pool", " to ".join(span)) for pool, span in self.pools.items()),
             ("units", f"{self.units:,}{worth}; from {rounds.min():,} to {rounds.max():,} a round"),
             ("over time", _bars(rounds.to_numpy())),
         ]
@@ -98,7 +100,7 @@ class HistorySummary:
 
 def summarize_history(orders: Any, **settings: Any) -> HistorySummary:
     """Of orders and settings as `Scenario.from_history` takes them, or of a scenario file's history."""
-    keywords = [name for name in (*History.model_fields, "rounds") if name != "file"]
+    keywords = [name for name in (*History.model_fields, "rounds", "windows") if name != "file"]
     if wrong := sorted(settings.keys() - keywords):
         raise ScenarioError(unknown("setting", wrong[0], keywords))
     history, fields, folder = {"file": orders}, {}, Path()
@@ -140,6 +142,10 @@ def _summary(reading: Reading) -> HistorySummary:
         rounds=pd.Series(
             by_round, [orders.clock.name(round) for round in range(len(by_round))], name="units"
         ),
+        pools={
+            pool: (orders.clock.name(part[0]), orders.clock.name(part[-1]))
+            for pool, part in reading.parts.items()
+        },
         units=int(by_round.sum()),
         value=float(demand.worth.sum()) if has_values else None,
         warehouses=totals(demand.warehouses, (0, 2), "warehouse"),

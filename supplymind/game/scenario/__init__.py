@@ -13,10 +13,6 @@ from supplymind.game.scenario.sections import (
     BY_SKU,
     DEPOT,
     DRIVERS,
-    MOST_ROADS,
-    MOST_ROUNDS,
-    MOST_SKUS,
-    MOST_WAREHOUSES,
     ORCHESTRATOR,
     Bargaining,
     Budget,
@@ -43,6 +39,8 @@ from supplymind.harness.core import models
 from supplymind.harness.core.models import Settings
 from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.history.source import History
+from supplymind.history.windows import Windows
+from supplymind.limits import MOST_ROADS, MOST_ROUNDS, MOST_SKUS, MOST_WAREHOUSES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,10 +81,13 @@ class Scenario(models.Scenario):
     recorded_demand: dict[str, dict[str, Series]] | None = Field(
         None, repr=False, description="By warehouse and SKU, as `history` fills it in. No orders are drawn."
     )
+    windows: Windows | None = Field(
+        None, description="Gives each case its own stretch of the recorded demand."
+    )
 
     @classmethod
     def from_history(cls, orders: "str | Path | pd.DataFrame", **settings: Any) -> Self:
-        """From a CSV file or a DataFrame. `settings` are those of a file's `history`, and any fields."""
+        """From files or a DataFrame. `settings` are those of a file's `history`, and any fields."""
         keywords = [name for name in (*History.model_fields, *cls.model_fields) if name != "file"]
         if wrong := sorted(settings.keys() - keywords):
             raise ScenarioError(unknown("keyword", wrong[0], keywords))
@@ -103,7 +104,7 @@ class Scenario(models.Scenario):
             sites = base.get("warehouses", {}).items()
             base = {**base, "warehouses": {name: site for name, site in sites if name in map(str, graph)}}
         if "history" in changes:
-            from supplymind.history.sizing import sized_from_history
+            from supplymind.game.scenario.sizing import sized_from_history
 
             base = sized_from_history(changes.pop("history"), base, changes, folder)
         return super().combined(_without_mentions(base, changes), changes, folder)
@@ -115,11 +116,22 @@ class Scenario(models.Scenario):
             return graphs.as_fields(given)
         return given
 
+    @field_validator("windows", mode="before")
+    @classmethod
+    def _switch_windows(cls, given: Any) -> Any:
+        return Windows.switched(given)
+
     @field_validator("personalities", mode="before")
     @classmethod
     def _add_presets(cls, given: Any) -> Any:
         presets = {name: preset.model_dump() for name, preset in PRESETS.items()}
         return models.merged(presets, given) if isinstance(given, Mapping) else given
+
+    @property
+    def recorded_rounds(self) -> int:
+        """As many as every series of `recorded_demand` has."""
+        series = (each for by_sku in (self.recorded_demand or {}).values() for each in by_sku.values())
+        return min((len(each.units) for each in series), default=0)
 
     def graph(self) -> nx.Graph:
         """The road network, with each road's `km`. Of two parallel roads, the shorter counts."""

@@ -11,15 +11,13 @@ from supplymind.game.scenario.sections import (
     BY_SKU,
     DEPOT,
     DRIVERS,
-    MOST_CELLS,
     MOST_DRAWN_UNITS,
-    MOST_MONEY,
     MOST_TRAVEL_ROUNDS,
-    MOST_UNITS,
     ORCHESTRATOR,
 )
 from supplymind.game.scenario.talks import MOST_TALKING_WAREHOUSES
 from supplymind.harness.errors import unknown
+from supplymind.limits import MOST_CELLS, MOST_MONEY, MOST_UNITS
 
 if TYPE_CHECKING:
     from supplymind.game.scenario import Scenario
@@ -84,6 +82,10 @@ def _check_listed(scenario: "Scenario") -> None:
 def _check_recorded(scenario: "Scenario") -> None:
     if scenario.recorded_demand is not None and scenario.orders is not None:
         raise ValueError("orders: cannot be listed beside a history or recorded_demand")
+    if scenario.windows and not scenario.recorded_rounds:
+        raise ValueError("windows: these need a history, or recorded_demand")
+    if scenario.windows:
+        scenario.windows.parts(scenario.recorded_rounds, scenario.rounds)
     _known("recorded_demand", "warehouse", scenario.recorded_demand or (), scenario.warehouses)
     for site, by_sku in (scenario.recorded_demand or {}).items():
         _known(f"recorded_demand.{site}", "SKU", by_sku, scenario.skus)

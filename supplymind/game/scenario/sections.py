@@ -6,16 +6,13 @@ from pydantic import Field, ValidationError, WrapValidator
 
 from supplymind.game.scenario.ranges import Factor, FactorRange, Rounds, RoundsRange, Share, ShareRange
 from supplymind.harness.core.models import Settings
+from supplymind.limits import MOST_BUDGET, MOST_MONEY, MOST_ROUNDS, MOST_UNITS
 
 ORCHESTRATOR = "central_orchestrator"
 DEPOT = "central_depot"
 DRIVERS = "drivers"  # stands where a SKU would in offers and requests
 
-MOST_CELLS = 5_000_000  # rounds × warehouses × SKUs
-MOST_ROUNDS, MOST_WAREHOUSES, MOST_SKUS, MOST_ROADS = 100_000, 500, 200, 20_000
-MOST_UNITS = 1_000_000  # in one order, delivery or starting stock
 MOST_DRAWN_UNITS = 10_000  # a round, of one SKU at one site
-MOST_MONEY, MOST_BUDGET = 1e6, 1e10
 MOST_TRAVEL_ROUNDS = 100
 BY_SKU = ("demand", "supply", "stock", "top_up_to")  # a warehouse's fields
 

@@ -63,6 +63,9 @@ class LockstepEnv(VectorEnv, ABC):
     @abstractmethod
     def _start(self, case_seeds: Seeds) -> tuple[Observations, Infos]: ...
 
+    def _prepare(self, which: Any, case_seeds: Seeds) -> None:
+        """Before those envs start a case each."""
+
     @abstractmethod
     def _checked(self, actions: Any) -> Any:
         """Raises `ActionError` if any env's action is malformed."""
@@ -78,7 +81,9 @@ class LockstepEnv(VectorEnv, ABC):
             raise UsageError("the envs of a batch end together, and are reset together")
         self._seeds = self._next_seeds(seed)
         self._steps_left, self._returns = self._episode_steps, np.zeros(self.num_envs)
-        observations, infos = self._start(self._case_seeds(self._seeds))
+        case_seeds = self._case_seeds(self._seeds)
+        self._prepare(range(self.num_envs), case_seeds)
+        observations, infos = self._start(case_seeds)
         return observations, self._marked(infos)
 
     def step(self, actions: Any) -> tuple[Observations, Rewards, NDArray[np.bool_], NDArray[np.bool_], Infos]:
@@ -129,5 +134,5 @@ class LockstepEnv(VectorEnv, ABC):
 
     def _case_seeds(self, seeds: Any) -> Any:
         if self.pool == "train" and not pools.host_key():  # the usual case, all at once
-            return pools.uncurated_seed(self.pool, seeds)
+            return self.task.placed(pools.uncurated_seed(self.pool, seeds), self.pool, seeds)
         return np.array([self.task.case(seed, self.pool).seed for seed in seeds.tolist()], np.uint64)

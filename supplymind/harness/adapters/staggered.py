@@ -65,4 +65,5 @@ class StaggeredEnv(LockstepEnv):
         assert seeds is not None
         seeds[which], self._returns[which] = self._next_seeds(seed)[which], 0.0
         case_seeds[which] = self._case_seeds(seeds[which])
+        self._prepare(which, case_seeds[which])
         return self._restart(which, case_seeds, seen)

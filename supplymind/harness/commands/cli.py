@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from supplymind.harness.core import registry
+from supplymind.harness.core.tasks import ScenarioWarning
+from supplymind.harness.display.console import warnings_on_stderr
 from supplymind.harness.errors import UsageError
 
 
@@ -49,7 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
     for name in chosen or commands:
         _add_command(app, commands[name], bool(chosen))
     try:
-        app(arguments, prog_name="supplymind")
+        with warnings_on_stderr(ScenarioWarning):
+            app(arguments, prog_name="supplymind")
     except UsageError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

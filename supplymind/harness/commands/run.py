@@ -74,6 +74,8 @@ def run(
             console().print("", _figures("Counted by the policy", usage))
         if ladder:
             console().print("", _ladder(ladder_around(episode, policy), policy))
+    if doubt := loaded.doubt([episode.case] if episode.case.anchors else [], pool):
+        print(f"warning: {doubt}", file=sys.stderr)
 
 
 def _check_gradable(task: Task, seed: int, pool: str, traced: bool) -> None:

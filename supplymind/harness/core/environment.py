@@ -141,6 +141,10 @@ class Environment:
     bank_sizes: Callable[[Any], tuple[int, int]] = lambda scenario: (100, 200)  # eval, test
     keeps_case: Callable[[Anchors], bool] = _has_headroom  # curation sees the anchors alone
     check_gradable: Callable[[Any], object] = lambda game: None  # refuses a game too large for `reference`
+    # From a scenario, a case's seed, its pool and its turn there: that seed with the case's place in time.
+    place_case: Callable[[Any, Any, str, Any], Any] = lambda scenario, case_seed, pool, turn: case_seed
+    # From a user's task and cases, the first with their anchors: why its grades say little, if they do.
+    check_scenario: Callable[[Any, Any], str | None] = lambda task, cases: None
     recorder: str | None = None  # "module:Class", imported only for a trace; without one, text is recorded
     seating: Callable[[Any], Seating] | None = None  # from a scenario, if the game has several seats
 

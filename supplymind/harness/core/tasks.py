@@ -16,6 +16,11 @@ from supplymind.harness.errors import ScenarioError, UsageError, brief, unknown
 from supplymind.harness.io.documents import line_of, read_mapping
 
 SCENARIO_SUFFIXES = (".yaml", ".yml", ".json")
+MORE_CASES_CHECKED = 20
+
+
+class ScenarioWarning(UserWarning):
+    """A scenario can be played, but its grades say little."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,26 @@ class Task:
         """Under a host's key, given here or in SUPPLYMIND_KEY, every seed leads to a fresh case."""
         pools.check_pool(pool)
         if key := pools.host_key(key):
-            return Case(pools.keyed_seed(key, pool, seed))
+            secret = pools.keyed_seed(key, pool, seed)
+            return Case(self.placed(secret, pool, turn=secret))
         if self.bank and pool in self.bank.pools:
             return self.bank.case(pool, seed)
-        return Case(pools.uncurated_seed(pool, seed))
+        return Case(self.placed(pools.uncurated_seed(pool, seed), pool, turn=seed))
+
+    def placed(self, case_seed: Any, pool: str, turn: Any) -> Any:
+        """Where the pools are stretches of time, a case's seed says which. Both numbers may be arrays."""
+        return self.environment.place_case(self.scenario, case_seed, pool, turn)
+
+    def doubt(self, graded: Sequence[Case], pool: str) -> str | None:
+        """Why grades on a user's scenario say little, if those cases and a few more show that they do."""
+        environment = self.environment
+        if not graded or (
+            self.name in environment.tasks and builtin_task(self.name).scenario == self.scenario
+        ):
+            return None
+        more = (self.case(seed, pool) for seed in range(MORE_CASES_CHECKED))
+        known = {case.seed for case in graded}
+        return environment.check_scenario(self, [*graded, *(case for case in more if case.seed not in known)])
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         return self  # it never changes

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from supplymind.harness.core import pools, registry
+from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.lineups import Partners, seat_in
 from supplymind.harness.core.rng import MASK
-from supplymind.harness.core.tasks import Task, Tasks
+from supplymind.harness.core.tasks import ScenarioWarning, Task, Tasks
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, check_count
 from supplymind.harness.evaluation.casts import Cast
@@ -22,6 +23,7 @@ from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
 from supplymind.harness.evaluation.plan import Policies, TaskPlan, label_policies, label_tasks
 from supplymind.harness.evaluation.results import Results
 from supplymind.harness.evaluation.rows import EvaluationWarning
+from supplymind.harness.evaluation.sheet import Sheet
 from supplymind.harness.evaluation.store import Store
 from supplymind.harness.evaluation.trace_folder import TraceFolder
 from supplymind.harness.workers import MOST_WORKERS, count_workers
@@ -132,7 +134,21 @@ def evaluate(
             store.finish(results)
     if results.failures:
         warnings.warn(results.describe_failures(), EvaluationWarning, stacklevel=2)
+    for plan, sheet in {
+        plan.label: (plan, sheet) for plan, sheet in zip(plans, sheets, strict=True)
+    }.values():
+        if doubt := plan.task.doubt(_graded_cases(plan, sheet, outcomes), pool):
+            warnings.warn(doubt, ScenarioWarning, stacklevel=2)
     return results
+
+
+def _graded_cases(plan: TaskPlan, sheet: Sheet, outcomes: Mapping[JobKey, Outcome]) -> list[pools.Case]:
+    cases = []
+    for case_seed, seed in reversed(plan.first_seeds.items()):
+        played: Any = [outcomes.get((plan.label, label, seed)) for label in sheet.anchor_policies]
+        if all(each and not each.error for each in played):
+            cases.append(pools.Case(case_seed, Anchors(played[0].result, played[1].result)))
+    return cases
 
 
 def cross_play(

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from supplymind.game.scenario.sections import DEPOT, MOST_BUDGET, MOST_MONEY, MOST_ROADS, MOST_UNITS
+from supplymind.game.scenario.sections import DEPOT
 from supplymind.harness.core.models import merged
 from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.history import HistoryWarning
 from supplymind.history.demand import Demand, Reading, read
+from supplymind.limits import MOST_BUDGET, MOST_MONEY, MOST_ROADS, MOST_UNITS
 
 Fields = dict[str, Any]
 
@@ -49,12 +50,14 @@ def sized_from_history(
     names = [
         name for fields in (base, given) for field in ("warehouses", "skus") for name in _part(fields, field)
     ]
-    demand = _demand_of(read(history, given, folder, map(str, names)))
-    _check_names(demand, given)
+    reading = read(history, given, folder, map(str, names))
+    _warn(reading)
+    _check_names(reading.demand, given)
+    demand = _sample(reading)
 
-    skus = {name: _sku(demand, k, base, given) for k, name in enumerate(demand.skus)}
+    skus = {name: _sku(demand, reading.demand, k, base, given) for k, name in enumerate(demand.skus)}
     values = np.array([sku["value"] for sku in skus.values()])
-    sized: Fields = _capacities(demand, given) | {"rounds": len(demand.units)}
+    sized: Fields = _capacities(demand, given) | {"rounds": reading.rounds}
     load = _positive(_part(given, "drivers").get("load")) or sized["drivers"]["load"]
     sized = merged(sized, _money(demand, values, load, sized["depot"]["truck_load"]))
     sites = {name: _warehouse(demand, w, load, base) for w, name in enumerate(demand.warehouses)}
@@ -66,14 +69,21 @@ def sized_from_history(
         "roads": base["roads"] if same_sites and "roads" in base else _roads(demand.warehouses),
         "orders": None,
         "disruptions": [],
-        "recorded_demand": _series(demand, values),
+        "recorded_demand": _series(reading.demand, values),
     }
 
 
-def _demand_of(reading: Reading) -> Demand:
+def _warn(reading: Reading) -> None:
     for doubt in reading.doubts:
         warnings.warn(one_line(f"history: {reading.source}: {doubt}"), HistoryWarning, stacklevel=5)
-    return reading.demand
+
+
+def _sample(reading: Reading) -> Demand:
+    """What a network is sized for. With windows, it tells nothing of the rounds after the `train` pool's."""
+    demand = reading.demand.head(reading.parts["train"].stop) if reading.parts else reading.demand
+    if not demand.units.any():
+        raise ScenarioError("windows: no unit is ordered before the eval pool begins. Set history.start")
+    return demand
 
 
 def _part(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
@@ -106,11 +116,12 @@ def _count(amount: float, most: int = MOST_UNITS) -> int:
     return min(most, max(1, math.ceil(round(amount, 6))))
 
 
-def _sku(demand: Demand, k: int, base: Mapping[str, Any], given: Mapping[str, Any]) -> Fields:
-    name, valued = demand.skus[k], demand.valued_units[..., k].sum()
+def _sku(demand: Demand, whole: Demand, k: int, base: Mapping[str, Any], given: Mapping[str, Any]) -> Fields:
+    priced = demand if demand.valued_units[..., k].any() else whole  # a SKU may be new
+    name, valued = demand.skus[k], priced.valued_units[..., k].sum()
     inherited = _part(_part(base, "skus"), name)
     value = _positive(_part(_part(given, "skus"), name).get("value"))
-    value = value or (valued and max(LEAST_VALUE, round(float(demand.worth[..., k].sum() / valued), 4)))
+    value = value or (valued and max(LEAST_VALUE, round(float(priced.worth[..., k].sum() / valued), 4)))
     value = value or inherited.get("value") or USUAL_VALUE
     money = {field: _rounded(share * max(value, LEAST_VALUE)) for field, share in SHARES_OF_VALUE.items()}
     # An inherited SKU's prices and penalties belong to its own value.

@@ -1,0 +1,114 @@
+"""Plays a window of a long history as a scenario of its own, whose supply follows the rounds before it.
+
+A case's seed carries the window's first round in its lowest bits, so a trace or a worker needs nothing more.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from supplymind.compiled.blocks import SIZE_WORD
+from supplymind.game.network import Network, network_of
+from supplymind.game.rules.state import World
+from supplymind.game.scenario import Scenario
+from supplymind.game.scenario.sections import Series
+
+PLACE_BITS = 17  # enough for MOST_ROUNDS
+GOLDEN_SHARE = (math.sqrt(5) - 1) / 2
+KEPT_CELLS = 2_000_000  # of the windows that stay built
+
+
+def placed(scenario: Scenario, case_seed: Any, pool: str, turn: Any) -> Any:
+    """The seed with a window of the pool in it. Either number may be an array.
+
+    Any run of turns is spread evenly over the pool, and repeats no window before it has had them all.
+    """
+    if scenario.windows is None:
+        return case_seed
+    parts = scenario.windows.parts(scenario.recorded_rounds, scenario.rounds)
+    part = parts.get(pool, parts["test"])
+    count, stride = len(part) - scenario.rounds + 1, int(GOLDEN_SHARE * (len(part) - scenario.rounds + 1))
+    while math.gcd(stride, count) != 1:
+        stride += 1
+    place = part.start - parts["train"].start + turn % count * stride % count
+    return case_seed >> PLACE_BITS << PLACE_BITS | place
+
+
+def window_of(scenario: Scenario, case_seed: int) -> range:
+    """The recorded rounds that a case plays."""
+    if scenario.windows is None:
+        return range(scenario.rounds)
+    lookback = scenario.windows.lookback or scenario.rounds
+    count = scenario.recorded_rounds - lookback - scenario.rounds + 1
+    first = lookback + case_seed % 2**PLACE_BITS % count
+    return range(first, first + scenario.rounds)
+
+
+def network_of_case(scenario: Scenario, case_seed: int) -> Network:
+    if scenario.windows is None:
+        return network_of(scenario)
+    return _network_from(scenario, window_of(scenario, int(case_seed)).start)
+
+
+def _network_from(scenario: Scenario, first: int) -> Network:
+    most = max(1, KEPT_CELLS // (scenario.rounds * len(scenario.warehouses) * len(scenario.skus) + 1000))
+    build = network_of(scenario).remembered(
+        "windows", lambda: lru_cache(most)(lambda at: _Window(scenario, at))
+    )
+    return build(first)
+
+
+class _Window(Network):
+    """Its tables are as large as any window's may be, so that the worlds of a batch are alike."""
+
+    def __init__(self, whole: Scenario, first: int) -> None:
+        super().__init__(_cut(whole, first))
+        self._place = whole, first
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _network_from, self._place
+
+    def _sizes(self, spare_entries: int) -> dict[str, int]:
+        cells = self.scenario.rounds * len(self.warehouses) * len(self.skus)
+        return super()._sizes(spare_entries) | {"orders": cells}
+
+    def _longest_queue(self) -> int:
+        return self._longest_drawn_queue()
+
+
+def _cut(whole: Scenario, first: int) -> Scenario:
+    assert whole.windows and whole.recorded_demand
+    lookback, played = whole.windows.lookback or whole.rounds, slice(first, first + whole.rounds)
+    recorded, sites = {}, dict(whole.warehouses)
+    for name, by_sku in whole.recorded_demand.items():
+        recorded[name] = {
+            sku: Series.model_construct(
+                units=series.units[played], values=series.values and series.values[played]
+            )
+            for sku, series in by_sku.items()
+        }
+        recent = {
+            sku: sum(series.units[first - lookback : first]) / lookback for sku, series in by_sku.items()
+        }
+        sites[name] = sites[name].model_copy(update={"demand": sites[name].demand | recent})
+    return whole.model_copy(update={"windows": None, "recorded_demand": recorded, "warehouses": sites})
+
+
+def new_worlds(scenario: Scenario, copies: int) -> World:
+    """The row of a batch. Its worlds share their fixed tables, unless each may play another window."""
+    if scenario.windows is None:
+        return network_of(scenario).new_world().row(copies)
+    world = network_of_case(scenario, 0).new_world()
+    world.words[SIZE_WORD] = len(world.words)
+    return type(world)(np.tile(world.words, copies))
+
+
+def open_windows(scenario: Scenario, worlds: World, copies: int, which: Any, case_seeds: Any) -> None:
+    """Readies some worlds of a row for a case each."""
+    if scenario.windows is not None:
+        rows = worlds.words.reshape(copies, -1)
+        for index, seed in zip(which, case_seeds.tolist(), strict=True):
+            rows[index] = network_of_case(scenario, seed).new_world().words
+        rows[:, SIZE_WORD] = rows.shape[1]

@@ -1,0 +1,45 @@
+"""Cases as stretches of a long history."""
+
+from typing import Any
+
+from pydantic import Field
+
+from supplymind.harness.core.models import Settings
+from supplymind.limits import MOST_ROUNDS
+
+USUAL_ROUNDS = 30
+
+
+class Windows(Settings):
+    """Each case plays another stretch of the recorded demand. The pools follow one another in time."""
+
+    lookback: int | None = Field(
+        None,
+        ge=1,
+        le=MOST_ROUNDS,
+        description="Supply follows so many rounds before a window. Default: `rounds`.",
+    )
+    eval_share: float = Field(0.2, gt=0, lt=1, description="Of the rounds after the first lookback.")
+    test_share: float = Field(0.2, gt=0, lt=1)
+
+    @staticmethod
+    def switched(given: Any) -> Any:
+        """A file may say `true` for the usual ones."""
+        return {} if given is True else None if given is False else given
+
+    def parts(self, recorded: int, rounds: int) -> dict[str, range]:
+        """The rounds of each pool. Raises ValueError if one is shorter than a window."""
+        first = self.lookback or rounds
+        test, evaluation = (
+            int(share * (recorded - first) + 1e-9) for share in (self.test_share, self.eval_share)
+        )
+        ends = [first, recorded - test - evaluation, recorded - test, recorded]
+        parts = {pool: range(*ends[at : at + 2]) for at, pool in enumerate(("train", "eval", "test"))}
+        for pool, part in parts.items():
+            if len(part) < rounds:
+                raise ValueError(
+                    f"windows: {recorded:,} recorded rounds leave {len(part):,} to the {pool} pool, "
+                    f"and a window takes {rounds:,}. "
+                    "Set fewer rounds, a shorter lookback or history.round_length, or other shares"
+                )
+        return parts
