@@ -8,6 +8,7 @@ from supplymind.analysis.bargaining import acceptance, negotiations
 from supplymind.analysis.conduct import competition, free_riding, honesty, inequality, reciprocity, service
 from supplymind.analysis.declared import coalitions, memberships
 from supplymind.analysis.graphs import goodwill_graph, trade_graph, trust_graph
+from supplymind.analysis.haggling import bids
 from supplymind.analysis.plots.behaviour import (
     plot_acceptance,
     plot_competition,
@@ -28,7 +29,8 @@ from supplymind.analysis.plots.cooperation import (
     plot_subgroups,
 )
 from supplymind.analysis.plots.networks import plot_goodwill_graph, plot_trade_graph, plot_trust_graph
-from supplymind.analysis.records import proposals, reports, rewards, signals, sites
+from supplymind.analysis.records import poolings, proposals, reports, rewards, signals, sites
+from supplymind.analysis.speech import messages, promises
 from supplymind.analysis.undeclared import communities
 from supplymind.analysis.values import SiteValues, shapley
 from supplymind.game.bound import hindsight_bound
@@ -36,6 +38,7 @@ from supplymind.game.bound import hindsight_bound
 __all__ = [
     "SiteValues",
     "acceptance",
+    "bids",
     "coalitions",
     "communities",
     "competition",
@@ -45,6 +48,7 @@ __all__ = [
     "honesty",
     "inequality",
     "memberships",
+    "messages",
     "negotiations",
     "plot_acceptance",
     "plot_coalitions",
@@ -64,6 +68,8 @@ __all__ = [
     "plot_trust",
     "plot_trust_graph",
     "plot_welfare",
+    "poolings",
+    "promises",
     "proposals",
     "reciprocity",
     "reports",

@@ -117,7 +117,8 @@ def _summary(ask: float, talk: list[Proposed]) -> Negotiation:
     counters = [entry.counter_price for entry in talk if not math.isnan(entry.counter_price)]
     steps = ["offer"] * (not math.isnan(ask))
     for entry in talk:
-        steps.append("deal" if entry.is_deal else "refusal")
+        refusal = "walk-out" if entry.reason == "out_of_patience" else "refusal"
+        steps.append("deal" if entry.is_deal else refusal)
         if not (entry.is_deal or math.isnan(entry.counter_price)):
             steps.append("counter")
     repeats = [(step, len(list(same))) for step, same in groupby(steps)]

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from supplymind.analysis.haggling import bargains_among
 from supplymind.analysis.reading import Run, Span, ratio, table
-from supplymind.analysis.records import deals_in, proposed_in, proposed_on, reported_in, site_rounds_in
+from supplymind.analysis.records import deals_in, moves_in, moves_on, reported_in, site_rounds_in
 from supplymind.game.scenario import DRIVERS
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.trace import Traces
@@ -50,8 +51,8 @@ class Balance(NamedTuple):
     given: float  # to other sites, at book prices
     received: float  # from other sites
     from_depot: float
-    compensation: float
-    asked: int
+    compensation: float  # for its deals and poolings, and in repayments
+    asked: int  # a bargain counts once, with its last answer
     refused: int
     withheld: int  # refusals of goods that it did not say it needed
     free_riding: float
@@ -61,20 +62,23 @@ def free_riding(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row a site. `free_riding` runs from −1 for one that only gives to 1 for one that only receives."""
 
     def rows(run: Run) -> Iterator[Balance]:
-        entries = list(proposed_in(run))
+        entries = list(moves_in(run))
+        answers = [bargain[-1] for bargain in bargains_among(entries)]
         for site, personality in run.personalities.items():
             outgoing = [entry for entry in entries if entry.source == site]
             incoming = [entry for entry in entries if entry.target == site]
             given, received = (sum(e.worth for e in side if e.is_deal) for side in (outgoing, incoming))
-            refusals = [entry.reason for entry in outgoing if entry.was_asked and not entry.is_deal]
+            asked = [entry for entry in answers if entry.source == site]
+            refusals = [entry.reason for entry in asked if not entry.is_deal]
+            repaid = [e for e in incoming if (e.kind, e.status) == ("repayment", "accepted")]
             yield Balance(
                 site=site,
                 personality=personality,
                 given=given,
                 received=received,
                 from_depot=sum(entry.worth for entry in incoming if entry.is_delivery),
-                compensation=sum(entry.compensation for entry in outgoing if entry.is_deal),
-                asked=sum(entry.was_asked for entry in outgoing),
+                compensation=sum(e.compensation for e in [*(e for e in outgoing if e.is_deal), *repaid]),
+                asked=len(asked),
                 refused=len(refusals),
                 withheld=len(refusals) - refusals.count("needed_here"),
                 free_riding=ratio(received - given, received + given),
@@ -110,7 +114,7 @@ def _claims(run: Run, line: Json) -> Iterator[Claim]:
     for request in public["requests"]:
         requests[request["sku"]][request["warehouse_id"]] = request["units"]
     received: Counter[Any] = Counter()
-    for entry in proposed_on(run, line):
+    for entry in moves_on(run, line):
         received[entry.target, entry.sku] += entry.units * (entry.is_deal or entry.is_delivery)
     for sku, wanted in requests.items():
         total = sum(wanted.values())

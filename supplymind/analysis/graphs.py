@@ -8,7 +8,7 @@ from typing import Any, Literal
 import networkx as nx
 
 from supplymind.analysis.reading import Run, Span, each_run
-from supplymind.analysis.records import proposed_in
+from supplymind.analysis.records import moves_in
 from supplymind.game.scenario import DEPOT, DRIVERS, ORCHESTRATOR
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.traces.trace import Traces
@@ -29,7 +29,7 @@ def trade_graph(
     """
 
     def edges(run: Run) -> Iterator[Edge]:
-        for entry in proposed_in(run):
+        for entry in moves_in(run):
             if entry.is_deal or (depot and entry.is_delivery):
                 drivers = entry.units * (entry.sku == DRIVERS)
                 figures = {"weight": entry.worth, "deals": 1, "units": entry.units - drivers}

@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 
 import pandas as pd
 
+from supplymind.analysis.text_table import TextTable
 from supplymind.environment import ENVIRONMENT
 from supplymind.game.scenario import DRIVERS
 from supplymind.harness.core.policies import short_label
@@ -18,7 +19,13 @@ from supplymind.harness.traces.trace import Trace, Traces, each_trace
 Span = range | None  # of rounds; None is all of them
 
 LABELS = ["trace", "task", "seed", "policy", "privileged"]
-_DTYPES: dict[Any, Any] = {int: "int64", float: "float64", bool: "bool", int | None: "Int64"}
+_DTYPES: dict[Any, Any] = {
+    int: "int64",
+    float: "float64",
+    bool: "bool",
+    int | None: "Int64",
+    bool | None: "boolean",
+}
 
 
 class Run:
@@ -82,12 +89,18 @@ def frame(labelled_rows: list[tuple[Any, ...]], row: type) -> pd.DataFrame:
     """It has its columns and their types also when it is empty."""
     fields = get_type_hints(row)
     dtypes = {name: _DTYPES[kind] for name, kind in fields.items() if kind in _DTYPES}
-    return pd.DataFrame(labelled_rows, columns=[*LABELS, *fields]).astype(dtypes | {"privileged": bool})
+    kind = TextTable if {"note", "text"} & set(fields) else pd.DataFrame
+    return kind(labelled_rows, columns=[*LABELS, *fields]).astype(dtypes | {"privileged": bool})
 
 
 def coalition_of(line: Json, site: str) -> int | None:
     """At the round's start. The depot is in none."""
     return line["public"]["warehouses"].get(site, {}).get("coalition_id")
+
+
+def talks_of(line: Json, part: str = "public") -> Json:
+    """Empty in a scenario without turns, messages, promises and pools."""
+    return line[part].get("talks", {})
 
 
 def ratio(part: float, whole: float) -> float:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import pandas as pd
 
-from supplymind.analysis.reading import LABELS, Run, Span, coalition_of, each_run, table
+from supplymind.analysis.reading import LABELS, Run, Span, coalition_of, each_run, table, talks_of
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.trace import Traces
 
-DEAL_KINDS = ("offer_match", "transfer", "loan")
+DEAL_KINDS = ("offer_match", "transfer", "loan", "pooling")
 
 
 def rewards(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
@@ -38,13 +39,16 @@ class Proposed(NamedTuple):
     units: int
     worth: float  # at book prices
     compensation: float
-    price: float  # as a multiple of the book price, like the next two
+    price: float  # as a multiple of the book price, like the next two. A promise counts at its face value.
     counter_price: float
     reservation_price: float
     status: str
     reason: str | None
     coalition: int | None  # one that source and target are both in
     note: str
+    turn: int = 0
+    promised: float = 0.0  # the part of `price` that is a promise
+    taken_for: float = 0.0  # what the promise was worth to the site
 
     @property
     def is_deal(self) -> bool:
@@ -72,14 +76,24 @@ def proposed_in(run: Run) -> Iterator[Proposed]:
 
 
 def proposed_on(run: Run, line: Json) -> Iterator[Proposed]:
-    for entry, floor in zip(line["public"]["entries"], line["hidden"]["reservation_prices"], strict=False):
+    hidden = line["hidden"]
+    worths = talks_of(line, "hidden").get("promise_worths") or repeat(0.0)
+    for entry, floor, taken in zip(
+        line["public"]["entries"], hidden["reservation_prices"], worths, strict=False
+    ):
         source, target, sku = entry["source"], entry["target"], entry["sku"]
-        floor = None if source in run.players else floor  # that was the script's
+        promise = entry.get("promise")
+        face = promise["payment"] + promise["help"] if promise else 0.0
+        if source in run.players:  # those were the script's
+            floor, taken = None, None if promise else 0.0
+        if entry["reason"] == "out_of_patience" and not floor:  # it had walked out, and weighed nothing
+            floor = None
+        counter = None if entry["counter_price"] is None else entry["counter_price"] + face
         moves = sku is not None and entry["kind"] != "deferral" and entry["status"] != "illegal"
         worth = entry["units"] * run.book_price(sku) if moves else math.nan
-        prices = (
+        *prices, promised, taken_for = (
             total / worth if total is not None and entry["kind"] in DEAL_KINDS else math.nan
-            for total in (entry["compensation"], entry["counter_price"], floor)
+            for total in (entry["compensation"] + face, counter, floor, face, taken)
         )
         coalition = coalition_of(line, source)
         yield Proposed._make(
@@ -88,13 +102,60 @@ def proposed_on(run: Run, line: Json) -> Iterator[Proposed]:
                 *(sku, entry["units"], worth, entry["compensation"], *prices),
                 *(entry["status"], entry["reason"]),
                 coalition if coalition == coalition_of(line, target) else None,
-                entry["note"],
+                *(entry["note"], entry.get("turn", 0), promised, taken_for),
             )
         )
 
 
+def moves_in(run: Run) -> Iterator[Proposed]:
+    for line in run.rounds:
+        yield from moves_on(run, line)
+
+
+def moves_on(run: Run, line: Json) -> Iterator[Proposed]:
+    """The entries, and then what coalitions pooled, as deals that nobody was asked about."""
+    yield from proposed_on(run, line)
+    for each in talks_of(line).get("poolings", ()):
+        source, worth = each["source"], each["units"] * run.book_price(each["sku"])
+        yield Proposed(
+            *(line["round"], "pooling", source, each["target"], run.personalities[source], each["sku"]),
+            *(each["units"], worth, each["price"], each["price"] / worth, math.nan, math.nan),
+            *("accepted", None, each["coalition_id"], "", talks_of(line)["turns"] - 1),
+        )
+
+
 def deals_in(run: Run) -> list[Proposed]:
-    return [entry for entry in proposed_in(run) if entry.is_deal]
+    return [entry for entry in moves_in(run) if entry.is_deal]
+
+
+class Pooled(NamedTuple):
+    round: int
+    coalition: int
+    source: str
+    target: str
+    personality: str  # the source's
+    sku: str
+    units: int
+    worth: float
+    compensation: float  # from the receiver to the giver
+    givers_gain: float  # as each side reckons it, by its true needs
+    receivers_gain: float
+
+
+def poolings(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
+    """A row for each lot that a coalition's member gave to another by their terms, without any proposal."""
+
+    def rows(run: Run) -> Iterator[Pooled]:
+        for line in run.rounds:
+            gains = talks_of(line, "hidden").get("pooling_gains", ())
+            for each, both in zip(talks_of(line).get("poolings", ()), gains, strict=True):
+                source, sku, units = each["source"], each["sku"], each["units"]
+                yield Pooled(
+                    *(line["round"], each["coalition_id"], source, each["target"], run.personalities[source]),
+                    *(sku, units, units * run.book_price(sku), each["price"], *both),
+                )
+
+    return table(traces, rounds, Pooled, rows)
 
 
 class Signal(NamedTuple):

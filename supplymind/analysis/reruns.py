@@ -1,6 +1,7 @@
 """A recorded case played again with only some sites trading.
 
 The depot's deliveries and purchases and the deferrals stay as they were, so that trade is all that varies.
+With talks, a round takes one turn, and coalitions pool among those of their recorded members that may trade.
 """
 
 import warnings
@@ -10,10 +11,12 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from supplymind.analysis.speech import final_debts
 from supplymind.game.case import Game
-from supplymind.game.rules.codes import Kind, Phase, Reason, Status
+from supplymind.game.rules.codes import Kind, Membership, Phase, Reason, Status
 from supplymind.game.rules.state import ENTRY
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views.acting import ProposalRows
 from supplymind.game.views.typed import Observation, Proposal, Shelf, Site
 from supplymind.harness.core.environment import Policy
@@ -34,6 +37,11 @@ UNCHANGED = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.DEFERRAL)
 Entry: Any = namedtuple("Entry", ENTRY.names or ())  # type: ignore[misc]
 
 
+class Deal(NamedTuple):
+    entry: Any
+    repaid: float  # later, on its promise
+
+
 class Outcome(NamedTuple):
     welfare: float
     utilities: list[float]  # by site
@@ -52,32 +60,81 @@ class Rerun:
         if self._policy and is_privileged(self._policy):
             name = policy_label(cast(PolicyLike, policy))
             raise UsageError(f"{name} is privileged, so the sites that are left out cannot be hidden from it")
+        if self._policy and self._scenario.has_talks:
+            raise UsageError(
+                f"in {self._scenario.name} the sites that are left out cannot be hidden from a policy, since"
+                " they talk and ally: leave out `policy`, and the recorded deals are played again"
+            )
         if self._policy and (replaced := trace.players.keys() - {ORCHESTRATOR}):
             warnings.warn(
                 f"{', '.join(sorted(replaced))} will answer by their scripts, not as recorded", stacklevel=4
             )
         self._unchanged: list[list[Any]] = []
-        self._deals: list[list[Any]] = []
+        self._deals: list[list[Deal]] = []
+        self._alliances: list[_Alliances | None] = []
+        # For each deal with a promise, in their order: the money that it later brought.
+        repaid = (debt["repaid"] for debt, _ in final_debts(trace.rounds).values() if debt["for_a_deal"])
         for game in after_each_round(trace):
             played = game.world.entries[: game.world.clock["entries"]]
             done = played[played["status"] == Status.ACCEPTED]
             self._unchanged.append(done[np.isin(done["kind"], UNCHANGED)].tolist())
             # By kind, which is the order in which goods move.
-            self._deals.append([Entry(*row) for kind in DEALS for row in done[done["kind"] == kind].tolist()])
+            deals = [Deal(Entry(*row), 0.0) for row in done.tolist()]
+            if isinstance(world := game.world, TalkWorld):
+                riders = world.riders[: len(played)][played["status"] == Status.ACCEPTED]
+                for place in np.flatnonzero(riders["payment"] + riders["help"]):
+                    deals[place] = Deal(deals[place].entry, next(repaid))
+            self._deals.append([deal for kind in DEALS for deal in deals if deal.entry.kind == kind])
+            self._alliances.append(_Alliances(game) if self._scenario.switches.pools else None)
 
     def __call__(self, members: Collection[int]) -> Outcome:
         game = Game(self._scenario, self._case_seed, 1 << Phase.RESPOND)
         act = start_policy(self._policy, game) if self._policy and len(members) > 1 else None
-        for unchanged, deals in zip(self._unchanged, self._deals, strict=True):
+        repaid = np.zeros(len(game.network.warehouses))
+        for unchanged, deals, alliances in zip(self._unchanged, self._deals, self._alliances, strict=True):
             if act:
                 room = len(game.world.entries) - len(unchanged)
-                _play(game, unchanged, _proposed(game, act, members, room))
+                _submit(game, unchanged, _proposed(game, act, members, room))
             else:
-                _play(game, unchanged + _repeated(game, deals, members), [])
-        return Outcome(float(game.world.clock["total_welfare"]), game.world.utilities["total"][:-1].tolist())
+                _submit(game, unchanged + _repeated(game, deals, members, repaid), [])
+            if alliances:
+                alliances.repeat(game, members)
+            game.advance()
+        utilities = game.world.utilities["total"][:-1] + repaid
+        return Outcome(float(game.world.clock["total_welfare"]), utilities.tolist())
 
 
-def _play(game: Game, agreed: list[Any], proposed: list[Any]) -> None:
+class _Alliances:
+    """Who founded, joined and left a pool in one recorded round."""
+
+    def __init__(self, game: Game) -> None:
+        world = cast(TalkWorld, game.world)
+        entries = world.entries[: world.clock["entries"]]
+        self._formed = []
+        for place in np.flatnonzero(
+            (entries["kind"] == Kind.COALITION) & (entries["status"] == Status.ACCEPTED)
+        ):
+            rows = entries[place : place + 1 + entries[place]["good"]]
+            self._formed.append((rows[rows["status"] == Status.ACCEPTED], world.riders[place].item()))
+        self._left = (world.sites["membership"] == Membership.LEFT) | (
+            world.charters["former_ended"] == Membership.LEFT
+        )
+
+    def repeat(self, game: Game, members: Collection[int]) -> None:
+        """In place of the scripts' motions and answers. Who breaks closed ranks follows from the deals."""
+        world = cast(TalkWorld, game.world)
+        world.minds["leaving"] = self._left
+        kinds = world.entries["kind"][: world.clock["entries"]]
+        world.clock["entries"] = np.count_nonzero(kinds < Kind.COALITION)
+        for rows, rider in self._formed:
+            kept = rows[[row["kind"] == Kind.COALITION or row["source"] in members for row in rows]]
+            kept["good"][0], kept["status"] = len(kept) - 1, Status.PENDING
+            places = slice(first := int(world.clock["entries"]), first + len(kept))
+            world.entries[places], world.riders[places] = kept, rider
+            world.answers["reason"][places], world.clock["entries"] = Reason.NONE, places.stop
+
+
+def _submit(game: Game, agreed: list[Any], proposed: list[Any]) -> None:
     world, rows = game.world, np.array(agreed + proposed, ENTRY)
     world.clock["entries"], entries = len(rows), world.entries[: len(rows)]
     entries[:] = rows
@@ -86,14 +143,16 @@ def _play(game: Game, agreed: list[Any], proposed: list[Any]) -> None:
     entries["marks"][: len(agreed)] = rows["marks"][: len(agreed)]  # a deal between allies stays one
     illegal = entries["status"] == Status.ILLEGAL
     entries["status"][illegal] = Status.REJECTED  # a penalty is not a site's doing
-    game.advance()
 
 
-def _repeated(game: Game, deals: list[Any], members: Collection[int]) -> list[Any]:
-    """As direct transfers and loans, since an offer that was matched may not be posted now."""
+def _repeated(game: Game, deals: list[Deal], members: Collection[int], repaid: Any) -> list[Any]:
+    """As direct transfers and loans, since an offer that was matched may not be posted now.
+
+    What their promises brought is added to `repaid`, by site.
+    """
     world, rows = game.world, []
     left: dict[tuple[int, int], int] = {}
-    for deal in deals:
+    for deal, later in deals:
         source, good = deal.source, deal.good
         if source not in members or deal.target not in members:
             continue
@@ -106,6 +165,7 @@ def _repeated(game: Game, deals: list[Any], members: Collection[int]) -> list[An
             left[source, good] -= sent
             kind = Kind.LOAN if is_loan else Kind.TRANSFER
             rows.append(deal._replace(kind=kind, units=sent, price=deal.price * (sent / deal.units)))
+            repaid[source] += later * (sent / deal.units)
     return rows
 
 

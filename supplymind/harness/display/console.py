@@ -20,6 +20,12 @@ def one_line(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
+def as_cell(text: str) -> str:
+    """For a spreadsheet, with an apostrophe in front of what it would take for a formula."""
+    text = "\n".join(map(one_line, text.splitlines()))
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 @contextmanager
 def warnings_on_stderr(always: type[Warning]) -> Iterator[None]:
     """As plain messages, without the line of source that raised them."""

@@ -94,3 +94,61 @@ def story(note):
     ):
         episode.step(action)
     return episode.trace
+
+
+def build_talks(sites, orders, rounds, **settings):
+    """A pooled unit gains 10, and each member pays 0.5 a round for each fellow. A further turn costs 1."""
+    manner = {"opening": 0, "patience": 2, "candour": 1, "faith": 0.5, "initiative": 0}
+    manner |= {"clannishness": 0.25, "tolerance": 100}
+    manners = {
+        "kind": {},
+        "greedy": {"opening": 1, "candour": 0},
+        "fickle": {"tolerance": 0.75},
+        "hermit": {},
+    }
+    return build(
+        sites,
+        orders,
+        rounds,
+        switches=dict.fromkeys(["turns", "messages", "promises", "pools"], True),
+        personalities={name: {"manner": manner | own} for name, own in manners.items()},
+        turns={"most": 3, "cost": 1, "concession": 0.5, "walk_out_loss": 0},
+        messages={"longest": 280, "per_phase": 4, "notice_rounds": 3},
+        promises={"interest": 0, "ending_rounds": 1, "credit_line": 50},
+        pools={"load": 4, "upkeep": 0.5, "reluctance": 0, "wariness": 0},
+    ).changed(**settings)
+
+
+@pytest.fixture(scope="session")
+def talk_world():
+    return build_talks
+
+
+@pytest.fixture(scope="session")
+def parley(note):
+    """Six rounds: a bargain of three turns, a promise kept and one broken, a walk-out, and then a pool."""
+    sites = {"kind": ("kind", 20), "greedy": ("greedy", 20), "poor": ("kind", 0)}
+    orders = [(0, "poor", 2), (1, "poor", 2), (2, "poor", 1), (4, "poor", 3)]
+    episode, more = Episode(build_talks(sites, orders, 6), trace=True), {"keep_talking": True}
+    question = {
+        "to": ["greedy"],
+        "text": note,
+        "act": {"kind": "question", "topic": "price", "about": "greedy"},
+    }
+    on_credit = transfers(("kind", "poor", 2, 0.0))
+    on_credit["inventory_transfers"][0]["promise"] = {"payment": 6, "due": 3}
+    empty_word = {"to": ["greedy"], "act": {"kind": "promise", "topic": "help", "amount": 8, "due": 2}}
+    for action in (
+        transfers(("greedy", "poor", 2, 4.0)) | more | {"messages": [question]},  # it wants 16, and names 20
+        transfers(("greedy", "poor", 2, 8.0)) | more,  # 12, and 15
+        transfers(("greedy", "poor", 2, 10.0)),
+        on_credit | {"messages": [empty_word]},
+        transfers(("greedy", "poor", 1, 2.0)) | more | {"repayments": [{"promise_id": 1}]},
+        transfers(("greedy", "poor", 1, 0.0)) | more,  # a lowball is too much for its patience
+        transfers(("greedy", "poor", 1, 9.0), ("kind", "poor", 1, 1.0)),
+        {"coalition_notes": [{"members": ["kind", "poor"], "rounds": 2, "terms": {"split": 0.3}}]},
+        {},
+        {},
+    ):
+        episode.step(action)
+    return episode.trace
