@@ -106,14 +106,15 @@ class Game(environment.SharedGame):
 
     def _reword(self, wording: observing.Wording) -> None:
         """Keeps that of the round's earlier turns."""
-        if first := int(self.world.clock["agreed"]):
+        if isinstance(self.world, TalkWorld) and (first := int(self.world.clock["agreed"])):
             earlier = {row: words for row, words in self.wording.items() if row < first}
             wording = earlier | {first + row: words for row, words in wording.items()}
         self.wording = wording
 
     def clear_proposal(self) -> None:
         """Before an array action is decoded, or none is."""
-        self.world.clock["entries"] = self.world.clock["agreed"]
+        world = self.world
+        world.clock["entries"] = world.clock["agreed"] if isinstance(world, TalkWorld) else 0
         self._reword({})
 
     def partner_action(self, agent: str) -> Action:
