@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint playthroughs notebooks pictures
+.PHONY: demo test lint docs playthroughs notebooks pictures
 
 demo: $(VENV)/installed
 	$(BIN)/supplymind run scarcity_negotiation --policy adaptive --ladder
@@ -18,6 +18,10 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed
+	$(BIN)/python -m pip install -q -e ".[docs,llm]"
+	$(BIN)/python -m sphinx -q --fail-on-warning --keep-going docs build/docs
 
 playthroughs: $(VENV)/installed
 	RECORD_PLAYTHROUGHS=1 $(BIN)/python -m pytest -q tests/test_recorded_play.py
