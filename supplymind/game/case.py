@@ -63,7 +63,7 @@ class Game(environment.SharedGame):
 
     @property
     def done(self) -> bool:
-        return self.phase == Phase.OVER
+        return int(self.world.clock["phase"]) == _OVER
 
     def acts(self, agent: str) -> bool:
         return bool(phases_of(agent) >> self.phase & 1)
@@ -113,9 +113,11 @@ class Game(environment.SharedGame):
 
     def clear_proposal(self) -> None:
         """Before an array action is decoded, or none is."""
-        world = self.world
-        world.clock["entries"] = world.clock["agreed"] if isinstance(world, TalkWorld) else 0
-        self._reword({})
+        if isinstance(self.world, TalkWorld):
+            self.world.clock["entries"] = self.world.clock["agreed"]
+            self._reword({})
+        else:
+            self.world.clock["entries"], self.wording = 0, {}
 
     def partner_action(self, agent: str) -> Action:
         """What a warehouse's or the depot's buffers hold for this phase."""
@@ -194,3 +196,4 @@ def seating(scenario: Scenario) -> environment.Seating:
 
 
 _NO_SEED = np.uint64(0)
+_OVER = int(Phase.OVER)  # asked at every step, and an enum's member is slow to reach
