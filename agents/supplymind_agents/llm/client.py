@@ -30,6 +30,8 @@ _is_worth_waiting: ContextVar[Callable[[Failure], bool]] = ContextVar("is_worth_
 class ModelUnavailableError(UsageError):
     """The server gave no reply to this request. The episode fails: an outage is not the model's play."""
 
+    is_outage = True
+
 
 class PromptTooLongError(FatalPolicyError):
     """Fatal unless the caller can shorten the prompt."""

@@ -1,6 +1,5 @@
 """Every task and suite for Inspect, as in `inspect eval supplymind/hidden_motives --model ...`."""
 
-import secrets
 from typing import Any
 
 import anyio.to_thread
@@ -22,7 +21,8 @@ from inspect_ai.util import JSONSchema
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.episode import Episode
-from supplymind.harness.core.pools import check_pool, check_seed
+from supplymind.harness.core.fresh import secret_for
+from supplymind.harness.core.pools import FRESH, check_pool, check_seed
 from supplymind.harness.core.tasks import load_tasks
 from supplymind.harness.errors import UsageError, check_count
 from supplymind_agents.llm.briefings.words import as_json
@@ -42,7 +42,7 @@ _ROLES: dict[str, Any] = {
 @solver
 def play_episode(play: dict[str, Any], assisted: bool, json_schema: bool) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        episode, player = _episode(state), Player(Play(**play), assisted)
+        episode, player = await anyio.to_thread.run_sync(_episode, state), Player(Play(**play), assisted)
         actions: list[Any] = []
         try:
             while not episode.done:
@@ -107,8 +107,8 @@ def grade() -> Scorer:
 
 
 def _episode(state: TaskState) -> Episode:
-    case = state.metadata
-    return Episode(case["task"], case["seed"], pool=case["pool"], key=case.get("key"))
+    about = state.metadata
+    return Episode(about["task"], about["seed"], pool=about["pool"], key=about.get("secret"))
 
 
 def _register(name: str) -> None:
@@ -125,7 +125,7 @@ def _register(name: str) -> None:
     ) -> inspect_ai.Task:
         play = check_play(fallback=fallback, retries=retries, history=history, terse=terse)
         first, count = check_seed(seed), check_count("episodes", episodes, MOST_EPISODES)
-        cases = {"pool": check_pool(pool)} | ({"key": secrets.token_hex(16)} if pool == "fresh" else {})
+        cases = {"pool": pool, "secret": secret_for()} if pool == FRESH else {"pool": check_pool(pool)}
         samples = [  # seed by seed, so that --limit takes from every task of a suite
             Sample(
                 f"Play {each.name}.", id=f"{each.name}/{n}", metadata={"task": each.name, "seed": n, **cases}

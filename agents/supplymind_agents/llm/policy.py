@@ -59,6 +59,7 @@ class LlmPolicy:
         self._player = Player(self._options, self.assisted)
         self._remarks: dict[str, str] = {}
         self._sent: list[Message] = []
+        self._usage_before: dict[str, float] = {}
 
     @classmethod
     def with_arguments(cls, text: str) -> "partial[Self]":
@@ -67,7 +68,7 @@ class LlmPolicy:
 
     def __call__(self, observation: View) -> Action:
         decision = self._player.decide(observation)
-        self._remarks, self._sent = decision.remarks, []
+        self._remarks, self._sent, self._usage_before = decision.remarks, [], self.usage()
         while decision.action is None:
             decision.take(self._ask(decision))
         return decision.action
@@ -81,9 +82,11 @@ class LlmPolicy:
         """For a trace: the last step's replies, what was wrong with them, and whether the model played."""
         return dict(self._remarks)
 
-    def prompt(self) -> list[Message]:
-        """For a trace: the messages of the last step's first request that the server took."""
-        return list(self._sent)
+    def exchange(self) -> dict[str, Any]:
+        """For a trace or a stored run: what the last step first sent, what came back, and what it used."""
+        used = {name: count - self._usage_before.get(name, 0) for name, count in self.usage().items()}
+        usage = {name: count for name, count in used.items() if count}
+        return {"sent": self._sent, "remarks": self.remarks(), "usage": usage} if self._sent else {}
 
     def settings(self) -> dict[str, Any]:
         """What shapes the play. A stored run may go on under another key or at another address."""

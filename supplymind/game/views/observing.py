@@ -334,6 +334,7 @@ def _rules(network: Network, board: Board) -> typed.Rules:
                     network.scenario.skus.items(), board.skus["typical_units"].tolist(), strict=True
                 )
             },
+            "fleeting_prices": network.scenario.bargaining.fleeting_prices,
             "roads": list(network.graph.edges),
             "routes": _routes(network, board),
             "suppliers": {

@@ -211,6 +211,9 @@ class SkuFacts(View):
     procurement_cost: float
     shelf_life: int | None
     typical_units: float  # a site's stock in normal times
+    # The least and most rounds from a drawn order's arrival to its due round, and from there to its expiry.
+    due_within: tuple[int, int] | None = None
+    grace: tuple[int, int] | None = None
 
 
 class Route(View):
@@ -256,6 +259,7 @@ class Rules(View):
     loans_on: bool
     deferrals_on: bool
     coalitions_on: bool
+    fleeting_prices: bool = False  # whether a track record keeps a price for one round only
     skus: dict[str, SkuFacts]
     roads: list[tuple[str, str]]
     routes: dict[str, dict[str, Route]]  # from a warehouse or the depot, to a warehouse

@@ -22,7 +22,7 @@ def evaluate(
     partner: PartnerOption = None,
     seat: SeatOption = None,
     episodes: Annotated[int, typer.Option(help="For each policy and task.")] = 100,
-    pool: Annotated[str, typer.Option(help="train, eval or test.")] = "test",
+    pool: Annotated[str, typer.Option(help="train, eval, test or fresh.")] = "test",
     seed: Annotated[int, typer.Option(help="The first episode's seed.")] = 0,
     workers: Annotated[int | None, typer.Option(help="Processes to use. Default: all cores.")] = None,
     concurrency: Annotated[
@@ -75,6 +75,8 @@ def evaluate(
         raise typer.Exit(INTERRUPTED) from None
 
     print(results.to_json() if as_json else results, flush=True)
+    if as_json and results.secret:
+        print(f"The run's secret: {results.secret}", file=sys.stderr)
     bar = -math.inf if fail_under is None else fail_under
     too_low = [summary for summary in results._summaries if summary.normalized < bar - ROUNDING]
     for each in too_low:

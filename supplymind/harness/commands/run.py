@@ -10,10 +10,11 @@ from rich.table import Table
 from supplymind.harness.commands.options import PartnerOption, SeatOption, partners_from
 from supplymind.harness.core import registry
 from supplymind.harness.core.episode import Episode, episode_of_case
+from supplymind.harness.core.fresh import find_case
 from supplymind.harness.core.ladder import Rung, ladder_around
 from supplymind.harness.core.lineups import LineUp, in_words
 from supplymind.harness.core.policies import is_privileged, marked
-from supplymind.harness.core.pools import check_seed
+from supplymind.harness.core.pools import Case, check_seed
 from supplymind.harness.core.tasks import Task, load_task
 from supplymind.harness.display.console import console, one_line
 from supplymind.harness.errors import UsageError
@@ -31,7 +32,7 @@ def run(
     partner: PartnerOption = None,
     seat: SeatOption = None,
     seed: Annotated[int, typer.Option(help="Picks the case.")] = 0,
-    pool: Annotated[str, typer.Option(help="train, eval or test.")] = "test",
+    pool: Annotated[str, typer.Option(help="train, eval, test or fresh.")] = "test",
     trace: Annotated[str | None, typer.Option(metavar="F.jsonl", help="Record the episode here.")] = None,
     report: Annotated[
         str | None, typer.Option(metavar="F.html", help="Write a page that replays it.")
@@ -53,9 +54,10 @@ def run(
             from supplymind.harness.traces.report import Report, check_destination
 
             check_destination(report, trace)
-        _check_gradable(loaded, seed, pool, traced=trace is not None)
+        case, secret = find_case(loaded, check_seed(seed), pool)
+        _check_gradable(loaded, case, traced=trace is not None)
         place = report is not None if trace is None else trace
-        episode = episode_of_case(loaded, loaded.case(seed, pool), seed, pool, place, lineup)
+        episode = episode_of_case(loaded, case, seed, pool, place, lineup)
         if as_json:
             episode.play(policy)
         else:
@@ -67,19 +69,20 @@ def run(
     if as_json:
         with redirect_stdout(sys.stderr):
             more = {"ladder": [rung._asdict() for rung in ladder_around(episode, policy)]} if ladder else {}
-        print(json.dumps({**usage, **grade.model_dump(), **more}))
+        print(json.dumps({**usage, **grade.model_dump(), **more, **({"secret": secret} if secret else {})}))
     else:
         console().print("", _figures("Grade", grade.model_dump()))
         if usage:
             console().print("", _figures("Counted by the policy", usage))
+        if secret:
+            console().print("", f"The case's secret: {secret}", sep="\n")
         if ladder:
             console().print("", _ladder(ladder_around(episode, policy), policy))
     if doubt := loaded.doubt([episode.case] if episode.case.anchors else [], pool):
         print(f"warning: {doubt}", file=sys.stderr)
 
 
-def _check_gradable(task: Task, seed: int, pool: str, traced: bool) -> None:
-    case = task.case(check_seed(seed), pool)
+def _check_gradable(task: Task, case: Case, traced: bool) -> None:
     try:
         task.check_gradable(case)
     except UsageError as error:

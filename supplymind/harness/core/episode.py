@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.driver import Driver, compute_anchors
 from supplymind.harness.core.environment import Game, Policy
+from supplymind.harness.core.fresh import find_case
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.lineups import LineUp, Partners
 from supplymind.harness.core.policies import BASELINE, REFERENCE, PolicyLike
@@ -37,12 +38,14 @@ class Episode(CopiedWhole):
     Args:
         task: A task's name, a scenario or its file's path.
         seed: Picks the case; None picks at random.
-        pool: The pool that the case comes from.
+        pool: The pool that the case comes from. In "fresh", every episode has a new one.
         key: A host's secret, under which seeds lead to other cases; SUPPLYMIND_KEY by default.
         trace: A file to record the episode in, or True to record it for `episode.trace` alone.
         partners: Policies for other seats, by seat. `"warehouses"` stands for every warehouse not named.
         seat: The seat that is played and graded; the orchestrator's by default.
     """
+
+    secret: str | None = None  # of a fresh case: as `key`, it leads to the same case again
 
     def __init__(
         self,
@@ -57,7 +60,8 @@ class Episode(CopiedWhole):
     ) -> None:
         loaded, seed = load_task(task), check_seed(seed)
         lineup = LineUp.of(loaded, partners, seat)
-        self.driver = new_driver(loaded, loaded.case(seed, pool, key), seed, pool, trace, lineup).begin()
+        case, self.secret = find_case(loaded, seed, pool, key)
+        self.driver = new_driver(loaded, case, seed, pool, trace, lineup).begin()
 
     @classmethod
     def driven_by(cls, driver: Driver) -> Self:

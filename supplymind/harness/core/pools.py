@@ -17,6 +17,8 @@ from supplymind.harness.errors import UsageError, brief, check_format_version, d
 from supplymind.harness.io.atomic import replace_file
 
 POOLS = ("train", "eval", "test")
+FRESH = "fresh"  # for grading alone: see fresh.py
+EVERY_POOL = (*POOLS, FRESH)
 KEY_VARIABLE = "SUPPLYMIND_KEY"
 BANK_FORMAT = 1
 
@@ -56,8 +58,12 @@ class Bank(BaseModel):
 
 
 def check_pool(pool: str) -> str:
+    if pool == FRESH:
+        raise UsageError(
+            f"the pool {FRESH} is for Episode, evaluate and the server. Here use {', '.join(POOLS)}"
+        )
     if pool not in POOLS:
-        raise UsageError(unknown("pool", pool, POOLS))
+        raise UsageError(unknown("pool", pool, EVERY_POOL))
     return pool
 
 

@@ -36,10 +36,25 @@ class Task:
     def environment(self) -> Environment:
         return registry.environment(self.scenario.environment)
 
+    @property
+    def is_built_in(self) -> bool:
+        environment = self.environment
+        return self.name in environment.tasks and (
+            builtin_task(self.name, environment.name).scenario.fingerprint() == self.scenario.fingerprint()
+        )
+
+    @property
+    def is_fixed_puzzle(self) -> bool:
+        """Such a task has one case, whatever the seed."""
+        return tuple(self.environment.bank_sizes(self.scenario)) == (1, 1)
+
     def case(self, seed: int, pool: str, key: str | None = None) -> Case:
-        """Under a host's key, given here or in SUPPLYMIND_KEY, every seed leads to a fresh case."""
+        """Under a host's key, given here or in SUPPLYMIND_KEY, seeds lead to cases that are not public."""
+        return self.case_under(pools.host_key(key), seed, pool)
+
+    def case_under(self, key: str | None, seed: int, pool: str) -> Case:
         pools.check_pool(pool)
-        if key := pools.host_key(key):
+        if key:
             secret = pools.keyed_seed(key, pool, seed)
             return Case(self.placed(secret, pool, turn=secret))
         if self.bank and pool in self.bank.pools:

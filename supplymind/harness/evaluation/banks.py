@@ -15,11 +15,6 @@ BANKED_POOLS = ("eval", "test")
 CANDIDATES_PER_CASE = 20  # curation that needs more is given up
 
 
-def is_fixed_puzzle(task: Task) -> bool:
-    """Such a task has one case, whatever the seed."""
-    return tuple(task.environment.bank_sizes(task.scenario)) == (1, 1)
-
-
 def build_bank(task: Task, workers: Processes | InProcess, progress: bool = False) -> tuple[Bank, int]:
     """Each pool's first candidates that curation keeps, and how many candidates were played."""
     sizes = task.environment.bank_sizes(task.scenario)
@@ -39,7 +34,7 @@ def build_bank(task: Task, workers: Processes | InProcess, progress: bool = Fals
                         raise UsageError(
                             f"{task.name}: case {seed} has anchors that are not finite: {anchors}"
                         )
-                    if is_fixed_puzzle(task) or task.environment.keeps_case(anchors):
+                    if task.is_fixed_puzzle or task.environment.keeps_case(anchors):
                         kept.append((seed, float(anchors.baseline), float(anchors.reference)))
                         bar.advance()
                     elif tried >= CANDIDATES_PER_CASE * (len(kept) + 2):

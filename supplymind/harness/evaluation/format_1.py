@@ -12,7 +12,6 @@ from supplymind.harness.core.policies import find_policy, is_privileged, policy_
 from supplymind.harness.core.pools import Case, uncurated_seed
 from supplymind.harness.core.tasks import Task, builtin_task
 from supplymind.harness.errors import UsageError
-from supplymind.harness.evaluation.banks import is_fixed_puzzle
 from supplymind.harness.evaluation.jobs import IDLE, JobKey, Outcome
 from supplymind.harness.evaluation.plan import ANCHOR_PREFIX
 from supplymind.harness.evaluation.rows import EvaluationWarning, Row
@@ -31,7 +30,7 @@ def sheets_of(settings: dict[str, Any], outcomes: Mapping[JobKey, Outcome]) -> I
         beyond_first = {
             policy for task_label, policy, seed in outcomes if task_label == label and seed > seeds[0] + 1
         }
-        is_puzzle = is_fixed_puzzle(task) if task else bool(beyond_first) and anchors[0] not in beyond_first
+        is_puzzle = task.is_fixed_puzzle if task else bool(beyond_first) and anchors[0] not in beyond_first
         if task and not settings["host's key"]:
             firsts: dict[int, int] = {}
             for seed in seeds:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import numpy as np
@@ -24,6 +24,7 @@ from supplymind.harness.core.policies import SCRIPT
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.rng import mix
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.core.transcripts import Exchange, Transcript, is_model
 from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError
 from supplymind.harness.evaluation.players import Player
 
@@ -48,6 +49,7 @@ class Job:
     anchors: Anchors | None = None
     timeout: float | None = None  # seconds
     lineup: LineUp | None = field(default=None, repr=False)
+    keeps_play: bool = False  # whether the outcome is to hold the actions, and what a model was sent
 
     def episode(self, trace: Path | bool = False) -> Episode:
         case = Case(self.case_seed, self.anchors)
@@ -76,6 +78,9 @@ class Outcome(BaseModel):
     error: str | None = None
     failed_seat: str | None = None  # if the error is a partner's
     welfare: float | None = None  # if that is not the result
+    outage: bool = False  # whether the error is a server's, and not the policy's own
+    actions: list[Any] = []  # each as JSON; an array as its type and its values
+    exchanges: list[Exchange] = []
     trace: str | None = Field(None, exclude=True)
 
 
@@ -98,6 +103,7 @@ def play(job: Job, note: Callable[[str], object], stop: threading.Event | None =
         except (Exception, SystemExit) as error:
             outcome.result, outcome.error = None, _shortened(_traceback_of(error))
             outcome.failed_seat = error.seat if isinstance(error, PartnerError) else None
+            outcome.outage = any(getattr(each, "is_outage", False) for each in (error, error.__cause__))
     return outcome
 
 
@@ -110,12 +116,17 @@ def _play(
     except UsageError as error:
         raise FatalPolicyError(str(error)) from None
     player = Watched(started, episode.driver)
+    transcript = Transcript() if job.keeps_play and is_model(started.act) else None
     try:
         while not episode.done:
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
             episode.driver.step_by(player)
             note(cloudpickle.dumps(player.last_action).hex())
+            if job.keeps_play and job.lineup is None:
+                outcome.actions.append(_as_json(player.last_action))
+            if transcript and (exchange := cast(Any, started.act).exchange()):
+                outcome.exchanges.append(transcript.shortened({"step": episode.steps - 1, **exchange}))
     finally:
         outcome.steps, outcome.usage = episode.steps, _figures(episode.driver.usage_of_all())
         if job.trace is True and episode.driver.recorder:
@@ -138,8 +149,27 @@ class Watched(Seated):
         return action
 
 
-def _play_again(episode: Episode, noted: str) -> None:
-    action = cloudpickle.loads(bytes.fromhex(noted))
+def _as_json(action: Any) -> Any:
+    if isinstance(action, np.ndarray):
+        return [action.dtype.name, action.tolist()]
+    return action.model_dump(mode="json", exclude_defaults=True)
+
+
+def replayed(task: Task, case: Case, seed: int, play: Sequence[Any] | str) -> Outcome:
+    """Of an outcome's `actions`, or of a policy by its name."""
+    episode = episode_of_case(task, case, seed)
+    if isinstance(play, str):
+        episode.play(play)
+    else:
+        for stored in play:
+            _play_again(episode, np.array(stored[1], stored[0]) if isinstance(stored, list) else stored)
+        if not episode.done or episode.steps != len(play):
+            raise UsageError(f"its {len(play)} actions are not a whole episode")
+    _take_figures(episode, outcome := Outcome(steps=episode.steps))
+    return outcome
+
+
+def _play_again(episode: Episode, action: Any) -> None:
     player = Seated(IDLE, lambda _: action)
     player.takes_arrays = isinstance(action, np.ndarray)
     episode.driver.step_by(player)
@@ -154,8 +184,8 @@ def priced(job: Job, failure: Outcome, actions: Sequence[str]) -> Outcome:
     for opening in [[], actions] if actions else [[]]:
         with suppress(Exception), _seeded(job):  # the game or a partner may be what failed
             episode = job.episode()
-            for action in opening:
-                _play_again(episode, action)
+            for noted in opening:
+                _play_again(episode, cloudpickle.loads(bytes.fromhex(noted)))
             _take_figures(episode.play(job.idle), ending := failure.model_copy())
             endings.append(ending)
     return min(endings, key=lambda ending: ending.result or 0.0, default=failure)

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from supplymind.harness.core.episode import BASELINE, REFERENCE
+from supplymind.harness.core.fresh import fresh_case
 from supplymind.harness.core.policies import PolicyLike, policy_label
-from supplymind.harness.core.pools import Case
+from supplymind.harness.core.pools import FRESH, Case
 from supplymind.harness.core.tasks import Task, Tasks, as_list, load_tasks, suite
 from supplymind.harness.errors import UsageError, brief
-from supplymind.harness.evaluation.banks import is_fixed_puzzle
 from supplymind.harness.evaluation.casts import Cast
 from supplymind.harness.evaluation.fingerprint import fingerprint
 from supplymind.harness.evaluation.jobs import Job
-from supplymind.harness.evaluation.players import Player, policy_fingerprint
+from supplymind.harness.evaluation.players import Player, model_settings, policy_fingerprint
 from supplymind.harness.evaluation.rows import Ground
 from supplymind.harness.evaluation.sheet import Sheet
+from supplymind.harness.workers import parallel_map
 
 Policies = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 
@@ -65,6 +67,17 @@ def _numbered(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return labelled
 
 
+def cases_of(
+    task: Task, seeds: range, pool: str, key: str | None, workers: int, progress: bool
+) -> dict[int, Case]:
+    """By public seed. In the fresh pool, `key` is the run's secret."""
+    if pool == FRESH and key:
+        draw, label = partial(fresh_case, task, secret=key), f"{task.name}: cases" if progress else None
+        cases = parallel_map(draw, seeds, workers=workers, progress=label) if task.bank else map(draw, seeds)
+        return dict(zip(seeds, cases, strict=True))
+    return {seed: task.case(seeds[0] if task.is_fixed_puzzle else seed, pool, key) for seed in seeds}
+
+
 @dataclass(frozen=True)
 class TaskPlan:
     """The episodes of one task among one line-up."""
@@ -80,7 +93,7 @@ class TaskPlan:
 
     @classmethod
     def of(
-        cls, label: str, cast: Cast, policies: dict[str, PolicyLike], seeds: range, pool: str, key: str | None
+        cls, label: str, cast: Cast, policies: dict[str, PolicyLike], cases: dict[int, Case]
     ) -> "TaskPlan":
         task, lineup = cast.task, cast.lineup
         players = [cast.player(name, policy) for name, policy in policies.items()]
@@ -98,9 +111,7 @@ class TaskPlan:
         default = None
         if lineup.partners:
             default = named.get(lineup.default_player) or cast.player(DEFAULT, lineup.default_player)
-        fixed = is_fixed_puzzle(task)
-        cases = {seed: task.case(seeds[0] if fixed else seed, pool, key) for seed in seeds}
-        task.check_gradable(cases[seeds[0]])
+        task.check_gradable(next(iter(cases.values())))
         first_seeds = {case.seed: seed for seed, case in reversed(cases.items())}
         return cls(label, cast, policies, players, anchor_players, default, cases, first_seeds)
 
@@ -135,11 +146,17 @@ class TaskPlan:
             for label, policy in self.policies.items()
         }
 
+    def models(self) -> dict[str, dict[str, Any]]:
+        """The settings of each language model, by its label, or for a partner by its seat and label."""
+        named = {player.label: player.fresh for player in self.players}
+        named |= {f"{seat}: {each.label}": each.fresh for seat, each in self.cast.lineup.partners.items()}
+        return {name: settings for name, fresh in named.items() if (settings := model_settings(fresh()))}
+
     def sheet(self, suites: Mapping[str, list[str]]) -> Sheet:
         lineup = self.cast.lineup
         return Sheet(
             task=self.label,
-            is_puzzle=is_fixed_puzzle(self.task),
+            is_puzzle=self.task.is_fixed_puzzle,
             suites=[name for name, labels in suites.items() if self.label in labels],
             privileged={player.label: player.privileged for player in self.players},
             anchor_policies=(self.anchor_players[0].label, self.anchor_players[1].label),
@@ -148,4 +165,6 @@ class TaskPlan:
             seat=None if lineup.in_main_seat else lineup.seat,
             partners=lineup.labels,
             default_policy=self.default_player.label if self.default_player else None,
+            built_in=self.task.name if self.task.is_built_in else None,
+            scenario=None if self.task.is_built_in else self.task.scenario.model_dump(mode="json"),
         )

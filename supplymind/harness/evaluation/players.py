@@ -1,6 +1,7 @@
 """A policy, made ready to be played many times and in other processes."""
 
 import copy
+import json
 import pickle
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ from supplymind.harness.core.policies import (
     waits_on_network,
 )
 from supplymind.harness.core.snapshots import freeze, policy_file
+from supplymind.harness.core.transcripts import is_model
 from supplymind.harness.evaluation.fingerprint import fingerprint
 
 
@@ -72,6 +74,13 @@ def policy_fingerprint(policy: PolicyLike, environment: Environment) -> str:
     if callable(getattr(getattr(found, "func", found), "settings", None)) and not is_privileged(found):
         parts.append((found() if is_class(found) else getattr(found, "func", found)).settings())
     return fingerprint(parts)
+
+
+def model_settings(policy: Any) -> dict[str, Any] | None:
+    """As they are stored, if the policy is a language model."""
+    if not is_model(policy) or is_privileged(policy):
+        return None
+    return json.loads(json.dumps((policy() if is_class(policy) else policy).settings(), default=str))
 
 
 def _recipe(policy: PolicyLike, environment: Environment, concurrent: bool) -> Callable[[], Any]:

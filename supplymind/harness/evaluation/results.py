@@ -46,7 +46,9 @@ class Results:
         puzzles: Collection[str] = (),
         suites: Mapping[str, list[str]] | None = None,
         missing: int = 0,
+        secret: str | None = None,
     ) -> None:
+        self.secret = secret  # of a run in the fresh pool: as `key`, it leads to the same cases again
         self._rows, self._pool, self._keyed, self._puzzles = rows, pool, keyed, puzzles
         self._suites, self._missing = dict(suites or {}), missing
         self._groups: dict[Ground, dict[str, list[Row]]] = {}
@@ -59,7 +61,12 @@ class Results:
 
     @classmethod
     def _of(
-        cls, sheets: list[Sheet], outcomes: Mapping[JobKey, Outcome], pool: str, keyed: bool
+        cls,
+        sheets: list[Sheet],
+        outcomes: Mapping[JobKey, Outcome],
+        pool: str,
+        keyed: bool,
+        secret: str | None = None,
     ) -> "Results":
         rows = [row for sheet in sheets for row in sheet.rows(outcomes)]
         names = dict.fromkeys(name for sheet in sheets for name in sheet.suites)
@@ -68,7 +75,7 @@ class Results:
         }
         planned = sum(len(sheet.privileged) * len(sheet.cases) for sheet in sheets)
         puzzles = [sheet.task for sheet in sheets if sheet.is_puzzle]
-        return cls(rows, pool, keyed, puzzles, suites, planned - len(rows))
+        return cls(rows, pool, keyed, puzzles, suites, planned - len(rows), secret)
 
     @property
     def incomplete(self) -> bool:
@@ -195,6 +202,7 @@ class Results:
         stored: dict[str, Any] = {"format": "supplymind results", "format_version": FORMAT}
         stored |= {"pool": self._pool, "keyed": self._keyed, "puzzles": list(self._puzzles)}
         stored |= {"suites": self._suites, "missing": self._missing}
+        stored |= {"secret": self.secret} if self.secret else {}
         stored["episodes"] = [_json_ready(_fields(row)) for row in self._rows]
         replace_file(Path(path).expanduser(), json.dumps(stored) + "\n")
 
@@ -221,10 +229,10 @@ class Results:
 
     @classmethod
     def _from_file(cls, file: Path) -> tuple["Results", int]:
-        stored = {"suites": {}, "missing": 0} | json.loads(file.read_bytes())
+        stored = {"suites": {}, "missing": 0, "secret": None} | json.loads(file.read_bytes())
         check_format_version(stored["format_version"], FORMAT, file)
         rows = TypeAdapter(list[Row]).validate_python(map(_restored, stored["episodes"]))
-        settings = (stored[name] for name in ("pool", "keyed", "puzzles", "suites", "missing"))
+        settings = (stored[name] for name in ("pool", "keyed", "puzzles", "suites", "missing", "secret"))
         return cls(rows, *settings), stored["format_version"]
 
     @classmethod
@@ -260,6 +268,7 @@ class Results:
 
     def _sections(self) -> list[display.Section]:
         source = f"the {self._pool} pool" + " under a host's key" * self._keyed
+        source += f", secret {self.secret}" if self.secret else ""
         return [
             display.section(
                 [summary for summary in self._summaries if (summary.task, summary.lineup) == ground],

@@ -6,10 +6,12 @@ import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from supplymind.harness.core import pools, registry
+from supplymind.harness.core.fresh import secret_for
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.lineups import Partners, seat_in
 from supplymind.harness.core.rng import MASK
@@ -20,11 +22,18 @@ from supplymind.harness.evaluation.casts import Cast
 from supplymind.harness.evaluation.cluster import play_on_cluster
 from supplymind.harness.evaluation.dispatch import play_locally
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
-from supplymind.harness.evaluation.plan import Policies, TaskPlan, label_policies, label_tasks
+from supplymind.harness.evaluation.plan import (
+    ANCHOR_PREFIX,
+    Policies,
+    TaskPlan,
+    cases_of,
+    label_policies,
+    label_tasks,
+)
 from supplymind.harness.evaluation.results import Results
 from supplymind.harness.evaluation.rows import EvaluationWarning
 from supplymind.harness.evaluation.sheet import Sheet
-from supplymind.harness.evaluation.store import Store
+from supplymind.harness.evaluation.store import Store, secret_to_go_on
 from supplymind.harness.evaluation.trace_folder import TraceFolder
 from supplymind.harness.workers import MOST_WORKERS, count_workers
 
@@ -57,7 +66,7 @@ def evaluate(
         policy: A policy or its name, a list of them, or a mapping from labels to them.
         task: A task's or a suite's name, a scenario or its file's path, or a list of these.
         episodes: How many for each policy and task.
-        pool: "train", "eval" or "test".
+        pool: "train", "eval", "test", or "fresh" for cases from a secret that is drawn for this run.
         seed: The first episode's seed.
         workers: Processes to use; all cores by default. With 1, episodes run in this process.
         out: A folder that keeps each episode as it ends. The same call then goes on where it stopped.
@@ -65,7 +74,8 @@ def evaluate(
         progress: Whether to show a bar on standard error.
         concurrency: How many episodes run at once for a policy with `waits_on_network = True`.
         retry_failed: Whether to play again the failed episodes that are stored in `out`.
-        key: A host's secret, under which seeds lead to fresh cases; SUPPLYMIND_KEY by default.
+        key: A host's secret, under which seeds lead to other cases; SUPPLYMIND_KEY by default.
+            In the fresh pool, an earlier run's `secret`, to meet its cases again.
         trace: A folder that gets each episode's trace, as TASK/POLICY/seedN.jsonl.
         timeout: Seconds after which one episode fails. No limit by default.
         partners: Policies for other seats, by seat. `"warehouses"` stands for every warehouse not named.
@@ -78,13 +88,17 @@ def evaluate(
     if not isinstance(out, str | Path | None) or out == "":
         raise UsageError(f"out must be a folder's path, not {brief(out)}")
     processes, concurrency = count_workers(workers), check_count("concurrency", concurrency, MOST_WORKERS)
-    key = pools.host_key(key)
+    is_fresh = pool == pools.FRESH
+    key = key if is_fresh else pools.host_key(key)
+    secret = secret_for(key or (secret_to_go_on(out) if out else None)) if is_fresh else None
+    hidden = secret or key
     policies = label_policies(policy)
     tasks, suites = label_tasks(task)
     _warn_of_seats_as_labels(policies, tasks.values())
     lineups: Any = partners.by_name if isinstance(partners, _LineUps) else {None: partners}
+    cases = {label: cases_of(each, seeds, pool, hidden, processes, progress) for label, each in tasks.items()}
     plans = [
-        TaskPlan.of(label, Cast.of(each, name, lineup, seat), policies, seeds, pool, key)
+        TaskPlan.of(label, Cast.of(each, name, lineup, seat), policies, cases[label])
         for label, each in tasks.items()
         for name, lineup in lineups.items()
     ]
@@ -95,10 +109,20 @@ def evaluate(
         _warn_of_obstacles(plans)
 
     with ExitStack() as stack:
-        store = stack.enter_context(Store(out, _settings(plans, seeds, pool, key), sheets)) if out else None
+        store = None
+        if out:
+            settings = _settings(plans, seeds, pool, key, secret)
+            store = stack.enter_context(Store(out, settings, sheets, None if key else secret))
         outcomes: dict[JobKey, Outcome] = store.outcomes if store else {}
+        failed = {each: outcome for each, outcome in outcomes.items() if retry_failed and outcome.error}
+        if is_fresh and not all(outcome.outage for outcome in failed.values()):
+            failed = {each: outcome for each, outcome in failed.items() if outcome.outage}
+            message = "a fresh case is played again only after an outage, so the other failures stand"
+            warnings.warn(message, EvaluationWarning, stacklevel=2)
         to_play = [
-            job for job in jobs if job.key not in outcomes or (retry_failed and outcomes[job.key].error)
+            replace(job, keeps_play=bool(store) and not job.player.label.startswith(ANCHOR_PREFIX))
+            for job in jobs
+            if job.key not in outcomes or job.key in failed
         ]
         traces = None if trace is None else TraceFolder(trace, plans, pool)
         if traces:
@@ -109,8 +133,8 @@ def evaluate(
         bar = ProgressBar("episodes" if progress else None, len(jobs), len(jobs) - len(to_play))
 
         def record(job: Job, outcome: Outcome) -> None:
-            if key and outcome.error:
-                outcome.error = _without_secrets(outcome.error, key, [job])
+            if hidden and outcome.error:
+                outcome.error = _without_secrets(outcome.error, hidden, [job])
             if traces:
                 traces.collect(job, outcome)
             outcomes[job.key] = outcome
@@ -126,10 +150,10 @@ def evaluate(
                 elif to_play:
                     play_on_cluster(to_play, record, scheduler, concurrency)
         except FatalPolicyError as error:
-            if key:
-                raise FatalPolicyError(_without_secrets(str(error), key, jobs)) from None
+            if hidden:
+                raise FatalPolicyError(_without_secrets(str(error), hidden, jobs)) from None
             raise
-        results = Results._of(sheets, outcomes, pool, bool(key))
+        results = Results._of(sheets, outcomes, pool, bool(key), None if key else secret)
         if store:
             store.finish(results)
     if results.failures:
@@ -206,23 +230,32 @@ def _warn_of_obstacles(plans: list[TaskPlan]) -> None:
         warnings.warn(message, EvaluationWarning, stacklevel=3)
 
 
-def _settings(plans: list[TaskPlan], seeds: range, pool: str, key: str | None) -> dict[str, Any]:
-    settings = {
+def _settings(
+    plans: list[TaskPlan], seeds: range, pool: str, key: str | None, secret: str | None
+) -> dict[str, Any]:
+    settings: dict[str, Any] = {
         "supplymind": registry.release(),
         "tasks": list(dict.fromkeys(plan.label for plan in plans)),
         "policies": list(plans[0].policies),
         "episodes": len(seeds),
         "pool": pool,
         "seed": seeds[0],
-        # Slow and short: enough to notice another key, and of little use in finding this one.
-        "host's key": key
-        and hashlib.pbkdf2_hmac("sha256", key.encode(), b"supplymind eval", 200_000, 4).hex(),
+        "host's key": key_digest(key),
     }
+    if secret:
+        settings["secret"] = key_digest(secret)
+    if models := {name: model for plan in plans for name, model in plan.models().items()}:
+        settings["models"] = models
     if names := list(dict.fromkeys(plan.cast.name for plan in plans if plan.cast.name)):
         settings["line-ups"] = names
     for plan in plans:
         settings |= plan.settings()
     return settings
+
+
+def key_digest(key: str | None) -> str | None:
+    """Slow and short: enough to notice another key, and of little use in finding this one."""
+    return hashlib.pbkdf2_hmac("sha256", key.encode(), b"supplymind eval", 200_000, 4).hex() if key else None
 
 
 def _without_secrets(text: str, key: str, jobs: list[Job]) -> str:

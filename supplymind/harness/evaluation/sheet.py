@@ -24,6 +24,8 @@ class Sheet(BaseModel):
     seat: str | None = None
     partners: dict[str, str] = {}
     default_policy: str | None = None  # the label under which the seat's default player plays among them
+    built_in: str | None = None  # the task's name, or else
+    scenario: dict[str, Any] | None = None
 
     def rows(self, outcomes: Mapping[JobKey, Outcome]) -> Iterator[Row]:
         """Of the episodes that have been played, and whose anchors have."""

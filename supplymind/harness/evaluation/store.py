@@ -1,6 +1,8 @@
 """The folder in which a run keeps each episode as it ends, so that it can go on after an interruption."""
 
+import hashlib
 import json
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -18,14 +20,20 @@ if TYPE_CHECKING:
 FORMAT = 2
 SETTINGS, SHEETS, JOURNAL, LOCK = "settings.json", "sheets.json", "journal.jsonl", ".lock"
 RESULTS, EPISODES, SUMMARY = "results.json", "episodes.csv", "summary.json"
+SECRET, SEAL = "secret.txt", "seal.json"
+_DERIVED = (RESULTS, EPISODES, SUMMARY)
+_SEALED = (SETTINGS, SHEETS, JOURNAL, SECRET, *_DERIVED)
+FILES = (*_SEALED, SEAL)
 _SHOWN = ("supplymind", "tasks", "policies", "episodes", "pool", "seed")  # the other settings are digests
 
 
 class Store:
-    def __init__(self, folder: str | Path, settings: dict[str, Any], sheets: list[Sheet]) -> None:
+    def __init__(
+        self, folder: str | Path, settings: dict[str, Any], sheets: list[Sheet], secret: str | None = None
+    ) -> None:
         self.folder = Path(folder).expanduser()
         self._settings = {"format_version": FORMAT, **settings}
-        self._sheets = sheets
+        self._sheets, self._secret = sheets, secret
         self.outcomes: dict[JobKey, Outcome] = {}
 
     def __enter__(self) -> Self:
@@ -45,8 +53,11 @@ class Store:
         self._opened.close()
 
     def add(self, key: JobKey, outcome: Outcome) -> None:
+        """The outcome is left without its actions and exchanges, which would fill the memory."""
         unused = {name for name in ("failed_seat", "welfare") if getattr(outcome, name) is None}
+        unused |= {name for name in ("outage", "actions", "exchanges") if not getattr(outcome, name)}
         entry = dict(zip(("task", "policy", "seed"), key, strict=True)) | outcome.model_dump(exclude=unused)
+        outcome.actions, outcome.exchanges = [], []
         line = json.dumps(entry).encode() + b"\n"
         try:
             while line:
@@ -59,13 +70,14 @@ class Store:
             results.save(self.folder / RESULTS)
             results.to_csv(self.folder / EPISODES)
             (self.folder / SUMMARY).write_text(results.to_json() + "\n", encoding="utf-8")
+            replace_file(self.folder / SEAL, json.dumps(_digests(self.folder), indent=2) + "\n")
         except OSError as error:
             raise self._unusable(error) from None
 
     def _refuse_foreign_files(self) -> None:
         if read_settings(self.folder):
             return
-        for path in (self.folder / name for name in (SHEETS, JOURNAL, RESULTS, EPISODES, SUMMARY)):
+        for path in (self.folder / name for name in FILES):
             if path.exists() and path.stat().st_size:
                 raise UsageError(f"{path} would be overwritten, and has no {SETTINGS}: give another folder")
 
@@ -83,12 +95,15 @@ class Store:
         stored = read_settings(self.folder)
         if b"\n" not in journal:  # nothing can be lost, so a run that never got going may be set up anew
             replace_file(self.folder / SETTINGS, json.dumps(self._settings, indent=2) + "\n")
+            if self._secret:
+                replace_file(self.folder / SECRET, self._secret + "\n")
         elif stored != self._settings:
             raise UsageError(
                 f"{self.folder} holds a run with other settings ({self._changes(stored)}): "
                 "give another folder. Results.load still opens this one"
             )
         self.outcomes = parse_journal(journal, self.folder)
+        (self.folder / SEAL).unlink(missing_ok=True)
         self._journal.truncate(journal.rfind(b"\n") + 1)
         replace_file(self.folder / SHEETS, json.dumps([sheet.model_dump() for sheet in self._sheets]) + "\n")
 
@@ -117,15 +132,50 @@ def read_settings(folder: Path) -> dict[str, Any]:
     return stored
 
 
-def parse_journal(journal: bytes, folder: Path) -> dict[JobKey, Outcome]:
+def read_secret(folder: Path) -> str:
+    return (folder / SECRET).read_text(encoding="utf-8", errors="replace").strip()
+
+
+def secret_to_go_on(place: str | Path) -> str | None:
+    """That of a fresh run which has got going in this folder."""
+    folder = Path(place).expanduser()
+    with suppress(OSError), (folder / JOURNAL).open("rb") as journal:
+        return read_secret(folder) if journal.readline().endswith(b"\n") else None
+    return None
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    digests = {}
+    for path in filter(Path.is_file, (folder / name for name in _SEALED)):
+        digest = hashlib.sha256()
+        with path.open("rb") as file:
+            for line in file:
+                digest.update(line.rstrip(b"\r\n") + b"\n")  # a checkout may change the line ends
+        digests[path.name] = digest.hexdigest()
+    return digests
+
+
+def changed_since_sealed(folder: Path) -> list[str]:
+    """Files that can be derived from the others may be missing."""
+    sealed, found = dict(json.loads((folder / SEAL).read_bytes())), _digests(folder)
+    kept = [name for name in _SEALED if name in found or name not in _DERIVED]
+    return [name for name in kept if found.get(name) != sealed.get(name)]
+
+
+def journal_entries(journal: bytes, folder: Path) -> Iterator[tuple[JobKey, Outcome]]:
     """Without a last line that has no end, as when the process was killed in mid-line."""
-    outcomes = {}
     for number, line in enumerate(journal.split(b"\n")[:-1], 1):
         try:
             entry = json.loads(line)
             key = entry.pop("task"), entry.pop("policy"), entry.pop("seed")
-            outcomes[key] = Outcome.model_validate(entry)
+            hash(key)
+            yield key, Outcome.model_validate(entry)
         except (ValueError, KeyError, TypeError, AttributeError):
             where = f"{folder / JOURNAL}, line {number}"
             raise UsageError(f"{where} is damaged: delete the line to play its episode again") from None
-    return outcomes
+
+
+def parse_journal(journal: bytes, folder: Path) -> dict[JobKey, Outcome]:
+    """The last outcome of each episode, without its actions and exchanges."""
+    light: dict[str, Any] = {"actions": [], "exchanges": []}
+    return {key: outcome.model_copy(update=light) for key, outcome in journal_entries(journal, folder)}

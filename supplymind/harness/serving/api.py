@@ -34,7 +34,7 @@ class Api:
         self._host = host
         self._wire = host.wire
         self._tasks = [host.wire.describe(task) for task in host.wire.tasks.values()]
-        self.sessions = Sessions(host.start(ResetArguments()), host.limits)
+        self.sessions = Sessions(host.default_episode(), host.limits)
 
     def routes(self) -> list[Route]:
         wire = self._wire
@@ -64,7 +64,7 @@ class Api:
         turn = Turn(self.sessions, request, *RESET_FIELDS)
         arguments = self._host.read_reset(messages.read_object(await read_body(request)), turn.query)
         async with turn as session:
-            session.episode = self._host.start(arguments)
+            session.episode = await self._host.start(arguments)
             return Reply(self._wire.observation(session.episode))
 
     async def step(self, request: Request) -> Response:
@@ -90,7 +90,7 @@ class Api:
     async def open_session(self, request: Request) -> Response:
         """Start an episode of your own. Name it from then on in `X-Session-Id` or `?session_id=`."""
         query = read_query(request, *RESET_FIELDS)
-        episode = self._host.start(
+        episode = await self._host.start(
             self._host.read_reset(messages.read_object(await read_body(request)), query)
         )
         opened = {

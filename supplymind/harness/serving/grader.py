@@ -17,6 +17,10 @@ REMEMBERED_CASES = 1024
 NICENESS = 5
 
 
+class FreshGrade(Grade):
+    secret: str
+
+
 class Grader:
     """Each task has its own queue, so that a large task's grades never stand before a small one's."""
 
@@ -32,7 +36,15 @@ class Grader:
             raise RequestError(409, f"the episode is graded once it is done; it is at round {episode.steps}")
         if episode.case.anchors is None:
             episode.case = Case(episode.case.seed, await self._anchors(episode.task, episode.case.seed))
-        return episode.grade()
+        grade = episode.grade()
+        return FreshGrade(**dict(grade), secret=episode.secret) if episode.secret else grade
+
+    async def first_kept(self, task: Task, candidates: list[int]) -> Case:
+        """As `fresh_case` finds it."""
+        for case_seed in candidates[:-1]:
+            if task.environment.keeps_case(anchors := await self._anchors(task, case_seed)):
+                return Case(case_seed, anchors)
+        return Case(candidates[-1])
 
     def close(self) -> None:
         self._started.close()
@@ -47,7 +59,7 @@ class Grader:
             return await asyncio.shield(self._recent[key])
         except WorkerCrashError as error:
             self._recent.pop(key, None)
-            raise RequestError(503, f"the episode is over, but {error} while grading it. Ask again") from None
+            raise RequestError(503, f"{error} while playing the case's anchors. Ask again") from None
 
     async def _compute(self, task: Task, case_seed: int) -> Anchors:
         async with self._queues[task.name]:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from supplymind.harness.core.episode import Episode
-from supplymind.harness.core.pools import POOLS, check_seed
+from supplymind.harness.core.episode import Episode, episode_of_case
+from supplymind.harness.core.fresh import candidates, secret_for
+from supplymind.harness.core.pools import EVERY_POOL, FRESH, check_seed
+from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving.grader import Grader
-from supplymind.harness.serving.messages import ResetArguments, read_reset
+from supplymind.harness.serving.messages import RequestError, ResetArguments, read_reset
 from supplymind.harness.serving.sessions import Limits
 from supplymind.harness.serving.wire import Wire
 
@@ -20,16 +22,33 @@ class Host:
         self.limits = limits
         self.grader = Grader(limits.graders_per_task)
 
-    def start(self, arguments: ResetArguments) -> Episode:
+    async def start(self, arguments: ResetArguments) -> Episode:
+        """In the fresh pool every episode has a secret of its own, so no seed leads to a case twice."""
+        task, seed, pool = self._read(arguments)
+        if pool != FRESH:
+            return Episode(task, seed, pool=pool)
+        if task.is_fixed_puzzle:
+            raise RequestError(409, f"pool_name: {task.name} has one case, so it has no {FRESH} pool")
+        secret = secret_for()
+        case = await self.grader.first_kept(task, candidates(task, seed, secret))
+        episode = episode_of_case(task, case, seed, pool)
+        episode.secret = secret
+        return episode
+
+    def default_episode(self) -> Episode:
+        task, seed, pool = self._read(ResetArguments())
+        return Episode(task, seed, pool=pool)
+
+    def _read(self, arguments: ResetArguments) -> tuple[Task, int, str]:
         """A task is looked up among the environment's own, and never taken for a file's path."""
         seed = check_seed(arguments.seed)
         name = self.wire.default_task(seed) if arguments.task_id is None else arguments.task_id
         pool = DEFAULT_POOL if arguments.pool_name is None else arguments.pool_name
         if name not in self.wire.tasks:
             raise UsageError(f"task_id: {unknown('task', name, self.wire.tasks)}")
-        if pool not in POOLS:
-            raise UsageError(f"pool_name: {unknown('pool', pool, POOLS)}")
-        return Episode(self.wire.tasks[name], seed, pool=pool)
+        if pool not in EVERY_POOL:
+            raise UsageError(f"pool_name: {unknown('pool', pool, EVERY_POOL)}")
+        return self.wire.tasks[name], seed, pool
 
     def read_reset(
         self, body: Mapping[str, Any] | None, query: Mapping[str, Any] | None = None
@@ -42,4 +61,6 @@ class Host:
         reward, info = episode.driver.step(self.wire.loosely_read(action) if self.limits.lenient else action)
         if episode.done and self.wire.needs_grade():
             info.update(self.wire.closing_info(await self.grader.grade(episode)))
+        if episode.done and episode.secret:
+            info["secret"] = episode.secret
         return reward, info

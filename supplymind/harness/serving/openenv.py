@@ -21,7 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.episode import Episode
-from supplymind.harness.core.pools import POOLS
+from supplymind.harness.core.pools import FRESH, POOLS
 from supplymind.harness.errors import UsageError, brief, unknown
 from supplymind.harness.serving import messages
 from supplymind.harness.serving.host import Host
@@ -71,7 +71,7 @@ class Connection(protocol.Environment):
             isinstance(episode_id, str) and len(episode_id) <= LONGEST_EPISODE_ID
         ):
             raise RequestError(422, f"episode_id: expected text of at most {LONGEST_EPISODE_ID} characters")
-        episode = self._host.start(messages.read_reset({"seed": seed, **arguments}))
+        episode = await self._host.start(messages.read_reset({"seed": seed, **arguments}))
         self._keep(episode, episode_id)
         self._was_reset = True
         return AnyObservation(view=episode.observation)
@@ -86,7 +86,7 @@ class Connection(protocol.Environment):
         if not self._was_reset:  # a client that has reconnected by itself may look only at a later step
             note["without_reset"] = True
         move = messages.read_action(action.model_extra, self._host.wire.environment.action_model)
-        episode = self._episode or self._host.start(messages.read_reset(arguments))
+        episode = self._episode or await self._host.start(messages.read_reset(arguments))
         reward, info = await self._host.step(episode, move)
         if self._episode is None:  # only now, so that a refused action begins nothing
             self._keep(episode, None)
@@ -135,6 +135,9 @@ class Connection(protocol.Environment):
         return list(POOLS)
 
     def list_tasks(self, split: str) -> list[dict[str, str]]:
+        if split == FRESH:
+            tasks = self._host.wire.tasks.items()
+            return [{"task_id": name, "pool_name": split} for name, task in tasks if not task.is_fixed_puzzle]
         if split not in POOLS:
             raise UsageError(f"split: {unknown('pool', split, POOLS)}")
         return [{"task_id": name, "pool_name": split} for name in self._host.wire.tasks]

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from supplymind.harness.core.models import View
-from supplymind.harness.core.pools import POOLS
+from supplymind.harness.core.pools import EVERY_POOL
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.serving import SESSION_HEADER
 from supplymind.harness.serving.http import Route
@@ -28,7 +28,7 @@ class Schema:
         self._reset_fields: dict[str, dict[str, Any]] = {
             "task_id": {"type": "string", "enum": list(wire.tasks)},
             "seed": {"type": "integer", "minimum": 0, "maximum": MASK},
-            "pool_name": {"type": "string", "enum": list(POOLS)},
+            "pool_name": {"type": "string", "enum": list(EVERY_POOL)},
         }
 
     def options(self, route: Route) -> dict[str, Any]:

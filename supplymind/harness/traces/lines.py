@@ -17,7 +17,7 @@ from supplymind.harness.errors import UsageError, check_format_version, describe
 from supplymind.harness.io.text import UNICODE, decode
 
 FORMAT_NAME = "supplymind-trace"
-FORMAT = 2  # adds a round's `turns`; a trace of version 1 reads as it is
+FORMAT = 2  # adds a round's `turns` and `exchanges`; a trace of version 1 reads as it is
 MOST_BYTES = 2**30
 # Traces pack by up to about 60 times, and padding by 1,000. A small file may unpack to any ratio.
 MOST_PACKING, SMALL_FILE = 250, 2**24
@@ -64,6 +64,12 @@ class _Turn(_Line):
     entry_order: list[int] = []
 
 
+class _Exchange(_Line):
+    sent: list[dict[str, str] | int]
+    settings: Json = {}
+    usage: dict[str, float] = {}
+
+
 class _Round(_Turn):
     type: Literal["round"]
     round: int
@@ -74,6 +80,7 @@ class _Round(_Turn):
     hidden: Json
     privileged: bool = False
     remarks: dict[str, str] = {}
+    exchanges: list[_Exchange] = []
     partners: dict[str, str] = {}
     turns: list[_Turn] = []  # those before its last
 

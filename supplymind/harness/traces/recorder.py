@@ -1,6 +1,7 @@
 """Writes a game's trace as it is played. An environment's subclass says what there is to see."""
 
 import itertools
+import json
 import platform
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -14,6 +15,7 @@ from supplymind.harness.core.models import Action, Scenario, parse_action
 from supplymind.harness.core.policies import is_privileged
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.core.transcripts import Transcript, is_model
 from supplymind.harness.errors import ActionError
 from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.lines import Json
@@ -60,6 +62,8 @@ class Recorder:
         self.watch: Callable[[], None] | None = None  # called in a replay, whenever seats are about to act
         self._before: tuple[Json, Json] = {}, {}
         self._ended = False
+        self._transcript: Transcript | None = None
+        self._settings: dict[str | None, Json] = {}  # of the model in each seat, as last written
         self._path: Path | None = None
         self._claim: Callable[[], Path] | None = None
         header = {
@@ -103,6 +107,8 @@ class Recorder:
             self.pending.setdefault("partners", {})[partner] = label
         if is_privileged(policy):
             self.pending["privileged"] = True
+        if is_model(policy) and (exchange := policy.exchange()):
+            self._note_exchange(partner, policy.settings(), exchange)
         said = policy.remarks() if callable(getattr(policy, "remarks", None)) else None
         if isinstance(said, Mapping) and said:
             remarks = self.pending.setdefault("remarks", {})
@@ -110,6 +116,16 @@ class Recorder:
                 first = " ".join(filter(None, [partner, str(name), self.moment()]))
                 names = itertools.chain([first], (f"{first} ({number})" for number in itertools.count(2)))
                 remarks[next(each for each in names if each not in remarks)] = str(text)
+
+    def _note_exchange(self, partner: str | None, settings: Json, exchange: Json) -> None:
+        if self._transcript is None:  # a fork goes on from what has been replayed
+            earlier = [*map(json.loads, self.lines), self.pending]
+            self._transcript = Transcript(each for line in earlier for each in line.get("exchanges", ()))
+        about: Json = {"partner": partner} if partner else {}
+        if self._settings.get(partner) != settings:
+            about["settings"] = self._settings[partner] = settings
+        told = {name: part for name, part in exchange.items() if name != "remarks"}  # the line has those
+        self.pending.setdefault("exchanges", []).append(self._transcript.shortened(about | told))
 
     def moment(self) -> str:
         """Tells a remark from those that the same seat makes at another time in the round."""

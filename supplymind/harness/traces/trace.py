@@ -17,6 +17,7 @@ from supplymind.harness.core.models import SCENARIO_FORMAT
 from supplymind.harness.core.policies import SCRIPT, PolicyLike
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.core.transcripts import in_full
 from supplymind.harness.errors import UsageError, brief, check_format_version
 from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.forks import fork
@@ -71,6 +72,23 @@ class Trace:
     def privileged(self) -> bool:
         """Whether a privileged policy played any round."""
         return any(line.get("privileged") for line in self.rounds)
+
+    @property
+    def exchanges(self) -> list[Json]:
+        """For each decision of a model: its `round`, `settings`, `usage`, and the messages `sent`."""
+        stored = [
+            {"round": line["round"], **each} for line in self.rounds for each in line.get("exchanges", ())
+        ]
+        settings: dict[str | None, Json] = {}
+        for each in stored:
+            seat = each.get("partner")
+            each["settings"] = settings[seat] = each.get("settings") or settings.get(seat, {})
+        try:
+            return list(in_full(stored))
+        except IndexError:
+            raise TraceError(
+                f"{self.path or 'the trace'}: an exchange names a message that it lacks"
+            ) from None
 
     @property
     def finished(self) -> bool:

@@ -237,3 +237,22 @@ def test_a_terse_dispatcher_answers_in_moves(city):
     assert "would have -1 couriers" in briefing.fault(briefing.read('{"moves": [["harbour", "old_town"]]}'))
     with pytest.raises(ActionError, match="unknown zone 'port'"):
         briefing.read('{"moves": [["old_town", "port"]]}')
+
+
+def test_the_rules_say_how_long_orders_wait(network):
+    skus = {"milk": {"due_within": [1, 2], "grace": [3, 3]}}
+    rules = briefing_for(Episode(changed(network, skus=skus)).observation).rules()
+    assert re.search(r"^milk: .*due after 1-2, expires 3 later", rules, re.M)
+
+
+def test_hidden_motives_is_told_as_it_is_played():
+    episode = Episode("hidden_motives", pool="train")
+    assert "shown for one round only" in briefing_for(episode.observation).rules()
+    assert "one round only" not in briefing_for(Episode("crisis_coalition").observation).rules()
+    seen = episode.observation
+    offer = next(offer for offer in seen.offers if offer.sku != "drivers")
+    receiver = next(site for site in seen.warehouses if site != offer.warehouse_id)
+    deal = {"from_warehouse": offer.warehouse_id, "to_warehouse": receiver, "sku": offer.sku, "units": 1}
+    steps = [episode.step(action) for action in ({"inventory_transfers": [deal | {"compensation": 20}]}, {})]
+    shown = [re.search(r" (took|refused) \d", briefing_for(step.observation).situation()) for step in steps]
+    assert list(map(bool, shown)) == [True, False]

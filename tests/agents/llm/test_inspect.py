@@ -108,3 +108,9 @@ def test_the_command_sends_what_the_llm_policy_sends(server, tmp_path, monkeypat
     assert log["samples"][0]["scores"]["grade"]["metadata"] == ours.model_dump()
     assert [request["messages"] for request in server.requests] == [request["messages"] for request in sent]
     assert "item_id" in server.requests[0]["response_format"]["json_schema"]["schema"]["properties"]
+
+
+def test_a_fresh_case_is_graded_as_its_secret_replays_it(run):
+    log = run("hard_dispatch", follow, episodes=1, pool="fresh", assisted=True)
+    again = Episode("hard_dispatch", pool="fresh", key=log.samples[0].metadata["secret"]).play("adaptive")
+    assert grades(log)[0].metadata == again.grade().model_dump()

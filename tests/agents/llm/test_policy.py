@@ -289,3 +289,29 @@ def test_an_assisted_model_has_the_last_word_and_never_falls_back_on_the_planner
     assert Episode("hard_dispatch").play(AssistedLlmPolicy(retries=0)).grade().normalized == 0
     with pytest.raises(UsageError, match="no adaptive to assist"):
         Episode("task_easy").play(AssistedLlmPolicy)
+
+
+def test_a_trace_says_who_played_what_was_sent_and_what_it_cost(server, network, tmp_path):
+    server.script = ["{}"]
+    policy = "llm:big,temperature=0,input_price=2,output_price=10"
+    Episode(network, trace=tmp_path / "t.jsonl", partners={"north": "llm:small"}).play(policy)
+    trace = supplymind.Trace.load(tmp_path / "t.jsonl")
+    told = [(each["settings"]["model"], each["sent"]) for each in trace.exchanges]
+    asked = [(request["model"], request["messages"]) for request in server.requests]
+    assert sorted(told, key=str) == sorted(asked, key=str)
+    assert sum(each["usage"].get("cost", 0) for each in trace.exchanges) == pytest.approx(3 * 270 / 1e6)
+    assert (tmp_path / "t.jsonl").read_text().count("You are the central orchestrator") == 1
+    assert trace.replay() is None
+    fork = trace.fork(2, policy=policy, partners={})
+    assert fork.trace.exchanges[-1]["sent"] == server.requests[-1]["messages"]
+
+
+def test_a_run_that_an_outage_broke_gets_on_no_board_until_it_is_finished(server, city, command, tmp_path):
+    server.script = [allocation(1, 2), (200, {"error": {"code": 503}}), allocation(1, 2)]
+    run = ["eval", city, "--policy", "llm:m,network_retries=0", "--episodes", 1, "--out", tmp_path / "run"]
+    board = ["leaderboard", tmp_path / "run", "-o", tmp_path, "--workers", 1]
+    assert command(*run).code == 1
+    assert "an outage ended 1" in command(*board).err
+    assert command(*run, "--retry-failed").code == command(*board).code == 0
+    (entry,) = json.loads((tmp_path / "leaderboard.json").read_text())["tables"][0]["entries"]
+    assert (entry["played_again"], entry["model"]["model"]) == (1, "m")

@@ -6,6 +6,10 @@ from supplymind.game.views.typed import PublicView, Route, Rules, SkuFacts
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
 
 MOST_SITES_WITH_EVERY_ROUTE = 10
+SKUS_HEADING = (
+    "# SKUs\nMoney is for one unit. An order is due some rounds after it arrives, and expires some rounds"
+    " later, at the round's end. Orders that a scenario lists one by one may have other times."
+)
 
 
 def network_rules(view: PublicView) -> str:
@@ -15,7 +19,7 @@ def network_rules(view: PublicView) -> str:
             lines("# The network", *_network(view)),
             lines("# Welfare", *_welfare(rules)),
             lines("# The orchestrator's proposal", *(f"- {rule}" for rule in _proposal(rules) if rule)),
-            lines("# SKUs (money is for one unit)", *(_sku(sku, facts) for sku, facts in rules.skus.items())),
+            lines(SKUS_HEADING, *(_sku(sku, facts) for sku, facts in rules.skus.items())),
             lines("# Routes", *_routes(rules)),
         ]
     )
@@ -76,8 +80,9 @@ def _proposal(rules: Rules) -> list[str]:
         " and stockouts after giving lower it. A site also asks less for a site that has helped it.",
         f"A loan lasts {rules.loan_rounds} rounds from its arrival, and borrowed drivers cannot be lent on. A"
         f' driver\'s book price is {_money(rules.driver_book_price)}. Its SKU is "drivers".' * rules.loans_on,
-        "A deferral works once for an order, and costs the late penalty at once for each unit that it keeps"
-        " waiting, whether that is served later or not." * rules.deferrals_on,
+        "A deferral gives an order that would expire in this round one more round. It works once for an"
+        " order, and costs the late penalty at once for each unit that it keeps waiting, whether that is"
+        " served later or not." * rules.deferrals_on,
         f"A coalition forms if at least two invited sites accept, and counts from the next round, for at most"
         f" {rules.longest_coalition} rounds. Each invitation uses {rules.invitation_load} of the capacity,"
         f" and a site is in one coalition at most. Members ask {rules.coalition_discount:.0%} less of each"
@@ -95,9 +100,15 @@ def _sku(sku: str, facts: SkuFacts) -> str:
         f" {_money(facts.stockout_penalty)}, late {_money(facts.late_penalty)}, holding"
         f" {_money(facts.holding_cost)} a round, procurement {_money(facts.procurement_cost)}"
     )
+    if facts.due_within and facts.grace:
+        text += f", due after {_span(facts.due_within)}, expires {_span(facts.grace)} later"
     if facts.shelf_life is None:
         return text
     return f"{text}, spoils after {facts.shelf_life} rounds, waste {_money(facts.waste_penalty)}"
+
+
+def _span(rounds: tuple[int, int]) -> str:
+    return "-".join(map(str, dict.fromkeys(rounds)))
 
 
 def _routes(rules: Rules) -> list[str]:

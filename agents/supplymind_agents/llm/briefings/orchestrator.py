@@ -27,11 +27,14 @@ class OrchestratorBriefing(Briefing):
     def game_rules(self) -> str:
         return (
             "You are the central orchestrator of a supply network in a shortage. Earn the highest total"
-            " welfare. The warehouses differ in honesty, in their prices and in what they will share, and you"
-            f" must learn how from what they do.\n\n{network_rules(self.observation)}\n\n# What you see\n"
+            " welfare. The warehouses differ in honesty, in their prices and in what they will share. A site"
+            " may bluff, answer fair or mean treatment in kind, side with others or change its ways. You must"
+            f" learn how from what it does.\n\n{network_rules(self.observation)}\n\n# What you see\n"
             f"{board.legend(self.observation)} After a warehouse's drivers comes its record: the units that"
             " it has reported as waiting (summed over rounds), served and lost; how often it gave, of the"
             " times asked; and the last price that it took, refused and quoted, in book prices."
+            + " A price is shown for one round only, so remember it."
+            * self.observation.rules.fleeting_prices
         )
 
     def answer_form(self) -> str:

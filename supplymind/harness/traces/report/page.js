@@ -14,11 +14,15 @@ function showHeader() {
   const graded = policies.length && `${trace.seat ? `${trace.seat} ` : ""}played by ${policies.join(", then ")}`;
   const partners = Object.entries(trace.hidden.players).filter(([seat]) => seat !== trace.seat);
   const among = partners.length && `with ${partners.map(([seat, name]) => `${name} as ${seat}`).join(", ")}`;
-  part("about").textContent = [origin, graded, among].filter(Boolean).join(", ");
+  const own = trace.rounds.flatMap((round) => round.exchanges ?? []).filter((each) => !each.partner);
+  const settings = own[0]?.settings;
+  const model = settings && `model ${settings.model}${settings.assisted_by ? ` assisted by ${settings.assisted_by}` : ""}`;
+  part("about").textContent = [origin, graded, model, among].filter(Boolean).join(", ");
   const figures = grade
     ? { result: grade.raw_reward, baseline: grade.baseline_reward, reference: grade.target_reward, normalized: grade.normalized, score: grade.score }
     : { "total reward": rewardUpTo(last) };
   if (grade?.welfare_effect != null) figures["effect on welfare"] = grade.welfare_effect;
+  if (own.some((each) => each.usage?.cost != null)) figures.cost = sum(own.map((each) => each.usage?.cost ?? 0));
   for (const [name, value] of Object.entries(figures)) {
     part("figures").append(html("div", {}, html("dt", {}, name), html("dd", {}, number(value, Math.abs(value) < 10 ? 4 : 1))));
   }
@@ -39,6 +43,13 @@ function logLine({ heading, tag, tone, words, detail }) {
   return html("div", { class: "line" }, badge, html("span", {}, words, detail && html("small", {}, detail)));
 }
 
+function sentBox({ partner, settings, sent }) {
+  const known = trace.rounds.flatMap((round) => round.exchanges ?? []).flatMap((each) => each.sent).filter((each) => each.role);
+  const texts = sent.map((each) => known[each] ?? each).map(({ role, content }) => `${role}: ${content}`);
+  const boxes = [settings && JSON.stringify(settings), ...texts].filter(Boolean).map((text) => html("pre", {}, text));
+  return html("details", {}, html("summary", {}, `What the model${partner ? ` in ${partner}` : ""} was sent`), boxes);
+}
+
 function showRound() {
   const now = Number(slider.value), round = trace.rounds[now];
   const hidden = reveal.checked ? { ...trace.hidden, ...round.hidden } : null;
@@ -48,7 +59,7 @@ function showRound() {
   const actions = JSON.stringify(round.partner_actions ? [round.action, round.partner_actions] : round.action, null, 1);
   const open = part("log").querySelector("details")?.open ? "" : null;
   const raw = html("details", { open }, html("summary", {}, "The action as JSON"), html("pre", {}, actions));
-  part("log").replaceChildren(html("div", {}, remarks, view.log(trace.rounds, now, hidden).map(logLine), raw));
+  part("log").replaceChildren(html("div", {}, remarks, view.log(trace.rounds, now, hidden).map(logLine), raw, (round.exchanges ?? []).map(sentBox)));
   const charts = view.charts(trace, now, hidden);
   const rewards = { name: "reward", stroke: colour(0), values: trace.rounds.map((each) => each.reward) };
   part("charts").replaceChildren(...(charts.length ? charts : [lineChart("Reward a round", [rewards], now)]));

@@ -1,0 +1,1 @@
+"""A board of stored runs, each of which is replayed first."""

@@ -1,0 +1,95 @@
+"""Checked runs as one JSON file and one static page."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment
+
+from supplymind.harness.core import registry
+from supplymind.harness.core.policies import short_label
+from supplymind.harness.errors import UsageError
+from supplymind.harness.io.atomic import replace_file
+from supplymind.harness.leaderboard.checks import Checked
+
+FORMAT = 1
+FEWEST_EPISODES = 30
+PAGE, DATA = "index.html", "leaderboard.json"
+MARK = "supplymind leaderboard"
+
+Json = dict[str, Any]
+
+
+def board_of(runs: Iterable[Checked]) -> Json:
+    """A table for each task and pool."""
+    entries = sorted((entry for run in runs for entry in _entries(run)), key=_order)
+    tables = []
+    for (task, pool), rows in groupby(entries, lambda entry: (entry.pop("task"), entry.pop("pool"))):
+        listed = list(rows)
+        rivals = [row["normalized"] for row in listed if _is_ranked(row)]
+        for row in listed:
+            row["rank"] = 1 + sum(each > row["normalized"] for each in rivals) if _is_ranked(row) else None
+        tables.append({"task": task, "pool": pool, "entries": listed})
+    return {"format": MARK, "format_version": FORMAT, "supplymind": registry.release(), "tables": tables}
+
+
+def _is_ranked(entry: Json) -> bool:
+    """A short run, or a chosen stretch of seeds, could be a lucky one."""
+    return not (entry["privileged"] or entry["short"] or entry["first_seed"])
+
+
+def _order(entry: Json) -> tuple[Any, ...]:
+    return entry["task"], entry["pool"], -entry["normalized"], entry["policy"]
+
+
+def _entries(run: Checked) -> Iterator[Json]:
+    settings = run.settings
+    for each in run.results._summaries:
+        model, usage = settings.models.get(each.policy), each.usage
+        tasks = run.results._suites.get(each.task, [each.task])
+        yield {
+            "task": run.titles.get(each.task, each.task),
+            "pool": settings.pool + " under a host's key" * bool(settings.key_digest),
+            "policy": short_label(each.policy, settings.policies),
+            "privileged": each.privileged,
+            "assisted": bool((model or {}).get("assisted_by") or usage.get("assisted")),
+            "normalized": each.normalized,
+            "normalized_ci": list(each.normalized_ci) if math.isfinite(each.normalized_ci[0]) else None,
+            "score": each.score,
+            "episodes": each.episodes,
+            "cases": each.cases,
+            "short": settings.episodes < FEWEST_EPISODES,
+            "first_seed": settings.seed,
+            "failed": each.failed,
+            "played_again": sum(task in tasks and name == each.policy for task, name, _ in run.played_again),
+            "illegal_entries": each.metrics.get("illegal_entries"),
+            **{name: usage.get(name) for name in ("decisions", "fallbacks", "forfeits", "cost")},
+            "usage": {name: count for name, count in usage.items() if math.isfinite(count)},
+            "model": model,
+            "run": run.name,
+            "supplymind": settings.supplymind,
+        }
+
+
+def check_destination(folder: Path) -> None:
+    """Only a board is ever overwritten."""
+    for path in (folder / PAGE, folder / DATA):
+        if path.exists() and (not path.is_file() or MARK.encode() not in path.read_bytes()):
+            raise UsageError(f"{path} is not a leaderboard's, so it is not overwritten: give another --out")
+
+
+def write_board(board: Json, folder: Path) -> None:
+    pages = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    pages.filters["across"] = lambda value: round(50 * (1 + min(max(value, -1), 1)), 1)
+    page = pages.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
+        board, fewest=FEWEST_EPISODES
+    )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        replace_file(folder / DATA, json.dumps(board, indent=1) + "\n")
+        replace_file(folder / PAGE, page.encode(errors="replace") + b"\n")
+    except OSError as error:
+        raise UsageError(f"cannot write the board in {folder}: {error.strerror}") from None

@@ -1,0 +1,230 @@
+"""Replays a stored run, and grades it anew."""
+
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from supplymind.harness.core import pools, registry
+from supplymind.harness.core.driver import compute_anchors
+from supplymind.harness.core.fresh import fresh_case
+from supplymind.harness.core.grading import Anchors
+from supplymind.harness.core.policies import find_policy, is_privileged, policy_names
+from supplymind.harness.core.pools import FRESH, Case
+from supplymind.harness.core.rng import MASK
+from supplymind.harness.core.tasks import Task, builtin_task, load_task, load_tasks
+from supplymind.harness.errors import UsageError
+from supplymind.harness.evaluation import store
+from supplymind.harness.evaluation.jobs import IDLE, JobKey, Outcome, replayed
+from supplymind.harness.evaluation.results import Results
+from supplymind.harness.evaluation.runner import MOST_EPISODES, key_digest
+from supplymind.harness.evaluation.sheet import Sheet
+from supplymind.harness.workers import InProcess, Processes
+
+MOST_BYTES = 2**30  # of an unpacked archive
+TOLERANCE = 1e-6
+
+
+class RunSettings(BaseModel):
+    """Those that a board needs."""
+
+    supplymind: str
+    tasks: list[str] = Field(min_length=1)
+    policies: list[str] = Field(min_length=1)
+    episodes: int = Field(ge=1, le=MOST_EPISODES)
+    pool: str
+    seed: int = Field(ge=0, le=MASK - MOST_EPISODES)
+    key_digest: str | None = Field(alias="host's key")
+    models: dict[str, dict[str, Any]] = {}
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.episodes)
+
+
+class Checked(NamedTuple):
+    name: str
+    settings: RunSettings
+    results: Results
+    titles: dict[str, str]  # by a task's label in this run: its name on the board
+    played_again: list[JobKey]  # a key for each time that an episode was
+
+
+def check_run(path: Path, workers: Processes | InProcess) -> Checked:
+    try:
+        with _unpacked(path) as folder:
+            return _check(path.resolve().name.removesuffix(".zip"), folder, workers)
+    except UsageError as error:
+        raise UsageError(f"{path} is refused: {error}") from None
+    except OSError as error:
+        raise UsageError(f"{path} is refused: cannot read {error.filename}: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError, RecursionError, zipfile.BadZipFile, zlib.error):
+        raise UsageError(
+            f"{path} is refused: it is damaged, or is not a run's folder or a zip of one"
+        ) from None
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Path]:
+    if path.is_dir():
+        yield path
+        return
+    with zipfile.ZipFile(path) as archive, TemporaryDirectory() as folder:
+        members = [each for each in archive.infolist() if Path(each.filename).name in store.FILES]
+        if len({Path(each.filename).parent for each in members}) > 1:
+            raise UsageError("it holds several runs: pack each by itself")
+        if sum(each.file_size for each in members) > MOST_BYTES:
+            raise UsageError(f"it unpacks to over {MOST_BYTES // 2**20} MB: give its folder")
+        for member in members:
+            (Path(folder) / Path(member.filename).name).write_bytes(archive.read(member))
+        yield Path(folder)
+
+
+def _check(name: str, folder: Path, workers: Processes | InProcess) -> Checked:
+    if not (stored := store.read_settings(folder)):
+        raise UsageError(f"it has no {store.SETTINGS}. Give the folder of `supplymind eval --out`")
+    if stored["format_version"] == 1:
+        raise UsageError("it was stored without its actions, so it cannot be replayed. Run it again")
+    settings = RunSettings.model_validate(stored)
+    sheets = TypeAdapter(list[Sheet]).validate_json((folder / store.SHEETS).read_bytes())
+    if any(sheet.partners or sheet.seat or sheet.lineup for sheet in sheets):
+        raise UsageError("it has partners or another seat, and a board compares play among the scripts")
+    if [(sheet.task, list(sheet.privileged)) for sheet in sheets] != [
+        (task, settings.policies) for task in settings.tasks
+    ]:
+        raise _edited(f"{store.SETTINGS} and {store.SHEETS} name other tasks or policies")
+    entries = list(store.journal_entries((folder / store.JOURNAL).read_bytes(), folder))
+    outcomes = dict(entries)
+    _check_complete(settings, outcomes)
+    if not (folder / store.SEAL).exists():
+        raise UsageError(f"it is incomplete: it has no {store.SEAL}. Run its command again, to finish it")
+
+    tasks = {sheet.task: _task_of(sheet, stored[f"scenario {sheet.task}"]) for sheet in sheets}
+    key = _key_of(settings, folder)
+    regraded = [_replay(sheet, tasks, settings, key, outcomes, workers) for sheet in sheets]
+    if changed := store.changed_since_sealed(folder):
+        raise _edited(f"{' and '.join(changed)} changed after the run had ended")
+    results = Results._of(regraded, outcomes, settings.pool, bool(settings.key_digest))
+    again = [key for key, outcome in entries if outcome is not outcomes[key]]
+    return Checked(name, settings, results, {label: _title(task) for label, task in tasks.items()}, again)
+
+
+def _edited(sign: str) -> UsageError:
+    return UsageError(f"it was edited, or played under other rules: {sign}")
+
+
+def _check_complete(settings: RunSettings, outcomes: dict[JobKey, Outcome]) -> None:
+    planned = len(settings.tasks) * len(settings.policies) * settings.episodes
+    played = [outcome for key, outcome in outcomes.items() if key[1] in settings.policies]
+    if any(task not in settings.tasks or seed not in settings.seeds for task, _, seed in outcomes):
+        raise _edited("it holds episodes that its settings leave out")
+    if len(played) < planned:
+        raise UsageError(f"it is incomplete: {len(played)} of its {planned} episodes were played")
+    if lost := sum(outcome.outage for outcome in played):
+        raise UsageError(f"it is incomplete: an outage ended {lost} episodes. Finish it with --retry-failed")
+
+
+def _task_of(sheet: Sheet, fingerprint: str) -> Task:
+    if sheet.scenario is None:
+        task = builtin_task(sheet.built_in or "")
+    else:
+        task = load_task(
+            registry.environment(sheet.scenario["environment"]).scenario_model.parse(sheet.scenario)
+        )
+    if task.scenario.fingerprint() != fingerprint:
+        raise _edited(f"the numbers of {sheet.task} are not those that it was played with")
+    return task
+
+
+def _title(task: Task) -> str:
+    return task.name if task.is_built_in else f"{task.name} (own scenario {task.scenario.fingerprint()[:8]})"
+
+
+def _key_of(settings: RunSettings, folder: Path) -> str | None:
+    if settings.pool == FRESH and settings.key_digest:
+        raise UsageError("its secret was given and not drawn, so its cases may have been known")
+    if settings.pool == FRESH:
+        return store.read_secret(folder)
+    key = pools.host_key() if settings.key_digest else None
+    if key_digest(key) != settings.key_digest:
+        raise UsageError(f"it was played under a host's key: set {pools.KEY_VARIABLE} to that key")
+    return key
+
+
+def _replay(
+    sheet: Sheet,
+    tasks: dict[str, Task],
+    settings: RunSettings,
+    key: str | None,
+    outcomes: dict[JobKey, Outcome],
+    workers: Processes | InProcess,
+) -> Sheet:
+    """The sheet as it should be. Nothing in the stored one that a replay can tell is taken on trust."""
+    task, seeds = tasks[sheet.task], settings.seeds
+    case_seeds = [seeds[0]] * len(seeds) if task.is_fixed_puzzle else seeds
+    plays = [
+        (seed, case_seed, {policy: outcomes[sheet.task, policy, seed] for policy in settings.policies})
+        for seed, case_seed in zip(seeds, case_seeds, strict=True)
+    ]
+    cases = list(workers.map(partial(_replay_case, task, settings.pool, key), plays))
+    firsts = {case.seed: seed for seed, case in reversed(list(zip(seeds, cases, strict=True)))}
+    for seed, case in zip(seeds, cases, strict=True):
+        first, anchors = sheet.cases[seed]
+        claimed = anchors or [outcomes[sheet.task, label, first].result for label in sheet.anchor_policies]
+        if not all(map(_is_close, claimed, case.anchors or ())):
+            raise _edited(f"{sheet.task}, seed {seed}: its anchors are {list(claimed)}, not {case.anchors}")
+    named = policy_names(task.environment)
+    privileged = {
+        label: said or (label in named and is_privileged(find_policy(label, task.environment)))
+        for label, said in sheet.privileged.items()
+    }
+    for suite in sheet.suites:
+        if not all(each in tasks.values() for each in load_tasks(suite)) or task not in load_tasks(suite):
+            raise _edited(f"it does not hold the suite {suite}")
+    by_seed = {seed: (firsts[case.seed], case.anchors) for seed, case in zip(seeds, cases, strict=True)}
+    return sheet.model_copy(
+        update={"cases": by_seed, "privileged": privileged, "is_puzzle": task.is_fixed_puzzle}
+    )
+
+
+def _replay_case(task: Task, pool: str, key: str | None, plays: tuple[int, int, dict[str, Outcome]]) -> Case:
+    seed, case_seed, outcomes = plays
+    case = fresh_case(task, case_seed, key or "") if pool == FRESH else task.case_under(key, case_seed, pool)
+    for policy, stored in outcomes.items():
+        place = f"{policy} on {task.name}, seed {seed}"
+        if stored.error:
+            idle = replayed(task, case, seed, IDLE).result
+            if stored.result is None or idle is None or not stored.result <= idle + TOLERANCE:
+                raise _edited(f"{place}: a failed episode counts at no better than {IDLE}")
+            continue
+        try:
+            again = replayed(task, case, seed, stored.actions)
+        except UsageError as error:
+            raise _edited(f"{place}: {error}") from None
+        for name, value in _figures(again).items():
+            if not _is_close(claimed := _figures(stored).get(name), value):
+                raise _edited(f"{place}: its {name} is {claimed}, and its actions give {value}")
+    anchors: Anchors = case.anchors or compute_anchors(task, case.seed)
+    return Case(case.seed, anchors)
+
+
+def _figures(outcome: Outcome) -> dict[str, float | None]:
+    return {
+        "result": outcome.result,
+        "own_score": outcome.own_score,
+        "steps": outcome.steps,
+    } | outcome.metrics
+
+
+def _is_close(first: float | None, second: float | None) -> bool:
+    if first is None or second is None or math.isnan(second):
+        return json.dumps(first) == json.dumps(second)
+    return math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
