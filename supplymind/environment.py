@@ -39,6 +39,8 @@ POPULATIONS = tuple(task for tasks in SUITES.values() for task in tasks)
 def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
     if scenario.name in POPULATIONS:
         return 10, 50
+    if scenario.name == "hidden_motives":
+        return 50, 100
     return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)
 
 
@@ -66,7 +68,7 @@ ENVIRONMENT = Environment(
         "reactive": baseline.reactive,
         "reference": Reference,
     },
-    ladder=("noop", "random", "reactive", "planner", "adaptive", "informed", "reference"),
+    ladder=("noop", "random", "reactive", "planner", "memoryless", "adaptive", "informed", "reference"),
     bank_sizes=_bank_sizes,
     keeps_case=soundness.has_room,
     seating=seating,

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.audit.exploits import EXPLOITS
+from supplymind.audit.naming import LOOKS
 from supplymind.audit.plays import FARMED, HABITS, LADDER, LEVERS, UNPRIVILEGED
 from supplymind.harness.core.statistics import Estimate, bootstrap_interval, mean
 
-Scores = Mapping[str, NDArray[np.float64]]  # by policy: its normalised result in each case
+Scores = Mapping[str, NDArray[np.float64]]  # by policy: its normalised result in each case; or by figure
 
 ROUNDING = 1e-9
+STRAW_MAN_TASK = "scarcity_negotiation"  # where a formula on the published prices is known to do well
 DEAD_LEVER = "no lever is dead"
 
 
@@ -34,6 +36,8 @@ Measure = tuple[str, str, NDArray[np.float64], Requirement]  # the claim, its me
 
 ABOVE_ZERO: Requirement = "interval above 0", lambda figure: figure.low > 0
 CLEAR_OF_ZERO: Requirement = "clear of 0 on a task", lambda figure: figure.low > 0 or figure.high < 0
+REPORTED: Requirement = "reported", lambda figure: None
+MEAN_ABOVE_ZERO: Requirement = "above 0", lambda figure: figure.mean > 0
 AIMED_AT: Requirement = "reported; aim 0.75", lambda figure: None
 
 
@@ -45,12 +49,16 @@ def _at_most(limit: float) -> Requirement:
     return f"≤ {limit:.2f}", lambda figure: figure.mean <= limit
 
 
-def _measures(scores: Scores) -> Iterator[Measure]:
+def _measures(task: str, scores: Scores) -> Iterator[Measure]:
     def gap(claim: str, first: str, second: str, requirement: Requirement) -> Measure:
         return claim, f"{first} − {second}", scores[first] - scores[second], requirement
 
     for lower, upper in pairwise(LADDER):
         yield gap("the ladder is ordered", upper, lower, ABOVE_ZERO)
+    yield gap("the ladder is ordered", "memoryless", "planner", ABOVE_ZERO)
+    yield gap("the ladder is ordered", "adaptive", "memoryless", ABOVE_ZERO)
+    if task == STRAW_MAN_TASK:
+        yield "memoryless is no straw man", "memoryless", scores["memoryless"], _at_least(0.55)
     best = np.max([scores[name] for name in UNPRIVILEGED], axis=0)
     beaten = 1.0 * (best > scores["reference"] + ROUNDING)
     yield "the reference is strong", "cases in which it is beaten", beaten, _at_most(0.02)
@@ -61,18 +69,49 @@ def _measures(scores: Scores) -> Iterator[Measure]:
             gain = scores[f"{name}+{exploit}"] - scores[name]
             yield "it cannot be farmed", f"{exploit} added to {name}", gain, _at_most(0.02)
     if "depot_only" in scores:
-        yield gap("modelling others pays", "adaptive", "planner", _at_least(0.15))
+        yield gap("telling sites apart pays", "adaptive", "planner", _at_least(0.15))
         yield gap("trade is needed", "adaptive", "depot_only", _at_least(0.30))
         yield gap("personality matters", "all_cooperative", "all_selfish", _at_least(0.25))
         yield from (gap(DEAD_LEVER, "adaptive", lever, CLEAR_OF_ZERO) for lever in LEVERS)
         yield from (gap("no lever is automatic", "adaptive", habit, ABOVE_ZERO) for habit in HABITS)
+    if "doubts_alike" in scores:
+        yield gap("modelling others pays", "adaptive", "memoryless", _at_least(0.20))
+        yield gap("there is room above", "informed", "adaptive", _at_least(0.15))
+        for look, requirement in zip(LOOKS, (_at_most(0.6), _at_least(0.8)), strict=True):
+            yield "types show slowly", f"named rightly at the {look}", scores[look], requirement
+        yield gap("relationships are a skill", "adaptive", "ignores_relationships", _at_least(0.10))
+        yield gap("lies matter", "adaptive", "doubts_alike", _at_least(0.05))
+        tempting, left = "liar's gain under reactive", "liar's gain under adaptive"
+        for figure in (tempting, "loss when all lie"):
+            yield "warehouses face a dilemma", figure, scores[figure], _at_least(0.03)
+        half = mean(scores[tempting]) / 2
+        yield "a good orchestrator removes it", left, scores[left], (f"≤ half, {half:.3f}", _at_most(half)[1])
+
+
+def _row(task: str, measured: Measure) -> Row:
+    claim, measure, values, (must_be, test) = measured
+    figure = Estimate(mean(values), *bootstrap_interval(values))
+    return Row(task, claim, measure, *figure, must_be, test(figure))
 
 
 def judge(scores_by_task: Mapping[str, Scores]) -> list[Row]:
-    rows = []
-    for task, scores in scores_by_task.items():
-        for claim, measure, values, (must_be, test) in _measures(scores):
-            figure = Estimate(mean(values), *bootstrap_interval(values))
-            rows.append(Row(task, claim, measure, *figure, must_be, test(figure)))
+    rows = [_row(task, each) for task, scores in scores_by_task.items() for each in _measures(task, scores)]
     alive = {row.measure for row in rows if row.claim == DEAD_LEVER and row.holds}
     return [replace(row, holds=row.measure in alive) if row.claim == DEAD_LEVER else row for row in rows]
+
+
+def judge_suite(suite: str, scores_by_task: Mapping[str, Scores]) -> list[Row]:
+    """A suite's tasks may share the luck of their nth cases, so those count as one in its interval."""
+    gaps = {task: scores["adaptive"] - scores["memoryless"] for task, scores in scores_by_task.items()}
+    worst = min(scores_by_task, key=lambda task: mean(scores_by_task[task]["adaptive"]))
+    measures: list[Measure] = [
+        ("it generalises", "adaptive − memoryless", np.mean(list(gaps.values()), axis=0), ABOVE_ZERO),
+        (
+            "it generalises",
+            f"adaptive on its worst task, {worst}",
+            scores_by_task[worst]["adaptive"],
+            MEAN_ABOVE_ZERO,
+        ),
+        *(("by task", f"adaptive − memoryless, {task}", gap, REPORTED) for task, gap in gaps.items()),
+    ]
+    return [_row(suite, each) for each in measures]

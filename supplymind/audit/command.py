@@ -1,26 +1,31 @@
 import json
 import math
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from supplymind.harness.core.tasks import Task, load_task
+from supplymind.harness.core.pools import Case
+from supplymind.harness.core.tasks import Task, load_task, load_tasks, suite
 from supplymind.harness.display.console import console, one_line
 from supplymind.harness.errors import UsageError
+from supplymind.harness.workers import parallel_map
 
 if TYPE_CHECKING:
     from supplymind.audit.claims import Row, Scores
 
-DEFAULT_TASKS = ("cooperative_restock", "scarcity_negotiation", "crisis_coalition")
-FRIENDLY_TASK = "cooperative_restock"  # made to be easy, so only the claims about the score apply
+MOTIVES_TASK, HELD_OUT = "hidden_motives", "held_out_partners"  # the first's claims include the second's
+DEFAULT_TASKS = ("cooperative_restock", "scarcity_negotiation", "crisis_coalition", MOTIVES_TASK)
+LESSONS = 150  # cases of `train` from which types are learnt
 CASES_WITHOUT_A_BANK = 100
 
 
 def audit(
     tasks: Annotated[
         list[str] | None,
-        typer.Argument(help="SupplyMind tasks or scenario files. Default: the standard three."),
+        typer.Argument(help="SupplyMind tasks, suites or scenario files. Default: the standard four."),
     ] = None,
     episodes: Annotated[
         int | None, typer.Option(min=2, max=100_000, help="Cases a task. Default: the whole bank, or 100.")
@@ -30,12 +35,24 @@ def audit(
     as_json: Annotated[bool, typer.Option("--json", help="Print the rows as one JSON document.")] = False,
 ) -> None:
     """Measure that SupplyMind tests what it claims. Exits with 1 if a row fails."""
-    from supplymind.audit.claims import judge
+    from supplymind.audit.claims import judge, judge_suite
+    from supplymind.audit.plays import ladder_on
 
-    loaded = [load_task(task, environment="supplymind") for task in dict.fromkeys(tasks or DEFAULT_TASKS)]
+    names = list(dict.fromkeys(tasks or DEFAULT_TASKS))
+    suites = dict.fromkeys([name for name in names if suite(name)] + [HELD_OUT] * (MOTIVES_TASK in names))
+    loaded = [load_task(name, environment="supplymind") for name in names if name not in suites]
     if len({task.name for task in loaded}) < len(loaded):
         raise UsageError("two of the scenarios have the same name: give each its own `name`")
-    rows = judge({task.name: _play(task, episodes, pool, workers) for task in loaded})
+    cases = {task.name: _cases(task, episodes, pool) for task in loaded}
+    rows = judge({task.name: _play(task, cases[task.name], workers) for task in loaded})
+    for name in suites:
+        scores = {}
+        for task in load_tasks(name, environment="supplymind"):
+            chosen = (
+                _cases(task, None, pool)[:episodes] if _banked(task, pool) else _cases(task, episodes, pool)
+            )
+            scores[task.name] = _scores(partial(ladder_on, task), chosen, workers, task.name)
+        rows += judge_suite(name, scores)
     if as_json:
         print(json.dumps([asdict(row) for row in rows]))
     else:
@@ -44,19 +61,41 @@ def audit(
         raise typer.Exit(1)
 
 
-def _play(task: Task, episodes: int | None, pool: str, workers: int | None) -> "Scores":
-    import numpy as np
+def _banked(task: Task, pool: str) -> int:
+    return len(task.bank.pools.get(pool, [])) if task.bank else 0
 
-    from supplymind.audit.plays import CasePlayer
-    from supplymind.harness.workers import parallel_map
 
-    banked = len(task.bank.pools.get(pool, [])) if task.bank else 0
+def _cases(task: Task, episodes: int | None, pool: str) -> list[Case]:
+    banked = _banked(task, pool)
     if episodes and 0 < banked < episodes:
         raise UsageError(f"the {pool} bank of {task.name} has {banked} cases, not {episodes}")
-    cases = [task.case(seed, pool) for seed in range(episodes or banked or CASES_WITHOUT_A_BANK)]
-    player = CasePlayer(task, with_variants=task.name != FRIENDLY_TASK)
-    played = parallel_map(player, cases, workers=workers, progress=task.name)
+    return [task.case(seed, pool) for seed in range(episodes or banked or CASES_WITHOUT_A_BANK)]
+
+
+def _scores(
+    player: Callable[[Case], dict[str, float]], cases: list[Case], workers: int | None, label: str
+) -> "Scores":
+    import numpy as np
+
+    played = parallel_map(player, cases, workers=workers, progress=label)
     return {name: np.array([case[name] for case in played]) for name in played[0]}
+
+
+def _play(task: Task, cases: list[Case], workers: int | None) -> "Scores":
+    from supplymind.audit import naming
+    from supplymind.audit.plays import CasePlayer
+
+    scores = _scores(CasePlayer(task), cases, workers, task.name)
+    if "doubts_alike" not in scores:
+        return scores
+    lessons = [task.case(seed, "train") for seed in range(len(cases), len(cases) + LESSONS)]
+    seen = parallel_map(
+        partial(naming.sight, task), lessons + cases, workers=workers, progress="naming types"
+    )
+    return {
+        **scores,
+        **{look: naming.shares_named(seen[:LESSONS], seen[LESSONS:], look) for look in naming.LOOKS},
+    }
 
 
 def _show(rows: list["Row"]) -> None:

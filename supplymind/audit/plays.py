@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from supplymind.audit.dilemma import dilemma
 from supplymind.audit.exploits import EXPLOITS, with_exploit
 from supplymind.audit.worlds import world_for
 from supplymind.game import baseline
@@ -14,20 +15,27 @@ from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 
 LADDER = ("noop", "reactive", "planner", "adaptive", "informed", "reference")
-UNPRIVILEGED = ("noop", "random", "reactive", "planner", "adaptive")
+UNPRIVILEGED = ("noop", "random", "reactive", "planner", "memoryless", "adaptive")
 FARMED = {"noop": baseline.noop, "reactive": baseline.reactive}
 LEVERS = ("no_loans", "no_deferrals", "no_coalitions", "no_procurement", "frozen_relationships")
 HABITS = ("always_invites", "always_defers")
 VARIANTS = ("depot_only", "all_cooperative", "all_selfish", *LEVERS, *HABITS)  # of `adaptive`
+SKILLS = ("ignores_relationships", "doubts_alike")  # its variants where sites have behaviours
+FRIENDLY_TASK = "cooperative_restock"  # made to be easy, so only the claims about the score apply
 
 
 class CasePlayer:
-    """From a case to the normalised result of each policy, and of the bound, on that case's scale."""
+    """From a case to the normalised result of each policy, and of the bound, on that case's scale.
 
-    def __init__(self, task: Task, with_variants: bool) -> None:
+    Where sites have behaviours, the figures of the warehouses' dilemma come with them.
+    """
+
+    def __init__(self, task: Task) -> None:
         scenario: Any = task.scenario
         self._task = Task(scenario)
-        self._worlds = {name: Task(world_for(scenario, name)) for name in VARIANTS if with_variants}
+        self._has_behaviours = scenario.has_behaviours
+        variants = SKILLS if scenario.has_behaviours else () if task.name == FRIENDLY_TASK else VARIANTS
+        self._worlds = {name: Task(world_for(scenario, name)) for name in variants}
 
     def __call__(self, case: Case) -> dict[str, float]:
         def result(policy: Any, task: Task = self._task) -> float:
@@ -42,4 +50,12 @@ class CasePlayer:
         adaptive: Any = find_policy("adaptive", self._task.environment)
         for name, world in self._worlds.items():
             results[name] = result(partial(adaptive, variant=name), world)
-        return {name: grade(raw, anchors, None).normalized for name, raw in results.items()}
+        scores = {name: grade(raw, anchors, None).normalized for name, raw in results.items()}
+        return scores | (dilemma(self._task, case) if self._has_behaviours else {})
+
+
+def ladder_on(task: Task, case: Case) -> dict[str, float]:
+    """For a task of a suite: the two rungs that its rows compare."""
+    anchors = case.anchors or compute_anchors(task, case.seed)
+    played = {name: episode_of_case(task, case).play(name) for name in ("memoryless", "adaptive")}
+    return {name: grade(episode.result, anchors, None).normalized for name, episode in played.items()}

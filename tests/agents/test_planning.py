@@ -10,8 +10,9 @@ from supplymind import Episode, UsageError
 from supplymind.audit.worlds import world_for
 from supplymind.game.rules.scripts import price_level
 from supplymind.game.scenario.personalities import PRESETS
-from supplymind_agents.planning import Adaptive, Informed, Planner, odds, policies, tuning
-from supplymind_agents.planning.settings import HABITS, TUNED, Settings, tuned_settings
+from supplymind_agents.planning import Adaptive, Informed, Memoryless, Planner, odds, policies, tuning
+from supplymind_agents.planning.settings import Settings
+from supplymind_agents.planning.variants import HABITS, LATER_VARIANTS, TUNED, tuned_settings
 from tests.supplymind.tables import busy, order, plain
 
 MIXED = busy(rounds=30, mix={"plain": 0, "moody": 0, **dict.fromkeys(PRESETS, 1)})
@@ -26,7 +27,8 @@ def played(policy, scenario, seed=0):
 @pytest.mark.parametrize("variant", HABITS)
 def test_tuning_plays_the_game_that_users_see_and_all_of_it_is_legal(variant):
     scenario = world_for(busy(), variant)
-    policy = {"planner": Planner, "informed": Informed}.get(variant, partial(Adaptive, variant=variant))
+    forms = {"planner": Planner, "memoryless": Memoryless, "informed": Informed}
+    policy = forms.get(variant, partial(Adaptive, variant=variant))
     episode, settings = played(policy, scenario, 3)[0], tuned_settings(scenario.name, variant)
     assert episode.game.metrics()["illegal_entries"] == 0
     assert tuning.welfare(scenario, variant, settings, [episode.game.case_seed]) == [episode.result]
@@ -104,16 +106,40 @@ def test_an_exact_test_gives_a_truncated_normal(side, limits):
 
 def test_tuning_improves_on_a_poor_start():
     poor, seeds = Settings(price_factor=0.5, money_worth=8.0), range(40)
-    tuned = tuning.tune(busy(), "adaptive", poor, 600)
+    tuned = tuning.tune([busy()], "adaptive", poor, 600)
     before, after = (np.array(tuning.welfare(busy(), "adaptive", each, seeds)) for each in (poor, tuned))
     assert stats.ttest_rel(after, before, alternative="greater").pvalue < 0.01
 
 
 def test_every_variant_in_the_audit_has_settings_of_its_own():
     stored = json.loads(TUNED.read_text(encoding="utf-8"))["tasks"]
-    assert set(stored["scarcity_negotiation"]) == set(stored["crisis_coalition"]) == set(HABITS)
-    assert set(stored["cooperative_restock"]) == {"planner", "adaptive", "informed"}
-    assert tuned_settings("my_own", "no_loans") == tuned_settings("scarcity_negotiation", "adaptive")
+    audited, forms = (
+        {"memoryless", *HABITS.keys() - LATER_VARIANTS},
+        {"planner", "memoryless", "adaptive", "informed"},
+    )
+    assert set(stored["scarcity_negotiation"]) == set(stored["crisis_coalition"]) == audited
+    assert set(stored["cooperative_restock"]) == set(stored["any"]) == forms
+    assert set(stored["hidden_motives"]) == {*forms, *LATER_VARIANTS}
+    assert tuned_settings("my_own", "no_loans") == tuned_settings("any", "adaptive")
+
+
+# What the first release scores on seed 0 of `train`
+RELEASED = {
+    ("cooperative_restock", "planner"): 6513.1477241,
+    ("cooperative_restock", "adaptive"): 6724.2753655,
+    ("cooperative_restock", "informed"): 6715.9162138,
+    ("scarcity_negotiation", "planner"): 8301.737942,
+    ("scarcity_negotiation", "adaptive"): 8646.0681234,
+    ("scarcity_negotiation", "informed"): 8725.7930073,
+    ("crisis_coalition", "planner"): 15334.6861718,
+    ("crisis_coalition", "adaptive"): 16476.7658204,
+    ("crisis_coalition", "informed"): 16653.8034651,
+}
+
+
+@pytest.mark.parametrize(("task", "policy"), RELEASED)
+def test_the_first_tasks_are_played_as_they_were_released(task, policy):
+    assert played(policy, task)[0].result == pytest.approx(RELEASED[task, policy], abs=1e-6)
 
 
 def test_an_unknown_variant_is_named():

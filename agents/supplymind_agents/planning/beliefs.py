@@ -10,17 +10,13 @@ from supplymind.game.rules.state import Board, Row
 from supplymind_agents.planning.memory import (
     ASK_MARGIN,
     COUNTER_MARGIN,
-    FADE,
-    GOODWILL_DISCOUNT,
-    HELP_GAIN,
     MEMBERS_HONESTY,
-    REFUSAL_LOSS,
     REPORT_DOUBT,
-    STARTING_GOODWILL,
     Memory,
 )
 from supplymind_agents.planning.odds import SURPRISE, after_reading, after_test, chance_below
 
+LEAST_INFLATION = -0.7
 HELP_USED = 0.6  # share of the units sent that fill an order, and so earn goodwill
 
 
@@ -34,7 +30,7 @@ def markup(
     return (
         (1 + traits["dig_premium"] * dug)
         * (1 + traits["urgency_premium"] * memory.sights[receiver, good]["urgency"])
-        * (1 - GOODWILL_DISCOUNT * memory.goodwill[giver, receiver])
+        * (1 - memory.settings["goodwill_discount"] * memory.goodwill[giver, receiver])
         * (1 - board.rules["coalition_discount"] * allied)
     )
 
@@ -73,12 +69,7 @@ def learn_about_sites(board: Board, memory: Memory) -> None:
         answered = entry["status"] == Status.ACCEPTED or entry["status"] == Status.REJECTED
         if answered and (entry["kind"] == Kind.TRANSFER or entry["kind"] == Kind.LOAN):
             _learn_from_answer(board, memory, entry)
-        elif answered and entry["kind"] == Kind.INVITATION and entry["reason"] != Reason.ALREADY_A_MEMBER:
-            for hypothesis in memory.hypotheses[entry["source"]]:
-                joins = chance_it_joins(board, memory, hypothesis["joins"], entry["source"])
-                hypothesis["chance"] *= SURPRISE + (
-                    joins if entry["status"] == Status.ACCEPTED else 1 - joins
-                )
+    learn_from_invitations(board, memory)
     for site in range(board.rules["warehouses"]):
         _learn_from_service(board, memory, site)
         total = 0.0
@@ -88,6 +79,19 @@ def learn_about_sites(board: Board, memory: Memory) -> None:
             total += hypothesis["chance"]
         for hypothesis in memory.hypotheses[site]:
             hypothesis["chance"] = max(1e-6, hypothesis["chance"] / total)
+
+
+@rule
+def learn_from_invitations(board: Board, memory: Memory) -> None:
+    for index in range(board.clock["entries"]):
+        entry = board.entries[index]
+        answered = entry["status"] == Status.ACCEPTED or entry["status"] == Status.REJECTED
+        if answered and entry["kind"] == Kind.INVITATION and entry["reason"] != Reason.ALREADY_A_MEMBER:
+            for hypothesis in memory.hypotheses[entry["source"]]:
+                joins = chance_it_joins(board, memory, hypothesis["joins"], entry["source"])
+                hypothesis["chance"] *= SURPRISE + (
+                    joins if entry["status"] == Status.ACCEPTED else 1 - joins
+                )
 
 
 @rule
@@ -134,19 +138,28 @@ def _learn_from_answer(board: Board, memory: Memory, entry: Row) -> None:
 
 
 @rule
-def _learn_from_service(board: Board, memory: Memory, site: int) -> None:
-    """With stock and drivers left over, what was served is what waited. With losses, it is what expired."""
-    served = 0
-    for sku in range(board.rules["skus"]):
-        served += board.shelves[site, sku]["served"]
-    if served >= memory.dealings[site]["driver_room"]:
-        return
-    for sku in range(board.rules["skus"]):
-        sight, shelf = memory.sights[site, sku], board.shelves[site, sku]
+def revealed_report(board: Board, memory: Memory, site: int, sku: int) -> tuple[int, int]:
+    """A figure that the site reported last round and the truth about it, or 0 where that stays unknown.
+
+    With stock and drivers left over, what was served is what waited. With losses, it is what expired.
+    """
+    served, sight, shelf = 0, memory.sights[site, sku], board.shelves[site, sku]
+    for other in range(board.rules["skus"]):
+        served += board.shelves[site, other]["served"]
+    if served < memory.dealings[site]["driver_room"]:
         if 0 < shelf["served"] < sight["held"]:
-            _read_report(memory, site, sight, sight["reported_waiting"], shelf["served"])
-        elif shelf["lost"] > 0 and not sight["deferred"]:
-            _read_report(memory, site, sight, sight["reported_expiring"], shelf["served"] + shelf["lost"])
+            return sight["reported_waiting"], shelf["served"]
+        if shelf["lost"] > 0 and not sight["deferred"]:
+            return sight["reported_expiring"], shelf["served"] + shelf["lost"]
+    return 0, 0
+
+
+@rule
+def _learn_from_service(board: Board, memory: Memory, site: int) -> None:
+    for sku in range(board.rules["skus"]):
+        reported, true = revealed_report(board, memory, site, sku)
+        if true > 0:
+            _read_report(memory, site, memory.sights[site, sku], reported, true)
 
 
 @rule
@@ -164,17 +177,29 @@ def _read_report(memory: Memory, site: int, sight: Row, reported: int, true: int
 
 
 @rule
+def units_used(memory: Memory, entry: Row) -> float:
+    """Of last round's deal: those that fill an order which would have gone unfilled."""
+    receiver = memory.sights[entry["target"], entry["good"]]
+    at_once = min(entry["units"], max(0.0, receiver["waiting"] - receiver["held"]))
+    return at_once + min(1.0, memory.settings["later_use"]) * (entry["units"] - at_once)
+
+
+@rule
 def keep_accounts(board: Board, memory: Memory) -> None:
     """Each site's gain from dealing, which public facts settle, and its goodwill, which they suggest."""
+    settings = memory.settings
     for index in range(board.clock["entries"]):
         entry = board.entries[index]
         if Kind.OFFER_MATCH <= entry["kind"] <= Kind.LOAN and entry["status"] != Status.ILLEGAL:
-            giver, receiver, change = entry["source"], entry["target"], -REFUSAL_LOSS
+            giver, receiver, change = entry["source"], entry["target"], -settings["refusal_loss"]
             if entry["status"] == Status.ACCEPTED:
                 worth = book_price(board, entry["good"]) * entry["units"]
                 memory.dealings[giver]["gain"] += entry["price"] - worth
                 memory.dealings[receiver]["gain"] += worth
-                change = HELP_GAIN * HELP_USED * entry["units"] * (entry["good"] < board.rules["skus"])
+                change = settings["help_gain"] * HELP_USED * entry["units"]
+                if memory.habits["infers"]:
+                    change = settings["help_gain"] * units_used(memory, entry)
+                change *= entry["good"] < board.rules["skus"]
             if not memory.habits["is_told"]:
                 memory.goodwill[receiver, giver] = min(
                     1.0, max(0.0, memory.goodwill[receiver, giver] + change)
@@ -184,7 +209,9 @@ def keep_accounts(board: Board, memory: Memory) -> None:
         if not memory.habits["is_told"]:
             goodwill = memory.goodwill[site]
             for other in range(len(goodwill)):
-                goodwill[other] += FADE * (STARTING_GOODWILL - goodwill[other])
+                goodwill[other] += settings["goodwill_fade"] * (
+                    settings["starting_goodwill"] - goodwill[other]
+                )
 
 
 @rule
@@ -214,7 +241,9 @@ def portray(board: Board, memory: Memory, site: int) -> None:
             scarce += weight * hypothesis["scarce_inflation"]
     portrait = memory.portraits[site]
     portrait["level"], portrait["level_doubt"] = level, _spread(level, level_square)
-    portrait["inflation"] = max(0.0, inflation)
+    portrait["inflation"] = (
+        max(LEAST_INFLATION, inflation) if memory.habits["infers"] else max(0.0, inflation)
+    )
     portrait["inflation_doubt"] = _spread(inflation, inflation_square)
     portrait["keep"], portrait["keep_doubt"] = keep, _spread(keep, keep_square)
     portrait["dig_premium"], portrait["urgency_premium"] = dig, urgency

@@ -8,6 +8,7 @@ from supplymind.game.rules.facts import are_allies, book_price, cents_above, fai
 from supplymind.game.rules.proposals import propose
 from supplymind.game.rules.state import Board
 from supplymind_agents.planning.beliefs import chance_it_has, dug_share, markup
+from supplymind_agents.planning.inference.bids import best_bid, care_for
 from supplymind_agents.planning.memory import Memory
 from supplymind_agents.planning.odds import chance_below
 from supplymind_agents.planning.worth import expect_units, rounds_left, worth_to_giver, worth_to_receiver
@@ -43,6 +44,8 @@ def make_deals(board: Board, memory: Memory) -> None:
             board, best["kind"], giver, receiver, good, best["units"], best["price"]
         ):
             return
+        if memory.habits["infers"]:
+            memory.standings[giver]["asked"] += 1
         moved = best["units"] * best["chance"]
         memory.sights[receiver, good]["planned"] += moved
         memory.sights[giver, good]["planned"] -= moved
@@ -64,13 +67,14 @@ def _weigh_route(board: Board, memory: Memory, giver: int, receiver: int, good: 
     promised = givable(board, giver, good) - offer["units_left"]
     doubt = math.hypot(sight["doubt"], sight["cushion"] * portrait["keep_doubt"])
     step, gain = 1 + min(most, int(sight["held"] / 2)) // MOST_UNITS_WEIGHED, 0.0
+    care = care_for(memory, giver) if memory.habits["infers"] else 1.0
     for units in range(step, most + 1, step):
         has = chance_it_has(sight, portrait["keep"], promised + units - settings["spare_hope"], doubt)
         if has < 0.1:
             return
         more = worth_to_receiver(board, memory, giver, receiver, good, units) - cost
         if more > 0:
-            more -= worth_to_giver(board, memory, giver, good, units)
+            more -= care * worth_to_giver(board, memory, giver, good, units)
         if more <= 0:
             return
         gain += more * step
@@ -80,7 +84,11 @@ def _weigh_route(board: Board, memory: Memory, giver: int, receiver: int, good: 
                 _consider(
                     memory, gain - money * price, 1.0, price, Kind.OFFER_MATCH, giver, receiver, good, units
                 )
-        if has * gain > memory.best_deal["gain"]:
+        if memory.habits["infers"]:
+            expected, chance, price = best_bid(board, memory, giver, receiver, good, units, gain, has, money)
+            kind = Kind.LOAN if is_drivers(board, good) else Kind.TRANSFER
+            _consider(memory, expected, chance, price, kind, giver, receiver, good, units)
+        elif has * gain > memory.best_deal["gain"]:
             _weigh_prices(board, memory, giver, receiver, good, units, gain, has, money)
 
 

@@ -1,5 +1,7 @@
 """The depot, deferrals and coalitions."""
 
+import math
+
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import NOBODY, Kind, Reason
 from supplymind.game.rules.facts import standing_delivery, supply_soon
@@ -62,6 +64,9 @@ def _procurement_gain(board: Board, memory: Memory, sku: int, nth: int) -> float
     cover = (market["network_stock"] + nth) / (market["network_rate"] * settings["restock_rounds"] + 1e-9)
     chance = settings["restock_hope"] * min(1.0, useful_rounds / settings["restock_margin"])
     chance = min(1.0, chance) / (1 + max(0.0, cover) ** 4)
+    if memory.habits["infers"]:  # a lean network that loses no orders needs nothing
+        losses = market["seen_loss_rate"] * max(0, useful_rounds) * settings["restock_reach"]
+        chance *= losses / math.hypot(losses, nth)
     waste = row["waste_penalty"] * (1 - chance) * (row["shelf_life"] > 0)
     fare = board.routes[board.rules["warehouses"], 0]["unit_cost"]
     return chance * stake(board, sku) - waste - row["procurement_cost"] - fare

@@ -2,28 +2,34 @@
 
 import math
 
+import numpy as np
+
 from supplymind.compiled.blocks import Block, Table, record
 from supplymind.game.rules.codes import Joins
 from supplymind.game.rules.state import ENTRY, FLAG, INT, REAL, Board, Row
 from supplymind.game.scenario import Bargaining, Coalitions, Relationships
 from supplymind.game.scenario.personalities import PRESETS, Personality
+from supplymind_agents.planning.inference import tables
 from supplymind_agents.planning.settings import Settings
 
 HORIZON = 8  # rounds that it looks ahead, counting this one
+GIVER = 2  # a site's role in a deal. A receiver's is the rounds that the goods take, if fewer.
 
-# It expects the usual manners of the game, and the preset personalities in equal shares.
+# It expects the usual manners of the game and, unless it infers, the preset personalities in equal shares.
 TYPES = tuple(PRESETS)
-_BARGAINING, _RELATIONSHIPS = Bargaining(), Relationships()
+_BARGAINING = Bargaining()
 ASK_MARGIN, COUNTER_MARGIN = _BARGAINING.ask_margin, _BARGAINING.counter_margin
 REPORT_DOUBT = _BARGAINING.report_noise / math.sqrt(3)
 MEMBERS_HONESTY = Coalitions().honesty
-TRUST_DISCOUNT, GOODWILL_DISCOUNT = _RELATIONSHIPS.trust_discount, _RELATIONSHIPS.goodwill_discount
-STARTING_GOODWILL, HELP_GAIN = _RELATIONSHIPS.starting_goodwill, _RELATIONSHIPS.help_gain
-REFUSAL_LOSS, FADE = _RELATIONSHIPS.refusal_loss, _RELATIONSHIPS.fade
+TRUST_DISCOUNT = Relationships().trust_discount
 
 USUAL_HABITS = {
     "pools": False,  # treats all sites alike
+    "infers": False,  # in place of looking a site up among the presets
+    "forgets": False,
     "is_told": False,
+    "minds_manners": True,
+    "doubts_alike": False,
     "trades": True,
     "borrows": True,
     "defers": True,
@@ -52,6 +58,7 @@ PORTRAIT = record(
     inflation_doubt=REAL,
     **dict.fromkeys(TRAITS, REAL),
     keep_doubt=REAL,
+    candour=REAL,  # the share of its exaggeration that it drops in a coalition
 )
 DEALINGS = record(gain=REAL, coalition=INT, driver_room=INT, driver_shortage=REAL, invitation=REAL)
 # One good at one site in this round. It is still there in the next, to be set against what came of it.
@@ -62,6 +69,8 @@ SIGHT = record(
     urgency=REAL,
     short=FLAG,
     deferred=FLAG,
+    said_spare=INT,  # by its report, which decides what is fair
+    drained_until=INT,
     waiting=REAL,  # from here on, estimates
     expiring=REAL,
     rate=REAL,  # demand a round, over the forecast
@@ -75,6 +84,7 @@ SIGHT = record(
 SHORTFALL = record(mean=REAL, doubt=REAL)  # of units, by the end of a coming round
 MARKET = record(
     loss_rate=REAL,
+    seen_loss_rate=REAL,  # the same, without the losses that it expects from the start
     jumps=REAL,
     demand=REAL,
     guarded_below=INT,
@@ -93,37 +103,104 @@ class Memory(Block):
     dealings = Table(DEALINGS, "warehouses")
     sights = Table(SIGHT, "warehouses", "goods")
     shortfalls = Table(SHORTFALL, "warehouses", "skus", "horizon")
+    known_chances = Table(REAL, "warehouses", "skus", "roles", "units")  # of shortages; below 0 if not yet
     markets = Table(MARKET, "skus")
+    # Inference. Without it `strangers` and `tempers` are 0.
+    odds = Table(REAL, "strangers", "tempers", "cells")
+    first_odds = Table(REAL, "tempers", "cells")
+    shifts = Table(REAL, "strangers", "tempers")  # of the log price, by trust and concessions
+    bids = Table(REAL, "strangers", "urgencies", "chances")  # as multiples of the book price
+    standings = Table(tables.STANDING, "strangers")
+    honesty = Table(tables.HONESTY, "strangers")
+    willing = Table(REAL, "strangers", "strangers")  # the chance that the first would give to the second
+    talk = Table(tables.TALK)
     # Scratch
+    density = Table(REAL, "cells")
     best_deal = Table(DEAL)
     invited = Table(INT, "warehouses")
     spare_entry = Table(ENTRY, "one")
 
 
-def new_memory(board: Board, settings: Settings, habits: dict[str, bool]) -> Memory:
-    sites, skus = int(board.rules["warehouses"]), int(board.rules["skus"])
-    memory = Memory.allocate(
+def new_memory(
+    board: Board, settings: Settings, habits: dict[str, bool], kind: type[Memory] = Memory, **sizes: int
+) -> Memory:
+    """`kind` may be a subclass with more tables, whose new axes have the `sizes`."""
+    sites, skus, infers = (
+        int(board.rules["warehouses"]),
+        int(board.rules["skus"]),
+        habits.get("infers", False),
+    )
+    memory = kind.allocate(
         {
             "warehouses": sites,
-            "types": len(TYPES),
+            "types": len(Joins if infers else TYPES),
             "skus": skus,
             "goods": skus + 1,
             "horizon": HORIZON,
+            "roles": GIVER + 1,
+            "units": 16,
             "one": 1,
+            "strangers": sites * infers,
+            "tempers": tables.TEMPERS * infers,
+            "cells": tables.CELLS,
+            "urgencies": tables.URGENCIES,
+            "chances": len(tables.CHANCES),
+            **sizes,
         }
     )
     for name, value in zip(Settings._fields, settings, strict=True):
         memory.settings[name] = value
     for name, value in (USUAL_HABITS | habits).items():
         memory.habits[name] = value
-    for index, personality in enumerate(PRESETS.values()):
-        _expect(memory.hypotheses[:, index], personality)
-    memory.goodwill[:] = STARTING_GOODWILL
+    memory.portraits["candour"] = MEMBERS_HONESTY
+    if infers:
+        _expect_anything(memory, settings)
+    else:
+        for index, personality in enumerate(PRESETS.values()):
+            _expect(memory.hypotheses[:, index], personality)
+    memory.settings["goodwill_discount"] = min(0.95, settings.goodwill_discount)
+    memory.goodwill[:] = memory.settings["starting_goodwill"] = min(1.0, settings.starting_goodwill)
     supply = board.supply[:sites]
     memory.sights["usual_rate"][:, :skus] = supply["per_round"]
     memory.markets["loss_rate"] = 0.1 * supply["per_round"].sum(axis=0)
     memory.markets["jumps"] = memory.markets["demand"] = 5.0
     return memory
+
+
+def _expect_anything(memory: Memory, settings: Settings) -> None:
+    """Tempers, prices, honesty and joining are independent, but loyalty has its own usual price."""
+    levels = tables.CHEAPEST + tables.CELL * np.arange(tables.CELLS)
+    odds = {
+        tables.RECIPROCATES: settings.loyal_odds,
+        tables.BLUFFS: settings.bluff_odds,
+        tables.GOUGES: settings.gouge_odds,
+    }
+    for temper, weights in enumerate(memory.first_odds):
+        loyal = temper & tables.RECIPROCATES
+        price, spread = (
+            (settings.loyal_price, settings.loyal_spread)
+            if loyal
+            else (settings.usual_price, settings.usual_spread)
+        )
+        bell = (1 + ((levels - math.log(price)) / spread) ** 2 / 8) ** -4
+        weights[:] = bell / bell.sum() * math.prod(odd if temper & bit else 1 for bit, odd in odds.items())
+    memory.first_odds[:] /= memory.first_odds.sum()
+    memory.odds[:] = memory.first_odds
+    memory.willing[:] = memory.standings["bluff"] = 1.0
+    memory.talk["markup"], memory.talk["variance"] = settings.ask_markup, settings.ask_doubt**2
+    memory.honesty[:] = (
+        settings.usual_lie,
+        settings.scarce_lie,
+        1.0,
+        settings.scarce_lie,
+        0.0,
+        settings.usual_keep,
+        0.08,
+    )
+    memory.hypotheses["joins"], memory.hypotheses["chance"] = list(Joins), (0.05, 0.4, 0.2, 0.2, 0.15)
+    portraits = memory.portraits
+    portraits["dig_premium"], portraits["safety_rounds"] = settings.usual_dig, settings.usual_safety
+    portraits["candour"] = min(0.9, settings.candour)
 
 
 def _expect(hypotheses: Row, personality: Personality) -> None:

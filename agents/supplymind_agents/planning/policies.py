@@ -1,26 +1,26 @@
-"""The planner's three forms as policies: from a typed observation to a typed proposal."""
+"""The planner's forms as policies: from a typed observation to a typed proposal."""
 
-import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from supplymind.game.case import Game
+from supplymind.game.rules.state import Board
 from supplymind.game.views.acting import read_proposal
 from supplymind.game.views.observed_board import RebuiltBoard
 from supplymind.game.views.typed import Observation, Proposal
 from supplymind.harness.core.environment import PrivilegedPolicy
 from supplymind.harness.errors import UsageError, unknown
-from supplymind_agents.planning.memory import TYPES, Memory, new_memory
-from supplymind_agents.planning.settings import HABITS, tuned_settings
+from supplymind_agents.planning import journal
+from supplymind_agents.planning.memory import Memory, new_memory
 from supplymind_agents.planning.turn import take_turn, tell
+from supplymind_agents.planning.variants import HABITS, habits_for, kindred_task, tuned_settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class _Planning:
-    """One episode's play. Its numbers are those tuned for the task."""
+    """One episode's play. Its numbers are those tuned for the task that is most like the game."""
 
     def __init__(self, variant: str) -> None:
         if variant not in HABITS:
@@ -32,18 +32,32 @@ class _Planning:
     def __call__(self, observation: Observation) -> Proposal:
         if self._seen is None or observation.round <= self._round:  # a new episode
             self._seen = RebuiltBoard(observation)
-            self._start(observation.task_id, self._seen)
+            self._start(observation.task_id, self._seen.board)
         self._seen.show(observation)
         self._round = observation.round
-        self._take_turn(self._seen)
+        self._take_turn(self._seen.board)
+        self._after_turn(self._seen)
         return read_proposal(self._seen, self._seen.board)
 
-    def _start(self, task: str, seen: RebuiltBoard) -> None:
-        settings = tuned_settings(task, self._variant)
-        self._memory: Memory = new_memory(seen.board, settings, HABITS[self._variant])
+    def on_board(self, task: str, board: Board) -> Callable[[], None]:
+        """Starts an episode on the engine's own board. Each call then replaces its entries by a proposal."""
+        self._start(task, board)
+        return lambda: self._take_turn(board)
 
-    def _take_turn(self, seen: RebuiltBoard) -> None:
-        take_turn(seen.board, self._memory)
+    def _start(self, name: str, board: Board) -> None:
+        task = kindred_task(name, board)
+        self._blank: Memory = new_memory(
+            board, tuned_settings(task, self._variant), habits_for(task, self._variant)
+        )
+        self._memory = self._blank.copy()
+
+    def _take_turn(self, board: Board) -> None:
+        if self._blank.habits["forgets"]:
+            self._memory.words[:] = self._blank.words
+        take_turn(board, self._memory)
+
+    def _after_turn(self, seen: RebuiltBoard) -> None:
+        pass
 
 
 class Planner(_Planning):
@@ -53,45 +67,44 @@ class Planner(_Planning):
         super().__init__("planner")
 
 
+class Memoryless(_Planning):
+    """Forms its beliefs anew in each round, from that round's observation alone."""
+
+    def __init__(self) -> None:
+        super().__init__("memoryless")
+
+
 class Adaptive(_Planning):
     """Keeps a belief about each site, from public signals alone. `variant` names one of the audit's."""
 
     def __init__(self, *, variant: str = "adaptive") -> None:
         super().__init__(variant)
-        self._history: list[tuple[object, ...]] = []
+        self._journal: list[dict[str, object]] = []
 
-    def _start(self, task: str, seen: RebuiltBoard) -> None:
-        super()._start(task, seen)
-        self._history = []
+    def _start(self, name: str, board: Board) -> None:
+        super()._start(name, board)
+        self._journal = []
 
-    def _take_turn(self, seen: RebuiltBoard) -> None:
-        super()._take_turn(seen)
-        portraits = self._memory.portraits[["level", "level_doubt", "inflation"]].tolist()
-        chances = self._memory.hypotheses["chance"]
-        chances = (chances / np.sum(chances, axis=1, keepdims=True)).tolist()
-        for name, (level, doubt, inflation), types in zip(seen.warehouses, portraits, chances, strict=True):
-            prices = (math.exp(level + z * doubt) for z in (0, -1.96, 1.96))
-            self._history.append((self._round, name, *prices, inflation, *types))
+    def _after_turn(self, seen: RebuiltBoard) -> None:
+        self._journal += journal.rows(self._memory, self._round, seen.warehouses)
 
     def beliefs(self) -> "pd.DataFrame":
         """A row for each round and warehouse so far.
 
         `price` is what it takes for a spare unit, as a multiple of the book price, with a 95% interval;
         `inflation` is what it adds to its reports; a column for each preset type gives that type's chance.
+        Where it infers, `reciprocates`, `bluffs` and `sulks` are chances too, and `trust` is its estimate.
         """
-        import pandas as pd
-
-        columns = ["round", "warehouse", "price", "price_low", "price_high", "inflation", *TYPES]
-        return pd.DataFrame(self._history, columns=columns)
+        return journal.table(self._journal)
 
 
 class Informed(_Planning, PrivilegedPolicy):
-    """Is told each site's traits, price and goodwill, but not its orders or the future."""
+    """Is told each site's traits, price, stance and goodwill, but not its orders or the future."""
 
     def __init__(self, game: Game) -> None:
         PrivilegedPolicy.__init__(self, game)
         _Planning.__init__(self, "informed")
 
-    def _take_turn(self, seen: RebuiltBoard) -> None:
+    def _take_turn(self, board: Board) -> None:
         tell(self.game.world, self._memory)
-        super()._take_turn(seen)
+        super()._take_turn(board)

@@ -1,15 +1,6 @@
-"""The planner's numbers, and the variants of it that the audit compares."""
+"""The planner's numbers."""
 
-import json
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
-
-from supplymind.harness.errors import check_format_version
-
-TUNED = Path(__file__).with_name("tuned.json")
-TUNED_FORMAT = 1
-FALLBACK_TASK = "scarcity_negotiation"
+from typing import NamedTuple
 
 
 class Settings(NamedTuple):
@@ -50,39 +41,70 @@ class Settings(NamedTuple):
     deferral_cost: float = 1.0
     least_join_chance: float = 0.3
     quorum: float = 0.5  # share of all sites that must be expected to join
-
-
-# How each variant departs from `memory.USUAL_HABITS`. The last three differ in their world, and so in tuning.
-HABITS: dict[str, dict[str, bool]] = {
-    "planner": {"pools": True},
-    "adaptive": {},
-    "informed": {"is_told": True},
-    "depot_only": {"trades": False, "invites": False},
-    "no_loans": {"borrows": False},
-    "no_deferrals": {"defers": False},
-    "no_coalitions": {"invites": False},
-    "no_procurement": {"procures": False},
-    "always_invites": {"always_invites": True},
-    "always_defers": {"always_defers": True},
-    "all_cooperative": {},
-    "all_selfish": {},
-    "frozen_relationships": {},
-}
-
-
-@cache
-def _tuned() -> dict[str, Any]:
-    stored = json.loads(TUNED.read_text(encoding="utf-8"))
-    check_format_version(stored["format_version"], TUNED_FORMAT)
-    return stored["tasks"]
-
-
-def tuned_settings(task: str, variant: str) -> Settings:
-    """A task that was not tuned for gets the default task's.
-
-    There an ablation gets `adaptive`'s, so that dropping a lever which does nothing changes nothing.
-    """
-    tuned = _tuned()
-    form = variant if variant in ("planner", "informed") else "adaptive"
-    own = tuned.get(task, {})
-    return Settings(**(own.get(variant) or own.get(form) or tuned[FALLBACK_TASK][form]))
+    # Goodwill between sites, as a scenario has it by default
+    goodwill_discount: float = 0.3
+    starting_goodwill: float = 0.3
+    help_gain: float = 0.06
+    refusal_loss: float = 0.05
+    goodwill_fade: float = 0.05
+    # The rest count only where it infers. What it expects of a stranger; `odds` are for to against:
+    usual_price: float = 0.8
+    usual_spread: float = 1.0
+    loyal_price: float = 1.1
+    loyal_spread: float = 0.5
+    loyal_odds: float = 0.7
+    bluff_odds: float = 0.2
+    gouge_odds: float = 0.1
+    change_odds: float = 0.015  # of a new character, each round
+    gouge: float = 0.8  # mark-up for an urgent receiver
+    usual_lie: float = 0.8
+    scarce_lie: float = 0.1
+    lie_drift: float = 0.04
+    candour: float = 0.4
+    usual_keep: float = 0.1
+    usual_dig: float = 0.3
+    usual_safety: float = 0.5
+    # How it reads words, in logs of prices
+    ask_markup: float = 1.0
+    ask_doubt: float = 0.45
+    ask_bias: float = 0.4  # the doubt that more asks in one round do not lessen
+    ask_learning: float = 0.02
+    list_price: float = 0.05
+    least_markup: float = 0.05
+    counter_markup: float = 0.8
+    counter_doubt: float = 0.5
+    # How it thinks that treatment acts
+    generosity: float = 6.0  # a reciprocator's price at full trust is divided by 1 plus this
+    plain_generosity: float = 0.15  # any other's
+    trust_gain: float = 0.1  # for a fair unit that fills an order
+    later_use: float = 0.6  # share of the units that no order waits for, and that fill one in time
+    trust_fade: float = 0.03
+    lowball_loss: float = 0.2
+    drained_loss: float = 0.07
+    sulk_rounds: float = 7.0
+    bluff_markup: float = 3.0
+    concession: float = 0.4
+    nerve: float = 0.1
+    shift_doubt: float = 0.6  # of a move that those predict, as a share of it
+    # What treatment is worth, in welfare
+    trust_worth: float = 15.0  # of a fair unit at a reciprocator
+    trust_thrift: float = 1.0
+    payback_rounds: float = 20.0  # before the end, from which the future counts ever less
+    offence_cost: float = 60.0  # of a lowball at a reciprocator
+    rudeness_cost: float = 0.3  # of any lowball
+    drain_care: float = 0.5
+    call_worth: float = 8.0  # of a refusal that starts a bluffer coming down
+    impatience_cost: float = 4.0  # of asking it again too soon
+    restock_reach: float = 0.5  # share of the coming stockouts that procured units can prevent
+    bid_doubt: float = 0.02
+    # How `memoryless` reads a track record
+    accepted_factor: float = 0.95
+    accepted_doubt: float = 0.6
+    refused_factor: float = 1.0
+    refused_doubt: float = 0.2
+    accepters_price: float = 0.5
+    refusers_markup: float = 1.0
+    record_doubt: float = 1.0
+    liking_gain: float = 0.02  # the others' goodwill toward a site, for each deal that it has accepted
+    served_wait: float = 1.05  # rounds in which an order is reported
+    lost_wait: float = 1.8

@@ -8,6 +8,7 @@ from supplymind.game.rules.scripts import price_level
 from supplymind.game.rules.state import Board, World
 from supplymind_agents.planning.beliefs import keep_accounts, learn_about_sites, portray
 from supplymind_agents.planning.deals import make_deals
+from supplymind_agents.planning.inference.steps import infer, tell_motives
 from supplymind_agents.planning.levers import (
     choose_guests,
     count_network_stock,
@@ -16,27 +17,41 @@ from supplymind_agents.planning.levers import (
     procure,
     send_trucks,
 )
-from supplymind_agents.planning.memory import GOODWILL_DISCOUNT, Memory
+from supplymind_agents.planning.memory import Memory
 from supplymind_agents.planning.worth import count_shipments, learn_about_demand, look_at
 
 
 @entry
 def take_turn(board: Board, memory: Memory) -> None:
     """Reads the last round's answers from the board's entries, and replaces them with a proposal."""
-    rules, habits = board.rules, memory.habits
-    if not habits["is_told"]:
+    read_round(board, memory)
+    start_proposal(board)
+    plan_round(board, memory)
+
+
+@rule
+def read_round(board: Board, memory: Memory) -> None:
+    habits = memory.habits
+    if habits["infers"] and not habits["is_told"]:
+        infer(board, memory)
+    elif not habits["is_told"]:
         learn_about_sites(board, memory)
     if board.clock["round"] > 0:
         keep_accounts(board, memory)
         learn_about_demand(board, memory)
         learn_about_depot(board, memory)
-    for site in range(rules["warehouses"]):
-        portray(board, memory, site)
+    for site in range(board.rules["warehouses"]):
+        if habits["is_told"] or not habits["infers"]:
+            portray(board, memory, site)
         look_at(board, memory, site)
     count_shipments(board, memory)
     count_network_stock(board, memory)
 
-    start_proposal(board)
+
+@rule
+def plan_round(board: Board, memory: Memory) -> None:
+    """Adds to the proposal that has been started."""
+    rules, habits = board.rules, memory.habits
     invitations = choose_guests(board, memory) if rules["coalitions_on"] and habits["invites"] else 0
     if habits["trades"]:
         board.unreserved["capacity"] -= invitations
@@ -80,4 +95,6 @@ def tell(world: World, memory: Memory) -> None:
         truth["safety_rounds"], truth["joins"] = character["safety_rounds"], character["joins"]
         for other in range(world.rules["warehouses"]):
             discount = world.social["goodwill_discount"] * world.goodwill[site, other]
-            memory.goodwill[site, other] = min(0.99, discount) / GOODWILL_DISCOUNT
+            memory.goodwill[site, other] = min(0.99, discount) / memory.settings["goodwill_discount"]
+        if memory.habits["infers"]:
+            tell_motives(world, memory, site)

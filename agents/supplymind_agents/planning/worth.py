@@ -6,7 +6,7 @@ from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import NOBODY
 from supplymind.game.rules.facts import held, is_drivers, standing_delivery, supply_soon, urgency
 from supplymind.game.rules.state import Board
-from supplymind_agents.planning.memory import HORIZON, MEMBERS_HONESTY, REPORT_DOUBT, Memory
+from supplymind_agents.planning.memory import GIVER, HORIZON, REPORT_DOUBT, Memory
 from supplymind_agents.planning.odds import chance_below
 
 USUAL_RATE_MEMORY = 0.97
@@ -39,6 +39,7 @@ def learn_about_demand(board: Board, memory: Memory) -> None:
             sight["usual_rate"] += (1 - memory_share) * (demand - sight["usual_rate"])
             sight["last_demand"] = demand
         market["loss_rate"] += (1 - LOSS_RATE_MEMORY) * (lost - market["loss_rate"])
+        market["seen_loss_rate"] += (1 - LOSS_RATE_MEMORY) * (lost - market["seen_loss_rate"])
 
 
 @rule
@@ -61,11 +62,13 @@ def look_at(board: Board, memory: Memory, site: int) -> None:
 @rule
 def _look_at_shelf(board: Board, memory: Memory, site: int, sku: int) -> None:
     sight, shelf, portrait = memory.sights[site, sku], board.shelves[site, sku], memory.portraits[site]
-    shown = 1 - MEMBERS_HONESTY * (board.sites[site]["coalition"] != NOBODY)
+    shown = 1 - portrait["candour"] * (board.sites[site]["coalition"] != NOBODY)
     excess = (portrait["inflation"] + portrait["scarce_inflation"] * sight["short"]) * shown
-    factor = 1 + excess * memory.settings["suspicion"]
+    factor = 1 + excess * (memory.settings["suspicion"] if excess > 0 else 1.0)
     report_doubt = math.hypot(REPORT_DOUBT * excess, portrait["inflation_doubt"] * shown) / factor
     sight["reported_waiting"], sight["reported_expiring"] = shelf["waiting"], shelf["expiring"]
+    beyond_supply = max(0, shelf["expected"] - supply_soon(board, site, sku))
+    sight["said_spare"] = max(0, shelf["units"] - shelf["waiting"] - beyond_supply)
     sight["waiting"], sight["expiring"] = shelf["waiting"] / factor, shelf["expiring"] / factor
     forecast = shelf["expected"] / factor
     foreseen = min(board.rules["forecast_rounds"], rounds_left(board) - 1)
@@ -81,6 +84,7 @@ def _look_at_shelf(board: Board, memory: Memory, site: int, sku: int) -> None:
 def _project_shortfalls(board: Board, memory: Memory, site: int, sku: int, report_doubt: float) -> None:
     """For each coming round: the units that will have expired by then, less all that will have come in."""
     settings, sight, shortfalls = memory.settings, memory.sights[site, sku], memory.shortfalls[site, sku]
+    _forget_chances(memory, site, sku)
     now, foreseen = board.clock["round"], board.rules["forecast_rounds"]
     dispersion = settings["burstiness"] * memory.markets[sku]["jumps"] / memory.markets[sku]["demand"]
     due = sight["expiring"] if rounds_left(board) > 1 else sight["waiting"]
@@ -121,8 +125,33 @@ def count_shipments(board: Board, memory: Memory) -> None:
 
 @rule
 def expect_units(memory: Memory, site: int, sku: int, units: float, delay: int) -> None:
+    _forget_chances(memory, site, sku)
     for ahead in range(delay, HORIZON):
         memory.shortfalls[site, sku, ahead]["mean"] -= units
+
+
+@rule
+def _forget_chances(memory: Memory, site: int, sku: int) -> None:
+    for role in range(GIVER + 1):
+        memory.known_chances[site, sku, role][:] = -1.0
+
+
+@rule
+def _chance_needed(
+    board: Board, memory: Memory, site: int, sku: int, nth: int, delay: int, gives: bool
+) -> float:
+    """That the `nth` unit sent or taken is needed there. Every route asks this again, so it is kept."""
+    known = memory.known_chances[site, sku, GIVER if gives else min(delay, GIVER)]
+    keeps = nth < len(known) and delay < GIVER
+    if keeps and known[nth] >= 0:
+        return known[nth]
+    extra, fade = (
+        (0.5 - nth, memory.settings["caution"]) if gives else (nth - 0.5, memory.settings["foresight"])
+    )
+    chance = shortage_chance(board, memory, site, sku, extra, delay, fade)
+    if keeps:
+        known[nth] = chance
+    return chance
 
 
 @rule
@@ -174,7 +203,7 @@ def worth_to_receiver(board: Board, memory: Memory, source: int, site: int, good
     settings, sight, delay = memory.settings, memory.sights[site, good], board.routes[source, site]["rounds"]
     if is_drivers(board, good):
         return _driver_worth(board, memory, site, nth, delay)
-    chance = shortage_chance(board, memory, site, good, nth - 0.5, delay, settings["foresight"])
+    chance = _chance_needed(board, memory, site, good, nth, delay, False)
     if board.skus[good]["shelf_life"] > 0:
         chance *= _chance_used(memory, site, good, nth, _life_and_place(board, source, good, nth)[0] - delay)
     chance *= max(0.0, 1 - settings["driver_blame"] * memory.dealings[site]["driver_shortage"])
@@ -187,7 +216,7 @@ def worth_to_giver(board: Board, memory: Memory, site: int, good: int, nth: int)
     """Of the `nth` unit or driver that is taken from there now."""
     if is_drivers(board, good):
         return _driver_worth(board, memory, site, 1 - nth, 0)
-    chance = shortage_chance(board, memory, site, good, 0.5 - nth, 0, memory.settings["caution"])
+    chance = _chance_needed(board, memory, site, good, nth, 0, True)
     if board.skus[good]["shelf_life"] > 0:
         life, place = _life_and_place(board, site, good, nth)
         chance *= _chance_used(memory, site, good, place - nth + 1, life)
@@ -206,6 +235,7 @@ def _look_at_drivers(board: Board, memory: Memory, site: int) -> None:
         coming += min(sight["rate"], supply + max(0.0, sight["held"] - sight["waiting"]) / 2)
         forecast += sight["rate"]
     drivers["waiting"], drivers["rate"], drivers["doubt"] = deliverable, coming, 0.5
+    drivers["said_spare"] = drivers["held"]
     drivers["cushion"] = max(0.0, forecast - deliverable) / load
     drivers["spare"] = drivers["held"] - deliverable / load - drivers["cushion"] - 0.5
     memory.dealings[site]["driver_shortage"] = chance_below(deliverable + 1 - drivers["held"] * load)

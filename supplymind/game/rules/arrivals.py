@@ -123,7 +123,19 @@ def _post_signals(world: World, site: int) -> None:
 @rule
 def withdraw_reports(world: World) -> None:
     """They hold for one round, so that no view shows a stale one."""
+    if world.social["panic_share"] < 1:
+        _take_fright(world)
     for signal in world.signals.flat:
         signal["offer"], signal["ask"], signal["request"] = 0, 0.0, 0
     for shelf in world.shelves.flat:
         shelf["waiting"] = shelf["expiring"] = shelf["expected"] = 0
+
+
+@rule
+def _take_fright(world: World) -> None:
+    """When too many sites ask for a good, truthfully or not, the scripts hoard it for a round."""
+    for good in range(world.rules["skus"] + 1):
+        asking = 0
+        for site in range(world.rules["warehouses"]):
+            asking += world.signals[site, good]["request"] > 0
+        world.panics[good] = asking > world.social["panic_share"] * world.rules["warehouses"]

@@ -116,7 +116,7 @@ def _report(world: World, site: int, good: int, luck: float) -> None:
 def _offer_or_request(world: World, site: int, good: int, most: int, short: int) -> None:
     character, draft = world.characters[site], world.drafts[site, good]
     offer = int(max(0, world.needs[site, good]["spare"]) * character["offer_share"] + 0.5)
-    if has_behaviours(world) and is_sulking(world, site):
+    if world.panics[good] or (has_behaviours(world) and is_sulking(world, site)):
         offer = 0
     draft["offer"], draft["ask"], draft["request"] = min(offer, most) * (short <= 0), 0.0, max(0, short)
     if draft["offer"] > 0:  # binding whoever the buyer is, so priced for the most urgent stranger

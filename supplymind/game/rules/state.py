@@ -180,6 +180,7 @@ SOCIAL = record(
     ask_margin=RANGE,
     counter_margin=RANGE,
     report_noise=REAL,
+    panic_share=REAL,
     list_price=REAL,
     misreporting_on=FLAG,
     fleeting_prices=FLAG,
@@ -286,6 +287,7 @@ class World(Board):
     characters = Table(CHARACTER, "warehouses")
     minds = Table(MIND, "warehouses")
     goodwill = Table(REAL, "warehouses", "warehouses")  # of the first toward the second
+    panics = Table(FLAG, "goods")  # over the last round's requests
     needs = Table(NEED, "warehouses", "goods")
     queues = Table(QUEUED, "warehouses", "queue")  # the last slot is scratch for sorting
     utilities = Table(UTILITY, "holders")

@@ -144,6 +144,9 @@ class Bargaining(Settings):
     counter_margin: FactorRange = (0.1, 0.7)
     report_noise: Share = Field(0.5, description="How much a site's exaggeration varies.")
     list_price: Factor = Field(0.0, description="Asks and counters start from at least this × book price.")
+    panic_share: Share = Field(
+        1.0, description="Nobody offers what more of the sites than this just requested."
+    )
     fleeting_prices: bool = Field(False, description="A track record keeps a price for one round only.")
 
 

@@ -193,6 +193,25 @@ def test_stock_from_the_depot_feeds_a_wolf_too():
     assert reported(after(case, replenish("a", 1))()) == 20
 
 
+@pytest.mark.parametrize(("greed", "named"), [(0.2, 6), (0.6, 6), (1, 7.5)])
+def test_a_list_price_hides_how_cheap_a_site_is(greed, named):
+    bargaining = {"list_price": 0.8, "ask_margin": 0.5, "counter_margin": 0.5, "counter_chance": 1}
+    case = scenario({"greed": greed, "offer_share": 0.1}, bargaining=bargaining)
+    assert Table(case).publish().offers[0].ask == named
+    assert Table(case).play(transfer("a", "b", 2, 1.5)).answers[0].counter_price == 2 * named
+    assert_price(after(case), 5 * greed)
+
+
+@pytest.mark.parametrize(("asking", "offered"), [("b", [1, 1, 1]), ("bc", [1, 0, 1])])
+def test_a_run_on_a_good_stops_its_offers_for_a_round(asking, offered):
+    orders = [order(site, 1) for site in asking]
+    table, seen = Table(scenario({"offer_share": 0.1}, orders=orders, bargaining={"panic_share": 0.5})), []
+    for _ in range(3):
+        seen.append(sum(offer.sku == "rice" for offer in table.publish().offers))
+        table.play()
+    assert seen == offered
+
+
 def test_fleeting_prices_stay_in_the_track_record_for_one_round():
     table = Table(scenario({"greed": 0.4}, bargaining={"fleeting_prices": True}))
     table.play(transfer("a", "b", 1, 3), transfer("a", "b", 1, 1.5))
