@@ -38,9 +38,9 @@ POPULATIONS = tuple(task for tasks in SUITES.values() for task in tasks)
 
 def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
     if scenario.name in POPULATIONS:
-        return 10, 50
+        return 5, 50
     if scenario.name == "hidden_motives":
-        return 50, 100
+        return 30, 100
     return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)
 
 

@@ -24,6 +24,7 @@ def market(character, **changes):
         "personalities": {"odd": PLAIN_PERSONALITY | character, "dear": PLAIN_PERSONALITY | {"greed": 1.2}},
         "warehouses": {"a": {"personality": "odd"}},
         "budget": {"starting": 30, "income": 25},
+        "switches": {"coalitions": False},
         "bargaining": {"fair_share": 1, "lowball_share": 0.2},
         "relationships": {"fair_deal_gain": 0.25, "fade": 0.02, "lowball_loss": 0.2},
     }
@@ -92,7 +93,9 @@ def test_it_stops_asking_a_site_to_help_its_enemy():
 
 
 def test_beliefs_keep_their_released_columns():
-    beliefs = watch(market({"greed": 0.3}))[0]
+    beliefs = watch(
+        market({"greed": 0.3}, orders=[order(site, 4, round=now) for site in "ab" for now in range(30)])
+    )[0]
     assert beliefs[list(PRESETS)].sum(axis=1).tolist() == pytest.approx([1] * 30)
     assert beliefs[list(PRESETS)].loc[25].idxmax() == "cooperative"
     assert (beliefs.price_low < beliefs.price).all() and (beliefs.price < beliefs.price_high).all()

@@ -49,7 +49,9 @@ def test_an_ablation_drops_a_lever_that_adaptive_uses(variant, dropped, monkeypa
 
     def kinds(name):
         policy = partial(Adaptive, variant=name)
-        return {answer.kind for seed in range(3) for answer in played(policy, MIXED, seed)[1]}
+        return {
+            answer.kind for seed in range(3) for answer in played(policy, "scarcity_negotiation", seed)[1]
+        }
 
     assert dropped <= kinds("adaptive")
     assert not dropped & kinds(variant)
