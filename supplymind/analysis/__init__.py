@@ -7,6 +7,7 @@ of rounds. A table begins with `trace` (a running number), `task`, `seed`, `poli
 from supplymind.analysis.bargaining import acceptance, negotiations
 from supplymind.analysis.conduct import competition, free_riding, honesty, inequality, reciprocity, service
 from supplymind.analysis.declared import coalitions, memberships
+from supplymind.analysis.diagnosis import Diagnosis, diagnose
 from supplymind.analysis.graphs import goodwill_graph, trade_graph, trust_graph
 from supplymind.analysis.haggling import bids
 from supplymind.analysis.plots.behaviour import (
@@ -28,6 +29,7 @@ from supplymind.analysis.plots.cooperation import (
     plot_shapley,
     plot_subgroups,
 )
+from supplymind.analysis.plots.diagnosis import plot_diagnosis
 from supplymind.analysis.plots.networks import plot_goodwill_graph, plot_trade_graph, plot_trust_graph
 from supplymind.analysis.records import poolings, proposals, reports, rewards, signals, sites
 from supplymind.analysis.speech import messages, promises
@@ -36,12 +38,14 @@ from supplymind.analysis.values import SiteValues, shapley
 from supplymind.game.bound import hindsight_bound
 
 __all__ = [
+    "Diagnosis",
     "SiteValues",
     "acceptance",
     "bids",
     "coalitions",
     "communities",
     "competition",
+    "diagnose",
     "free_riding",
     "goodwill_graph",
     "hindsight_bound",
@@ -54,6 +58,7 @@ __all__ = [
     "plot_coalitions",
     "plot_communities",
     "plot_competition",
+    "plot_diagnosis",
     "plot_free_riding",
     "plot_goodwill_graph",
     "plot_honesty",

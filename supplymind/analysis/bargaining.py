@@ -55,7 +55,9 @@ def acceptance(
     centre = (rows["accepted"] + Z_95**2 / 2) / (count + Z_95**2)
     reach = Z_95 * np.sqrt(count * rate * (1 - rate) + Z_95**2 / 4) / (count + Z_95**2)
     low, high = (centre - reach).clip(0, rate), (centre + reach).clip(rate, 1)
-    return rows.assign(rate=rate, low=low, high=high).reset_index()
+    rows = rows.assign(rate=rate, low=low, high=high).reset_index()
+    rows.attrs["policies"] = asked["policy"].nunique()  # so that a plot can say that they are pooled
+    return rows
 
 
 def _edges(prices: Any) -> Any:

@@ -78,8 +78,10 @@ def _graph(
     if by not in ("site", "personality"):
         raise UsageError(unknown("kind of node", by, ("site", "personality")))
     nodes: dict[str, str] = {}
+    policies = set()
     found: defaultdict[tuple[Any, Any], list[dict[str, float]]] = defaultdict(list)
     for run in each_run(traces, rounds):
+        policies.add(run.trace.policy)
         with run.reading():
             names = {site: site if by == "site" else kind for site, kind in run.personalities.items()}
             if by == "site" and nodes and nodes.keys() != names.keys():
@@ -88,7 +90,7 @@ def _graph(
                 nodes[names[site]] = kind if nodes.get(names[site], kind) == kind else MIXED
             for source, target, figures in edges(run):
                 found[names.get(source, source), names.get(target, target)].append(figures)
-    graph = nx.DiGraph(made_by=maker)  # so that a plot can tell that it is given another's
+    graph = nx.DiGraph(made_by=maker, policies=len(policies))  # so that a plot can tell what it is given
     graph.add_nodes_from((name, {"personality": kind}) for name, kind in (nodes | others).items())
     for ends, rows in found.items():
         graph.add_edge(*ends, **{name: combine([row[name] for row in rows]) for name in rows[0]})

@@ -11,7 +11,7 @@ import pandas as pd
 from supplymind.analysis.text_table import TextTable
 from supplymind.environment import ENVIRONMENT
 from supplymind.game.scenario import DRIVERS
-from supplymind.harness.core.policies import short_label
+from supplymind.harness.core.policies import marked, short_label
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.trace import Trace, Traces, each_trace
@@ -91,6 +91,16 @@ def frame(labelled_rows: list[tuple[Any, ...]], row: type) -> pd.DataFrame:
     dtypes = {name: _DTYPES[kind] for name, kind in fields.items() if kind in _DTYPES}
     kind = TextTable if {"note", "text"} & set(fields) else pd.DataFrame
     return kind(labelled_rows, columns=[*LABELS, *fields]).astype(dtypes | {"privileged": bool})
+
+
+def naming_policies(rows: pd.DataFrame, others: Iterable[str] = ()) -> pd.DataFrame:
+    """With the policies' names as they are shown: short, and with the column `privileged` folded in."""
+    if "policy" not in rows or "privileged" not in rows:
+        return rows
+    labels = {*rows["policy"], *others}
+    short = {label: short_label(label, labels) for label in labels}
+    names = list(map(marked, rows["policy"].map(short), rows["privileged"]))
+    return rows.assign(policy=names).drop(columns="privileged")
 
 
 def coalition_of(line: Json, site: str) -> int | None:

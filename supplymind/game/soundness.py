@@ -16,13 +16,14 @@ from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 
 LEAST_HEADROOM = 0.05  # a narrower gap between the anchors would turn small luck into large scores
+LITTLE_ROOM = LEAST_HEADROOM / 2  # a user's cases are not curated, and some fall short of that by chance
 MOST_CASES, MOST_CELLS = 20, 50_000  # that the check plays, for each policy
 OFTEN = 0.3  # of the cases
 FEW_ROUNDS, AMPLE_FILL_RATE, STRONG_TREND = 15, 0.95, 1.3
 
 
-def has_room(anchors: Anchors) -> bool:
-    return anchors.reference - anchors.baseline > LEAST_HEADROOM * abs(anchors.reference)
+def has_room(anchors: Anchors, least: float = LEAST_HEADROOM) -> bool:
+    return anchors.reference - anchors.baseline > least * abs(anchors.reference)
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _play(task: Task, cases: Sequence[Case], policy: str) -> _Plays:
 
 
 def _little_room(anchors: Sequence[Anchors]) -> Iterator[str]:
-    narrow = [each for each in anchors if not has_room(each)]
+    narrow = [each for each in anchors if not has_room(each, LITTLE_ROOM)]
     if len(narrow) > OFTEN * len(anchors):
         share = np.median([(each.reference - each.baseline) / (abs(each.reference) or 1) for each in narrow])
         yield (
@@ -148,7 +149,7 @@ def _of_trend(scenario: Scenario) -> Iterator[str]:
             for by_sku in scenario.recorded_demand.values()
             for each in by_sku.values()
         ]
-        thirds = [part.mean() for part in np.array_split(np.sum(series or [[1] * 3], axis=0), 3)]
+        thirds = [part.mean() for part in np.array_split(np.sum(series or [(1, 1, 1)], axis=0), 3)]
         if max(thirds) > STRONG_TREND * min(thirds):
             yield (
                 f"Demand moves from {thirds[0]:,.0f} over {thirds[1]:,.0f} to {thirds[2]:,.0f} units "

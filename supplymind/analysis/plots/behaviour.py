@@ -1,49 +1,65 @@
 """How sites bargain, report and fare. Each function takes its table, or the traces to make it from."""
 
+from functools import partial, wraps
+
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from supplymind.analysis import bargaining, conduct, records
-from supplymind.analysis.plots import style
+from supplymind.analysis.plots import comparing, style
+from supplymind.analysis.plots.comparing import By, in_panels, split
 from supplymind.analysis.plots.style import Table
+from supplymind.analysis.reading import LABELS
 from supplymind.game.rules.codes import TERMS
 
 GAINS = ("fulfilled_value", "coalition_bonus")
 MOST_CHAINS = 10
 
 
-def plot_rewards(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_rewards(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """Each policy's mean reward a round, in any environment."""
-    rows = style.naming_policies(style.as_table(data, records.rewards, "reward"))
-    ax = style.start(ax, "Reward over time", "round", "reward")
+    groups = split(data, records.rewards, "reward", by)
+    ax = style.start(ax, f"Reward over time{groups.remark}", "round", "reward")
     keys = []
-    for index, (policy, group) in enumerate(rows.groupby("policy", sort=False)):
-        ax.plot(group.groupby("round")["reward"].mean(), color=f"C{index}")
-        keys.append(style.key(policy, f"C{index}", "", linestyle="-"))
+    for name, colour, rows in groups.coloured():
+        if len(rows):
+            ax.plot(rows.groupby("round")["reward"].mean(), color=colour)
+            keys.append(style.key(name or "all", colour, "", linestyle="-"))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     style.legend(ax, keys)
     return ax
 
 
-def plot_welfare(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_welfare(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """The eleven welfare terms from `rewards`, as means per episode."""
-    rows = style.as_table(data, records.rewards, "reward")
-    ax = style.start(ax, "Welfare terms", "in an episode")
-    if TERMS[0] not in rows:
+    groups = split(data, records.rewards, "reward", by)
+    room = len(TERMS) * len(groups)
+    ax = style.start(ax, f"Welfare terms{groups.remark}", "in an episode", rows=room * 3 // 4)
+    if TERMS[0] not in next(iter(groups.parts.values())):
         return style.say_empty(ax, "no rounds of SupplyMind")
     signs = np.where(np.isin(TERMS, GAINS), 1, -1)
-    totals = rows.dropna(subset=TERMS[0]).groupby("trace")[list(TERMS)].sum().mean() * signs
-    bars = ax.barh(range(len(TERMS)), totals, 0.7, color=np.where(signs > 0, style.GOOD, style.BAD))
-    ax.bar_label(bars, [f"{total:z,.0f}" for total in totals], padding=3, fontsize="small")
+    for index, (_, colour, rows) in enumerate(groups.coloured()):
+        totals = rows.dropna(subset=TERMS[0]).groupby("trace")[list(TERMS)].sum().mean() * signs
+        offset, height = comparing.side_by_side(len(groups), index)
+        colours = colour if len(groups) > 1 else np.where(signs > 0, style.GOOD, style.BAD)
+        bars = ax.barh(np.arange(len(TERMS)) + offset, totals, height, color=colours)
+        size = "x-small" if len(groups) > 1 else "small"
+        ax.bar_label(bars, [f"{total:z,.0f}" for total in totals], padding=3, fontsize=size)
     ax.margins(x=0.18)
+    ax.xaxis.set_major_locator(MaxNLocator(4))
     style.name_rows(ax, TERMS)
+    style.legend(ax, groups.keys() * (len(groups) > 1))
     return ax
 
 
-def plot_trust(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_trust(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """From `sites`: a line a site, or for many traces each personality's mean."""
-    rows = style.as_table(data, records.sites, "trust")
+    return in_panels(split(data, records.sites, "trust", by), ax, _trust)
+
+
+def _trust(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Trust in the orchestrator", "round", "trust")
     lines = ["personality", "site"] if rows["trace"].nunique() == 1 else ["personality"]
     for (personality, *_), group in rows.groupby(lines):
@@ -54,9 +70,12 @@ def plot_trust(data: Table, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_reciprocity(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_reciprocity(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A dot for each two sites. On the line, as much came back as was given."""
-    rows = style.as_table(data, conduct.reciprocity, "returned")
+    return in_panels(split(data, conduct.reciprocity, "returned", by), ax, _reciprocity)
+
+
+def _reciprocity(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Reciprocity", "given, at book prices", "returned")
     if rows.empty:
         return style.say_empty(ax, "no sites traded")
@@ -69,20 +88,24 @@ def plot_reciprocity(data: Table, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_free_riding(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_free_riding(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
-    rows = style.as_table(data, conduct.free_riding, "free_riding")
+    groups = split(data, conduct.free_riding, "free_riding", by)
     ax = style.start(
-        ax, "Free riding", "from only giving (−1) to only receiving (1)", rows=style.count_bars(rows)
+        ax, "Free riding", "from only giving (−1) to only receiving (1)", rows=comparing.count_rows(groups)
     )
     ax.axvline(0, color=style.FAINT, linewidth=0.8, zorder=0)
     ax.set_xlim(-1.05, 1.05)
-    return style.by_site(ax, rows, "free_riding")
+    return comparing.by_site(groups, ax, "free_riding")
 
 
-def plot_competition(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_competition(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """For stock in contests: what each personality requested, truly lacked and received."""
-    rows = style.as_table(data, conduct.competition, "rivals").dropna(subset="short")
+    return in_panels(split(data, conduct.competition, "rivals", by), ax, _competition, share="x")
+
+
+def _competition(rows: pd.DataFrame, ax: Axes | None) -> Axes:
+    rows = rows.dropna(subset="short")
     ax = style.start(ax, "Competition for the same stock", "units, as a mean over contests")
     if rows.empty:
         return style.say_empty(ax, "no stock was contested")
@@ -102,15 +125,31 @@ def plot_competition(data: Table, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_acceptance(data: Table, *, ax: Axes | None = None) -> Axes:
-    """The rate against the price, with 95% intervals: a line for each value of `by`."""
-    rows = style.naming_policies(style.as_table(data, bargaining.acceptance, "price_from"))
+def plot_acceptance(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+    """The rate against the price, with 95% intervals: a line a personality, or as its table is grouped."""
+    panels = comparing.columns_of(by)
+    if isinstance(data, pd.DataFrame) and set(
+        data.columns[: list(data).index("price_from")] if "price_from" in data else ()
+    ) <= set(LABELS):
+        panels = []  # its lines are the policies already
+    compute = wraps(bargaining.acceptance)(partial(bargaining.acceptance, by=[*panels, "personality"]))
+    groups = split(data, compute, "price_from", panels)
+    if "policy" in next(iter(groups.parts.values())):
+        groups = comparing.Groups(groups.parts, "")
+    return in_panels(groups, ax, lambda rows, ax: _acceptance(rows.drop(columns=panels, errors="ignore"), ax))
+
+
+def _acceptance(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Who accepts at what price", "price, as a multiple of the book price", "accepted")
     if rows.empty:
         return style.say_empty(ax, "no site was asked to give")
     by, keys = list(rows.columns[: rows.columns.get_loc("price_from")]), []
     for index, (values, group) in enumerate(rows.groupby(by, dropna=False) if by else [(("all",), rows)]):
-        colour = style.colour_of(values[0]) if by == ["personality"] else f"C{index}"
+        colour = (
+            style.colour_of(values[0])
+            if by == ["personality"]
+            else style.GROUP_COLOURS[index % len(style.GROUP_COLOURS)]
+        )
         ax.plot(group["mean_price"], group["rate"], color=colour, linewidth=1)
         sizes = 8 + 90 * group["asked"] / rows["asked"].max()
         ax.scatter(group["mean_price"], group["rate"], s=sizes, color=colour, clip_on=False)
@@ -122,35 +161,44 @@ def plot_acceptance(data: Table, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_honesty(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_honesty(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
-    rows = style.as_table(data, conduct.honesty, "inflation")
+    groups = split(data, conduct.honesty, "inflation", by)
     ax = style.start(
-        ax, "Honesty of reports", "reported need beyond the true need", rows=style.count_bars(rows)
+        ax, "Honesty of reports", "reported need beyond the true need", rows=comparing.count_rows(groups)
     )
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return style.by_site(ax, rows, "inflation")
+    return comparing.by_site(groups, ax, "inflation")
 
 
-def plot_service(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_service(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
-    rows = style.as_table(data, conduct.service, "lost")
-    ax = style.start(ax, "Service", "fill rate", rows=style.count_bars(rows))
+    groups = split(data, conduct.service, "lost", by)
+    ax = style.start(ax, "Service", "fill rate", rows=comparing.count_rows(groups))
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return style.by_site(ax, rows, "fill_rate")
+    return comparing.by_site(groups, ax, "fill_rate")
 
 
-def plot_inequality(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_inequality(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A dot a trace, and each policy's mean."""
-    rows = style.naming_policies(style.as_table(data, conduct.inequality, "gini"))
-    ax = style.start(ax, "Inequality of service", "Gini coefficient of the sites' fill rates")
-    style.spread(ax, rows, "gini", by="policy").set_xlim(left=0)
+    groups = split(data, conduct.inequality, "gini", by)
+    ax = style.start(ax, f"Inequality of service{groups.remark}", "Gini coefficient of the sites' fill rates")
+    if all(rows["gini"].isna().all() for rows in groups.parts.values()):
+        return style.say_empty(ax, "nothing to show in these rounds")
+    for place, (_, colour, rows) in enumerate(groups.coloured()):
+        style.dots(ax, rows.dropna(subset="gini"), "gini", place, 0.22, colour)
+    style.name_rows(ax, groups.parts)
+    ax.set_xlim(left=0)
     return ax
 
 
-def plot_negotiations(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_negotiations(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """The commonest chains, by the personality of the site that was asked."""
-    rows = style.as_table(data, bargaining.negotiations, "chain")
+    return in_panels(split(data, bargaining.negotiations, "chain", by), ax, _negotiations)
+
+
+def _negotiations(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "From offer to deal", "negotiations")
     if rows.empty:
         return style.say_empty(ax, "no deal was proposed")

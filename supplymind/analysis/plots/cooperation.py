@@ -5,24 +5,67 @@ from functools import wraps
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from supplymind.analysis.declared import memberships
-from supplymind.analysis.plots import style
+from supplymind.analysis.plots import comparing, style
+from supplymind.analysis.plots.comparing import By, Groups, in_panels, split
 from supplymind.analysis.plots.style import Table
 from supplymind.analysis.undeclared import communities
 from supplymind.analysis.values import SiteValues, shapley
 
 ALLIANCES = ("#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf")
 EXITS = {"defected": ("X", style.BAD), "left": (">", style.INK)}
+FATES = {
+    "stayed to the end": (("expired", "running"), style.GOOD),
+    "was left alone": (("dissolved",), "#9ccbb0"),
+    "left": (("left",), style.AMBER),
+    "defected": (("defected",), style.BAD),
+    "willing, but did not get in": (("too_few_joined", "already_a_member"), style.FAINT),
+    "declined": (("declined",), style.MUTED),
+}
 MOST_NAMED = 4
 MOST_ROWS = 12
 LABEL_WIDTH = 32
 
 
-def plot_coalitions(data: Table, *, ax: Axes | None = None) -> Axes:
-    """One trace's `memberships` over time, in a colour for each coalition."""
-    rows = style.of_one_trace(style.as_table(data, memberships, "received"))
+def plot_coalitions(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+    """From `memberships`: one trace's over time, or for many traces what became of each personality's."""
+    groups = split(data, memberships, "received", by)
+    parts = groups.parts.values()
+    if all(rows["trace"].nunique() <= 1 for rows in parts):
+        return in_panels(groups, ax, _timeline, share="x", rows=max(rows["site"].nunique() for rows in parts))
+    kinds = sorted({kind for rows in parts for kind in rows["personality"]})
+    return in_panels(groups, ax, lambda rows, ax: _fates(rows, kinds, ax), share="x", rows=2 * len(kinds))
+
+
+def _fates(rows: pd.DataFrame, kinds: list[str], ax: Axes | None) -> Axes:
+    ax = style.start(
+        ax, "What came of the invitations to coalitions", "share of invitations", rows=2 * len(kinds)
+    )
+    if rows.empty:
+        return style.say_empty(ax, "no coalition was proposed")
+    invited, ends = rows["personality"].value_counts().reindex(kinds, fill_value=0), 0.0
+    for outcomes, colour in FATES.values():
+        shares = (
+            rows["outcome"].isin(outcomes).groupby(rows["personality"]).mean().reindex(kinds, fill_value=0)
+        )
+        ax.barh(range(len(kinds)), shares, 0.7, ends, color=colour)
+        ends = ends + shares
+    lasted = rows[rows["joined"]].groupby("personality")["lasted"].mean()
+    counts = (
+        f"{invited[kind]:,} invited" + f", stay {lasted.get(kind, 0):.1f} rounds" * (kind in lasted)
+        for kind in kinds
+    )
+    style.name_rows(ax, (f"{kind}\n{count}" for kind, count in zip(kinds, counts, strict=True)))
+    ax.tick_params(axis="y", labelsize="small")
+    ax.set_xlim(0, 1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    style.legend(ax, [style.key(name, colour, "s") for name, (_, colour) in FATES.items()])
+    return ax
+
+
+def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     types = dict(zip(rows["site"], rows["personality"], strict=True))
     sites = sorted(types, key=lambda site: (len(site), site))
     ax = style.start(ax, "Declared coalitions", "round", rows=len(sites))
@@ -48,9 +91,15 @@ def plot_coalitions(data: Table, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_communities(data: Table, *, ax: Axes | None = None) -> Axes:
+def plot_communities(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """Each community's modularity against what shuffled trade reaches. Of many, those with the lowest p."""
-    everything = style.as_table(data, communities, "null_limit")
+    groups = split(data, communities, "null_limit", by)
+    return in_panels(
+        groups, ax, _communities, share="x", rows=3 * min(MOST_ROWS, max(map(len, groups.parts.values())))
+    )
+
+
+def _communities(everything: pd.DataFrame, ax: Axes | None) -> Axes:
     rows = everything.sort_values("p_value", kind="stable").head(MOST_ROWS)
     part = f" ({len(rows)} of {len(everything):,})" * (len(rows) < len(everything))
     ax = style.start(ax, f"Communities{part}", "the group's modularity", rows=3 * len(rows))
@@ -70,18 +119,28 @@ def plot_communities(data: Table, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_shapley(data: SiteValues | Table, *, ax: Axes | None = None) -> Axes:
+def plot_shapley(data: SiteValues | Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, with its interval where it is sampled. For many traces, the values by personality."""
-    rows = _part(data, "sites", "exact")
-    rows = rows.sort_values("value", ascending=False)
-    ax = style.start(ax, "What each site is worth", "Shapley value, in welfare", rows=style.count_bars(rows))
+    groups = _split(data, "sites", "exact", by)
+    ranked = {name: rows.sort_values("value", ascending=False) for name, rows in groups.parts.items()}
+    ax = style.start(
+        ax, "What each site is worth", "Shapley value, in welfare", rows=comparing.count_rows(groups)
+    )
     ax.axvline(0, color=style.MUTED, linewidth=0.8)
-    return style.by_site(ax, rows, "value", None if rows["exact"].all() else rows["high"] - rows["value"])
+    return comparing.by_site(
+        Groups(ranked, groups.remark),
+        ax,
+        "value",
+        lambda rows: None if rows["exact"].all() else rows["high"] - rows["value"],
+    )
 
 
-def plot_subgroups(data: SiteValues | Table, *, ax: Axes | None = None) -> Axes:
+def plot_subgroups(data: SiteValues | Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A dot a subgroup. One above the line gains more by itself than its members are credited with."""
-    rows = _part(data, "groups", "excess")
+    return in_panels(_split(data, "groups", "excess", by), ax, _subgroups)
+
+
+def _subgroups(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Would a group do better alone?", "its members' Shapley values", "its gain alone")
     ax.axline((0, 0), slope=1, color=style.MUTED, linewidth=0.8)
     for better, colour in ((False, style.BLUE), (True, style.BAD)):
@@ -92,14 +151,13 @@ def plot_subgroups(data: SiteValues | Table, *, ax: Axes | None = None) -> Axes:
         (f"better alone ({better_count:,})", style.BAD),
         (f"not ({len(rows) - better_count:,})", style.BLUE),
     ]
-    style.legend(ax, [style.key(*each) for each in keys])
+    style.legend(ax, [style.key(*each, gid=style.OWN) for each in keys])
     return ax
 
 
-def _part(data: SiteValues | Table, name: str, column: str) -> pd.DataFrame:
-    if isinstance(data, SiteValues):
-        return getattr(data, name)
-    return style.as_table(data, wraps(shapley)(lambda traces: getattr(shapley(traces), name)), column)
+def _split(data: SiteValues | Table, name: str, column: str, by: By) -> Groups[pd.DataFrame]:
+    table = getattr(data, name) if isinstance(data, SiteValues) else data
+    return split(table, wraps(shapley)(lambda traces: getattr(shapley(traces), name)), column, by)
 
 
 def _listed(members: tuple[str, ...]) -> str:

@@ -1,6 +1,7 @@
 """The graphs. Each function takes its graph, or the traces to make it from."""
 
 import math
+import os
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
@@ -11,7 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
 from supplymind.analysis.graphs import goodwill_graph, trade_graph, trust_graph
-from supplymind.analysis.plots import style
+from supplymind.analysis.plots import comparing, style
+from supplymind.analysis.plots.comparing import By, Groups, in_panels
+from supplymind.analysis.reading import LABELS
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.trace import Traces
@@ -22,13 +25,19 @@ MOST_LEVEL_LABELS = 10  # beyond this, names point away from the centre
 WIDEST = 6.0
 
 
-def plot_trade_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
+def plot_trade_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """An arrow's width is the worth that went along it. Close partners sit side by side."""
-    graph = _as_graph(data, trade_graph)
+    graphs = _split(data, trade_graph, by)
+    whole = nx.compose_all(graphs.parts.values())
+    groups = nx.community.greedy_modularity_communities(whole, "weight")
+    order = [node for group in groups for node in whole if node in group]
+    most = _largest(graphs, "weight")
+    return in_panels(graphs, ax, lambda graph, ax: _trade(graph, order, most, ax), share="", rows=len(whole))
+
+
+def _trade(graph: nx.DiGraph, order: list[str], most: float, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Who gave to whom", rows=len(graph))
-    groups = nx.community.greedy_modularity_communities(graph, "weight")
-    places = _ring(node for group in groups for node in graph if node in group)
-    most = max((worth for *_, worth in graph.edges(data="weight")), default=0)
+    places = _ring(node for node in order if node in graph)
     for source, target, worth in sorted(graph.edges(data="weight"), key=lambda edge: edge[2]):
         colour = style.colour_of(graph.nodes[source]["personality"])
         _arrow(ax, places, source, target, worth / most, colour)
@@ -36,9 +45,13 @@ def plot_trade_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
     return _nodes(ax, graph, places, [scale] * bool(most))
 
 
-def plot_trust_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
+def plot_trust_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """Each site's mean trust in the orchestrator."""
-    graph = _as_graph(data, trust_graph)
+    graphs = _split(data, trust_graph, by)
+    return in_panels(graphs, ax, _trust, share="", rows=max(map(len, graphs.parts.values())))
+
+
+def _trust(graph: nx.DiGraph, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Trust in the orchestrator", rows=len(graph))
     places = _ring(node for node in graph if node != ORCHESTRATOR) | {ORCHESTRATOR: np.zeros(2)}
     for site, _, trust in graph.edges(data="weight"):
@@ -52,12 +65,16 @@ def plot_trust_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
     return _nodes(ax, graph, places, [style.key("orchestrator", style.MUTED)])
 
 
-def plot_goodwill_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
+def plot_goodwill_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """How far each site's goodwill toward another has moved from where it began."""
-    graph = _as_graph(data, goodwill_graph)
+    graphs = _split(data, goodwill_graph, by)
+    most, rows = _largest(graphs, "change"), max(map(len, graphs.parts.values()))
+    return in_panels(graphs, ax, lambda graph, ax: _goodwill(graph, most, ax), share="", rows=rows)
+
+
+def _goodwill(graph: nx.DiGraph, most: float, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Goodwill won and lost", rows=len(graph))
     places = _ring(graph)
-    most = max((abs(change) for *_, change in graph.edges(data="change", default=0)), default=0)
     for source, target, change in graph.edges(data="change", default=0):
         if abs(change) > max(most / 20, 1e-9):
             _arrow(ax, places, source, target, abs(change) / most, style.INK if change > 0 else style.BAD)
@@ -68,13 +85,38 @@ def plot_goodwill_graph(data: Graph, *, ax: Axes | None = None) -> Axes:
     return _nodes(ax, graph, places, keys)
 
 
-def _as_graph(data: Any, compute: Callable[[Any], nx.DiGraph]) -> nx.DiGraph:
-    if not isinstance(data, pd.DataFrame | nx.Graph):
-        return compute(data)
-    name = compute.__name__
-    if isinstance(data, pd.DataFrame) or data.graph.get("made_by", name) != name:
-        raise UsageError(f"this plot takes traces, or the graph that analysis.{name} returns")
-    return data
+def _split(data: Any, compute: Callable[..., nx.DiGraph], by: By) -> Groups[nx.DiGraph]:
+    """Among the labels of traces, `by` may name `personality`, which makes a node of each type."""
+    if isinstance(data, pd.DataFrame | nx.Graph):
+        name = compute.__name__
+        if isinstance(data, pd.DataFrame) or data.graph.get("made_by", name) != name:
+            raise UsageError(f"this plot takes traces, or the graph that analysis.{name} returns")
+        return Groups({"": data}, comparing.pooled(data.graph.get("policies", 1)))
+    keys, labels = comparing.columns_of(by), list[Any]()
+    given = list(data) if isinstance(data, list | tuple) else [data]
+    are_files = all(isinstance(each, str | os.PathLike) for each in given)
+    # Files are read again, so that hundreds need not fit in memory.
+    sources: list[Any] = [
+        trace.path if are_files else trace for trace in comparing.noting_labels(data, labels)
+    ]
+    groups = comparing.split_table(
+        pd.DataFrame(labels, columns=LABELS), [key for key in keys if key != "personality"]
+    )
+    nodes = "personality" if "personality" in keys else "site"
+    return Groups(
+        {
+            name: compute([sources[at] for at in rows["trace"]], by=nodes)
+            for name, rows in groups.parts.items()
+        },
+        groups.remark,
+    )
+
+
+def _largest(graphs: Groups[nx.DiGraph], figure: str) -> float:
+    return max(
+        (abs(each) for graph in graphs.parts.values() for *_, each in graph.edges(data=figure, default=0)),
+        default=0,
+    )
 
 
 def _ring(nodes: Iterable[str]) -> dict[str, Any]:

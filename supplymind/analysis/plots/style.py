@@ -10,7 +10,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from supplymind.harness.core.policies import marked, short_label
 from supplymind.harness.core.statistics import bootstrap_interval
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.trace import Traces
@@ -22,6 +21,10 @@ GOOD, BAD, BLUE, AMBER = "#2e8b57", "#c8372d", "#2f6fb0", "#d98c1a"
 _PERSONALITIES = {"cooperative": GOOD, "risk_averse": BLUE, "selfish": BAD, "opportunistic": AMBER}
 _NOT_A_TYPE = ("mixed", "depot", "orchestrator")
 _OTHERS = ("#9c5fb5", "#1b9e8a", "#c2185b", "#7c8f1e", "#8c564b", "#17a5c9", "#5b5fc7")
+# For policies, and whatever else a plot is split by.
+GROUP_COLOURS: tuple[str, ...] = (BLUE, "#e07b39", "#7b5ea7", "#1b9e8a", "#c2185b", "#7c8f1e")
+GROUP_COLOURS += ("#8c564b", "#17a5c9", "#d9a400", MUTED, "#e89ac7", INK)
+OWN = "own"  # as a key's gid: its label holds a figure of its panel
 
 
 def colour_of(personality: str) -> str:
@@ -43,22 +46,6 @@ def as_table(data: Table, compute: Callable[[Any], pd.DataFrame], column: str) -
     if isinstance(data, nx.Graph) or column not in data:
         raise UsageError(f"this plot takes traces, or the table that analysis.{compute.__name__} returns")
     return data
-
-
-def naming_policies(rows: pd.DataFrame) -> pd.DataFrame:
-    """With the policies' names as they are shown: short, and with the column `privileged` folded in."""
-    if "policy" not in rows or "privileged" not in rows:
-        return rows
-    labels = set(rows["policy"])
-    short = {label: short_label(label, labels) for label in labels}
-    names = list(map(marked, rows["policy"].map(short), rows["privileged"]))
-    return rows.assign(policy=names).drop(columns="privileged")
-
-
-def of_one_trace(rows: pd.DataFrame) -> pd.DataFrame:
-    if rows["trace"].nunique() > 1:
-        raise UsageError("this plot shows one trace: give it one, or the rows table[table.trace == 0]")
-    return rows
 
 
 def start(ax: Axes | None, title: str, x: str = "", y: str = "", rows: int = 0) -> Axes:
@@ -99,24 +86,30 @@ def legend(ax: Axes, keys: Sequence[Line2D]) -> None:
     """Beside the plot, where it hides nothing."""
     if keys:
         labels = [str(each.get_label()) for each in keys]
-        ax.legend(keys, labels, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+        made = ax.legend(
+            keys, labels, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1)
+        )
+        vars(made)["keys"] = keys  # for panels that share one legend
+
+
+def dots(
+    ax: Axes, rows: pd.DataFrame, column: str, place: float, reach: float, colour: str, ink: str = INK
+) -> None:
+    """A dot a row, and their mean. Its 95% interval is over traces, as sites are not independent."""
+    heights = place + np.random.default_rng(0).uniform(-reach, reach, len(rows)) * (len(rows) > 1)
+    ax.scatter(rows[column], heights, s=16, color=colour, alpha=0.8 if len(rows) < 20 else 0.35, linewidths=0)
+    means = rows.groupby("trace")[column].mean()
+    ax.plot(bootstrap_interval(means), [place, place], color=ink, linewidth=2)
+    ax.vlines(means.mean(), place - reach, place + reach, color=ink, linewidth=2)
 
 
 def spread(ax: Axes, rows: pd.DataFrame, column: str, by: str = "personality") -> Axes:
-    """A dot a row, and each group's mean. Its 95% interval is over traces, as sites are not independent."""
+    """A row of dots for each value of `by`."""
     groups = list(rows.dropna(subset=column).groupby(by))
     if not groups:
         return say_empty(ax, "nothing to show in these rounds")
-    rng = np.random.default_rng(0)
     for place, (name, group) in enumerate(groups):
-        colour = colour_of(str(name)) if by == "personality" else BLUE
-        heights = place + rng.uniform(-0.22, 0.22, len(group))
-        ax.scatter(
-            group[column], heights, s=16, color=colour, alpha=0.8 if len(group) < 20 else 0.35, linewidths=0
-        )
-        means = group.groupby("trace")[column].mean()
-        ax.plot(bootstrap_interval(means), [place, place], color=INK, linewidth=2)
-        ax.plot(means.mean(), place, "|", color=INK, markersize=16, markeredgewidth=2)
+        dots(ax, group, column, place, 0.22, colour_of(str(name)) if by == "personality" else BLUE)
     name_rows(ax, (name for name, _ in groups))
     return ax
 
@@ -129,7 +122,3 @@ def by_site(ax: Axes, rows: pd.DataFrame, column: str, reach: Any = None) -> Axe
     name_rows(ax, rows["site"])
     legend(ax, personality_keys(rows["personality"]))
     return ax
-
-
-def count_bars(rows: pd.DataFrame) -> int:
-    return len(rows) * (rows["trace"].nunique() == 1)

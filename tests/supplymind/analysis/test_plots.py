@@ -26,7 +26,7 @@ def words(ax):
 def test_every_plot_draws_one_trace_and_an_empty_one(story, name):
     ax, empty = draw(name, story), draw(name, Trace(story.header, [], None))
     assert ax.get_title("left")
-    if name not in ("plot_communities", "plot_shapley", "plot_subgroups"):  # these look the same either way
+    if name not in ("plot_communities", "plot_shapley", "plot_subgroups", "plot_diagnosis"):
         assert len(ax.get_children()) > len(empty.get_children())
 
 
@@ -35,11 +35,10 @@ def test_every_plot_draws_one_trace_and_an_empty_one(story, name):
 def test_every_plot_renders_several_traces_and_keeps_labels_as_text(story, name):
     odd = copy.deepcopy(story)
     odd.rounds[-1]["policy"] = r"_$\nonsense{$"
-    ax = getattr(analysis, name)(odd if name == "plot_coalitions" else [story, odd])
+    ax = getattr(analysis, name)([story, odd, story])
     ax.figure.savefig(io.BytesIO(), dpi=30)
     pyplot.close(ax.figure)
-    if name in ("plot_rewards", "plot_inequality"):
-        assert r"_\$\nonsense{\$" in words(ax)
+    assert any(text.endswith(r"_\$\nonsense{\$") for text in words(ax.figure))
 
 
 def test_plots_show_their_tables_figures(story):
@@ -79,7 +78,53 @@ def test_a_plot_says_which_table_it_takes(story):
         ("plot_shapley", analysis.trade_graph(story), "analysis.shapley"),
         ("plot_trade_graph", analysis.service(story), "analysis.trade_graph"),
         ("plot_goodwill_graph", analysis.trade_graph(story), "analysis.goodwill_graph"),
-        ("plot_coalitions", [story, story], "shows one trace"),
     ]:
         with pytest.raises(UsageError, match=message):
             draw(name, data)
+
+
+@pytest.fixture(scope="module")
+def rivals(story):
+    """The story, and the same case in which nothing is proposed."""
+    return [story, story.fork(0, policy="noop").trace]
+
+
+@pytest.mark.parametrize("name", [name for name in PLOTS if name != "plot_diagnosis"])
+def test_every_plot_names_each_policy_or_says_that_they_are_pooled(rivals, name):
+    split, pooled = Figure().subplots(), Figure().subplots()
+    assert getattr(analysis, name)(rivals, ax=split) is split
+    assert {"unnamed", "noop"} <= {text.split("\n")[-1] for text in words(split.figure)}
+    assert "(2 policies pooled)" in getattr(analysis, name)(rivals, by=None, ax=pooled).get_title("left")
+
+
+def test_policies_keep_their_own_figures_on_one_scale(rivals):
+    terms = draw("plot_welfare", analysis.rewards(rivals)).patches
+    assert (terms[0].get_width(), terms[11].get_width()) == (60, 10)  # without help, only greedy's order
+    service = draw("plot_service", rivals)
+    poor = [label.get_text() for label in service.get_yticklabels()].index("poor (kind)")
+    assert [service.patches[at].get_width() for at in (poor, 4 + poor)] == pytest.approx([5 / 7, 0])
+    first, second = draw("plot_trade_graph", rivals).figure.axes
+    assert (len(first.patches), len(second.patches)) == (2, 0)
+    first, second = draw("plot_reciprocity", rivals).figure.axes
+    assert first.get_xlim() == second.get_xlim()
+
+
+def test_a_plot_can_be_split_by_any_column(rivals):
+    assert {"trace 0", "trace 1"} <= words(analysis.plot_rewards(rivals, by="trace", ax=Figure().subplots()))
+    assert "pooled" in draw("plot_trade_graph", analysis.trade_graph(rivals)).get_title("left")
+    with pytest.raises(UsageError, match=r"unknown column 'polcy'\. Did you mean 'policy'"):
+        analysis.plot_service(rivals, by="polcy")
+
+
+def test_coalitions_over_many_episodes(story):
+    """Of kind, poor and greedy, who join, greedy defects. The hermit declines."""
+    ax = draw("plot_coalitions", [story, story])
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert labels == [
+        "greedy\n2 invited, stay 2.0 rounds",
+        "hermit\n2 invited",
+        "kind\n4 invited, stay 3.0 rounds",
+    ]
+    fates = [key.get_text() for key in ax.get_legend().get_texts()]
+    full = {(fates[at // 3], at % 3) for at, bar in enumerate(ax.patches) if bar.get_width() == 1}
+    assert full == {("defected", 0), ("declined", 1), ("stayed to the end", 2)}

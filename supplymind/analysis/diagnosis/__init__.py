@@ -1,0 +1,239 @@
+"""Why a policy lost: where the welfare went, and the skills behind it, beside another on the same cases."""
+
+import os
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+
+from supplymind.analysis.diagnosis.losses import LEVERS, Losses, Missed
+from supplymind.analysis.diagnosis.skills import SKILLS, Measure, measure
+from supplymind.analysis.diagnosis.truth import Truth
+from supplymind.analysis.reading import Run, Span, each_run, frame, naming_policies, ratio
+from supplymind.harness.core.episode import Episode
+from supplymind.harness.core.policies import PolicyLike, marked, short_label
+from supplymind.harness.core.statistics import bootstrap_interval
+from supplymind.harness.display.console import one_line
+from supplymind.harness.errors import UsageError
+from supplymind.harness.traces.lines import Json
+from supplymind.harness.traces.trace import Trace, Traces
+
+YARDSTICK = "informed"
+LEAST_EXCESS = 0.1  # for a flaw to be named
+WIDTH = 110
+
+
+class Lost(NamedTuple):
+    round: int
+    site: str
+    lever: str
+    lost: float
+    versus_lost: float
+    gap: float  # what the other policy did better here
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis:
+    """Print it for the findings in words."""
+
+    versus: str
+    welfare: pd.DataFrame  # a row a trace, round, site and lever. A trace's gaps sum to its welfare's.
+    skills: pd.DataFrame  # a row a policy and skill, the worst first
+    missed: pd.DataFrame  # a row for each gainful deal that was not made
+
+    @property
+    def flaws(self) -> pd.DataFrame:
+        return self.skills[self.skills["flaw"]]
+
+    def gaps(self, by: str = "lever") -> pd.DataFrame:
+        """The welfare lost against the other policy in a mean episode, with a column for each policy."""
+        if by not in ("lever", "site", "round"):
+            raise UsageError(f"by must be 'lever', 'site' or 'round', not {by!r}")
+        episodes = self.skills.groupby("policy", sort=False)["episodes"].first()
+        rows = naming_policies(self.welfare)
+        gaps = (
+            rows.groupby([by, "policy"])["gap"]
+            .sum()
+            .unstack(fill_value=0)
+            .reindex(columns=episodes.index, fill_value=0)
+        )
+        return (
+            gaps.reindex([lever for lever in LEVERS if lever in gaps.index]) if by == "lever" else gaps
+        ) / episodes
+
+    def __repr__(self) -> str:
+        paragraphs = (
+            "\n".join(
+                textwrap.fill(one_line(line), WIDTH, subsequent_indent="  ") for line in self._lines(policy)
+            )
+            for policy in self.skills["policy"].unique()
+        )
+        return "\n\n".join(paragraphs)
+
+    def _lines(self, policy: str) -> Iterator[str]:
+        skills, levers = self.skills[self.skills["policy"] == policy], self.gaps("lever")[policy]
+        gap, episodes = levers.sum(), skills["episodes"].iloc[0]
+        over = f"an episode, over {episodes} episodes" if episodes > 1 else "in this episode"
+        yield f"{policy} is {abs(gap):,.0f} {'behind' if gap >= 0 else 'ahead of'} {self.versus} {over}."
+        for by, gaps in ("lever", levers), ("site", self.gaps("site")[policy]):
+            if len(largest := gaps[gaps >= 0.5].nlargest(3)):
+                yield (
+                    f"It loses most, by {by}: "
+                    + ", ".join(f"{name} {each:,.0f}" for name, each in largest.items())
+                    + "."
+                )
+        for row in skills[skills["flaw"]].itertuples():
+            yield f"- {row.skill}: {row.finding}"
+        if not skills["flaw"].any():
+            yield f"No skill falls clearly short of {self.versus}."
+
+
+@dataclass(frozen=True)
+class _Examined:
+    amounts: dict[tuple[int, str, str], float]
+    measures: dict[str, Measure]
+    missed: list[Missed]
+
+
+def diagnose(traces: Traces, versus: PolicyLike | Traces | None = None, *, rounds: Span = None) -> Diagnosis:
+    """`versus` is a policy, which plays each case anew, or its traces of those cases. None is `informed`."""
+    rival = _Rival(YARDSTICK if versus is None else versus)
+    welfare, missed, labels, pairs = [], [], [], []
+    for run in each_run(traces, rounds):
+        if run.trace.seat:
+            raise UsageError(f"{run.trace} grades {run.trace.seat}; only an orchestrator can be diagnosed")
+        with run.reading():
+            own, other = _examine(run.trace, run.span), rival.on(run)
+        for place in sorted(own.amounts.keys() | other.amounts.keys()):
+            mine, theirs = own.amounts.get(place, 0.0), other.amounts.get(place, 0.0)
+            welfare.append((*run.labels, *place, mine, theirs, mine - theirs))
+        missed += [(*run.labels, *deal) for deal in own.missed]
+        labels.append(run.labels[-2:])
+        pairs.append((own.measures, other.measures))
+    names = naming_policies(pd.DataFrame(labels, columns=["policy", "privileged"]))["policy"]
+    skills = [
+        row
+        for policy, places in names.groupby(names, sort=False).groups.items()
+        for row in _skills(policy, rival.name, [pairs[place] for place in places])
+    ]
+    return Diagnosis(rival.name, frame(welfare, Lost), pd.DataFrame(skills), frame(missed, Missed))
+
+
+def for_report(trace: Trace) -> Json:
+    """What the report shows of a diagnosis, or why it has none."""
+    try:
+        diagnosis = diagnose(trace)
+    except UsageError as error:
+        return {"obstacle": str(error).replace(str(trace.path), "the trace")}
+    levers, rounds = (diagnosis.gaps(by).iloc[:, 0] for by in ("lever", "round"))
+    return {
+        "versus": diagnosis.versus,
+        "summary": next(diagnosis._lines(str(levers.name))),
+        "skills": diagnosis.skills[["skill", "share", "versus_share", "flaw", "finding"]]
+        .fillna(0)
+        .to_dict("records"),
+        "levers": levers.to_dict(),
+        "rounds": rounds.reindex(range(len(trace.rounds)), fill_value=0).cumsum().tolist(),
+    }
+
+
+def _examine(trace: Trace, span: range) -> _Examined:
+    truth = Truth(trace)
+    losses, rounds = Losses(truth), [now for now in range(truth.rounds) if now in span]
+    amounts = {place: float(amount) for place, amount in losses.amounts.items() if place[0] in span}
+    return _Examined(
+        amounts, measure(truth, losses, rounds), [deal for deal in losses.missed if deal.round in span]
+    )
+
+
+class _Rival:
+    """Each case is examined once, however many policies played it."""
+
+    def __init__(self, versus: Any) -> None:
+        self._policy, self.name = None, ""
+        self._traces: dict[Any, Any] = {}  # or their files, so that hundreds need not fit in memory
+        self._examined: dict[Any, _Examined] = {}
+        if not _are_traces(versus):
+            self._policy = versus
+            return
+        for run in each_run(versus, None):
+            self._traces[_case_of(run.trace)] = run.trace.path or run.trace
+            if self.name not in ("", name := _name_of(run.trace)):
+                raise UsageError(f"versus takes the traces of one policy, and has {self.name} and {name}")
+            self.name = name
+
+    def on(self, run: Run) -> _Examined:
+        trace, case = run.trace, _case_of(run.trace)
+        if (key := (case, len(trace.rounds))) not in self._examined:
+            if self._policy is not None:
+                other = trace.fork(0, policy=self._policy, partners="same" if trace.partners else None).trace
+            elif (other := self._traces.get(case)) is None:
+                raise UsageError(f"versus has no trace of the case of {trace}")
+            other = other if isinstance(other, Trace) else Trace.load(other)
+            if len(other.rounds) < len(trace.rounds):
+                raise UsageError(f"{other} is shorter than {trace}")
+            self.name = _name_of(other)
+            self._examined[key] = _examine(
+                Trace(other.header, other.rounds[: len(trace.rounds)], None, other.path), run.span
+            )
+        return self._examined[key]
+
+
+def _are_traces(versus: Any) -> bool:
+    if isinstance(versus, str | os.PathLike):
+        return os.path.isdir(versus) or ".jsonl" in os.path.basename(versus)  # noqa: PTH112, PTH119
+    return isinstance(versus, Trace | Episode) or not callable(versus)
+
+
+def _case_of(trace: Trace) -> tuple[Any, ...]:
+    return trace.task.scenario.fingerprint(), trace.case.seed, tuple(sorted(trace.partners.items()))
+
+
+def _name_of(trace: Trace) -> str:
+    label = trace.policy or "unnamed"
+    return marked(short_label(label, [label]), trace.privileged)
+
+
+def _skills(
+    policy: str, versus: str, pairs: list[tuple[dict[str, Measure], dict[str, Measure]]]
+) -> list[Json]:
+    rows = []
+    for name, skill in SKILLS.items():
+        amounts, wholes, other_amounts, other_wholes = np.array(
+            [
+                (own[name].amount, own[name].whole, other[name].amount, other[name].whole)
+                for own, other in pairs
+            ]
+        ).T
+        share, usual = ratio(amounts.sum(), wholes.sum()), ratio(other_amounts.sum(), other_wholes.sum())
+        # Over the larger whole, so that one bad deal among hardly any does not make a flaw.
+        excesses = (amounts - np.nan_to_num(usual) * wholes) / (max(wholes.mean(), other_wholes.mean()) or 1)
+        low, high = bootstrap_interval(excesses)
+        parts = sum((own[name].parts for own, _ in pairs), Counter[str]())
+        finding = skill.finding.format(
+            amount=f"{amounts.mean():,.{int(amounts.mean() < 10)}f}".removesuffix(".0"),
+            share=f"{np.nan_to_num(share):.0%}",
+        )
+        if parts and skill.mostly:
+            finding += f", above all {skill.mostly.format(name=parts.most_common(1)[0][0])}"
+        rows.append(
+            {
+                "policy": policy,
+                "skill": name,
+                "episodes": len(pairs),
+                "amount": amounts.mean(),
+                "unit": skill.unit,
+                "share": share,
+                "versus_share": usual,
+                "excess": excesses.mean(),
+                "low": low,
+                "high": high,
+                "flaw": bool(excesses.mean() >= LEAST_EXCESS),
+                "finding": f"{finding}. For {versus} it is {np.nan_to_num(usual):.0%}.",
+            }
+        )
+    return sorted(rows, key=lambda row: -cast(float, row["excess"]))

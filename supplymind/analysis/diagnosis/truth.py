@@ -1,0 +1,120 @@
+"""A recorded episode with all that was hidden from its orchestrator, round by round."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from supplymind.game.case import Game
+from supplymind.game.rules import scripts
+from supplymind.game.rules.behaviours import refuses
+from supplymind.game.rules.facts import givable
+from supplymind.game.rules.state import World, board_of
+from supplymind.game.scenario import DRIVERS, Scenario
+from supplymind.harness.traces.replay import after_each_round
+from supplymind.harness.traces.trace import Trace
+
+DEALS = ("offer_match", "transfer", "loan")
+
+
+class Move(NamedTuple):
+    """A legal entry that sends goods or drivers, by the engine's indices."""
+
+    kind: str
+    source: int
+    target: int
+    good: int
+    units: int
+    paid: float
+    floor: float | None  # the least that a scripted giver would have taken, if it was asked
+    reason: str | None  # of a refusal
+
+    @property
+    def is_made(self) -> bool:
+        return self.reason is None
+
+
+class Truth:
+    """Arrays run over the rounds first. The rules are asked about a round through `at`."""
+
+    def __init__(self, trace: Trace) -> None:
+        game = Game(cast(Scenario, trace.task.scenario), trace.case.seed)
+        self.trace, self.network, self._world = trace, game.network, game.world
+        self._states = [game.world.state.copy()]
+        for replayed in after_each_round(trace):
+            self._states.append(_published(replayed).state.copy())
+        self.rounds, self.depot, self.drivers = (
+            len(trace.rounds),
+            len(self.network.warehouses),
+            len(self.network.skus),
+        )
+        self.is_scripted = [site not in trace.players for site in self.network.holders]
+        self.moves = [list(self._moves(line)) for line in trace.rounds]
+        shelves = self.history("shelves")
+        self.served, self.lost = shelves["served"][1:], shelves["lost"][1:]
+        self.left = shelves["units"][:-1] - self.served  # on the shelf once the round's orders are served
+        self.free_drivers = self.history("sites")["free_drivers"][:-1]
+        for now, moves in enumerate(self.moves):
+            for move in [*(move for move in moves if move.is_made), *self._poolings(trace.rounds[now])]:
+                held = self.free_drivers[now] if move.good == self.drivers else self.left[now, :, move.good]
+                held[move.source] -= move.units
+                held[move.target] += move.units * (self.network.travel_rounds[move.source, move.target] == 0)
+
+    def at(self, now: int) -> World:
+        """As it stood when the proposal was made. It holds until the next call."""
+        self._world.state[:] = self._states[now]
+        return self._world
+
+    def history(self, table: str) -> Any:
+        """With one entry more than there are rounds."""
+        return np.array([getattr(self.at(now), table).copy() for now in range(self.rounds + 1)])
+
+    def would_give(self, now: int, giver: int, receiver: int, good: int) -> int:
+        """At some price."""
+        world = self.at(now)
+        if refuses(world, giver, receiver):
+            return 0
+        return int(min(scripts.most_it_gives(world, giver, good), givable(board_of(world), giver, good)))
+
+    def price(self, now: int, giver: int, receiver: int, good: int, units: int, promised: int = 0) -> float:
+        return float(scripts.reservation_price(self.at(now), giver, receiver, good, units, promised))
+
+    def given(self, now: int, giver: int, good: int) -> int:
+        return sum(m.units for m in self.moves[now] if m.is_made and (m.source, m.good) == (giver, good))
+
+    def book_price(self, good: int) -> float:
+        return float(
+            self._world.rules["driver_book_price"]
+            if good == self.drivers
+            else self._world.skus[good]["book_price"]
+        )
+
+    def _moves(self, line: Any) -> Iterator[Move]:
+        holders, goods = self.network.holders, self.network.goods
+        for entry, floor in zip(
+            line["public"]["entries"], line["hidden"]["reservation_prices"], strict=False
+        ):
+            if entry["kind"] in (*DEALS, "replenishment") and entry["status"] != "illegal":
+                source = self.depot if entry["kind"] == "replenishment" else holders.index(entry["source"])
+                good = goods.index(DRIVERS if entry["kind"] == "loan" else entry["sku"])
+                reason = None if entry["status"] == "accepted" else entry["reason"] or "declined"
+                target, paid = holders.index(entry["target"]), entry["compensation"]
+                yield Move(entry["kind"], source, target, good, entry["units"], paid, floor, reason)
+
+    def _poolings(self, line: Any) -> Iterator[Move]:
+        """What the members of a pool sent each other unasked."""
+        holders, goods = self.network.holders, self.network.goods
+        for each in (line["public"].get("talks") or {}).get("poolings", ()):
+            source, target = holders.index(each["source"]), holders.index(each["target"])
+            yield Move("pooling", source, target, goods.index(each["sku"]), each["units"], 0.0, None, None)
+
+
+def _published(game: Game) -> World:
+    """A replay waits before the sites publish, and prices depend on what they report."""
+    if game.done:
+        return game.world
+    ahead = copy.copy(game)
+    ahead.world = game.world.copy()
+    ahead.advance()
+    return ahead.world
