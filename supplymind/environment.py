@@ -75,5 +75,6 @@ ENVIRONMENT = Environment(
     place_case=windows.placed,
     check_scenario=soundness.check_scenario,
     check_gradable=lambda game: new_search(game.world),
+    diagnoser="supplymind.analysis.diagnosis:for_report",
     recorder="supplymind.recorder:NetworkRecorder",
 )

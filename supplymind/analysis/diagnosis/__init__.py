@@ -20,7 +20,7 @@ from supplymind.harness.core.statistics import bootstrap_interval
 from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.lines import Json
-from supplymind.harness.traces.trace import Trace, Traces
+from supplymind.harness.traces.trace import Trace, Traces, each_trace
 
 YARDSTICK = "informed"
 LEAST_EXCESS = 0.1  # for a flaw to be named
@@ -160,8 +160,9 @@ class _Rival:
         if not _are_traces(versus):
             self._policy = versus
             return
+        is_stored = isinstance(versus, str | os.PathLike)
         for run in each_run(versus, None):
-            self._traces[_case_of(run.trace)] = run.trace.path or run.trace
+            self._traces[_case_of(run.trace)] = run.trace.path if is_stored else run.trace
             if self.name not in ("", name := _name_of(run.trace)):
                 raise UsageError(f"versus takes the traces of one policy, and has {self.name} and {name}")
             self.name = name
@@ -171,9 +172,10 @@ class _Rival:
         if (key := (case, len(trace.rounds))) not in self._examined:
             if self._policy is not None:
                 other = trace.fork(0, policy=self._policy, partners="same" if trace.partners else None).trace
-            elif (other := self._traces.get(case)) is None:
+            elif case in self._traces:
+                [other] = each_trace(self._traces[case])
+            else:
                 raise UsageError(f"versus has no trace of the case of {trace}")
-            other = other if isinstance(other, Trace) else Trace.load(other)
             if len(other.rounds) < len(trace.rounds):
                 raise UsageError(f"{other} is shorter than {trace}")
             self.name = _name_of(other)

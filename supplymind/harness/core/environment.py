@@ -146,6 +146,7 @@ class Environment:
     # From a user's task and cases, the first with their anchors: why its grades say little, if they do.
     check_scenario: Callable[[Any, Any], str | None] = lambda task, cases: None
     recorder: str | None = None  # "module:Class", imported only for a trace; without one, text is recorded
+    diagnoser: str | None = None  # "module:function", from a trace to the data of diagnosis.js in its report
     seating: Callable[[Any], Seating] | None = None  # from a scenario, if the game has several seats
 
     def recorder_class(self) -> Any:

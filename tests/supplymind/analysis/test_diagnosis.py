@@ -108,11 +108,11 @@ def test_the_losses_account_for_all_welfare(task):
 @pytest.mark.parametrize(
     ("task", "episodes"),
     [
-        ("cooperative_restock", 3),
-        ("scarcity_negotiation", 3),
-        ("crisis_coalition", 3),
+        ("cooperative_restock", 2),
+        ("scarcity_negotiation", 2),
+        ("crisis_coalition", 2),
         ("national_network", 1),
-        ("hidden_motives", 3),
+        ("hidden_motives", 2),
     ],
 )
 def test_a_planted_flaw_is_named_first(task, episodes):

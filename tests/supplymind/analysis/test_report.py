@@ -53,7 +53,7 @@ def test_the_slider_replays_flows_coalitions_the_log_and_the_terms(show, story):
     assert "defected coalition 0" in page.text_content("#drawing")
     assert page.locator(".term").count() == 11
     assert page.locator(".term").first.locator("text").all_text_contents() == ["fulfilled value", "10", "40"]
-    assert page.locator(".series").count() == 4
+    assert page.locator("section:has-text('Trust in') .series").count() == 4
     page.keyboard.press("ArrowRight")
     assert page.inner_text("#position") == "Round 3 of 0–4: reward 18, so far 55"
     page.click("#play")
@@ -104,7 +104,7 @@ def test_every_environment_has_a_replay_and_a_live_drawing(show, task, mark, cou
             document.getElementById("forward").click();
     }""")
     assert page.locator(mark).count() == count(trace.rounds[-1]["public"]) > 0
-    assert page.locator("#charts svg").count() == 3
+    assert page.locator("#charts svg").count() == 3 + 2 * bool(episode.task.environment.diagnoser)
     assert not any(word in page.inner_html("main") for word in ("NaN", "undefined"))
     script = drawing.script(*episode.task.environment.scripts("drawing.js"))
     page = show(f"<meta charset=utf-8><div></div><script>{script}</script>")
@@ -172,3 +172,13 @@ def test_the_timeline_marks_every_way_out_in_the_legends_colours_and_jumps(show,
     assert page.inner_text("#position").startswith("Round 3")
     key = page.locator("#drawing g:has(> .alliance)", has_text="coalition 1").locator("rect")
     assert key.get_attribute("fill") == cell.get_attribute("fill")
+
+
+def test_the_report_has_the_diagnosis_or_says_why_not(show, story):
+    page = show(story.report().html)
+    assert "illegal entries" in page.inner_text("#diagnosis")
+    findings = page.locator(".skill title").all_text_contents()
+    assert any(each.startswith("2 of its entries, 33%, were illegal") for each in findings)
+    altered = copy.deepcopy(story)
+    altered.rounds[1]["reward"] += 1
+    assert "does not replay" in show(altered.report().html).inner_text("#diagnosis")

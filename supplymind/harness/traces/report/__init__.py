@@ -4,6 +4,7 @@ import json
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from jinja2 import Template
@@ -49,7 +50,9 @@ class Report:
             "end": trace.end,
             "grade": self._grade and self._grade.model_dump(),
         }
-        drawn, own = environment.scripts("drawing.js"), environment.scripts("report.js")
+        if environment.diagnoser and trace.rounds and not trace.seat:
+            data["diagnosis"] = resolve_name(environment.diagnoser)(trace)
+        drawn, own = environment.scripts("drawing.js"), environment.scripts("report.js", "diagnosis.js")
         script = drawing.script(*drawn, FOLDER / "charts.js", FOLDER / "zoom.js", *own, FOLDER / "page.js")
         page = Template((FOLDER / "page.html").read_text("utf-8"), autoescape=True).render(
             task=header["task"],

@@ -44,7 +44,7 @@ function lineChart(title, series, now, { low, high, named = true } = {}) {
   const y = (value) => bottom - ((bottom - 8) * (value - low)) / (high - low);
   const grid = [low, (low + high) / 2, high].map((value) => [
     line(38, y(value), right, y(value), FAINT),
-    label(32, y(value) + 4, number(value, 1), { ...RIGHT, ...SMALL }),
+    label(32, y(value) + 4, Math.abs(value) < 1000 ? number(value, 1) : value.toLocaleString("en", { notation: "compact" }), { ...RIGHT, ...SMALL }),
   ]);
   let taken = -Infinity; // names stand by their lines' ends, but never on each other
   const lines = series.toSorted((a, b) => b.values.at(-1) - a.values.at(-1)).map(({ name, stroke, values }, rank) => {
