@@ -1,5 +1,7 @@
 // A count of couriers for each zone.
 
+controls.goal = () => "Move couriers between zones to serve as many orders as you can. A move costs money and helps only from the next round, so guess where orders will be. You are graded against a simple policy (0) and the best plan in hindsight (1).";
+
 controls.build = ({ zones, remaining_rounds: left, scenario_info: info }, action) => {
   const wanted = new Map(action.target_allocations.map((entry) => [entry.zone_id, entry.courier_count]));
   const inputs = zones.map((zone) => amount(zone.zone_id, wanted.get(zone.zone_id) ?? 0));

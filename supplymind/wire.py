@@ -1,10 +1,13 @@
-"""SupplyMind on the wire, from the orchestrator's seat."""
+"""SupplyMind on the wire. The API plays the orchestrator's seat, and the page a warehouse's too."""
 
 from typing import Any
 
 from pydantic_core import to_json
 
+from supplymind.display import warehouse_seat
+from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views.observing import orchestrator_fields
+from supplymind.game.views.typed import WarehouseAction
 from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.serving import wire
@@ -19,6 +22,7 @@ class NetworkTask(wire.TaskInfo):
 class Wire(wire.Wire):
     title = "SupplyMind"
     summary = "Orchestrate warehouses that have minds of their own"
+    page_scripts = ("entries.js", "talk_controls.js", "board.js", "warehouse_controls.js", "controls.js")
 
     def describe(self, task: Task) -> NetworkTask:
         scenario: Any = task.scenario
@@ -30,6 +34,8 @@ class Wire(wire.Wire):
         )
 
     def observation(self, episode: Episode) -> Any:
+        if episode.seat != ORCHESTRATOR:
+            return episode.observation
         game: Any = episode.game
         fields = orchestrator_fields(game.network, game.world, game.wording, game.transcript)
         fields["rules"] = game.network.remembered("rules as JSON", lambda: to_json(fields["rules"]))
@@ -42,3 +48,33 @@ class Wire(wire.Wire):
         answers = [entry for entry in seen.feedback.answers if entry.turn == turn]
         illegal = [f"{entry.kind}: {entry.explanation}" for entry in answers if entry.status == "illegal"]
         return "; ".join(illegal) or None
+
+    def seats(self, task: Task) -> list[str]:
+        scenario: Any = task.scenario
+        return [ORCHESTRATOR, *scenario.warehouses]
+
+    def frame(self, episode: Episode) -> dict[str, Any]:
+        if episode.seat == ORCHESTRATOR:
+            return super().frame(episode)
+        setting = self.environment.recorder_class().setting(episode.game)
+        return setting | warehouse_seat.frame(episode.observation)
+
+    def rounds_played(self, episode: Episode) -> int:
+        return episode.observation.round
+
+    def idle_action(self, episode: Episode) -> Any:
+        game: Any = episode.game
+        return (
+            super().idle_action(episode)
+            if episode.seat == ORCHESTRATOR
+            else game.partner_action(episode.seat)
+        )
+
+    def has_a_choice(self, episode: Episode) -> bool:
+        return episode.seat == ORCHESTRATOR or warehouse_seat.has_a_choice(episode.observation)
+
+    def narrate(self, episode: Episode, before: Any, action: Any, told: list[str]) -> list[str]:
+        if episode.seat == ORCHESTRATOR:
+            return episode.game.narrate()
+        played = WarehouseAction.model_validate(action)
+        return warehouse_seat.narrate(before, played, episode.observation) + told

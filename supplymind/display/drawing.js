@@ -102,6 +102,7 @@ function layoutOf(frame) {
 }
 
 function stockBars(stock, skus, full, needs, detailed = true) {
+  if (!stock) return [];
   const step = Math.min(24, 78 / skus.length), height = (units) => 36 * Math.min(1, units / full);
   return skus.map((sku, index) => {
     const { units, reported_waiting: reported } = stock[sku], x = -58 + index * step, truth = needs?.[sku].waiting;
@@ -135,12 +136,12 @@ function siteCard(frame, hidden, name, skus, full, size) {
         site.supplier_down && ["outage", BAD],
         lost > 0 && [`lost ${lost}`, BAD],
       ]
-    : [[`${frame.depot.free_trucks} trk`, MUTED]];
+    : [frame.depot && [`${frame.depot.free_trucks} trk`, MUTED]]; // a warehouse does not see into the depot
   const type = hidden && (hidden.players?.[name] ?? (site ? hidden.personalities[name] : hidden.depot_reserve ? "guarded" : "ships freely"));
   const edge = { stroke: allied ? allianceColour(ally) : "#9aa7b1", "stroke-width": allied ? 3.5 : 1 };
   const news = change && `${change.change} coalition ${change.coalition_id}`;
   const outline = box(-66, -40, 132, 80, { rx: 8, fill: site ? "white" : "#eef1f4", ...edge, class: allied ? "member" : null });
-  const { stock } = site ?? frame.depot, newsColour = change && (change.change === "defected" ? BAD : allianceColour(change.coalition_id));
+  const stock = (site ?? frame.depot)?.stock, newsColour = change && (change.change === "defected" ? BAD : allianceColour(change.coalition_id));
   if (size < DETAILED_FROM) {
     const letters = Math.floor(19 * size), worded = letters >= 6, trouble = facts.some((fact) => fact?.[1] === BAD);
     return [
@@ -175,7 +176,7 @@ function coalitionKeys({ coalitions, membership_changes: changes }) {
 
 function dealArrows(frame, { places, card }, skus) {
   const inside = (dx, dy) => Math.abs(dx) < card.width / 2 + 4 && Math.abs(dy) < card.height / 2 + 12 * card.scale;
-  const deals = frame.entries.filter((entry) => entry.source && entry.target && entry.status !== "illegal");
+  const deals = frame.entries.filter((entry) => entry.source && entry.target && entry.source !== entry.target && entry.status !== "illegal");
   return deals.map((deal, index) => {
     const earlier = deals.slice(0, index).filter((d) => d.source === deal.source && d.target === deal.target).length;
     const refused = deal.status === "rejected", drivers = deal.sku === "drivers";

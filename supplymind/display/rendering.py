@@ -16,6 +16,8 @@ def counted(number: int, things: str | None) -> str:
 
 def describe_entry(entry: Entry) -> str:
     goods = counted(entry.units, entry.sku)
+    if entry.kind == "offer_match" and None in (entry.source, entry.target, entry.sku):
+        return one_line(f"tried to match an offer: ILLEGAL, {entry.explanation}")
     price = f"for {entry.compensation:{'.2f' if abs(entry.compensation) < 1e9 else '.3g'}}"
     asked = {
         "replenishment": f"asked the depot to send {goods} to {entry.target}",

@@ -4,6 +4,7 @@ const GAINS = ["fulfilled_value", "coalition_bonus"], MOST_SITES_NAMED = 10;
 const LEAVING = { defected: "✕", left: "↓", dissolved: "○" }; // a coalition that expires just ends
 
 function entryWords(entry) {
+  if (entry.kind === "offer_match" && !(entry.source && entry.target && entry.sku)) return "a match of an offer";
   const goods = `${entry.units} ${entry.sku}`, price = `for ${number(entry.compensation)}`;
   const deal = `${entry.source} → ${entry.target}: ${goods}`;
   return {

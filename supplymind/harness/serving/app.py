@@ -40,7 +40,7 @@ class Server(FastAPI):
         schema = Schema(wire)
         for route in routes:
             self.add_api_route(route.path, route.handler, **schema.options(route))
-        self.ui = Ui(wire, api.sessions)
+        self.ui = Ui(host, api.sessions)
         for route in self.ui.routes():
             self.add_api_route(route.path, route.handler, methods=[route.method], include_in_schema=False)
         self._request_schemas = schema.components(routes)

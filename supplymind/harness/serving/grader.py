@@ -32,12 +32,16 @@ class Grader:
         self._recent: OrderedDict[tuple[str, int], asyncio.Task[Anchors]] = OrderedDict()
 
     async def grade(self, episode: Episode) -> Grade:
+        await self.anchor(episode)
+        graded = episode.grade()
+        return FreshGrade(**dict(graded), secret=episode.secret) if episode.secret else graded
+
+    async def anchor(self, episode: Episode) -> None:
+        """Gives a finished episode its case's anchors."""
         if not episode.done:
             raise RequestError(409, f"the episode is graded once it is done; it is at round {episode.steps}")
         if episode.case.anchors is None:
             episode.case = Case(episode.case.seed, await self._anchors(episode.task, episode.case.seed))
-        grade = episode.grade()
-        return FreshGrade(**dict(grade), secret=episode.secret) if episode.secret else grade
 
     async def first_kept(self, task: Task, candidates: list[int]) -> Case:
         """As `fresh_case` finds it."""

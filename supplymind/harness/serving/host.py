@@ -24,7 +24,7 @@ class Host:
 
     async def start(self, arguments: ResetArguments) -> Episode:
         """In the fresh pool every episode has a secret of its own, so no seed leads to a case twice."""
-        task, seed, pool = self._read(arguments)
+        task, seed, pool = self.choose(arguments)
         if pool != FRESH:
             return Episode(task, seed, pool=pool)
         if task.is_fixed_puzzle:
@@ -36,10 +36,10 @@ class Host:
         return episode
 
     def default_episode(self) -> Episode:
-        task, seed, pool = self._read(ResetArguments())
+        task, seed, pool = self.choose(ResetArguments())
         return Episode(task, seed, pool=pool)
 
-    def _read(self, arguments: ResetArguments) -> tuple[Task, int, str]:
+    def choose(self, arguments: ResetArguments) -> tuple[Task, int, str]:
         """A task is looked up among the environment's own, and never taken for a file's path."""
         seed = check_seed(arguments.seed)
         name = self.wire.default_task(seed) if arguments.task_id is None else arguments.task_id

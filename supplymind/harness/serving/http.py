@@ -93,13 +93,13 @@ class Turn:
         if len(named) > 1:
             raise RequestError(409, "session_id: the request names more than one session")
         self._sessions = sessions
-        self._session_id = named.pop() if named else None
+        self.session_id = named.pop() if named else None
 
     async def __aenter__(self) -> Session:
-        self._session = self._sessions.find(self._session_id)
+        self._session = self._sessions.find(self.session_id)
         await self._session.lock.acquire()
         return self._session
 
     async def __aexit__(self, *_: object) -> None:
-        self._sessions.touch(self._session_id)
+        self._sessions.touch(self.session_id)
         self._session.lock.release()

@@ -26,7 +26,7 @@ class Session:
     episode: Episode
     last_used: float = 0.0
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)  # held while a request uses the episode
-    adviser: Any = None  # the policy that the page is watching
+    table: Any = None  # what the page keeps about the episode
 
 
 class Sessions:

@@ -13,6 +13,7 @@ from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.models import View
 from supplymind.harness.core.tasks import Task, builtin_task
 from supplymind.harness.errors import UsageError
+from supplymind.harness.traces.recorder import frame
 
 TIERS = 3
 
@@ -32,6 +33,7 @@ class Wire:
     """Serves any environment as it is. Subclasses are found in the entry point group `supplymind.wires`."""
 
     reward_range = (-1e6, 1e6)  # of a step. OpenEnv asks for one, so without a natural bound it is wide
+    page_scripts: tuple[str, ...] = ("controls.js",)  # the environment's own, for /ui
 
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
@@ -135,6 +137,30 @@ class Wire:
     def complaint(self, step: Step) -> str | None:
         """Why the rules refused the action or a part of it, if they did."""
         return step.info.get("invalid_reason") or step.info.get("warning")
+
+    # What the page at /ui needs
+
+    def seats(self, task: Task) -> list[str]:
+        """Those that a person may take, the main one first, if there are several."""
+        return []
+
+    def frame(self, episode: Episode) -> dict[str, Any]:
+        """What the drawing shows: no more than the seat may know."""
+        return frame(episode.game)
+
+    def rounds_played(self, episode: Episode) -> int:
+        return episode.steps
+
+    def idle_action(self, episode: Episode) -> Any:
+        """What the form starts from."""
+        return policies.start_policy(self.environment.policies["noop"], episode.game)(episode.observation)
+
+    def has_a_choice(self, episode: Episode) -> bool:
+        return True
+
+    def narrate(self, episode: Episode, before: Any, action: Any, told: list[str]) -> list[str]:
+        """The round so far, after `action` on the observation `before`. `told` was its story until then."""
+        return episode.game.narrate()
 
 
 def find_wire(name: str) -> Wire:

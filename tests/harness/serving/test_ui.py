@@ -1,10 +1,11 @@
 """The page at /ui, in headless Chromium."""
 
+import re
 import shutil
 
 import pytest
 
-from supplymind import Episode
+from supplymind import Episode, Trace
 
 pytestmark = pytest.mark.integration
 
@@ -21,16 +22,18 @@ def chromium():
 @pytest.fixture
 def visit(chromium, serve):
     """Starts an episode. Afterwards, the page must have raised nothing and asked no other host."""
-    page, faults = chromium.new_page(), []
-    page.set_default_timeout(200_000)
+    page, faults = chromium.new_page(viewport={"width": 1366, "height": 650}), []
+    page.set_default_timeout(120_000)
     page.on("pageerror", lambda error: faults.append(error))
 
-    def start(environment, task, seed):
+    def start(environment, task, seed, seat=None):
         address = serve(environment)
         page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
         page.goto(address)
         page.fill("#seed", str(seed))
         page.select_option("#task", task)
+        if seat:
+            page.select_option("#seat", seat)
         press(page, "#start")
         return page
 
@@ -41,6 +44,10 @@ def visit(chromium, serve):
 
 def press(page, selector, **options):
     page.click(selector, **options)
+    settle(page)
+
+
+def settle(page):
     page.wait_for_selector("main[aria-busy=false]")
 
 
@@ -149,3 +156,228 @@ def test_a_mistake_and_a_lost_session_are_explained(visit):
     page.fill("#seed", "7")
     press(page, "#start")
     assert page.is_hidden("#notice") and figure(page, "seed") == "7"
+
+
+def sent_by(page, selector):
+    with page.expect_request("**/step") as sent:
+        press(page, selector)
+    return sent.value.post_data_json["action"]
+
+
+def in_sight(page, selector):
+    """Nothing covers or clips its middle, and it needs no scrolling."""
+    return page.locator(selector).first.evaluate("""element => {
+        const {left, top, width, height} = element.getBoundingClientRect();
+        return element.contains(document.elementFromPoint(left + width / 2, top + height / 2)) && !scrollY;
+    }""")
+
+
+def test_an_episode_outlives_a_reload_the_back_button_and_the_task_list(visit):
+    page = visit("fleetmind", "medium_dispatch", 3)
+    press(page, "#step")
+    log = page.inner_text("#log")
+    page.reload()
+    settle(page)
+    page.goto(page.url.removesuffix("ui") + "health")
+    page.go_back()
+    settle(page)
+    assert page.input_value("#task") == "medium_dispatch"
+    page.press("#task", "ArrowDown")
+    assert "Your episode is kept" in page.inner_text("#notice")
+    page.once("dialog", lambda question: question.dismiss())
+    press(page, "#start")
+    assert (figure(page, "seed"), figure(page, "rounds played"), page.inner_text("#log")) == ("3", "1", log)
+    page.once("dialog", lambda question: question.accept())
+    press(page, "#start")
+    assert figure(page, "rounds played") == "0"
+
+
+@pytest.mark.parametrize("delay", [0, 200])
+def test_a_double_click_is_one_move(visit, delay):
+    page = visit("fleetmind", "easy_dispatch", 3)
+    page.dblclick("#step", delay=delay)
+    settle(page)
+    assert figure(page, "rounds played") == "1"
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_lost_request_or_answer_costs_no_move_and_no_grade(visit, arrives):
+    page, episode = visit("fleetmind", "easy_dispatch", 3), Episode("easy_dispatch", 3).play("noop")
+
+    def lose(route):
+        if arrives:
+            route.fetch()
+        route.abort()
+
+    page.route("**/grade", lose, times=1)
+    for played in range(1, episode.steps + 1):
+        page.route("**/step", lose, times=played % 2 + 1)
+        press(page, "#step")
+        assert figure(page, "rounds played") == str(played)
+    assert figure(page, "score") == f"{episode.grade().score:.4f}" and page.is_hidden("#notice")
+    assert "Normalized is 0 if" in page.inner_text("#scale")
+
+
+def test_caravan_keeps_the_choice_after_a_refusal_and_under_the_pointer(visit):
+    page = visit("caravan", "task_easy", 0)
+    floor = page.locator("#drawing g > rect >> nth=0")
+
+    def stated():
+        return [page.input_value(f"[name={name}]") for name in ("item_id", "x", "y")]
+
+    press(page, "#suggest")
+    suggestion, size = stated(), floor.bounding_box()
+    corner = {"x": size["width"] - 3, "y": size["height"] - 3}
+    floor.hover(position=corner, force=True)
+    assert stated() == suggestion
+    page.select_option("[name=item_id]", "storage_a")
+    page.check("[name=rotated]")
+    floor.click(position=corner, force=True)
+    settle(page)
+    assert (figure(page, "rounds played"), page.locator(".item").count()) == ("1", 0)
+    assert stated()[0] == "storage_a" and page.is_checked("[name=rotated]")
+
+
+def test_only_offers_and_requests_that_fit_can_be_matched(visit):
+    page, seen = (
+        visit("supplymind", "scarcity_negotiation", 3),
+        Episode("scarcity_negotiation", 3).observation,
+    )
+    page.click("button:text-is('+ Match an offer')")
+
+    def options(name):
+        return [each.get_attribute("value") for each in page.locator(f"[name={name}] option").all()]
+
+    pairs = set()
+    for offer in options("offer_signal_id"):
+        page.select_option("[name=offer_signal_id]", offer)
+        pairs |= {(offer, request) for request in options("request_signal_id")}
+    assert pairs == {
+        (offer.signal_id, request.signal_id)
+        for offer in seen.offers
+        for request in seen.requests
+        if offer.sku == request.sku
+        and offer.warehouse_id != request.warehouse_id
+        and offer.ask <= seen.budget
+    }
+    press(page, "#step")
+    assert "matched" in page.inner_text("#log") and "ILLEGAL" not in page.inner_text("#log")
+
+
+def test_a_newcomer_sees_the_goal_the_board_and_each_result_on_a_small_screen(visit):
+    page = visit("supplymind", "hidden_motives", 0)
+    assert "graded against" in page.inner_text("#description")
+    for site in ("warehouse_1", "warehouse_2"):
+        page.click(f"[data-site={site}][data-sku=rice_bag_5kg]")
+    page.click("summary:has-text('Offers')")
+    (deal,) = sent_by(page, "#step")["inventory_transfers"]
+    assert (deal["from_warehouse"], deal["to_warehouse"]) == ("warehouse_1", "warehouse_2")
+    assert deal["compensation"] == 5 * deal["units"]  # the book price
+    assert page.get_attribute("details[data-name=Offers]", "open") is not None
+    for selector in ("#description", "#log .line", "#step", "[data-site=central_depot]"):
+        assert in_sight(page, selector), selector
+
+
+def test_a_person_haggles_promises_and_asks(visit):
+    page = visit("supplymind", "open_bargaining", 0)
+    episode = Episode("open_bargaining", 0)
+    givers = (
+        (site, sku) for site in episode.observation.warehouses for sku in episode.observation.rules.skus
+    )
+
+    def counter(site, sku):
+        deal = {
+            "from_warehouse": site,
+            "to_warehouse": "warehouse_5",
+            "sku": sku,
+            "units": 1,
+            "compensation": 3,
+        }
+        step = Episode("open_bargaining", 0).step({"inventory_transfers": [deal], "keep_talking": True})
+        return 0 < (step.observation.feedback.answers[0].counter_price or 0) < episode.observation.budget
+
+    site, sku = next(giver for giver in givers if counter(*giver))
+    for end in (site, "warehouse_5"):
+        page.click(f"[data-site={end}][data-sku={sku}]")
+    page.fill("[name=units]", "1")
+    page.fill("[name=compensation]", "3")
+    page.click("button:text-is('+ Write')")
+    page.select_option("[name=to]", label=site)
+    page.select_option("[name=speech]", "promise payment")
+    page.fill("[name=text]", "<img src=x>")
+    episode.step(sent_by(page, "#step"))
+    assert "turn 2 of 3" in page.inner_text("#prompt") and "<img src=x>" in page.inner_text("#sheet")
+    page.click("button:has-text('take it up')")
+    page.uncheck("[name=keep_talking]")
+    episode.step(sent_by(page, "#step"))
+    assert [entry.status for entry in episode.observation.feedback.answers[:2]] == ["rejected", "accepted"]
+    page.click("button:text-is('+ Repay')")
+    episode.step(sent_by(page, "#step"))
+    assert episode.game.metrics()["promises_kept"] == 1 and episode.total_reward == total_reward(page)
+    assert page.locator("img").count() == 0
+
+
+def test_the_form_carries_a_bargaining_policys_advice_whole(visit):
+    page, episode = visit("supplymind", "open_bargaining", 1), Episode("open_bargaining", 1)
+    page.select_option("#policy", "adaptive")
+    for _ in zip(range(12), episode.rollout("adaptive"), strict=False):
+        press(page, "#suggest")
+        press(page, "#step")
+        assert page.locator("#log > div").first.locator(".line").all_text_contents() == episode.game.narrate()
+
+
+@pytest.mark.parametrize("task", ["hidden_motives", "open_bargaining"])
+def test_a_person_runs_a_warehouse_and_downloads_the_trace(visit, task):
+    page = visit("supplymind", task, 2, seat="warehouse_1")
+    assert "You run warehouse_1" in page.inner_text("#description") and in_sight(page, "#step")
+    assert page.locator("[data-site=central_depot]").count() == 0
+    page.evaluate("""async () => {
+        while (!document.getElementById("turn").hidden) {
+            document.getElementById("step").click();
+            do await new Promise((resume) => setTimeout(resume, 5));
+            while (document.querySelector("main").ariaBusy === "true");
+            if (!document.getElementById("notice").hidden || document.querySelector(":invalid")) return;
+        }
+    }""")
+    assert page.is_hidden("#turn"), page.inner_text("#notice")
+    with page.expect_download() as download:
+        page.click("#download")
+    trace = Trace.load(download.value.path())
+    assert (trace.seat, trace.finished, trace.replay()) == ("warehouse_1", True, None)
+    # The form was left as the script had filled it in.
+    scripted = Episode(task, 2, seat="warehouse_1", partners={"central_orchestrator": "adaptive"}).play(
+        "script"
+    )
+    assert scripted.result == total_reward(page) and figure(page, "normalized") == "0"
+    assert re.search("you (agreed|refused)", page.inner_text("#log"))
+
+
+def test_a_warehouses_own_report_reaches_the_board(visit):
+    page = visit("supplymind", "open_bargaining", 2, seat="warehouse_1")
+    page.fill("[aria-label='insulin_pack: waiting']", "77")
+    assert sent_by(page, "#step")["reports"]["insulin_pack"]["waiting"] == 77
+    assert "77 insulin_pack" in page.inner_text("#log")
+
+
+def test_the_pages_routes_keep_what_is_hidden_until_the_end(connect):
+    client = connect("fleetmind", SUPPLYMIND_KEY="the host's secret")
+    scene = client.post("/ui/reset?task_id=easy_dispatch&seed=5").json()
+    client.headers["X-Session-Id"] = scene["session_id"]
+    while not scene["done"]:
+        assert {client.get(f"/ui/{path}").status_code for path in ("trace", "report", "grade")} == {409}
+        scene = client.post(
+            "/ui/step", json={"action": scene["idle_action"], "moment": scene["moment"]}
+        ).json()
+    assert "played by" in client.get("/ui/report").text
+    trace, case = client.get("/ui/trace").text, Episode("easy_dispatch", 5, key="the host's secret").case
+    assert "case_seed" in trace and str(case.seed) not in trace and "secret" not in trace
+
+
+def test_a_warehouse_is_not_shown_the_orchestrators_view(connect):
+    client = connect("supplymind")
+    for query in ("seat=central_depot", "seat=warehouse_1&policy=reference", "seat=warehouse_1&policy=llm"):
+        assert client.post(f"/ui/reset?{query}").status_code == 400
+    opened = client.post("/ui/reset?task_id=open_bargaining&seat=warehouse_1")
+    client.headers["X-Session-Id"] = opened.json()["session_id"]
+    for reply in (opened, client.post("/step", json={}), client.get("/state"), client.get("/ui/scene")):
+        assert reply.is_success and not re.search('"(budget|track_records|free_trucks)"', reply.text)

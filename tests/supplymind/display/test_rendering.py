@@ -58,3 +58,9 @@ def test_a_lone_warehouse_with_a_long_name_is_drawn():
     scenario = supplymind.Scenario.parse(PLAIN | {"warehouses": {name: PLAIN_SITE}, "roads": [road]})
     image = supplymind.Episode(scenario).render("rgb_array")
     assert (image[:, [0, -1]] == 255).all() and (image != 255).any()
+
+
+def test_a_match_of_signals_that_do_not_fit_is_told_without_a_gap():
+    episode = supplymind.Episode("scarcity_negotiation", 3)
+    episode.step({"offer_matches": [{"offer_signal_id": "a", "request_signal_id": "b", "units": 1}]})
+    assert episode.game.narrate()[0].startswith("tried to match an offer: ILLEGAL, this round has no such")

@@ -27,14 +27,14 @@ function addZoom(holder, picture, redraw) {
   picture.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    const { left, top, width, height } = picture.getBoundingClientRect();
-    zoomBy(Math.exp(-within(event.deltaY, -40, 40) / 100), (event.clientX - left) / width, (event.clientY - top) / height);
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(picture.firstChild.getScreenCTM().inverse());
+    zoomBy(Math.exp(-within(event.deltaY, -40, 40) / 100), ((x - camera.left) * camera.zoom) / WIDTH, ((y - camera.top) * camera.zoom) / HEIGHT);
   };
   let grip = null;
   picture.onpointerdown = ({ clientX, clientY }) => (grip = camera.zoom > 1 ? { clientX, clientY, ...camera } : null);
   picture.onpointermove = ({ clientX, clientY, buttons: pressed, pointerId }) => {
     if (!grip || !pressed) return;
-    const [dx, dy] = [clientX - grip.clientX, clientY - grip.clientY], scale = WIDTH / camera.zoom / picture.clientWidth;
+    const [dx, dy] = [clientX - grip.clientX, clientY - grip.clientY], scale = 1 / picture.firstChild.getScreenCTM().a;
     if (!picture.hasPointerCapture(pointerId) && Math.hypot(dx, dy) < DRAG_PIXELS) return;
     picture.setPointerCapture(pointerId); // which also keeps the drag from ending as a click on the drawing
     camera.set(camera.zoom, grip.left - dx * scale, grip.top - dy * scale);
