@@ -12,6 +12,7 @@ import pettingzoo
 if TYPE_CHECKING:
     from supplymind import analysis
     from supplymind.envs.aec import env
+    from supplymind.envs.encodings import decode_proposal, encode_proposal
     from supplymind.envs.parallel import parallel_env
     from supplymind.envs.parallel_batch import parallel_batch
     from supplymind.game.baseline import reactive
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from supplymind.harness.traces.trace import Trace, load_traces
     from supplymind.history import EXAMPLE_ORDERS, HistoryWarning
     from supplymind.history.summary import summarize_history
+    from supplymind.replies import best_replies
 
 __all__ = [
     "EXAMPLE_ORDERS",
@@ -43,7 +45,10 @@ __all__ = [
     "WarehouseObservation",
     "analysis",
     "array_policy",
+    "best_replies",
     "cross_play",
+    "decode_proposal",
+    "encode_proposal",
     "env",
     "evaluate",
     "load_task",
@@ -59,6 +64,8 @@ _HOMES = {
     "game.baseline": ("reactive",),
     "envs.parallel": ("parallel_env",),
     "envs.parallel_batch": ("parallel_batch",),
+    "envs.encodings": ("encode_proposal", "decode_proposal"),
+    "replies": ("best_replies",),
     "envs.aec": ("env",),
     "harness.core.episode": ("Episode",),
     "harness.core.policies": ("array_policy",),

@@ -1,9 +1,11 @@
 """One seat of a game, seen and played through the arrays of the PettingZoo envs."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from supplymind.envs.encodings import is_in_entries, write_entries, written_action
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats
 from supplymind.envs.spaces import Floats, by_agent, check_array, layout_of, new_scratch
 from supplymind.game.case import Game
@@ -28,9 +30,31 @@ class ArraySeat:
         return by_agent(self._observations)[self._row].copy()
 
     def check(self, action: Any) -> Write:
+        if self._seat == ORCHESTRATOR and is_in_entries(self._game.network, action):
+            return partial(self._write_entries, check_array(action, np.shape(action)[-1:], "the action"))
         buffer = by_agent(self._actions)[self._row]
         buffer[:] = check_array(action, buffer.shape, f"{self._seat}'s action", self._usual)
         return self._write
+
+    def array_for(self, action: Any) -> tuple[Floats, bool]:
+        """The array nearest to a typed or array action, and whether that is exact. It is also written.
+
+        The orchestrator's is in the `entries` encoding.
+        """
+        game, seat, is_array = self._game, self._seat, isinstance(action, np.ndarray)
+        (self.check(action) if is_array else game.check(seat, action))()
+        array, left_out = written_action(game.network, game.world, seat)
+        if seat == ORCHESTRATOR:
+            return array, not left_out
+        if is_array:
+            return np.clip(by_agent(self._actions)[self._row], -1, 1), True
+        meant = game.partner_action(seat)
+        self.check(array)()
+        return array, meant == game.partner_action(seat)
+
+    def _write_entries(self, action: Floats) -> None:
+        self._game.clear_proposal()
+        write_entries(self._game.world, action[None])
 
     def _write(self) -> None:
         if self._seat == ORCHESTRATOR:

@@ -24,17 +24,18 @@ class WorldBatch(StaggeredEnv):
         render_mode: None,
         spaces: tuple[Space[Any], Space[Any]],
         steps_a_round: int,
+        spare_entries: int = 0,
     ) -> None:
-        scenario = cast(Scenario, task.scenario)
+        scenario, self._spare = cast(Scenario, task.scenario), spare_entries
         steps = 0 if scenario.switches.turns else steps_a_round * scenario.rounds
         super().__init__(task, num_envs, pool, autoreset_mode, render_mode, spaces, steps)
-        self._scenario, self._worlds = scenario, new_worlds(scenario, self.num_envs)
+        self._scenario, self._worlds = scenario, new_worlds(scenario, self.num_envs, spare_entries)
 
     def _prepare(self, which: Any, case_seeds: Seeds) -> None:
-        open_windows(self._scenario, self._worlds, self.num_envs, which, case_seeds)
+        open_windows(self._scenario, self._worlds, self.num_envs, which, case_seeds, self._spare)
 
     def _bytes_of_an_env(self) -> int:
-        return network_of(cast(Scenario, self.task.scenario)).new_world().bytes_in_a_row
+        return network_of(cast(Scenario, self.task.scenario)).new_world(self._spare).bytes_in_a_row
 
     def _over(self) -> Mask:
         return self._worlds.across("clock", self.num_envs)["phase"] == Phase.OVER

@@ -33,7 +33,8 @@ def play_orchestrator(
             start_case(world, seeds[index])
         elif len(actions) > 0:
             _fetch_round(world)
-            array_seats.decode_proposal(public_part(world), actions[index], scratch)
+            if actions.shape[1] > 0:  # otherwise the proposal is on the board already
+                array_seats.decode_proposal(public_part(world), actions[index], scratch)
         keep_fetching(world)
         if len(seeds) + len(actions) > 0:
             fetch(out[index])

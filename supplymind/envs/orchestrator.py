@@ -11,10 +11,12 @@ from supplymind.compiled.threads import MOST_THREADS, in_parts
 from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import NetworkEnv
 from supplymind.envs.batch import WorldBatch
+from supplymind.envs.encodings import FLOWS, proposal_size, spare_rows, usual_actions, write_entries
 from supplymind.envs.kernels import FIGURES, NO_ACTIONS, NO_SEEDS, play_orchestrator
 from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
 from supplymind.game.case import Game
 from supplymind.game.network import network_of
+from supplymind.game.rules.state import World
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.harness.adapters import seats
 from supplymind.harness.adapters.batch import Infos, Rewards, Seeds
@@ -23,6 +25,14 @@ from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.models import Action
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import check_count
+
+
+def _for_the_kernel(worlds: World, actions: Floats, encoding: str) -> Floats:
+    """It decodes only flows."""
+    if encoding == FLOWS:
+        return actions
+    write_entries(worlds, actions)
+    return np.zeros((len(actions), 0), np.float32)
 
 
 class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
@@ -34,6 +44,7 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
         self,
         task: TaskLike = ENVIRONMENT.default_task,
         *,
+        encoding: str = FLOWS,
         pool: str = "train",
         render_mode: str | None = None,
         trace: TracePlace = None,
@@ -41,7 +52,9 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
         super().__init__(task, pool, render_mode, trace)
         self._layout = layout_of(self.network)
         self.observation_space = observation_box(self._layout.observations.orchestrator)
-        self.action_space = action_box(self._layout.actions.orchestrator)
+        self._encoding, self._action_size = encoding, proposal_size(self.network, encoding)
+        self._usual_size = usual_actions(self.network, encoding).orchestrator
+        self.action_space = action_box(self._action_size)
         self._scratch = new_scratch(self.network)
         self._figures = np.zeros((len(FIGURES), 1))
 
@@ -60,9 +73,9 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
             game.advance()
             actions = NO_ACTIONS
         else:
-            size, usual = self._layout.actions.orchestrator, self._layout.usual_actions.orchestrator
-            actions = check_array(action, (size,), usual=usual)[None]
+            array = check_array(action, (self._action_size,), usual=self._usual_size)
             game.clear_proposal()
+            actions = _for_the_kernel(game.world, array[None], self._encoding)
         observation, info = self._play(game, actions)
         if recorder:
             recorder.after_phase()
@@ -88,6 +101,7 @@ class SupplyMindVectorEnv(WorldBatch):
         num_envs: int = 1,
         task: TaskLike = ENVIRONMENT.default_task,
         *,
+        encoding: str = FLOWS,
         pool: str = "train",
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int = 1,
@@ -97,15 +111,25 @@ class SupplyMindVectorEnv(WorldBatch):
         self._network = network_of(cast(Scenario, loaded.scenario))
         self._layout = layout = layout_of(self._network)
         self._threads = check_count("threads", threads, MOST_THREADS)
-        spaces = observation_box(layout.observations.orchestrator), action_box(layout.actions.orchestrator)
-        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces, steps_a_round=1)
+        self._encoding, self._action_size = encoding, proposal_size(self._network, encoding)
+        spaces = observation_box(layout.observations.orchestrator), action_box(self._action_size)
+        super().__init__(
+            loaded,
+            num_envs,
+            pool,
+            autoreset_mode,
+            render_mode,
+            spaces,
+            1,
+            spare_rows(self._network, encoding),
+        )
 
     def _start(self, case_seeds: Seeds) -> tuple[Floats, Infos]:
         return self._run(case_seeds, NO_ACTIONS)
 
     def _checked(self, actions: Any) -> Floats:
-        size, usual = self._layout.actions.orchestrator, self._layout.usual_actions.orchestrator
-        return check_array(actions, (self.num_envs, size), usual=usual)
+        usual = usual_actions(self._network, self._encoding).orchestrator
+        return check_array(actions, (self.num_envs, self._action_size), usual=usual)
 
     def _restart(self, which: Indices, case_seeds: Seeds, seen: Seen | None) -> Seen:
         out, infos = seen or self._run(NO_SEEDS, NO_ACTIONS)
@@ -115,7 +139,7 @@ class SupplyMindVectorEnv(WorldBatch):
         return out, dict(zip(FIGURES, figures, strict=True))
 
     def _play(self, actions: Floats) -> tuple[Floats, Rewards, Infos]:
-        observations, infos = self._run(NO_SEEDS, actions)
+        observations, infos = self._run(NO_SEEDS, _for_the_kernel(self._worlds, actions, self._encoding))
         return observations, infos["welfare"].copy(), infos
 
     def _run(self, seeds: Seeds, actions: Floats) -> tuple[Floats, Infos]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from gymnasium.spaces import Box
 from pettingzoo import ParallelEnv
 
 from supplymind.environment import ENVIRONMENT
-from supplymind.envs.base import NetworkEnv, check_reward
+from supplymind.envs.base import NetworkEnv, check_reward, open_seats_of
+from supplymind.envs.encodings import ENTRIES, FLOWS, proposal_size, usual_actions, write_entries
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
 from supplymind.envs.spaces import (
     Floats,
@@ -52,6 +54,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         open_agents: Iterable[str] | None = None,
         partners: Partners | None = None,
         policies: Partners | None = None,
+        encoding: str = FLOWS,
         reward: str = "global",
         pool: str = "train",
         max_cycles: int | None = None,
@@ -61,7 +64,9 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         super().__init__(task, pool, render_mode, trace)
         self._local_rewards = check_reward(reward) == "local"
         self.max_cycles = seats.check_max_cycles(max_cycles)
-        self.possible_agents = self._check_seats(open_agents, partners, policies)
+        if partners and policies:
+            raise UsageError("give either partners or policies")
+        self.possible_agents = open_seats_of(self.network, open_agents, partners or policies or {})
         self.agents: list[str] = []
         placed = place(self.task, partners or policies, self.possible_agents)
         seated = {
@@ -74,8 +79,9 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
 
         everyone, layout = self.network.agents, layout_of(self.network)
         self._rows = {agent: everyone.index(agent) for agent in self.possible_agents}
-        self._action_sizes = layout.actions.by_agent(self.network)
-        self._usual_sizes = layout.usual_actions.by_agent(self.network)
+        self._encoding, proposal = encoding, proposal_size(self.network, encoding)
+        self._action_sizes = layout.actions._replace(orchestrator=proposal).by_agent(self.network)
+        self._usual_sizes = usual_actions(self.network, encoding).by_agent(self.network)
         self._observation_sizes = layout.observations
         sizes = layout.observations.by_agent(self.network)
         self.observation_spaces = {agent: observation_box(sizes[row]) for agent, row in self._rows.items()}
@@ -85,25 +91,6 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         self._actions = layout.actions.new_arrays(self.network, 1)
         self._phases = {agent: phases_of(agent) for agent in self.possible_agents}
         self._scratch = new_scratch(self.network)
-
-    def _check_seats(
-        self, open_agents: Iterable[str] | None, partners: Partners | None, policies: Partners | None
-    ) -> list[str]:
-        if partners and policies:
-            raise UsageError("give either partners or policies")
-        everyone, named = self.network.agents, partners or policies or {}
-        if not isinstance(named, Mapping):
-            raise UsageError(f"expected a policy for each seat, as in {{seat: policy}}, not {brief(named)}")
-        if open_agents is None:
-            grouped = self.network.warehouses if "warehouses" in named.keys() - everyone else []
-            open_agents = [agent for agent in everyone if agent not in named and agent not in grouped]
-        chosen = [open_agents] if isinstance(open_agents, str) else list(open_agents)
-        for agent in [*chosen, *(named.keys() - {"warehouses"})]:
-            if self._seat(agent) in chosen and agent in named:
-                raise UsageError(f"{agent} is open, so it cannot have a policy too")
-        if not chosen:
-            raise UsageError("at least one agent must be open")
-        return [agent for agent in everyone if agent in chosen]
 
     def observation_space(self, agent: str) -> Box:
         return self.observation_spaces[self._open(agent)]
@@ -168,7 +155,10 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
             return None
         if not isinstance(action, np.ndarray) and isinstance(action, Mapping | Action):
             return self.game.check(agent, action)
-        return check_array(action, (self._action_sizes[row],), f"{agent}'s action", self._usual_sizes[row])
+        array = check_array(action, (self._action_sizes[row],), f"{agent}'s action", self._usual_sizes[row])
+        if agent != ORCHESTRATOR or self._encoding != ENTRIES:
+            return array
+        return partial(write_entries, self.game.world, array[None]) if self.game.acts(agent) else None
 
     def _no_arrays(self) -> Any:
         return np.zeros(len(self._wanted), bool)

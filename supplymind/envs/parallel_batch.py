@@ -1,42 +1,38 @@
-"""A batch in which every seat is open, with arrays grouped by role."""
+"""A batch of `parallel_env()`s, with arrays grouped by role."""
 
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Dict
 from gymnasium.vector import AutoresetMode
 
-from supplymind.compiled.threads import MOST_THREADS, in_parts
+from supplymind.compiled.threads import MOST_THREADS
 from supplymind.environment import ENVIRONMENT
-from supplymind.envs.base import check_reward
+from supplymind.envs.base import check_reward, open_seats_of
 from supplymind.envs.batch import WorldBatch
-from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
-from supplymind.envs.spaces import (
-    Floats,
-    action_box,
-    check_array,
-    layout_of,
-    new_scratch,
-    observation_box,
-)
+from supplymind.envs.encodings import ENTRIES, FLOWS, proposal_size, spare_rows, usual_actions, write_entries
+from supplymind.envs.games import Arrays, Games
+from supplymind.envs.kernels import write_states
+from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, observation_box
 from supplymind.game.network import network_of
-from supplymind.game.phases import ACTING, EVERY_PHASE, ROLES, phases_of
+from supplymind.game.phases import ROLES, phases_of, role_of
 from supplymind.game.rules.codes import Phase
-from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
+from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.game.views.acting import SPARE_ENTRIES
 from supplymind.harness.adapters.batch import Infos, Rewards, Seeds
 from supplymind.harness.adapters.staggered import Indices, Seen
+from supplymind.harness.core.lineups import Partner, Partners, place
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError, brief, check_count, unknown
 
 ByRole = dict[str, Any]
-NO_ARRAY = np.zeros((0, 0, 0), np.float32)
 
 
 class SupplyMindParallelBatch(WorldBatch):
-    """Env `i` plays what `parallel_env()` would from the same seed, so a step is a phase.
+    """Env `i` plays what `parallel_env()` would from the same seed, so a step is a phase with an open seat.
 
-    Observations, actions and rewards are dicts by role, of arrays whose first axes are envs × agents.
+    Observations, actions and rewards are dicts by role, of arrays whose first axes are envs × open agents.
     A role that is given no action plays its script, and the orchestrator proposes nothing.
     """
 
@@ -45,31 +41,47 @@ class SupplyMindParallelBatch(WorldBatch):
         num_envs: int = 1,
         task: TaskLike = ENVIRONMENT.default_task,
         *,
+        open_agents: Iterable[str] | None = None,
+        partners: Partners | None = None,
+        encoding: str = FLOWS,
         reward: str = "global",
         pool: str = "train",
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int = 1,
     ) -> None:
-        loaded = load_task(task, environment=ENVIRONMENT.name)
-        self._network = network = network_of(cast(Scenario, loaded.scenario))
+        loaded: Any = load_task(task, environment=ENVIRONMENT.name)
+        network = network_of(loaded.scenario)
         self._layout = layout = layout_of(network)
-        self._local_rewards = check_reward(reward) == "local"
-        self._threads = check_count("threads", threads, MOST_THREADS)
-        self.roles = dict(zip(ROLES, ([ORCHESTRATOR], [DEPOT], list(network.warehouses)), strict=True))
+        self._local_rewards, self._encoding = check_reward(reward) == "local", encoding
+        self._open = seats = open_seats_of(network, open_agents, partners or {})
+        seated = {
+            seat: Partner.of(each, ENVIRONMENT) for seat, each in place(loaded, partners, seats).items()
+        }
+        by_role = {role: [seat for seat in seats if role_of(seat) == role] for role in ROLES}
+        self.roles = {role: agents for role, agents in by_role.items() if agents}
         self.single_state_space = observation_box(layout.state)
+        action_sizes = layout.actions._replace(orchestrator=proposal_size(network, encoding))
         observations, actions = (
-            Dict([(role, box(*shape)) for role, shape in zip(ROLES, sizes.shapes(network), strict=True)])
-            for box, sizes in ((observation_box, layout.observations), (action_box, layout.actions))
+            Dict([(role, box(len(agents), getattr(sizes, role))) for role, agents in self.roles.items()])
+            for box, sizes in ((observation_box, layout.observations), (action_box, action_sizes))
         )
-        super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions), len(ACTING))
+        self._usual_sizes, threads = (
+            usual_actions(network, encoding),
+            check_count("threads", threads, MOST_THREADS),
+        )
+        spare = SPARE_ENTRIES if ORCHESTRATOR in seated else spare_rows(network, encoding)
+        spaces, steps = (observations, actions), phases_of(*seats).bit_count()
+        super().__init__(loaded, num_envs, pool, autoreset_mode, None, spaces, steps, spare)
+        self._games = Games(loaded, self._worlds, self.num_envs, seats, seated, threads)
         self._utilities = np.zeros((self.num_envs, len(network.agents)))  # paid in this step
+        sites = [network.site_index[seat] for seat in by_role["warehouse"]]
+        self._sites: Any = slice(None) if len(sites) == len(network.warehouses) else sites
 
     def step(self, actions: Mapping[str, Any]) -> Any:
         self._utilities[:] = 0
         observations, welfare, terminated, truncated, infos = super().step(actions)
         paid = self._utilities if self._local_rewards else np.broadcast_to(welfare, self._utilities.T.shape).T
-        rewards = {role: part.copy() for role, part in zip(ROLES, np.hsplit(paid, [1, 2]), strict=True)}
-        return observations, rewards, terminated, truncated, infos
+        return observations, self._of_open_seats(np.hsplit(paid.copy(), [1, 2])), terminated, truncated, infos
 
     def state(self) -> Floats:
         """A row an env, as `parallel_env().state()` gives it."""
@@ -79,67 +91,60 @@ class SupplyMindParallelBatch(WorldBatch):
         return out
 
     def _start(self, case_seeds: Seeds) -> Any:
-        return self._run(case_seeds, {}, STAY)
+        return self._shown(self._games.start(case_seeds, self._open))
 
     def _checked(self, actions: Any) -> ByRole:
         if not isinstance(actions, Mapping):
             raise ActionError(f"malformed action: expected a dict by role, not {brief(actions)}")
         for role in actions:
-            if role not in ROLES:
-                raise ActionError(unknown("role", role, ROLES))
+            if role not in self.roles:
+                raise ActionError(unknown("open role" if role in ROLES else "role", role, self.roles))
         spaces: Any = self.action_space
         return {
             role: check_array(
-                action,
-                spaces[role].shape,
-                f"the action for {role!r}",
-                getattr(self._layout.usual_actions, role),
+                action, spaces[role].shape, f"the action for {role!r}", getattr(self._usual_sizes, role)
             )
             for role, action in actions.items()
             if action is not None
         }
 
     def _play(self, actions: ByRole) -> tuple[Any, Rewards, Infos]:
-        clocks = self._worlds.across("clock", self.num_envs)
+        games, clocks = self._games, self._games.table("clock")
         before, proposing = clocks["round"].copy(), clocks["phase"] == Phase.PROPOSE
+        proposals = actions.pop("orchestrator", None) if self._encoding == ENTRIES else None
         np.copyto(clocks["entries"], clocks["agreed"], where=proposing)
-        observations, infos = self._run(NO_SEEDS, actions, EVERY_PHASE)
+        if proposals is not None and proposing.all():
+            write_entries(self._worlds, proposals[:, 0])
+        given = [seat for role in actions for seat in self.roles[role]]
+        observations, infos = self._shown(games.play(given, self._for_every_seat(actions), self._open))
         ended = infos["round"] > before
         if ended.any():
-            holders = self._worlds.across("utilities", self.num_envs)["last"]
-            utilities = np.column_stack([clocks["welfare"], holders[:, -1], holders[:, :-1]])
-            self._utilities = np.where(ended[:, None], utilities, 0.0)
+            self._utilities = np.where(ended[:, None], games.utilities("last"), 0.0)
         return observations, self._utilities[:, 0].copy(), infos
 
     def _restart(self, which: Indices, case_seeds: Seeds, seen: Seen | None) -> Seen:
-        observations, _ = seen or self._run(NO_SEEDS, {}, STAY)
-        out, scratch = tuple(observations[role] for role in ROLES), new_scratch(self._network)
-        everyone, absent = np.ones(len(self._network.agents), bool), (NO_ARRAY,) * len(ROLES)
-        for env in which.tolist():
-            play_seats(
-                self._worlds, env, env + 1, case_seeds, ~everyone, absent, scratch, STAY, everyone, out
-            )
-        return observations, self._infos()
+        self._games.restart(which.tolist(), case_seeds)
+        return self._shown(self._games.observe(self._open))
 
-    def _run(self, seeds: Seeds, actions: ByRole, stops: int) -> tuple[ByRole, Infos]:
-        network = self._network
-        given = np.array([role in actions for role, agents in self.roles.items() for _ in agents])
-        arrays, everyone = tuple(actions.get(role, NO_ARRAY) for role in ROLES), np.ones_like(given)
-        out = self._layout.observations.new_arrays(network, self.num_envs)
+    def _for_every_seat(self, actions: ByRole) -> Arrays:
+        if "warehouse" in actions and isinstance(self._sites, list):
+            shape = self.num_envs, len(self._games.network.warehouses), self._layout.actions.warehouse
+            given, actions["warehouse"] = actions["warehouse"], np.zeros(shape, np.float32)
+            actions["warehouse"][:, self._sites] = given
+        return tuple(actions.get(role, np.zeros((0, 0, 0), np.float32)) for role in ROLES)
 
-        def play(first: int, end: int) -> None:
-            scratch = new_scratch(network)
-            play_seats(self._worlds, first, end, seeds, given, arrays, scratch, stops, everyone, out)
+    def _of_open_seats(self, arrays: Any) -> ByRole:
+        by_role = dict(zip(ROLES, arrays, strict=True))
+        return {
+            role: by_role[role][:, self._sites if role == "warehouse" else slice(None)] for role in self.roles
+        }
 
-        in_parts(play, self.num_envs, self._threads)
-        return dict(zip(ROLES, out, strict=True)), self._infos()
-
-    def _infos(self) -> Infos:
-        clocks = self._worlds.across("clock", self.num_envs)
+    def _shown(self, observations: Arrays) -> tuple[ByRole, Infos]:
+        clocks = self._games.table("clock")
         infos = {name: clocks[name].copy() for name in ("round", "phase", "total_welfare")}
         for role, agents in self.roles.items():
             infos[f"{role}_acts"] = phases_of(agents[0]) >> infos["phase"] & 1 > 0
-        return infos
+        return self._of_open_seats(observations), infos
 
 
 parallel_batch = SupplyMindParallelBatch

@@ -12,6 +12,7 @@ from supplymind.game.network import network_of
 from supplymind.game.phases import phases_of, role_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.state import World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views import acting, observing, typed
@@ -44,6 +45,15 @@ class Game(environment.SharedGame):
     @classmethod
     def waiting_for(cls, scenario: Scenario, case_seed: int, seats: Collection[str]) -> Self:
         return cls(scenario, case_seed, phases_of(*seats))
+
+    @classmethod
+    def viewing(cls, scenario: Scenario, world: World, case_seed: int) -> Self:
+        """Typed views of a world that a batch plays."""
+        game = cls.__new__(cls)
+        environment.SharedGame.__init__(game, scenario, case_seed)
+        game.network, game.world, game.stops = network_of_case(scenario, case_seed), world, AT_PROPOSAL
+        game.wording, game.transcript = {}, Transcript()
+        return game
 
     def wait_for(self, seats: Collection[str]) -> None:
         self.stops = phases_of(ORCHESTRATOR, *seats)

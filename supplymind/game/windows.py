@@ -96,19 +96,21 @@ def _cut(whole: Scenario, first: int) -> Scenario:
     return whole.model_copy(update={"windows": None, "recorded_demand": recorded, "warehouses": sites})
 
 
-def new_worlds(scenario: Scenario, copies: int) -> World:
+def new_worlds(scenario: Scenario, copies: int, spare_entries: int = 0) -> World:
     """The row of a batch. Its worlds share their fixed tables, unless each may play another window."""
     if scenario.windows is None:
-        return network_of(scenario).new_world().row(copies)
-    world = network_of_case(scenario, 0).new_world()
+        return network_of(scenario).new_world(spare_entries).row(copies)
+    world = network_of_case(scenario, 0).new_world(spare_entries)
     world.words[SIZE_WORD] = len(world.words)
     return type(world)(np.tile(world.words, copies))
 
 
-def open_windows(scenario: Scenario, worlds: World, copies: int, which: Any, case_seeds: Any) -> None:
+def open_windows(
+    scenario: Scenario, worlds: World, copies: int, which: Any, case_seeds: Any, spare_entries: int = 0
+) -> None:
     """Readies some worlds of a row for a case each."""
     if scenario.windows is not None:
         rows = worlds.words.reshape(copies, -1)
         for index, seed in zip(which, case_seeds.tolist(), strict=True):
-            rows[index] = network_of_case(scenario, seed).new_world().words
+            rows[index] = network_of_case(scenario, seed).new_world(spare_entries).words
         rows[:, SIZE_WORD] = rows.shape[1]

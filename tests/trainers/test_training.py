@@ -92,6 +92,21 @@ def test_supersuits_copies_of_an_env_that_was_reset_play_their_own_cases(module)
         assert len(np.unique(envs.reset()[0], axis=0)) > 1
 
 
+@pytest.mark.parametrize("mode", ["Disabled", "SameStep"])
+@pytest.mark.parametrize("env_id", ["supplymind:SupplyMind-v0", "fleetmind:Fleetmind-v0"])
+def test_torchrl_steps_a_native_batch_through_the_end_of_its_episodes(env_id, mode):
+    from torchrl.envs import GymWrapper
+
+    batch = gymnasium.make_vec(env_id, 3, autoreset_mode=mode)
+    steps = GymWrapper(batch).rollout(ROUNDS + 2, break_when_any_done=False)
+    ends = steps["next", "done"][0].ravel().nonzero().ravel().tolist()
+    episode = slice(([-1, *ends])[-2] + 1, ends[-1] + 1)
+    assert steps["next", "reward"][:, episode].sum(1).ravel().tolist() == pytest.approx(
+        batch.last_returns, rel=1e-5
+    )
+    assert steps["next", "observation"].isfinite().all()
+
+
 def test_torchrl_trains_every_seat(run_example, updates):
     from torchrl.envs import check_env_specs
 

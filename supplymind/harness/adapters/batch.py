@@ -48,8 +48,8 @@ class LockstepEnv(VectorEnv, ABC):
         self.task, self.pool = task, pools.check_pool(pool)
         self.num_envs = check_count("num_envs", num_envs, MOST_ENVS)
         check_room(self.num_envs, bytes_of_spaces(*spaces) + self._bytes_of_an_env())
-        self._autoreset = AutoresetMode(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space, self.single_action_space = spaces
         self.observation_space, self.action_space = (batch_space(space, self.num_envs) for space in spaces)
         self.last_returns: Rewards | None = None  # of the episodes that ended last
@@ -91,7 +91,7 @@ class LockstepEnv(VectorEnv, ABC):
         actions = self._checked(actions)
         never = np.zeros(self.num_envs, bool)
         if self._steps_left == 0:
-            if self._autoreset == AutoresetMode.DISABLED:
+            if self.autoreset_mode == AutoresetMode.DISABLED:
                 raise UsageError("the episodes are over: call reset() before step()")
             observations, infos = self.reset()
             return observations, np.zeros(self.num_envs), never.copy(), never, infos
@@ -101,7 +101,7 @@ class LockstepEnv(VectorEnv, ABC):
         self._returns += rewards
         if self._steps_left == 0:
             self.last_returns = self._returns
-            if self._autoreset == AutoresetMode.SAME_STEP:
+            if self.autoreset_mode == AutoresetMode.SAME_STEP:
                 final = self._marked({"final_obs": observations, "final_info": infos})
                 observations, infos = self.reset()
                 return observations, rewards, ~never, never, infos | final

@@ -44,7 +44,7 @@ class StaggeredEnv(LockstepEnv):
             return super().step(actions)
         self._check_started()
         actions, waiting = self._checked(actions), self._over()
-        if self._autoreset == AutoresetMode.DISABLED and waiting.any():
+        if self.autoreset_mode == AutoresetMode.DISABLED and waiting.any():
             raise UsageError('an episode is over: reset it before step(), with options={"reset_mask": ...}')
         observations, rewards, infos = self._play(actions)
         rewards[waiting] = 0.0
@@ -53,7 +53,7 @@ class StaggeredEnv(LockstepEnv):
         if ended.any():
             earlier = np.full(self.num_envs, np.nan) if self.last_returns is None else self.last_returns
             self.last_returns = np.where(ended, self._returns, earlier)
-            if self._autoreset == AutoresetMode.SAME_STEP:
+            if self.autoreset_mode == AutoresetMode.SAME_STEP:
                 final = {"final_obs": copy.deepcopy(observations), "final_info": self._marked(infos, ended)}
                 final, waiting = self._marked(final, ended), ended
         if waiting.any():

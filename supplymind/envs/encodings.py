@@ -1,0 +1,96 @@
+"""The orchestrator's two array actions, and the ways between typed actions and arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from supplymind.envs.spaces import Floats, Sizes, check_array, layout_of
+from supplymind.game.network import Network
+from supplymind.game.rules.proposals import screen_proposal
+from supplymind.game.rules.state import Board, World
+from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.game.views import array_entries
+from supplymind.game.views.acting import ProposalRows, read_proposal
+from supplymind.game.views.array_partners import encode_partner
+from supplymind.game.views.observed_board import RebuiltBoard, screen
+from supplymind.game.views.typed import Observation, Proposal
+from supplymind.harness.core.models import parse_action
+from supplymind.harness.errors import ActionError, UsageError, brief, unknown
+
+FLOWS, ENTRIES = ENCODINGS = ("flows", "entries")
+_NO_TALKS = "does not cover turns, messages, promises and pools"
+
+
+def refuse_talks(network: Network, what: str) -> None:
+    if network.scenario.has_talks:
+        raise UsageError(f"{what} {_NO_TALKS}, which {network.scenario.name} has")
+
+
+def proposal_size(network: Network, encoding: str) -> int:
+    if encoding not in ENCODINGS:
+        raise UsageError(unknown("encoding", encoding, ENCODINGS))
+    if encoding == FLOWS:
+        return layout_of(network).actions.orchestrator
+    refuse_talks(network, "The entries encoding")
+    return network.remembered("entries size", lambda: array_entries.entries_size(network.new_world()))
+
+
+def usual_actions(network: Network, encoding: str) -> Sizes:
+    """Without the levers of the talks."""
+    sizes = layout_of(network).usual_actions
+    return sizes if encoding == FLOWS else sizes._replace(orchestrator=proposal_size(network, encoding))
+
+
+def spare_rows(network: Network, encoding: str) -> int:
+    """For entries, in a batch's worlds."""
+    return array_entries.spare_entries(network.new_world()) if encoding == ENTRIES else 0
+
+
+def is_in_entries(network: Network, action: Any) -> bool:
+    return not network.scenario.has_talks and np.shape(action)[-1:] == (proposal_size(network, ENTRIES),)
+
+
+def write_entries(boards: Board, actions: Floats) -> None:
+    """A checked action for each of the boards in a row."""
+    array_entries.decode_entries(Board(boards.words), actions)
+
+
+def _rebuilt(observation: Observation) -> RebuiltBoard:
+    if not isinstance(observation, Observation):
+        raise UsageError(f"expected the orchestrator's typed observation, not {brief(observation)}")
+    if observation.talks:
+        raise UsageError(f"The entries encoding {_NO_TALKS}, which {observation.task_id} has")
+    return RebuiltBoard(observation)
+
+
+def encode_proposal(observation: Observation, proposal: Any) -> Floats:
+    """A legal proposal as an action in the `entries` encoding. An illegal one raises `ActionError`."""
+    seen = _rebuilt(observation)
+    ProposalRows(seen, parse_action(Proposal, proposal), most=len(seen.board.entries)).write(seen.board)
+    screen_proposal(seen.board)
+    action, left_out = array_entries.encode_entries(seen.board)
+    if left_out:
+        for entry in screen(observation, proposal):
+            if entry.status == "illegal":
+                raise ActionError(f"no array says an illegal {entry.kind}: {entry.explanation}")
+        raise ActionError(
+            f"the proposal has {left_out} more procurements or coalitions than there are slots: merge some"
+        )
+    return action
+
+
+def decode_proposal(observation: Observation, action: Any) -> Proposal:
+    """The legal proposal that an action in the `entries` encoding stands for."""
+    seen = _rebuilt(observation)
+    write_entries(seen.board, check_array(action, (array_entries.entries_size(seen.board),))[None])
+    return read_proposal(seen, seen.board)
+
+
+def written_action(network: Network, world: World, seat: str) -> tuple[Floats, int]:
+    """The array for what a seat's buffers hold, and how many of its entries that leaves out."""
+    if seat == ORCHESTRATOR:
+        screen_proposal(world)
+        return array_entries.encode_entries(world)
+    action = np.zeros(layout_of(network).actions.by_agent(network)[network.agents.index(seat)], np.float32)
+    encode_partner(world, network.holders.index(seat), action)
+    return action, 0
