@@ -12,7 +12,7 @@ from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.io.atomic import replace_file
 from supplymind_agents.learning.networks import Weights
 
-FORMAT_VERSION = 1  # also stands for the networks, and for the layout of the arrays that they read and write
+FORMAT_VERSION = 2  # also stands for the networks, and for the layout of the arrays that they read and write
 MOST_BYTES = 2**30  # unpacked
 HEADER = "header"
 

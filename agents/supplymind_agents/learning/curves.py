@@ -16,23 +16,23 @@ class Point(NamedTuple):
     cpu_seconds: float
     training_reward: float | None  # an episode's, with exploration, since the last checkpoint
     result: float
-    reactive: float
+    reactive: float  # the seat's default player: for a warehouse or the depot, its script
     normalized: float | None  # where a bank holds the anchors
 
     def __str__(self) -> str:
         line = f"{self.steps:,} steps, {self.cpu_seconds:,.0f} CPU s: {self.result:,.6g} on eval"
-        line += f" (reactive {self.reactive:,.6g})"
+        line += f" (default player {self.reactive:,.6g})"
         return line if self.normalized is None else f"{line}, normalized {self.normalized:.3f}"
 
 
-def write_curve(folder: Path, task: str, points: list[Point]) -> None:
+def write_curve(folder: Path, task: str, default: str, points: list[Point]) -> None:
     table = io.StringIO()
     csv.writer(table, lineterminator="\n").writerows([Point._fields, *points])
     write_whole(folder / "curve.csv", table.getvalue().encode())
-    write_whole(folder / "curve.png", _picture(task, points))
+    write_whole(folder / "curve.png", _picture(task, default, points))
 
 
-def _picture(task: str, points: list[Point]) -> bytes:
+def _picture(task: str, default: str, points: list[Point]) -> bytes:
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter
 
@@ -40,7 +40,7 @@ def _picture(task: str, points: list[Point]) -> bytes:
     axes = figure.subplots()
     steps, results = [point.steps for point in points], [point.result for point in points]
     axes.plot(steps, results, marker="o", markersize=3, label="trained policy")
-    axes.axhline(points[0].reactive, color="grey", linestyle="--", label="reactive")
+    axes.axhline(points[0].reactive, color="grey", linestyle="--", label=default)
     axes.set_title(one_line(task), parse_math=False)
     axes.set(xlabel="environment steps", ylabel="mean result on eval cases")
     axes.xaxis.set_major_formatter(EngFormatter())

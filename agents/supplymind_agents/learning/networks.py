@@ -1,6 +1,6 @@
 """The networks, each written once: PyTorch trains them, and NumPy plays them.
 
-A network maps a batch of observations to an action's means or logits, and to a value.
+A network maps a batch of observations to an action's means or logits, and to a value, in one part or several.
 """
 
 from collections.abc import Callable
@@ -11,24 +11,51 @@ import numpy as np
 Array = Any  # NumPy's or PyTorch's
 Weights = dict[str, Array]
 
-FLAT_WIDTH = 128
+FLAT_WIDTH, FLAT_MEMORY = 128, 64
 SHELF_WIDTH = 32
+APART = "appraiser"  # begins the names of a critic that leaves the policy alone, and so may learn fast
 QUIET = 0.01  # the gain of a layer that makes actions, so that an untrained policy has no leanings
 
 
 class Layers:
-    """Dense layers by name, in NumPy."""
+    """Layers by name, in NumPy. They carry a recurrent network's memory from one call to the next."""
 
     join: Any = staticmethod(np.concatenate)
+    tanh: Any = staticmethod(np.tanh)
+    array: Any = staticmethod(np.asarray)
+    detached: Any = staticmethod(np.asarray)
 
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
+    def __init__(self, weights: Weights, memory: Array = None, kept: Array = None) -> None:
+        """With `kept`, of steps × rows, a batch holds several steps; at a 0 an episode begins."""
+        self.weights, self.memory, self._kept = weights, memory, kept
 
     def linear(self, name: str, inputs: Array, width: int, gain: float = 1.0) -> Array:
         return inputs @ self.weights[f"{name}_weight"].T + self.weights[f"{name}_bias"]
 
     def relu(self, values: Array) -> Array:
         return np.maximum(values, 0)
+
+    def sigmoid(self, values: Array) -> Array:
+        return 0.5 + 0.5 * np.tanh(0.5 * values)
+
+    def recur(self, name: str, inputs: Array, width: int) -> Array:
+        """A minimal gated unit (a GRU with one gate), whose state is `memory`."""
+        steps, shape = 1 if self._kept is None else len(self._kept), (*inputs.shape[:-1], width)
+        gates, news = (
+            self.linear(f"{name}_{part}", inputs, width).reshape(steps, -1, width) for part in ("gate", "new")
+        )
+        memory, states = 0 * gates[0] if self.memory is None else self.memory.reshape(-1, width), []
+        for step, (gate, new) in enumerate(zip(gates, news, strict=True)):
+            if self._kept is not None and not self._kept[step].all():
+                memory = (memory.reshape(len(self._kept[step]), -1) * self._kept[step, :, None]).reshape(
+                    -1, width
+                )
+            gate = self.sigmoid(gate + self.linear(f"{name}_gate_again", memory, width, 0.5))
+            new = self.tanh(new + self.linear(f"{name}_new_again", memory, width, 0.5))
+            memory = new + gate * (memory - new)
+            states.append(memory)
+        self.memory = memory.reshape(len(inputs) // steps, -1)
+        return self.join(states, 0).reshape(shape)
 
 
 Network = Callable[[Layers, Array], tuple[Array, Array]]
@@ -46,17 +73,20 @@ class _NewLayers(Layers):
         return super().linear(name, inputs, width)
 
 
-def new_weights(network: Network, features: int, seed: int) -> Weights:
+def new_weights(network: Network, example: Array, seed: int) -> Weights:
+    """`example` is any batch of observations."""
     layers = _NewLayers(seed)
-    network(layers, np.zeros((1, features), np.float32))
+    network(layers, example)
     return layers.weights
 
 
 def flat_network(
-    outputs: int, centre: float, spread: float, layers: Layers, observations: Array
+    outputs: int, centre: float, spread: float, remembers: bool, layers: Layers, observations: Array
 ) -> tuple[Array, Array]:
     """Two hidden layers for the action, and two for the value."""
-    inputs = (observations - centre) / spread
+    inputs = (layers.array(observations) - centre) / spread
+    if remembers:
+        inputs = layers.join([inputs, layers.recur("memory", inputs, FLAT_MEMORY)], 1)
 
     def hidden(name: str) -> Array:
         first = layers.relu(layers.linear(f"{name}_1", inputs, FLAT_WIDTH, 1.4))
@@ -75,7 +105,7 @@ def shelf_network(
     `features` and `levers` count the numbers of each part: shared, a SKU, a site and a shelf.
     """
     shapes = (1, 1), (1, skus), (sites, 1), (sites, skus)
-    parts, at = [], 0
+    batch, parts, at = layers.array(batch), [], 0
     for (rows, columns), count in zip(shapes, features, strict=True):
         parts.append(batch[:, at : at + rows * columns * count].reshape(-1, rows, columns, count))
         at += rows * columns * count

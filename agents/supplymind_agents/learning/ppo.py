@@ -1,180 +1,177 @@
-"""Stable-Baselines3's PPO around our networks. Importing this module imports PyTorch."""
+"""Imitation (DAgger) and PPO, for any of our networks and heads. Importing this module imports PyTorch.
 
-import math
-from collections.abc import Callable
-from typing import Any
+Stable-Baselines3 has no PPO that takes both a memory and masks, nor actions that are a series of picks.
+"""
+
+from collections import defaultdict
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Discrete
 
-from supplymind.harness.core.rng import MASK, mix
-from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import missing_extra
-from supplymind_agents.learning.networks import Array, Layers, Network, Weights
-from supplymind_agents.learning.seats.base import Seat
+from supplymind_agents.learning.arenas import Arena
+from supplymind_agents.learning.heads import Seen
+from supplymind_agents.learning.networks import Array, Layers, Weights
+from supplymind_agents.learning.recipes import Recipe
 
 try:
     import torch
-    from sb3_contrib import MaskablePPO
-    from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
-    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-    from stable_baselines3 import PPO
-    from stable_baselines3.common.buffers import RolloutBuffer
-    from stable_baselines3.common.logger import Logger
-    from stable_baselines3.common.policies import ActorCriticPolicy
 except ModuleNotFoundError as error:
     raise missing_extra("train", "Training") from error
 
-from supplymind.harness.sb3 import BatchVecEnv
+from supplymind_agents.learning.optimisers import Optimiser
+
+TEACHER_LEADS = 0.1  # the share of imitation in which the teacher's moves are played, not the learner's
+WARM_UP = 0.02  # the share of a stage over which the learning rate rises
+HINT_WEIGHT = 5.0
 
 
 class _TorchLayers(Layers):
-    join = staticmethod(torch.cat)
+    join, tanh, array = staticmethod(torch.cat), staticmethod(torch.tanh), staticmethod(torch.as_tensor)
+    detached = staticmethod(torch.detach)
 
     def linear(self, name: str, inputs: Array, width: int, gain: float = 1.0) -> Array:
-        return torch.nn.functional.linear(
-            inputs, self.weights[f"{name}_weight"], self.weights[f"{name}_bias"]
-        )
+        weight, bias = self.weights[f"{name}_weight"], self.weights[f"{name}_bias"]
+        return torch.nn.functional.linear(inputs.contiguous(), weight, bias)
 
     def relu(self, values: Array) -> Array:
         return torch.relu(values)
 
-
-class _Body(torch.nn.Module):
-    """In the place of SB3's `MlpExtractor`, but all the way to the action and the value."""
-
-    def __init__(self, network: Network, weights: Weights) -> None:
-        super().__init__()
-        self.network = network
-        self.weights = torch.nn.ParameterDict({name: torch.tensor(array) for name, array in weights.items()})
-
-    def forward(self, observations: Array) -> tuple[Array, Array]:
-        return self.network(_TorchLayers(dict(self.weights)), observations)
-
-    def forward_actor(self, observations: Array) -> Array:
-        return self(observations)[0]
-
-    def forward_critic(self, observations: Array) -> Array:
-        return self(observations)[1]
+    def sigmoid(self, values: Array) -> Array:
+        return torch.sigmoid(values)
 
 
-def _policy_class(base: Any, body: _Body) -> Any:
-    class Policy(base):
-        def _build(self, lr_schedule: Any) -> None:
-            self.mlp_extractor, self.action_net, self.value_net = (
-                body,
-                torch.nn.Identity(),
-                torch.nn.Identity(),
-            )
-            self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+class _Rollout(NamedTuple):
+    """Arrays of steps × rows, but for the memory, which is the rows' before the first step."""
 
-    return Policy
-
-
-def _buffer_class(base: Any, twins: int) -> Any:
-    class Buffer(base):
-        def compute_returns_and_advantage(self, last_values: Array, dones: Array) -> None:
-            """Twins meet the same orders, so what their advantages share is luck, and is taken out."""
-            super().compute_returns_and_advantage(last_values, dones)
-            if twins > 1:
-                by_case = self.advantages.reshape(self.buffer_size, -1, twins)
-                by_case -= by_case.mean(axis=2, keepdims=True)
-                self.returns = self.values + self.advantages  # so the critic learns only how twins differ
-
-    return Buffer
-
-
-class _TrainingEnv(BatchVecEnv):
-    """Seeds twins alike, shifts and scales rewards, and keeps the episodes' true totals."""
-
-    def __init__(self, seat: Seat, task: Task, shift: float, scale: float) -> None:
-        super().__init__(seat.env_id, seat.recipe.envs, task=task)
-        self._twins, self._shift, self._scale = seat.recipe.twins, shift, scale
-        self.totals: list[float] = []
-
-    def seed(self, seed: int | None = None) -> Any:
-        first = mix(seed or 0)
-        self._seeds = [(first + index // self._twins) & MASK for index in range(self.num_envs)]
-        return self._seeds
-
-    def reset(self) -> Any:
-        self._running, self.totals = np.zeros(self.num_envs), []
-        return super().reset()
-
-    def _by_env(self, infos: dict[str, Any]) -> list[dict[str, Any]]:
-        """PPO reads none of them, and they cost a tenth of its time."""
-        return [{} for _ in range(self.num_envs)]
-
-    def step_wait(self) -> Any:
-        observations, rewards, ended, infos = super().step_wait()
-        self._running += rewards
-        self.totals += self._running[ended].tolist()
-        self._running[ended] = 0
-        return observations, (rewards - self._shift) / self._scale, ended, infos
+    seen: Seen
+    actions: Array  # in imitation, the teacher's
+    log_probs: Array
+    advantages: Array
+    returns: Array
+    kept: Array
+    memory: Array
 
 
 class Learner:
-    """PPO, or MaskablePPO where actions have masks. `usual_rewards` are single steps' under some policy."""
-
-    def __init__(
-        self, seat: Seat, task: Task, weights: Weights, usual_rewards: list[float], threads: int
-    ) -> None:
+    def __init__(self, weights: Weights, moments: Weights, threads: int) -> None:
         torch.set_num_threads(threads)
-        recipe = self._recipe = seat.recipe
-        shift = float(np.mean(usual_rewards)) * (recipe.twins > 1)  # harmless only if lengths are equal
-        self._env = _TrainingEnv(seat, task, shift, 3 * float(np.std(usual_rewards)) or 1.0)
-        self._is_masked = isinstance(self._env.action_space, Discrete)
-        self._body, self._progress = _Body(seat.network, weights), 0.0
-        kind: Any = (PPO, ActorCriticPolicy, RolloutBuffer)
-        if self._is_masked:
-            kind = (MaskablePPO, MaskableActorCriticPolicy, MaskableRolloutBuffer)
-        algorithm, policy, buffer = kind
-        self._model = algorithm(
-            _policy_class(policy, self._body),
-            self._env,
-            learning_rate=lambda _: recipe.learning_rate * (1 - self._progress),
-            n_steps=recipe.rollout,
-            batch_size=recipe.batch,
-            n_epochs=recipe.epochs,
-            gamma=recipe.gamma,
-            gae_lambda=recipe.gae_lambda,
-            clip_range=recipe.clip,
-            vf_coef=recipe.value_weight,
-            ent_coef=recipe.entropy,
-            rollout_buffer_class=_buffer_class(buffer, recipe.twins),
-            device="cpu",
-        )
-        self._model.set_logger(Logger(None, []))
-
-    def learn(
-        self, updates: range, all_updates: int, seed: int, after_update: Callable[[], None]
-    ) -> float | None:
-        """Returns the episodes' mean reward. It starts new ones, so that a run can go on from here."""
-        self._model.set_random_seed(mix(mix(seed) ^ updates.start) >> 32)
-        for update in updates:
-            self._progress = update / all_updates
-            if not self._is_masked:
-                first, last = map(math.log, self._recipe.noise)
-                self._model.policy.log_std = torch.tensor(first + (last - first) * self._progress)
-            self._model.learn(1, log_interval=None, reset_num_timesteps=update == updates.start)
-            after_update()
-        return float(np.mean(self._env.totals)) if self._env.totals else None
+        self._weights = {name: torch.tensor(array, requires_grad=True) for name, array in weights.items()}
+        self.optimiser = Optimiser(self._weights)
+        self.optimiser.restore(moments)
 
     @property
     def weights(self) -> Weights:
-        return {name: weight.detach().numpy().copy() for name, weight in self._body.weights.items()}
+        return {name: weight.detach().numpy().copy() for name, weight in self._weights.items()}
 
-    @property
-    def moments(self) -> Weights:
-        """The optimiser's state."""
-        state = self._model.policy.optimizer.state
-        return {
-            f"{name}.{key}": value.numpy().copy()
-            for name, weight in self._body.weights.items()
-            for key, value in state[weight].items()
+    def restart(self, seed: int) -> None:
+        """With new episodes, so that a stopped run can go on from here as if it had never stopped."""
+        self._rng = np.random.default_rng(seed)
+        self._memories: dict[Arena, Any] = {}
+
+    def update(self, arena: Arena, progress: float) -> dict[str, float]:
+        """Plays and learns: from the arena's teacher if it has one. Returns figures for the log.
+
+        `progress` runs from 0 to 1 in each of the two stages.
+        """
+        recipe, imitates = arena.setup.recipe, arena.setup.teacher is not None
+        arena.head.noise = type(arena.head).noise if imitates else recipe.noise / 3**progress
+        if arena not in self._memories:
+            arena.reset(int(self._rng.integers(2**63)))
+        with torch.no_grad():
+            rollout = self._play(arena, imitates, imitates and progress < TEACHER_LEADS)
+        schedule = min(1 - progress, 0.1 + progress / WARM_UP)
+        rate = schedule * (recipe.imitation_rate if imitates else recipe.learning_rate)
+        steps, rows = rollout.kept.shape
+        figures = defaultdict(list)
+        for _ in range(recipe.imitation_epochs if imitates else recipe.epochs):
+            batches = min(rows, max(1, round(steps * rows / recipe.batch)))
+            for chosen in np.array_split(self._rng.permutation(rows), batches):
+                for name, value in self._learn(arena, rollout, chosen, imitates).items():
+                    figures[name].append(value)
+                self.optimiser.step(rate, schedule * recipe.imitation_rate, muon=imitates)
+        return {name: fmean(values) for name, values in figures.items()} | {"learning_rate": rate}
+
+    def _play(self, arena: Arena, imitates: bool, follows: bool) -> _Rollout:
+        recipe = arena.setup.recipe
+        memory, kept = self._memories.get(arena, (None, np.zeros(arena.rows, np.float32)))
+        layers, steps = _TorchLayers(self._weights, memory), []
+
+        def think() -> tuple[Array, Array]:
+            nonlocal layers
+            layers = _TorchLayers(self._weights, layers.memory, torch.as_tensor(kept[None]))
+            outputs, values = arena.network(layers, arena.seen.observations)
+            return outputs.numpy(), values.numpy()
+
+        for _ in range(arena.rollout):
+            seen, (outputs, values) = arena.seen, think()
+            actions, log_probs = arena.head.draw(outputs, seen, self._rng)
+            taught = arena.advice() if imitates else actions
+            rewards, ended = arena.step(taught if follows else actions)
+            steps.append((*seen, taught, log_probs, values, rewards, kept))
+            kept = 1 - ended.astype(np.float32)
+        self._memories[arena] = layers.memory, kept
+        *seen_parts, actions, log_probs, values, rewards, kepts = (
+            None if column[0] is None else np.stack(column) for column in zip(*steps, strict=True)
+        )
+        advantages = _advantages(recipe, rewards, values, kepts[..., None], think()[1], kept[:, None])
+        if recipe.twins > 1:  # they meet the same orders, so what their advantages share is luck
+            by_case = advantages.reshape(len(steps), -1, recipe.twins, arena.agents * values.shape[-1])
+            by_case -= by_case.mean(axis=2, keepdims=True)
+        return _Rollout(
+            Seen(*seen_parts), actions, log_probs, advantages.sum(axis=2), values + advantages, kepts, memory
+        )
+
+    def _learn(self, arena: Arena, rollout: _Rollout, rows: Array, imitates: bool) -> dict[str, float]:
+        """Leaves the gradients of a batch of whole rows on the weights."""
+
+        def taken(array: Array) -> Array:
+            return None if array is None else array.take(rows, axis=1).reshape(-1, *array.shape[2:])
+
+        recipe, seen = arena.setup.recipe, Seen(*map(taken, rollout.seen))
+        memory = None if rollout.memory is None else rollout.memory[rows]
+        layers = _TorchLayers(self._weights, memory, torch.as_tensor(rollout.kept[:, rows]))
+        outputs, values = arena.network(layers, seen.observations)
+        plain = outputs.detach().numpy()
+        log_probs, gradients = arena.head.score(plain, seen, taken(rollout.actions))
+        if imitates:
+            pulls, figures = np.ones(len(plain)), {"imitation_loss": -log_probs.mean()}
+        else:
+            pulls, figures = _clipped(recipe, log_probs, taken(rollout.log_probs), taken(rollout.advantages))
+        gradients *= (-pulls / len(plain)).astype(np.float32).reshape(-1, *[1] * (plain.ndim - 1))
+        if seen.hints is not None:
+            errors = plain[..., -seen.hints.shape[-1] :] - seen.hints
+            gradients[..., -seen.hints.shape[-1] :] = errors * (2 * HINT_WEIGHT / errors.size)
+            figures["hint_loss"] = np.square(errors).mean()
+        errors = values.detach().numpy() - taken(rollout.returns)
+        slopes = (2 * recipe.value_weight / len(errors) * errors).astype(np.float32)
+        torch.autograd.backward([outputs, values], [torch.as_tensor(gradients), torch.as_tensor(slopes)])
+        return {name: float(value) for name, value in figures.items()} | {
+            "value_loss": float(np.square(errors).sum(axis=1).mean())
         }
 
-    def restore(self, moments: Weights) -> None:
-        for label, value in moments.items():
-            name, key = label.split(".")
-            self._model.policy.optimizer.state[self._body.weights[name]][key] = torch.tensor(value)
+
+def _advantages(
+    recipe: Recipe, rewards: Array, values: Array, kepts: Array, value: Array, kept: Array
+) -> Array:
+    """Generalised advantage estimates. `value` and `kept` are those of the step after the last."""
+    advantages, advantage = np.zeros_like(values), 0.0
+    for step in reversed(range(len(values))):
+        surprise = rewards[step] + recipe.gamma * kept * value - values[step]
+        advantage = advantages[step] = surprise + recipe.gamma * recipe.gae_lambda * kept * advantage
+        value, kept = values[step], kepts[step]
+    return advantages
+
+
+def _clipped(
+    recipe: Recipe, log_probs: Array, before: Array, advantages: Array
+) -> tuple[Array, dict[str, Any]]:
+    """The derivative of PPO's objective by each log-probability."""
+    advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    changes = np.clip(log_probs - before, -20, 1.5)
+    ratios = np.exp(changes)
+    is_clipped = np.sign(advantages) * (ratios - 1) > recipe.clip
+    pulls = ratios * (advantages * ~is_clipped - recipe.entropy * (log_probs - log_probs.mean()))
+    figures = {"approx_kl": (ratios - 1 - changes).mean(), "clip_fraction": is_clipped.mean()}
+    return pulls, figures | {"log_prob": before.mean()}

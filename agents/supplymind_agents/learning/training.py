@@ -3,27 +3,26 @@
 import math
 import time
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from supplymind.harness.core.episode import BASELINE, episode_of_case
+from supplymind.harness.core.lineups import Partners
+from supplymind.harness.core.policies import PolicyLike
 from supplymind.harness.core.pools import check_seed
-from supplymind.harness.core.tasks import Task, TaskLike, load_task
+from supplymind.harness.core.rng import mix
+from supplymind.harness.core.tasks import Tasks, load_tasks, suite
 from supplymind.harness.display.progress import ProgressBar
-from supplymind.harness.errors import UsageError, check_count
-from supplymind.harness.evaluation.fingerprint import fingerprint
-from supplymind_agents.learning.archives import read_archive, write_archive
-from supplymind_agents.learning.curves import Point, write_curve
-from supplymind_agents.learning.networks import Weights, new_weights
-from supplymind_agents.learning.policy import SHIPPED, Saved, TrainedPolicy
-from supplymind_agents.learning.seats import seat_for
+from supplymind.harness.errors import check_count
+from supplymind_agents.learning import folders
+from supplymind_agents.learning.arenas import Arena
+from supplymind_agents.learning.curves import Point
+from supplymind_agents.learning.plans import Plan, make_plan
+from supplymind_agents.learning.policy import Saved
+from supplymind_agents.learning.trials import Trial
 
 DEFAULT_CHECKPOINTS = 20
 DEFAULT_EPISODES = 30
-POLICY_FILE, STATE_FILE = "policy.npz", "state.npz"
-_ELSEWHERE = "Choose another folder with --out."
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,14 @@ class Training:
 
 
 def train(
-    task: TaskLike,
+    task: Tasks,
     out: str | Path | None = None,
     *,
+    seat: str | None = None,
+    partners: Partners | None = None,
+    reward: str = "local",
+    imitate: PolicyLike | None = None,
+    memory: bool | None = None,
     steps: int | None = None,
     seed: int = 0,
     start: str | Path | None = None,
@@ -43,107 +47,116 @@ def train(
     episodes: int = DEFAULT_EPISODES,
     threads: int = 1,
     progress: bool = True,
+    **hyperparameters: Any,
 ) -> Training:
     """Trains on the `train` pool. If `out` holds an unfinished run with the same settings, that goes on.
 
-    `steps` is rounded up to whole updates. `start` is a policy file, or "learned", to begin from.
+    `task` may be a suite or a list. `seat` may be "warehouses", which then share one policy. It first
+    imitates the policy `imitate`, if any, and then takes `steps` of PPO, rounded up to whole updates.
+    `start` is a policy file, "trained" or "learned", to begin from. `hyperparameters` are fields of `Recipe`.
     """
-    loaded = load_task(task)
-    seat, folder = seat_for(loaded.scenario), Path(out).expanduser() if out else _default_folder(loaded)
-    per_update = seat.recipe.envs * seat.recipe.rollout
-    steps = check_count("steps", seat.recipe.steps if steps is None else steps, 10**12)
-    updates, seed = math.ceil(steps / per_update), check_seed(seed)
-    checkpoints = min(updates, check_count("checkpoints", checkpoints, 10_000))
+    tasks, seed = load_tasks(task), check_seed(seed)
+    title = str(task) if suite(task) else " ".join(each.name for each in tasks)
+    folder = Path(out).expanduser() if out else _default_folder(title, seat)
+    checkpoints = check_count("checkpoints", checkpoints, 10_000)
     episodes, threads = check_count("episodes", episodes, 10_000), check_count("threads", threads, 256)
-    weights = new_weights(seat.network, seat.features, seed) if start is None else _start_from(start, loaded)
-    settings = {
-        "scenario": loaded.scenario.fingerprint(),
-        "steps": updates * per_update,
+    stored = folders.stored_run(folder, tasks[0].environment.name)
+    plan = make_plan(
+        tasks,
+        seat=seat,
+        partners=partners,
+        reward=reward,
+        imitate=imitate,
+        memory=memory,
+        start=start,
+        seed=seed,
+        changes=hyperparameters | {"steps": steps},
+        stored_design=stored and stored.design,
+    )
+    run = _Run(plan, seed)
+    checkpoints = min(run.updates, checkpoints)
+    settings = plan.settings | {
+        "steps": run.updates * run.per_update,
         "seed": seed,
-        "start": start and fingerprint(weights),
         "checkpoints": checkpoints,
         "episodes": episodes,
     }
-    curve, weights, moments = _stored_run(folder, settings) or ([], weights, {})
+    if stored:
+        folders.check_same_run(folder, stored.settings, settings)
+    else:
+        folders.claim(folder)
+    curve = stored.curve if stored else []
     if len(curve) > checkpoints:
-        return Training(str(folder / POLICY_FILE), curve)
+        return Training(str(folder / folders.POLICY_FILE), curve)
 
     from supplymind_agents.learning.ppo import Learner
 
     began = time.process_time() - (curve[-1].cpu_seconds if curve else 0.0)
-    trial = _Trial(loaded, episodes)
-    learner = Learner(seat, loaded, weights, trial.baseline_rewards, threads)
-    learner.restore(moments)
-    marks = [updates * index // checkpoints for index in range(checkpoints + 1)]
-    with ProgressBar("updates" if progress else None, updates, marks[max(0, len(curve) - 1)]) as bar:
+    trials = [Trial(setup, math.ceil(episodes / len(tasks))) for setup in plan.setups]
+    run.scale_rewards(trials)
+    learner = Learner(stored.weights if stored else plan.weights, stored.moments if stored else {}, threads)
+    marks = [run.updates * index // checkpoints for index in range(checkpoints + 1)]
+    done = marks[max(0, len(curve) - 1)]
+    with (
+        folders.logger(folder, done * run.per_update + bool(curve)) as log,
+        ProgressBar("updates" if progress else None, run.updates, done) as bar,
+    ):
         for index in range(len(curve), len(marks)):  # the first checkpoint is the untrained policy
-            reward = learner.learn(range(marks[index - 1], marks[index]), updates, seed, bar.advance)
-            saved = Saved(loaded.scenario, learner.weights)
-            result, normalized = trial.play(saved)
+            earned = run.learn(learner, range(marks[index - 1], marks[index]), log, bar)
+            saved = Saved(tasks[0].scenario, plan.design, learner.weights)
+            result, default, normalized = _judged(saved, trials)
             seconds = round(time.process_time() - began, 1)
-            curve.append(
-                Point(marks[index] * per_update, seconds, reward, result, trial.baseline, normalized)
-            )
-            _store(folder, settings, curve, saved, learner.moments)
+            curve.append(Point(marks[index] * run.per_update, seconds, earned, result, default, normalized))
+            log(curve[-1].steps, "eval", {"result": result, "default": default, "normalized": normalized})
+            folders.store(folder, title, settings, curve, saved, learner.optimiser.moments)
             bar.say(str(curve[-1]))
-    return Training(str(folder / POLICY_FILE), curve)
+    return Training(str(folder / folders.POLICY_FILE), curve)
 
 
-def _default_folder(task: Task) -> Path:
+def _default_folder(title: str, seat: str | None) -> Path:
     """A scenario's name is its author's text, and must not lead out of `runs`."""
-    return Path("runs", "".join(letter if letter.isalnum() else "_" for letter in task.name))
+    name = title[:100] if seat is None else f"{title[:100]} {seat}"
+    return Path("runs", "".join(letter if letter.isalnum() else "_" for letter in name))
 
 
-def _start_from(start: str | Path, task: Task) -> Weights:
-    saved = Saved.read(SHIPPED if start == "learned" else Path(start).expanduser(), task.environment.name)
-    if not saved.fits(task.scenario):
-        raise UsageError(f"{start} was trained on {saved.scenario.name}, and does not fit {task.name}")
-    return saved.weights
+def _judged(saved: Saved, trials: list[Trial]) -> tuple[float, float, float | None]:
+    results, normalized = map(
+        fmean, zip(*(pair for trial in trials for pair in trial.play(saved)), strict=True)
+    )
+    default = fmean(result for trial in trials for result in trial.default)
+    return results, default, None if math.isnan(normalized) else normalized
 
 
-class _Trial:
-    """The cases on which every checkpoint is played."""
+class _Run:
+    """The updates of a plan: those of imitation, and then PPO's."""
 
-    def __init__(self, task: Task, episodes: int) -> None:
-        self._task = task
-        self._cases = list(dict.fromkeys(task.case(seed, "eval") for seed in range(episodes)))
-        played = [episode_of_case(task, case) for case in self._cases]
-        self.baseline_rewards = [step.reward for episode in played for step in episode.rollout(BASELINE)]
-        self.baseline = fmean(episode.result for episode in played)
+    def __init__(self, plan: Plan, seed: int) -> None:
+        self._seed, recipe = seed, plan.recipe
+        stages = [True] * bool(plan.teacher) + [False] * plan.uses_ppo
+        self._arenas: dict[bool, list[Arena]] = {imitates: plan.arenas(imitates) for imitates in stages}
+        self.per_update = round(recipe.envs * fmean(arena.rollout for arena in self._arenas[stages[0]]))
+        self._lessons = math.ceil(recipe.imitation_steps / self.per_update) * bool(plan.teacher)
+        self.updates = self._lessons + math.ceil(recipe.steps / self.per_update) * plan.uses_ppo
 
-    def play(self, saved: Saved) -> tuple[float, float | None]:
-        """The mean result, and the mean normalised one if that needs no reference to play."""
-        played = [
-            episode_of_case(self._task, case).play(partial(TrainedPolicy, saved)) for case in self._cases
-        ]
-        is_banked = all(case.anchors for case in self._cases)
-        normalized = fmean(episode.grade().normalized for episode in played) if is_banked else None
-        return fmean(episode.result for episode in played), normalized
+    def scale_rewards(self, trials: list[Trial]) -> None:
+        for arenas in self._arenas.values():
+            for arena, trial in zip(arenas, trials, strict=True):
+                arena.shift = trial.usual_reward * arena.episodes_are_equal
+                arena.scale = 3 * trial.reward_spread or 1.0
 
-
-def _store(
-    folder: Path, settings: dict[str, Any], curve: list[Point], saved: Saved, moments: Weights
-) -> None:
-    """The state goes last, so a run that is cut off in between writes the other files again."""
-    steps = curve[-1].steps
-    for path in folder / "checkpoints" / f"step_{steps}.npz", folder / POLICY_FILE:
-        saved.write(path, settings | {"steps_done": steps})
-    write_curve(folder, saved.scenario.name, curve)
-    write_archive(folder / STATE_FILE, "run", {"settings": settings, "curve": curve}, saved.weights | moments)
-
-
-def _stored_run(folder: Path, settings: dict[str, Any]) -> tuple[list[Point], Weights, Weights] | None:
-    """The curve, the weights and the optimiser's moments. A folder with nothing learned is claimed."""
-    if (folder / STATE_FILE).exists():
-        header, arrays = read_archive(folder / STATE_FILE, "run")
-        if len(header["curve"]) > 1:
-            if others := [name for name, value in settings.items() if header["settings"].get(name) != value]:
-                raise UsageError(
-                    f"{folder} holds a run with other settings ({', '.join(others)}). {_ELSEWHERE}"
-                )
-            moments = {name: arrays.pop(name) for name in list(arrays) if "." in name}
-            return [Point(*row) for row in header["curve"]], arrays, moments
-    elif (folder / POLICY_FILE).exists():
-        raise UsageError(f"{folder} already holds a {POLICY_FILE}. {_ELSEWHERE}")
-    write_archive(folder / STATE_FILE, "run", {"settings": settings, "curve": []}, {})
-    return None
+    def learn(self, learner: Any, updates: range, log: Any, bar: ProgressBar) -> float | None:
+        """Returns the mean reward of the episodes that ended."""
+        learner.restart(mix(mix(self._seed) ^ updates.start))
+        totals = []
+        for update in updates:
+            imitates = update < self._lessons
+            first, end = (0, self._lessons) if imitates else (self._lessons, self.updates)
+            arena = self._arenas[imitates][update % len(self._arenas[imitates])]
+            figures = learner.update(arena, (update - first) / (end - first))
+            ended, arena.totals = arena.totals, []
+            totals += ended
+            log(
+                (update + 1) * self.per_update, "train", figures | {"reward": fmean(ended) if ended else None}
+            )
+            bar.advance()
+        return fmean(totals) if totals else None

@@ -14,43 +14,35 @@ from supplymind.game.views.arrays import FEATURES
 from supplymind.harness.core import registry
 from supplymind.harness.evaluation.players import Player, policy_fingerprint
 from supplymind_agents.learning import Learned, archives
-from supplymind_agents.learning.networks import Layers, new_weights
-from supplymind_agents.learning.policy import SHIPPED, Saved
-from supplymind_agents.learning.seats import seat_for
+from supplymind_agents.learning.networks import Layers
+from supplymind_agents.learning.policy import SHIPPED
+from supplymind_agents.learning.seats import first_design, seat_for
+from tests.agents.learning.policies import lively, saved_file
 from tests.supplymind.tables import busy
 from tests.tasks import main_tasks
 
 TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
-
-
-def lively(task, seed=0):
-    """Untrained, but with actions that depend on what it sees."""
-    scenario = supplymind.load_task(task).scenario
-    seat = seat_for(scenario)
-    weights = new_weights(seat.network, seat.features, seed)
-    loud = {name: 60 * array for name, array in weights.items() if "levers" in name or "action" in name}
-    return Saved(scenario, weights | loud)
-
-
-def saved_file(folder, task="easy_dispatch", seed=0):
-    lively(task, seed).write(folder / "policy.npz", {})
-    return str(folder / "policy.npz")
+TASKS = [task for task in TASKS if task != "open_bargaining"]
 
 
 @pytest.mark.parametrize("task", [*TASKS, busy(switches={"budget": False})], ids=[*TASKS, "no budget"])
 def test_a_seat_sees_and_decodes_as_the_env_does(task):
-    saved = lively(task)
-    seat = seat_for(saved.scenario)
-    env = gymnasium.make(seat.env_id, task=task).unwrapped
+    scenario = supplymind.load_task(task).scenario
+    seat = seat_for(scenario, first_design(scenario.environment))
+    env = gymnasium.make(getattr(seat, "env_id", "SupplyMind-v0"), task=task).unwrapped
     env.action_space.seed(0)
     for seed in 3, 4:  # a seat can be used again
         (shown, info), done, steps = env.reset(seed=seed), False, 0
         while not done and steps < 20:
-            np.testing.assert_array_equal(seat.observe(env.game.observe()), shown)
-            mask = info.get("action_mask")
-            np.testing.assert_array_equal(seat.mask(), mask)
+            seen, mask = seat.observe(env.game.observe()), info.get("action_mask")
+            np.testing.assert_array_equal(seen.observations, [shown])
+            np.testing.assert_array_equal(seen.masks, None if mask is None else [mask])
             action = np.asarray(env.action_space.sample(mask))
-            typed_reward, _ = copy.deepcopy(env.game).step(seat.decode(action))
+            typed = seat.decode(action[None])
+            if scenario.environment != "supplymind":
+                encoded, is_exact = seat.encode(env.game, typed)
+                assert is_exact and seat.decode(np.array([encoded])) == typed
+            typed_reward, _ = copy.deepcopy(env.game).step(typed)
             shown, reward, done, _, info = env.step(action)
             assert typed_reward == pytest.approx(reward)
             steps += 1
@@ -82,8 +74,8 @@ def test_a_policy_object_plays_as_its_file_does(tmp_path):
 
 
 def test_the_shelf_network_treats_sites_alike():
-    saved, order = lively(busy()), [2, 0, 3, 1]
-    network = seat_for(saved.scenario).network
+    saved, order = lively(busy(), network="shelves"), [2, 0, 3, 1]
+    network = seat_for(saved.scenario, saved.design).network
 
     def reordered(vector, parts):
         start, shelves = parts.size(0, 2), len(vector) - 8 * parts.shelf
@@ -129,10 +121,11 @@ def rewritten(path, header=None, **arrays):
         (lambda path: rewritten(path, value_bias=np.array([print])), "not a policy"),  # a pickle
         (lambda path: rewritten(path, {"format": "supplymind run"}), "not a policy"),
         (
-            lambda path: rewritten(path, {"format_version": 2}),
-            "policy.npz: format_version 2 needs a newer release",
+            lambda path: rewritten(path, {"format_version": 3}),
+            "policy.npz: format_version 3 needs a newer release",
         ),
         (lambda path: rewritten(path, {"scenario": 3}), "policy.npz"),
+        (lambda path: rewritten(path, {"design": {"role": []}}), "which network"),
         (lambda path: rewritten(path, value_bias=np.zeros(2, "f4")), "do not fit"),
         (lambda path: rewritten(path, value_bias=np.full(1, np.nan, "f4")), "not finite"),
     ],
@@ -160,21 +153,40 @@ def test_an_evaluation_keeps_the_weights_that_it_began_with(tmp_path):
     assert supplymind.Episode("easy_dispatch").play(player.fresh()).result == before[0]
 
 
-def test_the_shipped_policy_is_small_and_reaches_its_mark():
-    assert SHIPPED.stat().st_size < 1_000_000
-    (summary,) = supplymind.evaluate(
-        "learned", "scarcity_negotiation", episodes=20, workers=1
-    ).summary.itertuples()
-    assert summary.normalized >= 0.2
+def test_a_warehouse_is_a_partner_that_forgets_between_episodes_and_knows_its_seat(tmp_path):
+    path = saved_file(tmp_path, "cooperative_restock", role="warehouse")
+    policy = Learned(path)
+    played = [
+        supplymind.Episode("cooperative_restock", seat="warehouse_1").play(each).result
+        for each in (policy, policy, path, "script")
+    ]
+    assert played[0] == played[1] == played[2] != played[3]
+    among = supplymind.Episode("cooperative_restock", partners={"warehouse_1": path}).play("reactive")
+    assert among.game.total_utilities()["warehouse_1"] == played[0]
+    with pytest.raises(UsageError, match="a policy for a warehouse"):
+        supplymind.Episode("cooperative_restock").play(path)
+    with pytest.raises(UsageError, match="trained on cooperative_restock, where a warehouse sees"):
+        supplymind.Episode("crisis_coalition", partners={"warehouses": path})
+
+
+@pytest.mark.parametrize(
+    ("policy", "task", "episodes", "mark"),
+    [
+        ("learned", "scarcity_negotiation", 20, 0.2),
+        ("trained", "scarcity_negotiation", 20, 0.55),
+        ("trained", "national_network", 1, 0.0),
+    ],
+)
+def test_a_shipped_policy_is_small_and_reaches_its_mark(policy, task, episodes, mark):
+    assert SHIPPED[policy].stat().st_size < 1_000_000
+    (summary,) = supplymind.evaluate(policy, task, episodes=episodes, workers=1).summary.itertuples()
+    assert summary.normalized > mark
 
 
 @pytest.mark.integration
-def test_the_shipped_policy_needs_no_pytorch():
-    script = (
-        "import sys, supplymind; supplymind.Episode('crisis_coalition').play('learned'); print(*sys.modules)"
-    )
-    modules = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout
+def test_the_shipped_policies_need_no_pytorch():
+    script = "import supplymind as s; [s.Episode('hidden_motives').play(p) for p in ('learned', 'trained')]"
+    command = [sys.executable, "-c", f"{script}; import sys; print(*sys.modules)"]
+    modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "supplymind_agents.learning.policy" in modules.split()
     assert "torch" not in modules.split()

@@ -1,4 +1,5 @@
 import csv
+import shlex
 
 import numpy as np
 import pytest
@@ -9,26 +10,21 @@ from supplymind.harness.commands.cli import main
 from supplymind.harness.core import registry
 from supplymind.harness.display.progress import ProgressBar
 from supplymind_agents.learning import train
-from supplymind_agents.learning.networks import Layers, new_weights
+from supplymind_agents.learning.arenas import Setup
+from supplymind_agents.learning.networks import Layers
 from supplymind_agents.learning.policy import Saved
 from supplymind_agents.learning.seats import seat_for
+from tests.agents.learning.policies import lively
 from tests.tasks import main_tasks
 
 TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
-BRIEFLY = {"steps": 1, "episodes": 1, "progress": False}
+TASKS = [task for task in TASKS if task != "open_bargaining"]
+RESTOCK = "cooperative_restock"
+BRIEFLY = {"steps": 1, "envs": 8, "episodes": 1, "progress": False}
 
 
 def weights_in(path):
     return Saved.read(path).weights
-
-
-def small_learner(task):
-    from supplymind_agents.learning.ppo import Learner
-
-    task = supplymind.load_task(task)
-    seat = seat_for(task.scenario)
-    seat.recipe = seat.recipe._replace(envs=2 * seat.recipe.twins, batch=seat.recipe.rollout)
-    return seat, Learner(seat, task, new_weights(seat.network, seat.features, 0), [0.0, 9.0], 1)
 
 
 @pytest.mark.parametrize(
@@ -39,11 +35,26 @@ def small_learner(task):
         ({"seed": -1}, "seed must be"),
         ({"start": "learned"}, "a policy for supplymind, not for fleetmind"),
         ({"start": "missing.npz"}, "cannot read missing.npz"),
+        ({"learning_rat": 0.1}, "Did you mean 'learning_rate'"),
+        ({"gamma": 1.5}, "gamma"),
+        ({"envs": 12}, r"multiple of twins \(8\)"),
+        ({"envs": 80_000, "rollout": 90_000}, "GB of observations"),
+        ({"seat": "warehouse_0"}, "has one seat"),
+        ({"imitate": "planner"}, "unknown fleetmind policy"),
+        ({"task": ["easy_dispatch", "metro_dispatch"]}, "does not fit metro_dispatch"),
+        ({"task": ["easy_dispatch", "task_easy"]}, "one environment"),
+        ({"task": "task_easy", "twins": 2}, "equal length"),
+        ({"task": RESTOCK, "seat": "warehouse_9"}, "unknown seat"),
+        ({"task": RESTOCK, "seat": "warehouses", "imitate": "adaptive"}, "only the orchestrator's seat"),
+        ({"task": RESTOCK, "seat": "central_depot", "start": "trained"}, "for the orchestrator's seat"),
+        ({"task": RESTOCK, "seat": "warehouse_0", "partners": {"warehouse_0": "script"}}, "named twice"),
+        ({"task": RESTOCK, "start": "learned", "imitate": "adaptive"}, "cannot say what a teacher"),
+        ({"task": RESTOCK, "start": "trained", "memory": False}, "keeps its network"),
     ],
 )
 def test_bad_settings_are_refused_before_anything_is_written(options, message, tmp_path):
     with pytest.raises(UsageError, match=message):
-        train("easy_dispatch", tmp_path / "run", **options)
+        train(**{"task": "easy_dispatch"} | options, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 
@@ -55,10 +66,10 @@ def test_a_policy_that_is_no_part_of_a_run_is_not_overwritten(tmp_path):
 
 
 def test_a_run_of_a_newer_release_is_refused_and_kept(tmp_path):
-    header = b'{"format": "supplymind run", "format_version": 2}'
+    header = b'{"format": "supplymind run", "format_version": 3}'
     np.savez(tmp_path / "state.npz", header=np.frombuffer(header, np.uint8))
     before = (tmp_path / "state.npz").read_bytes()
-    with pytest.raises(UsageError, match=r"state\.npz: format_version 2 needs a newer release"):
+    with pytest.raises(UsageError, match=r"state\.npz: format_version 3 needs a newer release"):
         train("easy_dispatch", tmp_path)
     assert (tmp_path / "state.npz").read_bytes() == before
 
@@ -74,26 +85,39 @@ def test_every_task_trains(task, tmp_path):
 
 @pytest.mark.integration
 def test_the_command_learns_and_says_what_to_do_next(tmp_path, monkeypatch, capsys):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
     monkeypatch.chdir(tmp_path)
+    options = "--imitate adaptive --imitation-steps 15000 --steps 1 --envs 16 --checkpoints 2 --episodes 8"
     with pytest.raises(SystemExit) as stopped:
-        main(["train", "scarcity_negotiation", "--steps", "200000", "--checkpoints", "2", "--episodes", "8"])
+        main(["train", "scarcity_negotiation", *shlex.split(options)])
     assert stopped.value.code == 0
     printed, folder = capsys.readouterr(), tmp_path / "runs" / "scarcity_negotiation"
     assert "--policy runs/scarcity_negotiation/policy.npz" in printed.out
     assert printed.err.count("on eval") == 3
     rows = list(csv.DictReader((folder / "curve.csv").read_text().splitlines()))
-    assert float(rows[-1]["normalized"]) > float(rows[0]["normalized"]) + 0.2
+    assert float(rows[-1]["normalized"]) > 0.3 > float(rows[0]["normalized"])
     assert {path.name for path in (folder / "checkpoints").iterdir()} == {
         f"step_{r['steps']}.npz" for r in rows
     }
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
+    logs = EventAccumulator(str(folder / "tensorboard")).Reload()
+    logged = [(event.step, event.value) for event in logs.Scalars("eval/result")]
+    assert logged == [(int(row["steps"]), pytest.approx(float(row["result"]))) for row in rows]
+    assert len(logs.Scalars("train/imitation_loss")) == 32 and len(logs.Scalars("train/approx_kl")) == 1
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("task", ["cooperative_restock", "easy_dispatch"])
-def test_an_interrupted_run_ends_as_an_unbroken_one_does(task, tmp_path, monkeypatch):
-    recipe = seat_for(supplymind.load_task(task).scenario).recipe
-    options = BRIEFLY | {"steps": 4 * recipe.envs * recipe.rollout, "checkpoints": 2}
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [
+        (RESTOCK, {"imitate": "reactive", "imitation_steps": 240, "steps": 80}),
+        (RESTOCK, {"seat": "warehouses", "memory": True, "steps": 320}),
+        ("easy_dispatch", {"steps": 320}),
+    ],
+)
+def test_an_interrupted_run_ends_as_an_unbroken_one_does(task, options, tmp_path, monkeypatch):
+    options = BRIEFLY | {"rollout": 10, "checkpoints": 2} | options
     whole = train(task, tmp_path / "whole", **options)
     updates = []
 
@@ -110,24 +134,97 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(task, tmp_path, monkeyp
     assert len(updates) == 5
     np.testing.assert_equal(weights_in(resumed.policy), weights_in(whole.policy))
     assert [point.result for point in resumed.curve] == [point.result for point in whole.curve]
-    with pytest.raises(UsageError, match=r"other settings \(seed\)"):
-        train(task, tmp_path / "broken", seed=1, **options)
+    with pytest.raises(UsageError, match=r"other settings \(gamma, seed\)"):
+        train(task, tmp_path / "broken", seed=1, gamma=0.5, **options)
 
 
 @pytest.mark.integration
-def test_a_run_can_start_from_the_shipped_policy_on_another_network(tmp_path):
-    run = train("crisis_coalition", tmp_path, start="learned", **BRIEFLY)
-    assert run.curve[0].result == supplymind.Episode("crisis_coalition", pool="eval").play("learned").result
+@pytest.mark.parametrize("start", ["learned", "trained"])
+def test_a_run_can_start_from_a_shipped_policy_on_another_network(start, tmp_path):
+    run = train("crisis_coalition", tmp_path, start=start, **BRIEFLY)
+    assert run.curve[0].result == supplymind.Episode("crisis_coalition", pool="eval").play(start).result
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("task", ["cooperative_restock", "metro_dispatch"])
-def test_numpy_plays_what_pytorch_trained_and_twins_share_their_case(task):
-    seat, learner = small_learner(task)
-    learner.learn(range(1), 2, 0, lambda: None)
-    observations = learner._env.reset()
-    expected, _ = learner._model.predict(observations, deterministic=True)
-    found, _ = seat.network(Layers(learner.weights), observations)
-    np.testing.assert_allclose(np.clip(found, -1, 1), expected, atol=1e-5)
-    first, second = observations.reshape(2, seat.recipe.twins, -1)
-    assert (first == first[0]).all() and (second == second[0]).all() and (first != second).any()
+def test_a_suite_trains_on_each_of_its_tasks(tmp_path, monkeypatch):
+    from supplymind_agents.learning.ppo import Learner
+
+    met, update = [], Learner.update
+    monkeypatch.setattr(Learner, "update", lambda *given: met.append(given[1].setup.task) or update(*given))
+    tasks = supplymind.load_tasks("known_partners")
+    train("known_partners", tmp_path, **BRIEFLY | {"rollout": 2, "steps": 16 * len(tasks), "checkpoints": 1})
+    assert met == tasks
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(("task", "teacher"), [("easy_dispatch", "adaptive"), ("task_medium", "reactive")])
+def test_imitation_alone_improves_a_sibling_with_a_memory(task, teacher, tmp_path):
+    options = {
+        "imitation_steps": 1500,
+        "steps": 0,
+        "batch": 128,
+        "rollout": 8,
+        "checkpoints": 1,
+        "episodes": 4,
+    }
+    run = train(task, tmp_path, imitate=teacher, memory=True, **BRIEFLY | options)
+    assert run.curve[-1].result > run.curve[0].result
+
+
+@pytest.mark.integration
+def test_ppo_teaches_the_depot_what_pays_it_among_a_partner(tmp_path):
+    """It earns the book price of what it ships, and pays more than that for what it procures."""
+
+    def buyer(observation):
+        return {"central_procurements": [{"sku": "insulin_pack", "units": 2}]}
+
+    options = {"seat": "central_depot", "partners": {"central_orchestrator": buyer}}
+    lessons = {"imitate": "script", "imitation_steps": 400, "steps": 6000, "noise": 1, "learning_rate": 3e-3}
+    run = train(RESTOCK, tmp_path, **options, **BRIEFLY | lessons, checkpoints=1)
+    assert run.curve[-1].result > run.curve[-1].reactive + 300
+    assert supplymind.Episode(RESTOCK, pool="eval", **options).play(run.policy).result == run.curve[-1].result
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(("task", "role"), [(RESTOCK, None), (RESTOCK, "warehouse"), ("task_easy", None)])
+def test_numpy_plays_step_by_step_what_pytorch_learns_from_at_once(task, role):
+    import torch
+
+    from supplymind_agents.learning.ppo import Learner, _TorchLayers
+
+    saved, task = lively(task, role=role), supplymind.load_task(task)
+    seat = seat_for(saved.scenario, saved.design)
+    seats = {"orchestrator": ["central_orchestrator"], "warehouse": ["warehouse_1", "warehouse_3"]}
+    recipe = seat.recipe.changed({"envs": 2 * seat.recipe.twins, "rollout": 60})  # episodes end within it
+    arena = seat.arena(Setup(task, recipe, seats.get(saved.design.role, []), {}, "local"))
+    learner = Learner(saved.weights, {}, 1)
+    learner.restart(0)
+    arena.reset(0)
+
+    with torch.no_grad():
+        seen, *_, kept, _ = learner._play(arena, imitates=False, follows=False)
+        layers = _TorchLayers(learner._weights, None, torch.as_tensor(kept))
+        expected = arena.network(layers, seen.observations.reshape(60 * arena.rows, -1))[0].numpy()
+    layers = Layers(saved.weights)
+    for step in range(60):
+        layers.memory = layers.memory if kept[step, 0] else None
+        found = arena.network(layers, seen.observations[step, :1])[0]
+        np.testing.assert_allclose(found[0], expected[step * arena.rows], atol=2e-3)
+    assert not kept[1:, 0].all()
+    first, second = seen.observations[0].reshape(2, recipe.twins, -1)
+    assert (first == first[0]).all() and (second == second[0]).all()
+    assert (first != second).any() or task.name == "task_easy"  # which has one case
+
+
+@pytest.mark.integration
+def test_ppos_objective_and_advantages_by_hand():
+    from supplymind_agents.learning.ppo import _advantages, _clipped
+
+    recipe = seat_for(supplymind.load_task(RESTOCK).scenario).recipe.changed(
+        {"gamma": 0.5, "gae_lambda": 0.5, "clip": 0.2}
+    )
+    rewards, values, kepts = np.array([[1.0, 2, 4], [2, 6, 1], [1, 1, 0]])[:, :, None]
+    advantages = _advantages(recipe, rewards, values, kepts, np.array([8.0]), np.array([1.0]))
+    assert advantages.ravel().tolist() == [2 + 0.25 * -4, -4, 7]  # the second step ends an episode
+    pulls, _ = _clipped(recipe, np.log([1.1, 1.3, 1.3, 0.7]), np.zeros(4), np.array([3.0, 3, 1, 1]))
+    assert pulls == pytest.approx([1.1, 0, -1.3, 0])

@@ -2,65 +2,82 @@ from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from gymnasium.spaces import Discrete
 
 from supplymind.harness.adapters.single_seat import ArrayView
-from supplymind.harness.core.models import Action
 from supplymind.harness.errors import FatalPolicyError
+from supplymind_agents.learning.arenas import Arena, GymArena, Setup
+from supplymind_agents.learning.heads import Gaussian, Head, Masked, Seen
 from supplymind_agents.learning.networks import Array, Network, flat_network
+from supplymind_agents.learning.recipes import Recipe
 
 
-class Recipe(NamedTuple):
-    """PPO's settings."""
+class Design(NamedTuple):
+    """What a set of weights is for."""
 
-    steps: int  # unless the user names a number
-    envs: int
-    twins: int  # envs that play the same case; above 1 only where all episodes are equally long
-    rollout: int  # steps of each env between updates
-    batch: int
-    epochs: int
-    learning_rate: float  # at the start; it falls to 0
-    gamma: float
-    gae_lambda: float
-    clip: float = 0.2
-    value_weight: float = 0.5
-    entropy: float = 0.0
-    noise: tuple[float, float] = (0.35, 0.12)  # a `Box` action's standard deviation, at the start and the end
+    role: str
+    network: str
+    memory: bool
 
 
 class Seat(ABC):
-    """It is given the scenario that the policy was trained on. All else comes from typed observations."""
+    """It is given the scenario that the policy was trained on. All else comes from observations."""
 
-    env_id: ClassVar[str]
     recipe: ClassVar[Recipe]
-    network: Network  # for the scenario, and after `observe` for the observation
-    features: int
+    fine_tuning: ClassVar[dict[str, Any]] = {}  # changes to that, for a policy that already plays well
+    takes_arrays = False  # and not typed observations
+    network: Network  # these two are for the scenario, and after `observe` for the observation
+    head: Head
 
     @abstractmethod
-    def __init__(self, scenario: Any) -> None: ...
+    def __init__(self, scenario: Any, design: Design) -> None: ...
 
     @abstractmethod
-    def observe(self, observation: Any) -> Array:
-        """The very array that the Gymnasium env would show."""
-
-    def mask(self) -> Array | None:
-        """For the last observation, if actions are discrete."""
-        return None
+    def example(self) -> Array:
+        """A batch of one observation, of the scenario's shape."""
 
     @abstractmethod
-    def decode(self, action: Any) -> Action:
-        """For the last observation."""
+    def arena(self, setup: Setup) -> Arena:
+        """For the scenario's task."""
+
+    @abstractmethod
+    def begins(self, observation: Any) -> bool:
+        """Whether it is the first of an episode."""
+
+    @abstractmethod
+    def observe(self, observation: Any) -> Seen:
+        """The very batch of one that the arena would show."""
+
+    @abstractmethod
+    def decode(self, actions: Array) -> Any:
+        """From a batch of one, for the last observation."""
 
 
 class FlatSeat(Seat):
-    """Its network fits only tasks of the shape that it was trained on."""
+    """The one seat of an environment. Its network fits only tasks of the shape that it was trained on."""
 
-    def _use(self, view: ArrayView, centre: float, spread: float) -> None:
+    env_id: ClassVar[str]
+    episode_steps: int
+
+    def _use(self, view: ArrayView, design: Design, centre: float, spread: float) -> None:
         """`centre` and `spread` say where the observation's numbers usually lie."""
         space: Any = view.action_space
-        outputs = int(space.n) if isinstance(space, Discrete) else space.shape[0]
-        self.network = partial(flat_network, outputs, centre, spread)
-        self.features = view.observation_space.shape[0]
+        is_discrete = isinstance(space, Discrete)
+        self.head = Masked() if is_discrete else Gaussian()
+        outputs = int(space.n) if is_discrete else space.shape[0]
+        self.network = partial(flat_network, outputs, centre, spread, design.memory)
+        self._features = view.observation_space.shape[0]
+
+    def example(self) -> Array:
+        return np.zeros((1, self._features), np.float32)
+
+    def arena(self, setup: Setup) -> Arena:
+        return GymArena(setup, self)
+
+    @abstractmethod
+    def encode(self, game: Any, action: Any) -> tuple[Array, bool]:
+        """A typed action as the env's, and whether that is exact. No array says an illegal one."""
 
 
 def check_fit(trained_on: str, task: str, **pairs: tuple[object, object]) -> None:

@@ -1,10 +1,17 @@
+from typing import Any
+
+import numpy as np
+
 from caravan.game import CaravanGame
 from caravan.scenario import Scenario
-from caravan.views.arrays import CaravanArrays
+from caravan.views.arrays import ROTATIONS, CaravanArrays
 from caravan.views.observed_floor import rebuilt_layout
 from caravan.views.typed import Observation, Placement
+from supplymind.harness.core.models import parse_action
+from supplymind_agents.learning.heads import Seen
 from supplymind_agents.learning.networks import Array
-from supplymind_agents.learning.seats.base import FlatSeat, Recipe, check_fit
+from supplymind_agents.learning.recipes import Recipe
+from supplymind_agents.learning.seats.base import Design, FlatSeat, check_fit
 
 
 class Designer(FlatSeat):
@@ -21,13 +28,18 @@ class Designer(FlatSeat):
         gae_lambda=0.9,
         clip=0.3,
         entropy=0.01,
+        imitation_steps=10_000,
     )
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, design: Design) -> None:
         self._scenario, self._view = scenario, CaravanArrays(scenario)
-        self._use(self._view, centre=0.0, spread=1.0)
+        self._use(self._view, design, centre=0.0, spread=1.0)
+        self.episode_steps = scenario.max_steps
 
-    def observe(self, observation: Observation) -> Array:
+    def begins(self, observation: Observation) -> bool:
+        return observation.step_count == 0
+
+    def observe(self, observation: Observation) -> Seen:
         scenario, layout = self._scenario, rebuilt_layout(observation)
         known = {(item.id, item.size(0)) for item in scenario.items}
         check_fit(
@@ -39,10 +51,17 @@ class Designer(FlatSeat):
         )
         self._game = CaravanGame(scenario, 0, layout.puzzle)
         self._game.layout, self._game.step_count = layout, min(observation.step_count, scenario.max_steps)
-        return self._view.observe(self._game)
+        return Seen(self._view.observe(self._game)[None], self._view.mask(self._game)[None])
 
-    def mask(self) -> Array:
-        return self._view.mask(self._game)
+    def decode(self, actions: Array) -> Placement:
+        return self._view.decode(self._game, int(actions[0]))
 
-    def decode(self, action: Array) -> Placement:
-        return self._view.decode(self._game, int(action))
+    def encode(self, game: CaravanGame, action: Any) -> tuple[Array, bool]:
+        """An illegal placement becomes the first legal one, or a pass if nothing fits."""
+        placed, scenario, mask = parse_action(Placement, action), self._scenario, self._view.mask(game)
+        ids, width, height = list(scenario.item_by_id), scenario.grid_width, scenario.grid_height
+        if placed.item_id in ids and 0 <= placed.x < width and 0 <= placed.y < height:
+            place = ids.index(placed.item_id), ROTATIONS.index(placed.rotation), placed.y, placed.x
+            if mask[index := np.ravel_multi_index(place, (len(ids), len(ROTATIONS), height, width))]:
+                return index, True
+        return mask.argmax(), bool(mask[-1])

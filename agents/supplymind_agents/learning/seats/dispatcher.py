@@ -1,12 +1,18 @@
+from typing import Any
+
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from fleetmind.rules.shifts import legal_shifts
+from fleetmind.game import FleetGame
+from fleetmind.rules.shifts import all_shifts, legal_shifts
 from fleetmind.scenario import Scenario
 from fleetmind.views.arrays import FleetArrays
 from fleetmind.views.typed import Dispatch, Observation
+from supplymind.harness.core.models import parse_action
+from supplymind_agents.learning.heads import Seen
 from supplymind_agents.learning.networks import Array
-from supplymind_agents.learning.seats.base import FlatSeat, Recipe, check_fit
+from supplymind_agents.learning.recipes import Recipe
+from supplymind_agents.learning.seats.base import Design, FlatSeat, check_fit
 
 
 class Dispatcher(FlatSeat):
@@ -25,12 +31,19 @@ class Dispatcher(FlatSeat):
         entropy=0.1,  # with less, it settles on staying put
     )
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, design: Design) -> None:
         self._scenario, self._view = scenario, FleetArrays(scenario)
         self._table = np.zeros((3, scenario.total_rounds, len(scenario.zones)))  # filled as rounds are seen
-        self._use(self._view, centre=0.5, spread=0.15)
+        self._use(self._view, design, centre=0.5, spread=0.15)
+        self.episode_steps, self._is_discrete = (
+            scenario.total_rounds,
+            isinstance(self._view.action_space, Discrete),
+        )
 
-    def observe(self, observation: Observation) -> Array:
+    def begins(self, observation: Observation) -> bool:
+        return observation.round_index == 0
+
+    def observe(self, observation: Observation) -> Seen:
         scenario, info, zones = self._scenario, observation.scenario_info, observation.zones
         check_fit(
             scenario.name,
@@ -43,11 +56,25 @@ class Dispatcher(FlatSeat):
         today = [(zone.visible_orders, zone.reward_per_order, zone.congestion_multiplier) for zone in zones]
         self._table = self._table.copy()  # the view takes a table that it has seen for unchanged
         self._table[:, observation.round_index : observation.round_index + 1] = np.transpose(today)[:, None]
-        return self._view.features(self._table, observation.round_index, self._couriers)
+        features = self._view.features(self._table, observation.round_index, self._couriers)
+        mask = legal_shifts(np.array(self._couriers), self._view.cap)[None] if self._is_discrete else None
+        return Seen(features[None], mask)
 
-    def mask(self) -> Array | None:
-        is_discrete = isinstance(self._view.action_space, Discrete)
-        return legal_shifts(np.array(self._couriers), self._view.cap) if is_discrete else None
+    def decode(self, actions: Array) -> Dispatch:
+        return self._observation.dispatch(self._view.target(self._couriers, actions[0].tolist()))
 
-    def decode(self, action: Array) -> Dispatch:
-        return self._observation.dispatch(self._view.target(self._couriers, action.tolist()))
+    def encode(self, game: FleetGame, action: Any) -> tuple[Array, bool]:
+        """An illegal dispatch becomes staying put."""
+        entries, zones, cap = (
+            parse_action(Dispatch, action).target_allocations,
+            self._scenario.zone_ids,
+            self._view.cap,
+        )
+        counts = {entry.zone_id: entry.courier_count for entry in entries}
+        changes = [counts.get(zone, -1) - now for zone, now in zip(zones, game.couriers, strict=True)]
+        is_legal = sorted(entry.zone_id for entry in entries) == sorted(zones) and min(counts.values()) >= 0
+        is_legal = is_legal and sum(changes) == 0 and sum(map(abs, changes)) <= 2 * cap
+        shift = np.array(changes if is_legal else [0] * len(zones))
+        if self._is_discrete:
+            return (all_shifts(len(zones), cap) == shift).all(axis=1).argmax(), is_legal
+        return (shift / cap).astype(np.float32), is_legal

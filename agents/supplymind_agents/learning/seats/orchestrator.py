@@ -1,9 +1,12 @@
 import math
+from abc import abstractmethod
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
 from supplymind.compiled.functions import entry
+from supplymind.game.network import network_of
 from supplymind.game.rules.state import Board
 from supplymind.game.scenario import Scenario
 from supplymind.game.views.acting import read_proposal
@@ -11,8 +14,84 @@ from supplymind.game.views.array_proposal import LEVERS, decode_proposal
 from supplymind.game.views.arrays import FEATURES, orchestrator_features
 from supplymind.game.views.observed_board import RebuiltBoard
 from supplymind.game.views.typed import Observation, Proposal
+from supplymind_agents.learning.arenas import Arena, Setup
+from supplymind_agents.learning.broker.desk import new_desk
+from supplymind_agents.learning.broker.network import broker_network
+from supplymind_agents.learning.broker.player import Desks
+from supplymind_agents.learning.heads import Gaussian, Seen
+from supplymind_agents.learning.network_arenas import ArrayArena, BrokerArena
 from supplymind_agents.learning.networks import Array, shelf_network
-from supplymind_agents.learning.seats.base import Recipe, Seat
+from supplymind_agents.learning.recipes import Recipe
+from supplymind_agents.learning.seats.base import Design, Seat
+
+
+class _Orchestrator(Seat):
+    """It rebuilds the board from typed observations."""
+
+    _round = math.inf
+
+    def begins(self, observation: Observation) -> bool:
+        return observation.round <= self._round
+
+    def observe(self, observation: Observation) -> Seen:
+        if self.begins(observation):
+            self._seen = RebuiltBoard(observation)
+            self._start(self._seen.board)
+        else:
+            self._seen.show(observation)
+        self._round = observation.round
+        return self._look(self._seen.board)
+
+    def decode(self, actions: Array) -> Proposal:
+        self._write(self._seen.board, actions)
+        return read_proposal(self._seen, self._seen.board)
+
+    @abstractmethod
+    def _start(self, board: Board) -> None: ...
+
+    @abstractmethod
+    def _look(self, board: Board) -> Seen: ...
+
+    @abstractmethod
+    def _write(self, board: Board, actions: Array) -> None: ...
+
+
+class Broker(_Orchestrator):
+    recipe = Recipe(
+        steps=1_000_000,
+        envs=64,
+        twins=8,
+        rollout=0,
+        batch=480,
+        epochs=1,
+        learning_rate=1e-3,
+        gamma=1.0,
+        gae_lambda=0.95,  # with less it grows short-sighted: it stops procuring, and defers too much
+        clip=0.3,
+        value_weight=2.0,
+        noise=1.0,
+        imitation_steps=200_000,
+    )
+    fine_tuning: ClassVar = {"learning_rate": 6e-5, "noise": 0.5}
+
+    def __init__(self, scenario: Scenario, design: Design) -> None:
+        self._scenario, self._remembers = scenario, design.memory
+        self.network = partial(broker_network, design.memory)
+
+    def example(self) -> Array:
+        return new_desk(network_of(self._scenario).new_world()).words[None]
+
+    def arena(self, setup: Setup) -> Arena:
+        return BrokerArena(setup, self.network, self.example(), self._remembers)
+
+    def _start(self, board: Board) -> None:
+        self.head = self._desks = Desks(board, 1, self._remembers)
+
+    def _look(self, board: Board) -> Seen:
+        return Seen(self._desks.look(board))
+
+    def _write(self, board: Board, actions: Array) -> None:
+        self._desks.write(board, actions)
 
 
 @entry
@@ -25,8 +104,9 @@ def decode_on_board(board: Board, action: Array, scratch: Array) -> None:
     decode_proposal(board, action, scratch)
 
 
-class Orchestrator(Seat):
-    env_id = "supplymind:SupplyMind-v0"
+class Shelves(_Orchestrator):
+    """The network of `learned`, on the arrays of the Gymnasium env."""
+
     recipe = Recipe(
         steps=4_000_000,
         envs=256,
@@ -38,30 +118,31 @@ class Orchestrator(Seat):
         gamma=0.93,
         gae_lambda=0.7,
         value_weight=20.0,
-        noise=(0.3, 0.1),
+        noise=0.3,
         clip=0.5,  # it bounds the joint change of all the numbers, and the usual 0.2 lets each barely move
     )
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, design: Design) -> None:
+        self.head = Gaussian()
         self._resize(len(scenario.warehouses), len(scenario.skus))
-        self._round = math.inf
 
     def _resize(self, sites: int, skus: int) -> None:
         self.network = partial(shelf_network, sites, skus, FEATURES, LEVERS)
-        self.features = FEATURES.size(sites, skus)
+        self._features = FEATURES.size(sites, skus)
         self._scratch = np.zeros(2 * sites * (skus + 1), np.int64)
 
-    def observe(self, observation: Observation) -> Array:
-        if observation.round <= self._round:  # a new episode
-            self._seen = RebuiltBoard(observation)
-            self._resize(len(self._seen.warehouses), len(self._seen.skus))
-        else:
-            self._seen.show(observation)
-        self._round = observation.round
-        features = np.empty(self.features, np.float32)
-        observe_board(self._seen.board, features)
-        return features
+    def example(self) -> Array:
+        return np.zeros((1, self._features), np.float32)
 
-    def decode(self, action: Array) -> Proposal:
-        decode_on_board(self._seen.board, action, self._scratch)
-        return read_proposal(self._seen, self._seen.board)
+    def arena(self, setup: Setup) -> Arena:
+        return ArrayArena(setup, self.network, self.example())
+
+    def _start(self, board: Board) -> None:
+        self._resize(len(self._seen.warehouses), len(self._seen.skus))
+
+    def _look(self, board: Board) -> Seen:
+        observe_board(board, (features := self.example())[0])
+        return Seen(features)
+
+    def _write(self, board: Board, actions: Array) -> None:
+        decode_on_board(board, actions[0], self._scratch)

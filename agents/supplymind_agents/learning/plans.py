@@ -1,0 +1,152 @@
+"""What a run is to do: its arguments, checked, and all that follows from them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from supplymind.harness.core.lineups import Partner, Partners, check_role, place, seat_in
+from supplymind.harness.core.policies import PolicyLike, policy_label
+from supplymind.harness.core.tasks import Task
+from supplymind.harness.errors import UsageError, brief, check_count, unknown
+from supplymind.harness.evaluation.fingerprint import fingerprint
+from supplymind.harness.evaluation.players import policy_fingerprint
+from supplymind_agents.learning.arenas import Arena, Setup
+from supplymind_agents.learning.networks import Weights, new_weights
+from supplymind_agents.learning.policy import SHIPPED, Saved
+from supplymind_agents.learning.recipes import Recipe
+from supplymind_agents.learning.seats import seat_for, usual_design
+from supplymind_agents.learning.seats.base import Design
+
+REWARDS = ("local", "global")
+IMITATION_TWINS = 2  # more would only show the teacher the same case again
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    recipe: Recipe
+    setups: list[Setup]  # one for each task, without the teacher
+    teacher: Partner | None
+    uses_ppo: bool
+    weights: Weights
+    settings: dict[str, Any]  # those that differ from a plain run's, to tell one run from another
+
+    def arenas(self, imitates: bool) -> list[Arena]:
+        setups = self.setups
+        if imitates:
+            twins = math.gcd(IMITATION_TWINS, self.recipe.twins)
+            recipe = self.recipe.changed({"twins": twins, "batch": math.ceil(self.recipe.batch / 2)})
+            setups = [setup._replace(recipe=recipe, teacher=self.teacher) for setup in setups]
+        return [seat_for(setup.task.scenario, self.design).arena(setup) for setup in setups]
+
+
+def make_plan(
+    tasks: list[Task],
+    *,
+    seat: str | None,
+    partners: Partners | None,
+    reward: str,
+    imitate: PolicyLike | None,
+    memory: bool | None,
+    start: str | Path | None,
+    seed: int,
+    changes: Mapping[str, Any],
+    stored_design: Design | None,
+) -> Plan:
+    first, environment = tasks[0], tasks[0].environment
+    if others := [task.name for task in tasks if task.environment is not environment]:
+        raise UsageError(f"one policy plays one environment, and {others[0]} is not of {environment.name}")
+    if reward not in REWARDS:
+        raise UsageError(unknown("reward", reward, REWARDS))
+    if not isinstance(memory, bool | None):
+        raise UsageError(f"memory must be True or False, not {brief(memory)}")
+    seats = [_seats(task, seat, partners) for task in tasks]
+    seating = seat_in(first, None)[0]
+    design = usual_design(environment.name, seating.roles[seats[0][0]] if seating else None)
+    design, weights = _network(tasks, design, memory, start, stored_design, seed)
+
+    changes = {name: value for name, value in changes.items() if value is not None}
+    uses_ppo = imitate is None or changes.get("steps") != 0
+    if "steps" in changes:
+        steps = changes.pop("steps")
+        changes |= {"steps": check_count("steps", steps, 10**12)} if uses_ppo else {}
+    defaults = seat_for(first.scenario, design)
+    usual = defaults.recipe.changed(defaults.fine_tuning if imitate or start else {})
+    recipe = usual.changed(changes)
+    if recipe.twins > 1 and usual.twins == 1:
+        raise UsageError(f"twins need episodes of equal length, which {first.name} does not have")
+
+    placed = [place(task, partners, taken) for task, taken in zip(tasks, seats, strict=True)]
+    setups = [
+        Setup(task, recipe, taken, {at: Partner.of(each, environment) for at, each in others.items()}, reward)
+        for task, taken, others in zip(tasks, seats, placed, strict=True)
+    ]
+    if imitate is not None and design.network == "shelves":
+        raise UsageError("the network of `learned` cannot say what a teacher proposes: start from `trained`")
+    if imitate is not None and seating:
+        check_role(imitate, seats[0][0], seating, environment)
+    teacher = None if imitate is None else Partner.of(imitate, environment)
+
+    def known(policy: PolicyLike) -> str:
+        return f"{policy_label(policy)} {policy_fingerprint(policy, environment)}"
+
+    settings = {
+        "scenario": " ".join(task.scenario.fingerprint() for task in tasks),
+        "start": start and fingerprint(weights),
+        "seat": seat,
+        "partners": {at: known(each) for at, each in (partners or {}).items()} or None,
+        "reward": None if reward == REWARDS[0] else reward,
+        "imitate": imitate and known(imitate),
+        "memory": design.memory or None,
+    }
+    settings |= {name: None if value == getattr(usual, name) else value for name, value in recipe}
+    return Plan(design, recipe, setups, teacher, uses_ppo, weights, settings)
+
+
+def _seats(task: Task, seat: str | None, partners: Partners | None) -> list[str]:
+    """A group's name stands for those of its seats that have no partner."""
+    seating = seat_in(task, None, partners)[0]
+    if seating and isinstance(seat, str) and seat in seating.groups and seat not in seating.roles:
+        seats = [each for each in seating.groups[seat] if each not in (partners or {})]
+        if not seats or seat in (partners or {}):
+            raise UsageError(f"{seat} is named twice: it is what you train, and has partners too")
+        return seats
+    return [seat_in(task, seat)[1]] if seating or seat is not None else []
+
+
+def _network(
+    tasks: list[Task],
+    design: Design,
+    memory: bool | None,
+    start: str | Path | None,
+    stored: Design | None,
+    seed: int,
+) -> tuple[Design, Weights]:
+    first = tasks[0]
+    if start is None:
+        design = (
+            stored if stored and stored.role == design.role and stored.network != design.network else design
+        )
+        design = design._replace(memory=design.memory if memory is None else memory)
+        seat = seat_for(first.scenario, design)
+        saved, source = (
+            Saved(first.scenario, design, new_weights(seat.network, seat.example(), seed)),
+            "one network",
+        )
+    else:
+        path = SHIPPED.get(start) if isinstance(start, str) else None
+        saved, source = Saved.read(path or Path(start).expanduser(), first.environment.name), str(start)
+        if saved.design.role != design.role:
+            raise UsageError(
+                f"{start} is a policy for the {saved.design.role}'s seat, not the {design.role}'s"
+            )
+        if memory not in (None, saved.design.memory):
+            raise UsageError(
+                f"{start} has {'a' if saved.design.memory else 'no'} memory, and a run keeps its network"
+            )
+    for task in tasks:
+        if not saved.fits(task.scenario):
+            raise UsageError(f"{source} was made for {saved.scenario.name}, and does not fit {task.name}")
+    return saved.design, saved.weights

@@ -1,0 +1,134 @@
+"""The broker's view, its picks and their gradient."""
+
+import numpy as np
+import pytest
+
+import supplymind
+from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.harness.core.lineups import Partner
+from supplymind_agents.learning.arenas import Setup
+from supplymind_agents.learning.broker import network as net
+from supplymind_agents.learning.broker.picks import Picks
+from supplymind_agents.learning.heads import Seen
+from supplymind_agents.learning.networks import Layers
+from supplymind_agents.learning.policy import SHIPPED, Saved, TrainedPolicy
+from supplymind_agents.learning.seats import seat_for
+from tests.agents.learning.policies import lively
+from tests.supplymind.tables import busy
+
+TRAINED = Saved.read(SHIPPED["trained"])
+ODD = {
+    "no budget": busy(switches={"budget": False}),
+    "nothing allowed": busy(
+        switches=dict.fromkeys(["procurement", "loans", "deferrals", "coalitions"], False)
+    ),
+    "no room": busy(transport={"deals_per_round": 0, "transfer_capacity": 0}, depot={"trucks": 0}),
+    "bulk": supplymind.load_task("cooperative_restock").scenario.changed(
+        rounds=8,
+        skus={"rice_bag_5kg": {"demand": 900}},
+        transport={"transfer_capacity": 5000},
+        budget={"income": 3000},
+    ),
+}
+
+
+def arena_for(task, envs=1, teacher=None):
+    task = supplymind.load_task(task)
+    seat = seat_for(task.scenario)
+    recipe = seat.recipe.changed({"envs": envs, "twins": 1})
+    arena = seat.arena(
+        Setup(task, recipe, [ORCHESTRATOR], {}, "local", teacher and Partner.of(teacher, task.environment))
+    )
+    arena.reset(0)
+    return arena
+
+
+def outputs_in(arena, layers):
+    return arena.network(layers, arena.seen.observations)[0]
+
+
+@pytest.mark.parametrize("task", ["hidden_motives", *ODD.values()], ids=["hidden_motives", *ODD])
+def test_it_sees_from_typed_views_all_that_it_saw_in_training_and_draws_only_legal_entries(task):
+    arena, layers, rng = arena_for(task), Layers(TRAINED.weights), np.random.default_rng(0)
+    seat = seat_for(TRAINED.scenario)
+    for _ in range(arena.rollout - 1):
+        np.testing.assert_array_equal(
+            seat.observe(arena.games.game(0).observe()).observations, arena.seen.observations
+        )
+        actions, _ = arena.head.draw(outputs_in(arena, layers), arena.seen, rng)
+        picks = Picks(actions[0])
+        arena.step(actions)
+        wanted = (
+            np.count_nonzero(picks.picks["kind"])
+            + picks.deferred.sum()
+            + picks.guests.sum()
+            + picks.guests.any()
+        )
+        assert arena.games.worlds.clock["entries"] == wanted
+    assert arena.games.worlds.clock["illegal_entries"] == 0
+
+
+def busy_moment(envs):
+    arena, layers = arena_for("crisis_coalition", envs, "adaptive"), Layers(TRAINED.weights)
+    for _ in range(9):
+        outputs_in(arena, layers)
+        arena.step(arena.advice())
+    return arena, outputs_in(arena, layers)
+
+
+def test_the_gradient_agrees_with_differences():
+    arena, outputs = busy_moment(6)
+    rng = np.random.default_rng(0)
+    actions, drawn = arena.head.draw(outputs, arena.seen, rng)
+    log_probs, gradients = arena.head.score(outputs, arena.seen, actions)
+    assert log_probs == pytest.approx(drawn, abs=1e-3)
+    direction = rng.normal(size=outputs.shape).astype("f4")
+    direction[..., net.PRICE : net.PRICE + net.POINTS] = 0  # a pick takes its price as given
+    direction[..., net.ALLY_PRICE : net.PRICE_SPREAD] = direction[..., net.FAIR : net.DEFER] = 0
+    up, down = (
+        arena.head.score(outputs + step * direction, arena.seen, actions)[0] for step in (1e-3, -1e-3)
+    )
+    slopes = (gradients * direction).sum(axis=(1, 2, 3))
+    assert np.abs(slopes).max() > 1
+    assert (up - down) / 2e-3 == pytest.approx(slopes, rel=0.03, abs=0.05)
+
+
+def test_draws_follow_the_probabilities():
+    """Only then is the mean of the log-probability's gradient 0, for the prices too."""
+    arena, outputs = busy_moment(1)
+    seen, outputs = Seen(arena.seen.observations.repeat(1500, 0)), outputs.repeat(1500, 0)
+    actions, _ = arena.head.draw(outputs, seen, np.random.default_rng(0))
+    gradients = arena.head.score(outputs, seen, actions)[1].reshape(1500, -1)
+    common = gradients[:, gradients.std(axis=0) > 0.3]
+    assert common.shape[1] > 10
+    assert np.abs(common.mean(axis=0) / common.std(axis=0)).max() < 4.5 / 1500**0.5
+
+
+def test_a_teachers_entries_become_picks():
+    arena = arena_for("scarcity_negotiation", 1, "reactive")
+    episode, kinds = arena.games.game(0), set()
+    for _ in range(12):
+        proposal = supplymind.reactive(episode.observe())
+        picks = Picks((advice := arena.advice())[0]).picks
+        entries = proposal["offer_matches"] + proposal["central_replenishments"]
+        assert picks["units"][picks["kind"] > 0].tolist() == [entry["units"] for entry in entries]
+        kinds |= set(picks["kind"].tolist())
+        arena.step(advice)
+    assert len(kinds) == 3
+
+
+@pytest.mark.parametrize("memory", [True, False])
+def test_only_a_memory_makes_the_past_count(memory):
+    saved = lively("hidden_motives", memory=memory)
+    episode, seasoned = supplymind.Episode("hidden_motives", pool="train"), TrainedPolicy(saved)
+    for step in episode.rollout("adaptive"):
+        seasoned(step.observation)
+        if episode.steps == 8:
+            break
+    step = episode.step({})
+    outputs = []
+    for policy in seasoned, TrainedPolicy(saved):
+        outputs.append(
+            policy._seat.network(policy._layers, policy._seat.observe(step.observation).observations)[0]
+        )
+    assert np.array_equal(*outputs) != memory
