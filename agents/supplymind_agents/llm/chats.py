@@ -20,7 +20,7 @@ from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import UsageError, brief, check_count, check_format_version
 from supplymind.harness.io.text import UNICODE, decode
 from supplymind_agents.llm.briefings import briefing_for
-from supplymind_agents.llm.conversation import Conversation, assistant
+from supplymind_agents.llm.conversation import assistant
 from supplymind_agents.llm.settings import DEFAULT_HISTORY, MOST_HISTORY
 
 CHAT_FORMAT = 1
@@ -122,7 +122,7 @@ def _start_draft(path: Path) -> Path:
 
 def _chats(episode: Episode, act: Any, history: int, terse: bool) -> Iterator[dict[str, Any] | None]:
     """None stands for a step that is left out."""
-    conversation = Conversation(briefing_for(episode.observation, terse).rules(), history)
+    conversation = briefing_for(episode.observation, terse).conversation(history)
     while not episode.done:
         briefing, fallbacks = briefing_for(episode.observation, terse), _unanswered(act)
         action = briefing.parse(act(episode.observation))
@@ -137,7 +137,7 @@ def _chats(episode: Episode, act: Any, history: int, terse: bool) -> Iterator[di
         question, answer = briefing.situation(), briefing.as_text(action)
         messages = [*conversation.messages(question), assistant(answer)]
         yield {"messages": messages, "step": episode.steps - 1, "reward": reward}
-        conversation.remember(question, answer)
+        conversation.remember(briefing.recap() or question, answer)
 
 
 def _unanswered(act: Any) -> float:

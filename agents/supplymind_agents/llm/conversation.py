@@ -1,9 +1,14 @@
 """The rules, and the last few steps: what a model is sent besides the present situation."""
 
-from collections import deque
+import math
+import re
+from collections import Counter, deque
 from typing import NamedTuple
 
 Message = dict[str, str]
+
+_PIECE = re.compile(r" ?[A-Za-z]+| ?[^\w\s]{1,2}|.", re.DOTALL | re.ASCII)
+LETTERS_A_TOKEN = 7
 
 
 class Reply(NamedTuple):
@@ -13,16 +18,34 @@ class Reply(NamedTuple):
 
 
 class Conversation:
-    def __init__(self, rules: str, history: int) -> None:
-        self.rules = rules
+    def __init__(self, rules: str, history: int, most_tokens: int | None = None) -> None:
+        """The oldest steps are left out of a request that would pass `most_tokens`."""
+        self.rules, self._most_tokens = rules, most_tokens
         self.steps: deque[list[Message]] = deque(maxlen=history)
 
     def messages(self, question: str) -> list[Message]:
-        past = (message for step in self.steps for message in step)
-        return [{"role": "system", "content": self.rules}, *past, user(question)]
+        steps = list(self.steps)
+        while True:
+            past = (message for step in steps for message in step)
+            messages = [{"role": "system", "content": self.rules}, *past, user(question)]
+            if not (steps and self._most_tokens and estimate_tokens(messages) > self._most_tokens):
+                return messages
+            del steps[0]
 
     def remember(self, question: str, answer: str) -> None:
         self.steps.append([user(question), assistant(answer)])
+
+
+def estimate_tokens(messages: list[Message]) -> int:
+    """On the high side: a digit, and a word or sign that the rules do not use, count a token a byte."""
+    known = set(_PIECE.findall(messages[0]["content"].lower()))
+    pieces = Counter(piece for message in messages for piece in _PIECE.findall(message["content"]))
+
+    def tokens(piece: str) -> int:
+        is_common = piece.isascii() and (piece.lower() in known or f" {piece.lower()}" in known)
+        return math.ceil(len(piece) / LETTERS_A_TOKEN) if is_common else len(piece.encode(errors="replace"))
+
+    return sum(count * tokens(piece) for piece, count in pieces.items())
 
 
 def user(text: str) -> Message:

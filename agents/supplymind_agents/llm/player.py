@@ -72,7 +72,7 @@ class Decision:
 
     def _settle(self, action: Action, answer: str, news: str) -> None:
         self.action, self.seat.news = action, news
-        self.seat.conversation.remember(self.question, answer)
+        self.seat.conversation.remember(self.briefing.recap() or self.question, answer)
         self.player.counts["decisions"] += 1
 
 
@@ -104,7 +104,8 @@ class Player:
         seat = self._seats.get(briefing.seat)
         if seat is None or (briefing.moment and briefing.moment <= seat.moment):  # a new episode
             helper = Assistant(briefing.observation) if self.assisted else None
-            rules = briefing.rules() + (f"\n\n{helper.rules()}" if helper and not briefing.terse else "")
-            seat = self._seats[briefing.seat] = Seat(Conversation(rules, self.play.history), helper)
+            more_rules = f"\n\n{helper.rules()}" if helper and not briefing.terse else ""
+            conversation = briefing.conversation(self.play.history, more_rules)
+            seat = self._seats[briefing.seat] = Seat(conversation, helper)
         seat.moment = briefing.moment
         return seat

@@ -5,12 +5,14 @@ from typing import Any
 from supplymind.harness.core.models import Action, parse_action
 from supplymind.harness.errors import ActionError
 from supplymind_agents.llm.briefings.words import as_json
-from supplymind_agents.llm.conversation import Reply
+from supplymind_agents.llm.conversation import Conversation, Reply
 from supplymind_agents.llm.replies import read_object
 from supplymind_agents.llm.schemas import Schema, in_words, schema_of
+from supplymind_agents.llm.settings import DEFAULT_HISTORY
 
 ANSWER_IN_TEXT = "Answer each time with one JSON object and nothing after it."
 TERSE_RULES = "Answer in JSON."  # for a model that learns the rules from its training
+MOST_TOKENS = 8192  # by an estimate that is high enough to leave room for the reply
 
 
 class Briefing(ABC):
@@ -64,6 +66,19 @@ class Briefing(ABC):
     def unused_fields(self) -> Collection[str]:
         return ()
 
+    def switches(self) -> Collection[str]:
+        """Those that are on, of the scenario's switches that a field of the action can need."""
+        return ()
+
+    def recap(self) -> str | None:
+        """What the conversation keeps of this step in place of its question, if a whole one is too long."""
+        return None
+
+    def conversation(self, history: int, more_rules: str = "") -> Conversation:
+        """Where others can lengthen a request by talking, the default history gives way to the present."""
+        is_capped = "messages" in self.switches() and history <= DEFAULT_HISTORY
+        return Conversation(self.rules() + more_rules, history, MOST_TOKENS if is_capped else None)
+
     def forced_action(self) -> Action | None:
         """The action, if there is nothing to decide."""
         return None
@@ -77,11 +92,11 @@ class Briefing(ABC):
         return f"{self.game_rules()}\n\n# Your answer\n{ANSWER_IN_TEXT} {self.answer_form()}"
 
     def answer_form(self) -> str:
-        fields = in_words(schema_of(self.action_model, {}, self.unused_fields()))
+        fields = in_words(schema_of(self.action_model, {}, self.unused_fields(), self.switches()))
         return f"Its fields:\n{fields}\nAn example of the form: {self.as_text(self.parse(self.example()))}"
 
     def schema(self) -> Schema:
-        return schema_of(self.action_model, self.choices(), self.unused_fields())
+        return schema_of(self.action_model, self.choices(), self.unused_fields(), self.switches())
 
     def read(self, reply: str, cut_off: bool = False) -> Action:
         """Raises `ActionError` unless the reply holds a well-formed action."""

@@ -1,10 +1,11 @@
 """SupplyMind's public board as compact text."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from supplymind.game.scenario import DEPOT, DRIVERS
-from supplymind.game.views.typed import Depot, Entry, PublicView, Shelf, Site, Stock
+from supplymind.game.views.typed import Coalition, Depot, Entry, PublicView, Shelf, Site, Stock
+from supplymind.game.views.typed_talks import Terms
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 COLUMNS = "sku stock supply waiting expiring expected served lost"
@@ -21,7 +22,10 @@ def legend(view: PublicView) -> str:
 
 
 def clock(view: PublicView) -> str:
-    return f"Round {view.round} of 0-{view.total_rounds - 1}."
+    talks, turn = view.talks, ""
+    if talks and talks.rules.turns_on and view.phase != "publish":
+        turn = f", turn {talks.turn + 1} of {talks.rules.most_turns}"
+    return f"Round {view.round} of 0-{view.total_rounds - 1}{turn}."
 
 
 def warehouses(view: PublicView, remarks: Mapping[str, str]) -> str:
@@ -68,13 +72,44 @@ def under_way(view: PublicView) -> str:
         f" {loan.arrives}-{loan.returns - 1}"
         for loan in view.loans
     )
-    coalitions = (f"{', '.join(map(name, c.members))} until round {c.last_round}" for c in view.coalitions)
+    coalitions = (_coalition(view, each) for each in view.coalitions)
     return lines(
         listed("Arriving", shipments), listed("Lent drivers", loans), listed("Coalitions", coalitions)
     )
 
 
+def _coalition(view: PublicView, coalition: Coalition) -> str:
+    text = f"{members(view, coalition.members)} until round {coalition.last_round}"
+    return f"{text} {terms(coalition.terms)}" if coalition.terms else text
+
+
+def members(view: PublicView, sites: Sequence[str]) -> str:
+    if view.talks and len(sites) > max(2, len(view.warehouses) - 3):
+        return " but ".join(
+            filter(None, ["all", ", ".join(name(s) for s in view.warehouses if s not in sites)])
+        )
+    return ", ".join(map(name, sites))
+
+
+def terms(pool: Terms) -> str:
+    return f"(rule {pool.rule}, split {number(pool.split)}{', closed' * pool.closed})"
+
+
 def entry(asked: Entry) -> str:
+    text = f"{name(asked.founder)}'s " * bool(asked.founder) + _plain_entry(asked)
+    if asked.terms and not (asked.founder and asked.kind == "coalition"):  # its motion has told them
+        text += f" {terms(asked.terms)}"
+    if promise := asked.promise:
+        parts = (f"{part} {number(amount)}" for part, amount in promise if amount)
+        text += f" and a promise of {', '.join(parts)}"
+    return text
+
+
+def _plain_entry(asked: Entry) -> str:
+    if asked.kind == "message":
+        return "message"
+    if asked.kind == "repayment":
+        return f"repayment of {number(asked.compensation)} for promise {asked.units}"
     if asked.kind == "coalition":
         return f"coalition for {asked.units} rounds"
     if asked.kind == "invitation":

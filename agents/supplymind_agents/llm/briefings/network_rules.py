@@ -3,6 +3,7 @@
 from supplymind.game.rules.codes import TERMS
 from supplymind.game.scenario import DEPOT
 from supplymind.game.views.typed import PublicView, Route, Rules, SkuFacts
+from supplymind_agents.llm.briefings.talk_rules import switches, talk_rules
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
 
 MOST_SITES_WITH_EVERY_ROUTE = 10
@@ -14,15 +15,16 @@ SKUS_HEADING = (
 
 def network_rules(view: PublicView) -> str:
     rules = view.rules
-    return "\n\n".join(
-        [
-            lines("# The network", *_network(view)),
-            lines("# Welfare", *_welfare(rules)),
-            lines("# The orchestrator's proposal", *(f"- {rule}" for rule in _proposal(rules) if rule)),
-            lines(SKUS_HEADING, *(_sku(sku, facts) for sku, facts in rules.skus.items())),
-            lines("# Routes", *_routes(rules)),
-        ]
-    )
+    proposal = _proposal(rules, pools="pools" in switches(view))
+    sections = [
+        lines("# The network", *_network(view)),
+        lines("# Welfare", *_welfare(rules)),
+        lines("# The orchestrator's proposal", *(f"- {rule}" for rule in proposal if rule)),
+        talk_rules(view),
+        lines(SKUS_HEADING, *(_sku(sku, facts) for sku, facts in rules.skus.items())),
+        lines("# Routes", *_routes(rules)),
+    ]
+    return "\n\n".join(filter(None, sections))
 
 
 def _money(value: float) -> str:
@@ -54,7 +56,7 @@ def _welfare(rules: Rules) -> list[str]:
     ]
 
 
-def _proposal(rules: Rules) -> list[str]:
+def _proposal(rules: Rules, pools: bool) -> list[str]:
     deals = "offer matches, transfers and loans" if rules.loans_on else "offer matches and transfers"
     return [
         f"A replenishment takes a free truck, with at most {rules.truck_load} units of one SKU, and costs"
@@ -83,15 +85,24 @@ def _proposal(rules: Rules) -> list[str]:
         "A deferral gives an order that would expire in this round one more round. It works once for an"
         " order, and costs the late penalty at once for each unit that it keeps waiting, whether that is"
         " served later or not." * rules.deferrals_on,
-        f"A coalition forms if at least two invited sites accept, and counts from the next round, for at most"
-        f" {rules.longest_coalition} rounds. Each invitation uses {rules.invitation_load} of the capacity,"
-        f" and a site is in one coalition at most. Members ask {rules.coalition_discount:.0%} less of each"
-        " other and report more honestly; a member's help that fills an order earns"
-        f" {_money(rules.coalition_bonus)}"
-        " a unit. Refusing a fair transfer to a fellow member ends the membership." * rules.coalitions_on,
+        _coalitions(rules, pools) * rules.coalitions_on,
         "Entries reserve what they need in turn, from what is there now: nothing is promised twice or passed"
         f" on within a round. An illegal entry is skipped and costs {_money(rules.invalid_action_penalty)}.",
     ]
+
+
+def _coalitions(rules: Rules, pools: bool) -> str:
+    text = (
+        "A coalition forms if at least two invited sites accept, and counts from the next round, for at most"
+        f" {rules.longest_coalition} rounds. Each invitation uses {rules.invitation_load} of the capacity,"
+        f" and a site is in one coalition at most. Members ask {rules.coalition_discount:.0%} less of each"
+        " other"
+    )
+    bonus = f"; a member's help that fills an order earns {_money(rules.coalition_bonus)} a unit"
+    if pools:
+        return f"{text}{bonus * bool(rules.coalition_bonus)}."
+    defection = "Refusing a fair transfer to a fellow member ends the membership."
+    return f"{text} and report more honestly{bonus}. {defection}"
 
 
 def _sku(sku: str, facts: SkuFacts) -> str:

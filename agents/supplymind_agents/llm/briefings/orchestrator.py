@@ -6,11 +6,15 @@ from typing import Any
 from supplymind.game import baseline
 from supplymind.game.views.observed_board import screen
 from supplymind.game.views.typed import Entry, Observation, Proposal, TrackRecord
+from supplymind.game.views.typed_talks import EVERYONE
 from supplymind.harness.core.models import Action
-from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError
-from supplymind_agents.llm.briefings import board
+from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief
+from supplymind_agents.llm.briefings import board, talk_board
 from supplymind_agents.llm.briefings.base import Briefing
+from supplymind_agents.llm.briefings.inbox import seats
 from supplymind_agents.llm.briefings.network_rules import network_rules
+from supplymind_agents.llm.briefings.talk_board import turn_of
+from supplymind_agents.llm.briefings.talk_rules import switches
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 MOST_ENTRIES = 500
@@ -22,7 +26,7 @@ class OrchestratorBriefing(Briefing):
 
     @property
     def moment(self) -> tuple[int, ...]:
-        return (self.observation.round,)
+        return self.observation.round, turn_of(self.observation)
 
     def game_rules(self) -> str:
         return (
@@ -50,33 +54,56 @@ class OrchestratorBriefing(Briefing):
         records = {site: _record(record) for site, record in seen.track_records.items()}
         return lines(
             self.outcome(),
-            board.clock(seen) + ("" if seen.budget is None else f" Budget {_cents_down(seen.budget)}."),
+            board.clock(seen) + self._means(),
             board.depot(seen, seen.depot),
             board.warehouses(seen, records),
             board.under_way(seen),
+            talk_board.standing(seen, seen.feedback.answers if turn_of(seen) else ()),
             "Your proposal?",
         )
 
+    def _means(self) -> str:
+        seen = self.observation
+        if seen.talks and seen.talks.turn and seen.talks.unspent:
+            left = (
+                f"{what} {_cents_down(amount)}" for what, amount in seen.talks.unspent if amount is not None
+            )
+            return f" Left for this round: {', '.join(left)}. What was accepted has not moved yet."
+        return "" if seen.budget is None else f" Budget {_cents_down(seen.budget)}."
+
+    def recap(self) -> str | None:
+        return talk_board.recap(self.observation, self._welfare()) if self.observation.talks else None
+
     def outcome(self) -> str:
-        if not self.observation.round:
+        feedback = self.observation.feedback
+        if turn_of(self.observation):
+            return listed("This round so far", _answers(feedback.answers), "\n")
+        changes = (f"{name(each.warehouse_id)} {each.change}" for each in feedback.membership_changes)
+        return lines(self._welfare(), *_answers(feedback.answers), listed("Coalition changes", changes, ", "))
+
+    def _welfare(self) -> str:
+        if not self.observation.round or turn_of(self.observation):
             return ""
         feedback = self.observation.feedback
         sizes = {term.rpartition("_")[0]: size for term, size in feedback.terms.items() if size}
         terms = ", ".join(f"{term} {number(size, 1)}" for term, size in sizes.items())
-        changes = (f"{name(each.warehouse_id)} {each.change}" for each in feedback.membership_changes)
-        return lines(
+        return (
             f"Last round: welfare {number(feedback.reward, 1)} ({terms or 'no terms'}),"
-            f" total {number(feedback.total_reward, 1)}.",
-            *_answers(feedback.answers),
-            listed("Coalition changes", changes, ", "),
+            f" total {number(feedback.total_reward, 1)}."
         )
 
-    def choices(self) -> dict[str, list[str]]:
+    def switches(self) -> list[str]:
+        return switches(self.observation)
+
+    def choices(self) -> dict[str, list[Any]]:
         seen = self.observation
-        sites = ("to_warehouse", "from_warehouse", "warehouse_id", "members")
+        sites = ("to_warehouse", "from_warehouse", "warehouse_id", "members", "about")
+        debts = seen.talks.promises if seen.talks else []
         return {
             **{field: list(seen.warehouses) for field in sites},
             "sku": list(seen.rules.skus),
+            "to": [*(seat for seat in seats(seen) if seat != seen.agent), EVERYONE],
+            "promise_id": [debt.promise_id for debt in debts if debt.status == "open"],
             "offer_signal_id": [offer.signal_id for offer in seen.offers],
             "request_signal_id": [request.signal_id for request in seen.requests],
         }
@@ -92,24 +119,35 @@ class OrchestratorBriefing(Briefing):
         return [field for field, is_on in switches.items() if not is_on]
 
     def example(self) -> Any:
-        return next(action for action in self._examples() if not self.fault(self.parse(action)))
+        on, site = self.switches(), next(iter(self.observation.warehouses))
+        question = {"to": [site], "act": {"kind": "question", "topic": "price", "about": site}}
+        talk = {"messages": [question] * ("messages" in on), "keep_talking": "turns" in on}
+        return next(action | talk for action in self._examples() if not self.fault(self.parse(action)))
 
     def _examples(self) -> Iterator[dict[str, Any]]:
         seen = self.observation
         giver, receiver = next(iter(seen.warehouses)), next(reversed(seen.warehouses))
         for sku, facts in seen.rules.skus.items():
-            deal = {"from_warehouse": giver, "to_warehouse": receiver, "sku": sku, "units": 1}
-            yield {"inventory_transfers": [deal | {"compensation": facts.book_price}]}
+            deal: dict[str, Any] = {"from_warehouse": giver, "to_warehouse": receiver, "sku": sku, "units": 1}
+            deal["compensation"] = facts.book_price
+            if "promises" in self.switches():
+                yield {"inventory_transfers": [deal | {"promise": {"payment": 1, "due": seen.round + 1}}]}
+            yield {"inventory_transfers": [deal]}
         for sku in seen.rules.skus:
             yield {"central_replenishments": [{"to_warehouse": receiver, "sku": sku, "units": 1}]}
         yield {}
 
     def as_text(self, action: Action) -> str:
-        return as_json({field: entries for field, entries in action.model_dump().items() if entries})
+        written = action.model_dump(exclude_none=True)
+        return as_json({field: entries for field, entries in written.items() if entries})
 
     def fault(self, action: Any) -> str | None:
-        places = [f"{field}[{index}]" for field, entries in action for index in range(len(entries))]
+        lists = (
+            field for field in _lists(action) if field[0] != "messages"
+        )  # only an illegal one is an entry
+        places = [f"{field}[{index}]" for field, entries in lists for index in range(len(entries))]
         entries = [entry for entry in screen(self.observation, action) if entry.kind != "invitation"]
+        places += (f"the message to {brief(entry.members)}" for entry in entries if entry.kind == "message")
         faults = [
             f"{place} is illegal: {entry.explanation}"
             for place, entry in zip(places, entries, strict=True)
@@ -122,15 +160,20 @@ class OrchestratorBriefing(Briefing):
         """Refuses a runaway reply, which the engine would not take even with penalties."""
         proposal: Any = super().parse(action)
         invitations = sum(len(note.members) for note in proposal.coalition_notes)
-        if invitations + sum(len(entries) for _, entries in proposal) > MOST_ENTRIES:
+        if invitations + sum(len(entries) for _, entries in _lists(proposal)) > MOST_ENTRIES:
             raise ActionError(f"malformed action: over the limit of {MOST_ENTRIES} entries and invitations")
         return proposal
 
     def baseline(self) -> dict[str, Any]:
-        return baseline.reactive(self.observation)
+        """The baseline takes one turn a round, so in a later one it ends the round."""
+        return self.idle() if turn_of(self.observation) else baseline.reactive(self.observation)
 
     def idle(self) -> dict[str, Any]:
         return baseline.noop(self.observation)
+
+
+def _lists(proposal: Proposal) -> list[tuple[str, list[Any]]]:
+    return [(field, entries) for field, entries in proposal if isinstance(entries, list)]
 
 
 def _cents_down(budget: float) -> str:
@@ -153,7 +196,8 @@ def _answers(entries: list[Entry]) -> list[str]:
         outcome += f", {entry.explanation}" if entry.explanation else ""
         outcome += f", counter price {number(entry.counter_price)}" if entry.counter_price else ""
         if entry.kind != "invitation":
-            told.append(f"{board.entry(entry)}: {outcome}")
-        elif entry.status != "illegal":
+            turn = f"turn {entry.turn + 1}: " if entry.turn and not entry.founder else ""
+            told.append(f"{turn}{board.entry(entry)}: {outcome}")
+        elif entry.status != "illegal" and not entry.founder:
             told[-1] += f"; {name(entry.source)} {entry.status}"
     return told

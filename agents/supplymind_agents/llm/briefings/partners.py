@@ -9,11 +9,15 @@ from typing import Any
 
 from supplymind.game.scenario import DRIVERS
 from supplymind.game.views.typed import DepotAction, DepotObservation, WarehouseAction, WarehouseObservation
+from supplymind.game.views.typed_talks import EVERYONE
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import unknown
-from supplymind_agents.llm.briefings import board
+from supplymind_agents.llm.briefings import board, talk_board
 from supplymind_agents.llm.briefings.base import Briefing
+from supplymind_agents.llm.briefings.inbox import seats
 from supplymind_agents.llm.briefings.network_rules import network_rules
+from supplymind_agents.llm.briefings.talk_faults import faults_of_talk
+from supplymind_agents.llm.briefings.talk_rules import switches
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 from supplymind_agents.llm.schemas import in_words, schema_of
 
@@ -30,7 +34,25 @@ class _PartnerBriefing(Briefing):
 
     @property
     def moment(self) -> tuple[int, ...]:
-        return (self.observation.round, self.observation.phase != "publish")
+        seen = self.observation
+        return seen.round, seen.phase != "publish", talk_board.turn_of(seen)
+
+    def switches(self) -> list[str]:
+        return switches(self.observation)
+
+    def _silence(self) -> dict[str, Any]:
+        return {"messages": []} if "messages" in self.switches() else {}
+
+    def _greeting(self) -> dict[str, Any]:
+        site = next(iter(self.observation.warehouses))
+        question = {"kind": "question", "topic": "honesty", "about": site}
+        message = {"to": [EVERYONE], "text": "What have you heard?", "act": question}
+        return {"messages": [message]} if "messages" in self.switches() else {}
+
+    def recap(self) -> str | None:
+        seen = self.observation
+        asked = self._proposals() if seen.proposals else ""
+        return talk_board.recap(seen, self.outcome(), asked) if seen.talks else None
 
     def _heading(self) -> str:
         return f"{board.clock(self.observation)} {self.outcome()}".rstrip()
@@ -46,7 +68,13 @@ class _PartnerBriefing(Briefing):
         return listed("Asked of you", asked, "\n") or "Nothing is asked of you."
 
     def choices(self) -> dict[str, list[Any]]:
-        return {"proposal_id": [proposal.proposal_id for proposal in self.observation.proposals]}
+        seen = self.observation
+        return {
+            "proposal_id": [proposal.proposal_id for proposal in seen.proposals],
+            "to": [*(seat for seat in seats(seen) if seat != seen.agent), EVERYONE],
+            "sku": list(seen.rules.skus),
+            **{field: list(seen.warehouses) for field in ("about", "members")},
+        }
 
     def unused_fields(self) -> list[str]:
         return [field for field in self.action_model.model_fields if field not in self.idle()]
@@ -72,6 +100,7 @@ class _PartnerBriefing(Briefing):
                 yield f"replies[{place}].proposal_id: the proposals left to answer are {unanswered}"
             else:
                 unanswered.remove(reply.proposal_id)
+        yield from faults_of_talk(self.observation, action)
 
     def baseline(self) -> dict[str, Any]:
         return {}
@@ -106,22 +135,23 @@ class DepotBriefing(_PartnerBriefing):
             board.depot(seen, seen.depot),
             board.warehouses(seen, {}),
             board.under_way(seen),
+            talk_board.standing(seen),
             self._proposals(),
-            "Your replies?",
+            f"Your {' and '.join(self.idle())}?",
         )
 
     def forced_action(self) -> Action | None:
-        return None if self.observation.proposals else self.parse(self.idle())
+        """What scripts tell everyone is no reason to ask a model."""
+        fresh = talk_board.fresh_messages(self.observation)
+        spoken_to = any(len(said.to) == 1 or not said.act or said.act.kind == "question" for said in fresh)
+        return None if self.observation.proposals or spoken_to else self.parse(self.idle())
 
     def example(self) -> dict[str, Any]:
-        return {
-            "replies": [
-                {"proposal_id": p.proposal_id, "accept": True} for p in self.observation.proposals[:1]
-            ]
-        }
+        replies = [{"proposal_id": p.proposal_id, "accept": True} for p in self.observation.proposals[:1]]
+        return {"replies": replies} | self._greeting()
 
     def idle(self) -> dict[str, Any]:
-        return {"replies": []}
+        return {"replies": []} | self._silence()
 
 
 class WarehouseBriefing(_PartnerBriefing):
@@ -134,21 +164,27 @@ class WarehouseBriefing(_PartnerBriefing):
 
     def game_rules(self) -> str:
         seen = self.observation
-        traits = ", ".join(f"{trait} {number(size)}" for trait, size in seen.traits.items())
+        manner = seen.talks.insight.manner if seen.talks and seen.talks.insight else {}
+        traits = ", ".join(f"{trait} {number(size)}" for trait, size in (seen.traits | manner).items())
+        pools = " For pooled units, the terms' price counts instead, with carriage and upkeep."
         return (
             f"You are {name(seen.agent)}, a warehouse of a supply network in a shortage. Earn the highest"
             " total utility: the value of the orders that you serve, less your own delivery, late, stockout,"
             " holding and waste costs, plus the compensation that you are paid, less the book price of each"
-            f" unit that you are sent. Your personality is {name(seen.personality)}"
+            f" unit that you are sent.{pools * ('pools' in self.switches())} Your personality is"
+            f" {name(seen.personality)}"
             f" ({traits}).\n\n{network_rules(seen)}\n\n# What you see\n{board.legend(seen)} Your needs and"
             " orders are true, and only you see them."
         )
 
     def answer_form(self) -> str:
-        publishing, responding = (schema_of(WarehouseAction, {}, other) for other in (RESPONSE, PUBLICATION))
+        on, others = self.switches(), (RESPONSE, [*PUBLICATION, "coalition_notes"])
+        publishing, responding = (schema_of(WarehouseAction, {}, other, on) for other in others)
+        turns = "You publish once a round, and respond in each turn. Only the last turn's serve_first and"
+        turns += " leave_coalition count, and any turn may be the last."
         return lines(
-            "You act twice a round. When you publish, it has these fields, with reports by SKU; what you"
-            " leave out is 0:",
+            f"{turns if 'turns' in on else 'You act twice a round.'} When you publish, it has these fields,"
+            " with reports by SKU; what you leave out is 0:",
             in_words(publishing),
             "When you respond, it has these; a proposal that you leave out is declined, and orders that you"
             " leave out are served after the others, the most pressing first:",
@@ -175,6 +211,7 @@ class WarehouseBriefing(_PartnerBriefing):
             f"Your trust: {number(seen.trust)}." + f" Your goodwill: {goodwill}." * bool(goodwill),
             listed("Your needs (sku waiting expiring forecast safety_stock)", needs, "\n"),
             listed("Your orders (id sku units value due expiry)", orders, "\n"),
+            talk_board.standing(seen),
             "" if self._publishes else self._proposals(),
             f"{'Publish' if self._publishes else 'Respond with'} your {', '.join(self.idle())}.",
         )
@@ -188,10 +225,10 @@ class WarehouseBriefing(_PartnerBriefing):
 
     def example(self) -> dict[str, Any]:
         if not self._publishes:
-            return self.idle()
+            return self.idle() | self._greeting()
         sku, need = next(iter(self.observation.needs.items()))
         report = {"waiting": need.waiting, "expiring": need.expiring, "expected": need.forecast}
-        return {"reports": {sku: report}, "requests": [{"sku": sku, "units": 1}]}
+        return {"reports": {sku: report}, "requests": [{"sku": sku, "units": 1}]} | self._greeting()
 
     def _faults(self, action: WarehouseAction) -> Iterator[str]:
         yield from super()._faults(action)
@@ -217,4 +254,5 @@ class WarehouseBriefing(_PartnerBriefing):
                 yield f"serve_first[{place}]: there is no such order among your {len(seen.orders)} open ones"
 
     def idle(self) -> dict[str, Any]:
-        return PUBLICATION if self._publishes else RESPONSE
+        no_motion: dict[str, Any] = {"coalition_notes": []} if "pools" in self.switches() else {}
+        return (PUBLICATION | no_motion if self._publishes else RESPONSE) | self._silence()

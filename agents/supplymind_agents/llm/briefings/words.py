@@ -2,17 +2,36 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
-from supplymind.harness.display.console import one_line
-
 _PLAIN_NAME = re.compile(r"[\w.:\-]+")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_OPENS_A_SPECIAL_TOKEN = "<["  # as in <|im_end|> and [INST]
 
 
 def as_json(value: Any) -> str:
-    """On one line, so that a note cannot pass for another part of the prompt."""
-    return one_line(json.dumps(value, ensure_ascii=False))
+    """On one line and without a chat's special tokens, so that no text can pass for another part of it."""
+    return _STRING.sub(lambda found: "".join(map(_escaped, found[0])), json.dumps(value, ensure_ascii=False))
+
+
+@lru_cache(maxsize=4096)
+def _escaped(character: str) -> str:
+    if character in _OPENS_A_SPECIAL_TOKEN:
+        return f"\\u{ord(character):04x}"
+    return character if character.isprintable() else json.dumps(character)[1:-1]
+
+
+def size(text: str) -> int:
+    """In bytes, once it is quoted."""
+    return len(as_json(text).encode()) - 2
+
+
+def cut(text: str, most: int) -> str:
+    """Its longest beginning of at most that `size`."""
+    return text[: bisect_right(range(1, len(text) + 1), most, key=lambda length: size(text[:length]))]
 
 
 def name(text: str | None) -> str:

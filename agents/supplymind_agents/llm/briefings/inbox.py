@@ -1,0 +1,87 @@
+"""Messages, a line each, quoted as their senders' words and within a fixed room."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from supplymind.game.scenario import DEPOT, ORCHESTRATOR
+from supplymind.game.views.phrases import phrase
+from supplymind.game.views.typed import PublicView
+from supplymind.game.views.typed_talks import Said
+from supplymind_agents.llm.briefings.words import as_json, cut, lines, listed, name, number, size
+
+# Room is in tokens. Where a sender chose the words, each byte counts as one, which no tokenizer exceeds.
+ROOM = 2100
+LINE = 36  # for the rest of a line
+LEAST_SHOWN = 24  # of a text
+MOST_NAMED = 2
+
+
+def inbox(view: PublicView, messages: Sequence[Said], room: int = ROOM) -> str:
+    """Senders share the room evenly, so that none can crowd out another. Each keeps its latest."""
+    by_sender: defaultdict[str, list[int]] = defaultdict(list)
+    for place, said in enumerate(messages):
+        by_sender[said.sender].append(place)
+    sizes = [0 if _is_stock_phrase(view, said) else size(said.text) for said in messages]
+    wants = [sum(LINE + sizes[place] for place in places) for places in by_sender.values()]
+    rooms: dict[int, int] = {}
+    for places, share in zip(by_sender.values(), _even_shares(wants, room), strict=True):
+        while sum(LINE + min(LEAST_SHOWN, sizes[place]) for place in places) > share:
+            del places[0]
+        shares = _even_shares([sizes[place] for place in places], share - LINE * len(places))
+        rooms.update(zip(places, shares, strict=True))
+    shown = (_line(view, messages[place], rooms[place]) for place in sorted(rooms))
+    left_out = len(messages) - len(rooms)
+    return lines(listed("Messages", shown, "\n"), f"{left_out} messages are left out." * bool(left_out))
+
+
+def _even_shares(wants: list[int], room: int) -> list[int]:
+    """What a modest want leaves goes to the others."""
+    shares = [0] * len(wants)
+    for done, place in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
+        shares[place] = min(wants[place], room // (len(wants) - done))
+        room -= shares[place]
+    return shares
+
+
+def _is_stock_phrase(view: PublicView, said: Said) -> bool:
+    """The text is the one that its act gets when the sender gives none."""
+    assert view.talks is not None
+    notice = view.talks.rules.notice_rounds
+    return said.act is not None and said.text == phrase(dict(said.act), said.sender, said.to, notice)
+
+
+def _line(view: PublicView, said: Said, room: int) -> str:
+    is_stock = _is_stock_phrase(view, said)
+    text = said.text if is_stock else cut(said.text, room)
+    facts = [f"{_seat(view, said.sender)} to {_addressees(view, said)}"]
+    if said.round < view.round:
+        facts.append("last round")
+    elif said.phase != "publish":
+        facts.append(f"turn {said.turn + 1}")
+    if act := said.act:
+        details = [act.topic, *map(name, filter(None, (act.about, act.sku)))]
+        details += [number(act.amount)] * (act.kind != "question") + [f"due {act.due}"] * bool(act.due)
+        facts.append(" ".join([act.kind, *details * (not is_stock)]))
+    if said.kept is not None:
+        facts.append("kept" if said.kept else "broken")
+    return f"{', '.join(facts + ['cut short'] * (text != said.text))}: {as_json(text)}"
+
+
+def seats(view: PublicView) -> list[str]:
+    return [*view.warehouses, DEPOT, ORCHESTRATOR]
+
+
+def _seat(view: PublicView, seat: str) -> str:
+    """A warehouse that is called "you" or "all" is quoted."""
+    return "you" if seat == view.agent else as_json(seat) if seat in ("you", "all") else name(seat)
+
+
+def _addressees(view: PublicView, said: Said) -> str:
+    others = [seat for seat in seats(view) if seat != said.sender and seat not in said.to]
+    if not others:
+        return "all"
+    if len(said.to) <= MOST_NAMED:
+        return " and ".join(_seat(view, seat) for seat in said.to)
+    if len(others) <= MOST_NAMED:
+        return "all but " + " and ".join(_seat(view, seat) for seat in others)
+    return f"{len(said.to)} seats"
