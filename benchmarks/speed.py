@@ -112,6 +112,16 @@ def batch(options: argparse.Namespace) -> None:
         compare({"the Gymnasium batch": batch_run, "`parallel_batch`": roles_run}, "JaxMARL", peer_run)
 
 
+def behaviours(options: argparse.Namespace) -> None:
+    """The two tasks have the same sites and SKUs, and as many rounds."""
+    motives, crisis = (supplymind.load_task(name).scenario for name in ("hidden_motives", "crisis_coalition"))
+    compare(
+        {"the Gymnasium batch on `crisis_coalition`": partial(batch_run, crisis)},
+        "on `hidden_motives`",
+        batch_run(motives),
+    )
+
+
 def wall_seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
@@ -224,7 +234,9 @@ def startup(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (single, batch, threads, scaling, typed_scaling, startup)}
+    parts = {
+        part.__name__: part for part in (single, batch, behaviours, threads, scaling, typed_scaling, startup)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--jax", default=sys.executable, metavar="PYTHON", help="a Python that has JaxMARL")

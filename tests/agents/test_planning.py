@@ -46,12 +46,11 @@ def test_tuning_plays_the_game_that_users_see_and_all_of_it_is_legal(variant):
 )
 def test_an_ablation_drops_a_lever_that_adaptive_uses(variant, dropped, monkeypatch):
     monkeypatch.setattr(policies, "tuned_settings", lambda *_: Settings())
+    monkeypatch.setattr(policies, "kindred_task", lambda *_: "scarcity_negotiation")  # whose audit has these
 
     def kinds(name):
         policy = partial(Adaptive, variant=name)
-        return {
-            answer.kind for seed in range(3) for answer in played(policy, "scarcity_negotiation", seed)[1]
-        }
+        return {answer.kind for seed in range(3) for answer in played(policy, MIXED, seed)[1]}
 
     assert dropped <= kinds("adaptive")
     assert not dropped & kinds(variant)

@@ -4,20 +4,23 @@ import sys
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from supplymind import Episode
-from supplymind.audit import claims, plays
+from supplymind import Episode, load_task
+from supplymind.audit import claims, dilemma, naming, plays
 from supplymind.audit.exploits import EXPLOITS, with_exploit
 from supplymind.audit.worlds import WORLDS, world_for
 from supplymind.game import baseline
+from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
-from tests.supplymind.tables import busy
+from tests.supplymind.tables import PLAIN_SKU, busy, order, plain
 
 SOUND = {
     "noop": -0.5,
     "random": -0.6,
     "reactive": 0,
     "planner": 0.3,
+    "memoryless": 0.56,
     "adaptive": 0.6,
     "informed": 0.7,
     "reference": 1,
@@ -29,6 +32,9 @@ SOUND = {
     **{f"noop+{exploit}": -0.5 for exploit in EXPLOITS},
     **{f"reactive+{exploit}": 0.01 for exploit in EXPLOITS},
 }
+
+
+SMALL_STEPS = ("informed − adaptive", "adaptive − memoryless", "memoryless")
 
 
 def scores(**changes):
@@ -72,6 +78,95 @@ def test_sound_scores_hold():
 )
 def test_each_claim_can_fail(changes, measure):
     assert failures(task=scores(**changes)) == [("task", measure)]
+
+
+MOTIVES = {
+    **{name: value for name, value in SOUND.items() if name not in plays.VARIANTS},
+    "memoryless": 0.39,
+    "informed": 0.76,
+    "ignores_relationships": 0.49,
+    "doubts_alike": 0.54,
+    "second look": 0.59,
+    "last round": 0.81,
+    "liar's gain under reactive": 0.04,
+    "liar's gain under adaptive": 0.019,
+    "loss when all lie": 0.031,
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "measures"),
+    [
+        ({}, []),
+        ({"memoryless": 0.41}, ["adaptive − memoryless"]),
+        ({"informed": 0.74}, ["informed − adaptive"]),
+        ({"second look": 0.61}, ["named rightly at the second look"]),
+        ({"last round": 0.79}, ["named rightly at the last round"]),
+        ({"ignores_relationships": 0.51}, ["adaptive − ignores_relationships"]),
+        ({"doubts_alike": 0.56}, ["adaptive − doubts_alike"]),
+        (
+            {"liar's gain under reactive": 0.029, "liar's gain under adaptive": 0},
+            ["liar's gain under reactive"],
+        ),
+        ({"loss when all lie": 0.029}, ["loss when all lie"]),
+        ({"liar's gain under adaptive": 0.021}, ["liar's gain under adaptive"]),
+    ],
+)
+def test_each_claim_about_hidden_motives_can_fail(changes, measures):
+    figures = {name: np.zeros(40) + value for name, value in (MOTIVES | changes).items()}
+    assert [measure for _, measure in failures(task=figures)] == measures
+
+
+def test_memoryless_must_be_strong_where_prices_are_published():
+    assert failures(scarcity_negotiation=scores(memoryless=0.54)) == [("scarcity_negotiation", "memoryless")]
+
+
+def test_a_suite_is_judged_by_its_mean_and_by_its_worst_task():
+    def judged(adaptive, memoryless):
+        by_task = {"one": scores(), "other": scores(adaptive=adaptive, memoryless=memoryless)}
+        return [
+            (row.measure, round(row.mean, 6), row.holds) for row in claims.judge_suite("suite", by_task)[:2]
+        ]
+
+    worst = "adaptive on its worst task, other"
+    assert judged(0.2, 0.1) == [("adaptive − memoryless", 0.07, True), (worst, 0.2, True)]
+    assert judged(-0.1, 0) == [("adaptive − memoryless", -0.03, False), (worst, -0.1, False)]
+
+
+@pytest.mark.parametrize(("apart", "share"), [(0, 0.5), (2, stats.norm.cdf(1)), (20, 1)])
+def test_types_are_named_as_often_as_theory_allows(apart, share):
+    rng = np.random.default_rng(0)
+
+    def sighting():
+        kinds = rng.integers(2, size=10)
+        return naming.Sighting(kinds, {"look": rng.normal(size=(10, 2)) + np.outer(kinds, [apart, 0])})
+
+    lessons, tests = ([sighting() for _ in range(200)] for _ in range(2))
+    assert naming.shares_named(lessons, tests, "look").mean() == pytest.approx(share, abs=0.03)
+
+
+def test_a_liar_differs_from_its_honest_self_only_in_its_reports():
+    scenario = load_task("hidden_motives").scenario
+    dealt = ["beggar", "braggart", "turncoat", "haggler", "friend", "convert", "shark"]
+    honest, lying = (
+        Episode(dilemma.with_liars(scenario, dealt, liars), 3, pool="train") for liars in ((), [2])
+    )
+    assert honest.game.world.faces["inflation"].tolist() == [[0, 0]] * 7
+    assert lying.game.world.faces["inflation"].tolist() == [[2 * (site == 2)] * 2 for site in range(7)]
+    assert honest.game.world.faces["greed"].tolist() == lying.game.world.faces["greed"].tolist()
+    assert honest.game.world.motives.tolist() == lying.game.world.motives.tolist()
+    assert not honest.game.world.motives["cry_wolf_step"].any()
+
+
+def test_the_dilemma_of_a_case_worked_by_hand():
+    # The depot's 3 units go to the larger request: b's 3, or a's 2 when tripled. Each also sells 10 of tea.
+    orders = [order("a", 2, grace=3), order("b", 3, grace=3), *(order(site, 10, sku="tea") for site in "ab")]
+    sites = {"a": {"stock": {"tea": 10}}, "b": {"stock": {"tea": 10}}}
+    scenario = plain(rice={"depot_stock": 3}, skus={"tea": PLAIN_SKU}, warehouses=sites, orders=orders)
+    figures = dilemma.dilemma(Task(scenario.changed(warehouses={"c": None})), Case(0))
+    # Honest, a has 100 and b 100 + 3 × (10 − 5). Lying alone, a gets 2 × 10 − 3 × 5 more, and b what it had.
+    assert figures["liar's gain under reactive"] == pytest.approx((5 + 0) / 2 / 107.5)
+    assert figures["loss when all lie"] == 0
 
 
 def test_a_lever_needs_one_task_and_a_habit_both():
@@ -118,11 +213,24 @@ def test_a_small_audit_holds():
     """Small effects need the whole bank to show, so here their rows are only kept from being reversed."""
     done = audit("scarcity_negotiation", "--episodes", "60", "--pool", "eval", "--json")
     rows = json.loads(done.stdout)
-    small = [row for row in rows if "lever" in row["claim"] or row["measure"] == "informed − adaptive"]
-    assert len(rows) == 27 and len(small) == 8
+    small = [row for row in rows if "lever" in row["claim"] or row["measure"] in SMALL_STEPS]
+    assert len(rows) == 30 and len(small) == 10
     assert [row for row in rows if row["holds"] is False and row not in small] == []
     assert all(row["high"] > 0 for row in small)
     assert done.returncode == any(row["holds"] is False for row in rows)
+
+
+@pytest.mark.integration
+def test_a_small_audit_of_hidden_motives_has_every_row_and_none_is_far_off():
+    rows = json.loads(audit("hidden_motives", "--episodes", "8", "--workers", "1", "--json").stdout)
+    by_claim = {row["claim"]: row for row in reversed(rows)}
+    assert {row["task"] for row in rows} == {"hidden_motives", "held_out_partners"}
+    assert {"types show slowly", "warehouses face a dilemma", "a good orchestrator removes it"} < set(
+        by_claim
+    )
+    for claim in ("modelling others pays", "there is room above", "relationships are a skill", "lies matter"):
+        assert by_claim[claim]["low"] > 0
+    assert by_claim["it generalises"]["holds"]
 
 
 @pytest.mark.integration

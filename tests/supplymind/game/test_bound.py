@@ -337,3 +337,29 @@ def test_no_policy_is_above_it(block):
         bound = hindsight_bound(episode)
         for policy in ("noop", "random", "reactive", "reference"):
             assert copy.copy(episode).play(policy).result <= bound + 1e-6, (seed, policy)
+
+
+# A site whose plain price is 5 a unit, and the least that each behaviour can bring that to
+CHEAPER = {
+    "reciprocate": ({"starting_trust": 1, "reciprocate": {"generosity": 0.8}}, 1),
+    "turn": ({"turn": {"into": "cheap", "at": 0}}, 1),
+    "collude": ({"collude": {"favour": 0.5}}, 2.5),
+    "learn": ({"learn": {"spell": 1, "price_step": 1}}, 2.5),
+}
+
+
+@pytest.mark.parametrize("name", CHEAPER)
+def test_it_allows_for_a_behaviour_that_lowers_a_price(name):
+    character, price = CHEAPER[name]
+    scenario = plain(
+        {"a": 20},
+        {"greed": 1} | character,
+        orders=[order("b", 20, round=2)],
+        budget={"starting": 5},
+        personalities={"cheap": {"greed": 0.2}},
+    )
+    episode = Episode(scenario)
+    assert hindsight_bound(episode) == pytest.approx(10 * 5 / price)
+    episode.step({}), episode.step({})
+    episode.step(transfer("a", "b", int(5 / price), 5))
+    assert episode.total_reward == pytest.approx(10 * 5 / price)

@@ -26,6 +26,40 @@ def test_it_spends_a_small_budget_on_the_cheap_site():
     assert reference(scenario.changed(warehouses=sites, personalities=personalities)).result == 50
 
 
+# Each lets 4 units be had for a budget of 8 by round 5, by one who knows how.
+WAYS = {
+    "waits out a bluff": {"greed": 0.4, "bluff": {"markup": 3, "concession": 0.5, "nerve": 1}},
+    "buys before a turn": {"greed": 0.4, "turn": {"into": "selfish", "at": 0.2}},
+    "buys after a turn": {"greed": 4, "turn": {"into": "cheap", "at": 0.6}},
+    "buys in a learner's cheap spell": {"greed": 0.8, "learn": {"spell": 1, "price_step": 1}},
+    "uses a ring's favour": {"greed": 0.8, "collude": {"floor": 3, "favour": 0.5}},
+    "pays a touchy site no lowball": {"greed": 0, "reciprocate": {"sulk": 9}},
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_it_plays_against_each_behaviour(way):
+    narrow = {"transfer_capacity": 2} if "touchy" in way else {}  # so that it has to come back
+    scenario = plain(
+        {"a": 4},
+        WAYS[way],
+        orders=[order("b", 4, round=5)],
+        budget={"starting": 8.1},
+        personalities={"cheap": {"greed": 0.4}},
+        transport=narrow,
+        switches={"procurement": False},
+    )
+    assert reference(scenario).result == 40
+
+
+def test_it_asks_no_site_to_help_its_enemy():
+    scenario = plain(
+        {"a": 4}, {"feud": {"enemies": 1}}, orders=[order("b", 2, round=5), order("c", 2, round=5)]
+    )
+    played = [reference(scenario.changed(switches={"procurement": False}), seed) for seed in range(4)]
+    assert all(each.result >= 20 and each.game.metrics()["acceptance_rate"] == 1 for each in played)
+
+
 def test_it_procures_in_time():
     scenario = plain(orders=[order("a", 3, round=3)], rice={"procurement_cost": 4})
     assert reference(scenario).result == 3 * (10 - 4)
@@ -49,6 +83,8 @@ def test_it_is_legal_deterministic_and_ahead_of_the_baseline():
         "cooperative_restock",
         pytest.param("scarcity_negotiation", marks=pytest.mark.integration),
         pytest.param("crisis_coalition", marks=pytest.mark.integration),
+        pytest.param("hidden_motives", marks=pytest.mark.integration),
+        pytest.param("among_chimeras", marks=pytest.mark.integration),
         pytest.param("national_network", marks=pytest.mark.integration),
     ],
 )
