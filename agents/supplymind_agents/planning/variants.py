@@ -17,6 +17,7 @@ TUNED_FORMAT = 1
 FIRST_TASKS = ("scarcity_negotiation", "cooperative_restock", "crisis_coalition", "national_network")
 LATER_VARIANTS = ("memoryless", "ignores_relationships", "doubts_alike")
 MOTIVES_TASK, ANY_TASK = "hidden_motives", "any"
+LONE_SITE = "one site"
 FORMS = ("planner", "memoryless", "adaptive", "informed")
 
 # How each variant departs from `memory.USUAL_HABITS`. The last three differ in their world, and so in tuning.
@@ -49,6 +50,9 @@ def _tuned() -> dict[str, Any]:
 
 def tuned_settings(task: str, variant: str) -> Settings:
     """A variant that was not tuned there gets `adaptive`'s, so that dropping a dead lever changes nothing."""
+    if task == LONE_SITE:  # with no other to take a surplus or to save stock for, procuring is a gamble
+        usual = tuned_settings(ANY_TASK, variant)
+        return usual._replace(restock_hope=0.0, depot_thrift=0.0, deferral_cost=3 * usual.deferral_cost)
     tuned, form = _tuned(), variant if variant in FORMS else "adaptive"
     own, fallback = tuned.get(task, {}), tuned[FIRST_TASKS[0] if task in FIRST_TASKS else ANY_TASK]
     return Settings(**(own.get(variant) or own.get(form) or fallback[form]))
@@ -65,6 +69,8 @@ def kindred_task(name: str, board: Board) -> str:
     """
     if name in FIRST_TASKS and _public_rules(board) == _public_rules(_board_of(name)):
         return name
+    if board.rules["warehouses"] == 1:
+        return LONE_SITE
     fair, usual = (each.rules[["fair_share", "lowball_share"]] for each in (board, _board_of(MOTIVES_TASK)))
     return MOTIVES_TASK if fair == usual else ANY_TASK
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from supplymind import EXAMPLE_ORDERS, Episode, ScenarioError, evaluate, load_task
+from supplymind import EXAMPLE_ORDERS, Episode, Scenario, ScenarioError, evaluate, load_task
 from tests.supplymind.history.files import CLEAN, HEADER, read
 from tests.supplymind.tables import PLAIN_SKU, plain
 
@@ -88,3 +88,13 @@ def test_the_example_is_graded_like_any_task_and_its_trace_stands_alone():
     assert episode.trace.task.scenario == scenario
     [summary] = evaluate("reference", scenario, episodes=1, workers=1).summary.itertuples()
     assert summary.normalized == pytest.approx(1)
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("shape", [{"largest_warehouses": 1}, {"round_length": "1 week"}], ids=str)
+def test_adaptive_is_no_worse_than_reactive_with_one_site_or_a_few_long_rounds(shape):
+    scenario = Scenario.from_history(EXAMPLE_ORDERS, **shape)
+    reactive, adaptive = (
+        [Episode(scenario, seed).play(p).result for seed in range(30)] for p in ("reactive", "adaptive")
+    )
+    assert np.mean(adaptive) >= np.mean(reactive)
