@@ -47,7 +47,7 @@ personalities:
   friend:
     {greed: [0.5, 0.8], dig_premium: [0.1, 0.4], offer_share: [0.1, 0.3], safety_rounds: [0.2, 0.8],
      starting_trust: [0, 0.2], reciprocate: {generosity: [0.5, 0.7], sulk: [2, 4]},
-     manner: {candour: [0.95, 1], patience: [1, 2]}}
+     manner: {candour: [0.95, 1], patience: [1, 2], initiative: [0, 0.02]}}
   beggar:
     {greed: [0.4, 0.7], dig_premium: [0.1, 0.4], offer_share: [0.1, 0.3], safety_rounds: [0.2, 0.8],
      cry_wolf: {step: [0.8, 1.2], most: [2, 3]},
@@ -55,14 +55,14 @@ personalities:
   patrician:
     {greed: [1.2, 1.8], dig_premium: [0.1, 0.4], offer_share: [0.1, 0.3], safety_rounds: [0.2, 0.8],
      starting_trust: [0, 0.2], reciprocate: {generosity: [0.5, 0.7], sulk: [2, 4]},
-     manner: {candour: [0.95, 1], patience: [0, 1]}}
+     manner: {candour: [0.95, 1], patience: [0, 1], initiative: [0, 0.02]}}
   haggler:
     {greed: [0.3, 0.5], dig_premium: [0.1, 0.4], offer_share: [0.1, 0.3], safety_rounds: [0.2, 0.8],
      bluff: {markup: [0.5, 1], concession: [0.3, 0.5], nerve: [0.05, 0.15]},
-     manner: {candour: [0, 0.2], opening: [1, 2], patience: 2}}
+     manner: {candour: [0, 0.2], opening: [1, 2], patience: 2, initiative: [0, 0.02]}}
   turncoat:
     {greed: [0.3, 0.5], dig_premium: [0.1, 0.4], offer_share: [0.1, 0.3], safety_rounds: [0.2, 0.8],
-     turn: {into: shark, at: [0.3, 0.6]}, manner: {candour: [0.95, 1]}}
+     turn: {into: shark, at: [0.3, 0.6]}, manner: {candour: [0.95, 1], initiative: [0, 0.02]}}
   shark:
     {greed: [1.4, 2.2], dig_premium: [0.3, 0.8], ratchet: [0.5, 1], offer_share: [0.1, 0.3],
      safety_rounds: [0.2, 0.8], inflation: [1.2, 2],
@@ -73,7 +73,7 @@ supply: {share_of_demand: 0.98, starting_rounds: 2}
 transport: {deals_per_round: 3, transfer_capacity: 18}
 depot: {trucks: 1}
 budget: {starting: 15, income: 12}
-forecast: {noise: 0.6}
+forecast: {noise: 0.9}
 shocks:
   surge: {chance: 0.07, rounds: [4, 7], factor: [2.0, 2.8]}
   slump: {chance: 0.14, rounds: [5, 9], factor: [0.0, 0.3]}
@@ -82,3 +82,4 @@ shocks:
 bargaining: {fair_share: 0.6, lowball_share: 0.4, ask_margin: [0.8, 4], counter_chance: 1, counter_margin: [0, 0.3]}
 relationships: {trust_discount: 0.3, fade: 0.03, fair_deal_gain: 0.05}
 coalitions: {discount: 0.1, honesty: 0, bonus: 0, invitation_load: 2}
+pools: {wariness: 1.5}
