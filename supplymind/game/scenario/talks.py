@@ -12,10 +12,10 @@ MOST_TALKING_WAREHOUSES = 60  # a message's addressees are the bits of one word
 class Manner(Settings):
     """How a personality bargains, talks and allies. A site keeps its manner when it turns."""
 
-    opening: FactorRange = Field((0.3, 0.9), description="Mark-up that it holds out for in a round at first.")
+    opening: FactorRange = Field((1, 1.3), description="Mark-up that it holds out for in a round at first.")
     patience: RoundsRange = Field((1, 2), description="Turns of too low bids that it bears in a round.")
     candour: ShareRange = Field((0.3, 1), description="Chance that a message of its is sincere.")
-    faith: ShareRange = Field((0.5, 0.8), description="Share of a promise that it believes at first.")
+    faith: ShareRange = Field((0.3, 0.5), description="Share of a promise that it believes at first.")
     initiative: ShareRange = Field((0, 0.1), description="Chance a round of proposing a coalition.")
     clannishness: ShareRange = Field(
         (0, 0.6), description="Its liking for closed ranks; from 0.5 it proposes them."
@@ -46,10 +46,10 @@ class Promises(Settings):
     longest: int = Field(6, ge=1, le=1000, description="Rounds until one is due.")
     most_open: int = Field(12, ge=1, le=1000)
     credit_line: float = Field(
-        50.0, gt=0, le=MOST_MONEY, description="Face value that a site takes, at full credit."
+        70.0, gt=0, le=MOST_MONEY, description="Face value that a site takes, at full credit."
     )
     help_worth: float = Field(
-        0.8, ge=0, le=10, description="Of promised goods, as a share of the site's own price."
+        1.0, ge=0, le=10, description="Of promised goods, as a share of the site's own price."
     )
     interest: Share = Field(0.02, description="For each round of waiting.")
     ending_rounds: int = Field(
