@@ -77,4 +77,4 @@ shocks:
 bargaining: {fair_share: 0.6, lowball_share: 0.4, ask_margin: [0.8, 4], counter_chance: 1, counter_margin: [0, 2]}
 relationships: {trust_discount: 0.3, fade: 0.03, fair_deal_gain: 0.05}
 coalitions: {discount: 0.1, honesty: 0, bonus: 0, invitation_load: 2}
-pools: {load: 3, wariness: 2}
+pools: {load: 3, wariness: 3}

@@ -1,7 +1,7 @@
 """The planner's forms as policies: from a typed observation to a typed proposal."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from supplymind.game.case import Game
 from supplymind.game.rules.state import Board
@@ -11,6 +11,8 @@ from supplymind.game.views.typed import Observation, Proposal
 from supplymind.harness.core.environment import PrivilegedPolicy
 from supplymind.harness.errors import UsageError, unknown
 from supplymind_agents.planning import journal
+from supplymind_agents.planning.bargaining.policy import Bargainer
+from supplymind_agents.planning.bargaining.tactics import VARIANTS
 from supplymind_agents.planning.memory import Memory, new_memory
 from supplymind_agents.planning.turn import take_turn, tell
 from supplymind_agents.planning.variants import HABITS, habits_for, kindred_task, tuned_settings
@@ -18,18 +20,23 @@ from supplymind_agents.planning.variants import HABITS, habits_for, kindred_task
 if TYPE_CHECKING:
     import pandas as pd
 
+ONE_TURN_FORMS = ("planner", "memoryless")  # they use none of the talks
+
 
 class _Planning:
     """One episode's play. Its numbers are those tuned for the task that is most like the game."""
 
     def __init__(self, variant: str) -> None:
-        if variant not in HABITS:
-            raise UsageError(unknown("variant", variant, HABITS))
+        if variant not in HABITS | VARIANTS:
+            raise UsageError(unknown("variant", variant, HABITS | VARIANTS))
         self._variant = variant
+        self._bargainer = None if variant in ONE_TURN_FORMS else Bargainer(variant)
         self._seen: RebuiltBoard | None = None
         self._round = -1
 
     def __call__(self, observation: Observation) -> Proposal:
+        if observation.talks and self._bargainer:
+            return self._bargain(self._bargainer, observation)
         if self._seen is None or observation.round <= self._round:  # a new episode
             self._seen = RebuiltBoard(observation)
             self._start(observation.task_id, self._seen.board)
@@ -39,12 +46,19 @@ class _Planning:
         self._after_turn(self._seen)
         return read_proposal(self._seen, self._seen.board)
 
+    def _bargain(self, bargainer: Bargainer, observation: Observation) -> Proposal:
+        return bargainer.take_turn(observation)
+
     def on_board(self, task: str, board: Board) -> Callable[[], None]:
         """Starts an episode on the engine's own board. Each call then replaces its entries by a proposal."""
         self._start(task, board)
         return lambda: self._take_turn(board)
 
     def _start(self, name: str, board: Board) -> None:
+        if self._variant in VARIANTS:
+            raise UsageError(
+                f"the variant {self._variant} needs a scenario with talks, such as open_bargaining"
+            )
         task = kindred_task(name, board)
         self._blank: Memory = new_memory(
             board, tuned_settings(task, self._variant), habits_for(task, self._variant)
@@ -79,7 +93,7 @@ class Adaptive(_Planning):
 
     def __init__(self, *, variant: str = "adaptive") -> None:
         super().__init__(variant)
-        self._journal: list[dict[str, object]] = []
+        self._journal: list[dict[str, Any]] = []
 
     def _start(self, name: str, board: Board) -> None:
         super()._start(name, board)
@@ -87,6 +101,12 @@ class Adaptive(_Planning):
 
     def _after_turn(self, seen: RebuiltBoard) -> None:
         self._journal += journal.rows(self._memory, self._round, seen.warehouses)
+
+    def _bargain(self, bargainer: Bargainer, observation: Observation) -> Proposal:
+        proposal, now = bargainer.take_turn(observation), observation.round
+        self._journal = [row for row in self._journal if row["round"] < now]
+        self._journal += journal.rows(bargainer.notes, now, list(observation.warehouses))
+        return proposal
 
     def beliefs(self) -> "pd.DataFrame":
         """A row for each round and warehouse so far.
@@ -104,6 +124,9 @@ class Informed(_Planning, PrivilegedPolicy):
     def __init__(self, game: Game) -> None:
         PrivilegedPolicy.__init__(self, game)
         _Planning.__init__(self, "informed")
+
+    def _bargain(self, bargainer: Bargainer, observation: Observation) -> Proposal:
+        return bargainer.take_turn(observation, self.game.world)
 
     def _take_turn(self, board: Board) -> None:
         tell(self.game.world, self._memory)

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -71,28 +71,37 @@ def welfare(scenario: Scenario, variant: str, settings: Settings, case_seeds: Se
 
 
 def tune(scenarios: Sequence[Scenario], variant: str, start: Settings, episodes: int) -> Settings:
-    """Nudges all settings at once, plays fresh cases both ways, and steps toward the better (SPSA).
+    """The scenarios take turns. A setting that the variant does not read stays as it is."""
+    read = _settings_read(scenarios, variant, start)
+    sizes = [SIZES.get(name, 1.0) * (name in read) for name in Settings._fields]
 
-    The scenarios take turns. A setting that the variant does not read stays as it is.
-    """
+    def played(step: int, numbers: Sequence[float], seeds: Sequence[int]) -> float:
+        return sum(welfare(scenarios[step % len(scenarios)], variant, Settings(*numbers), seeds))
+
+    return Settings(*climb(played, start, sizes, episodes))
+
+
+def climb(
+    played: Callable[[int, Any, Sequence[int]], float],
+    start: Sequence[float],
+    sizes: Sequence[float],
+    episodes: int,
+) -> list[float]:
+    """Nudges all numbers at once, plays fresh cases both ways, and steps toward the better (SPSA)."""
     rng = np.random.default_rng(zlib.crc32(repr(start).encode()))  # so that tuning again meets new cases
-    steps, read = episodes // (2 * CASES_PER_NUDGE), _settings_read(scenarios, variant, start)
-    sizes = np.array([SIZES.get(name, 1.0) * (name in read) for name in Settings._fields])
+    steps = episodes // (2 * CASES_PER_NUDGE)
     logs, late_logs, mean_square = np.log(start), [], 0.0
     for step in range(steps):
-        nudge, scenario = rng.choice([-1.0, 1.0], len(logs)) * sizes, scenarios[step % len(scenarios)]
+        nudge = rng.choice([-1.0, 1.0], len(logs)) * sizes
         seeds = [uncurated_seed("train", int(seed)) for seed in rng.integers(2**62, size=CASES_PER_NUDGE)]
-        up, down = (
-            sum(welfare(scenario, variant, Settings(*np.exp(logs + side * NUDGE * nudge)), seeds))
-            for side in (1, -1)
-        )
+        up, down = (played(step, np.exp(logs + side * NUDGE * nudge), seeds) for side in (1, -1))
         mean_square += ((up - down) ** 2 - mean_square) / min(step + 1, 200)
         logs = logs + FIRST_STEP * (1 - step / steps) ** 2 * nudge * (up - down) / (
             np.sqrt(mean_square) + 1e-9
         )
         if step >= 0.7 * steps:
             late_logs.append(logs)
-    return Settings(*(float(f"{value:.3g}") for value in np.exp(np.mean(late_logs, axis=0))))
+    return [float(f"{value:.3g}") for value in np.exp(np.mean(late_logs, axis=0))]
 
 
 def _settings_read(scenarios: Sequence[Scenario], variant: str, start: Settings) -> set[str]:

@@ -27,10 +27,10 @@ def _start_with_coalitions(world: TalkWorld, search: Search) -> None:
     ):
         place = search.counts[BEST, now]
         progress["first"] = progress["last"] = now
-        for attempt in range(2 * min(lists, MOST_GUEST_LISTS) * (place < search.wishes.shape[2])):
+        for attempt in range(min(lists, MOST_GUEST_LISTS) * (place < search.wishes.shape[2])):
             wish, search.counts[TRIAL, now] = search.wishes[TRIAL, now, place], place + 1
-            wish["kind"], wish["units"], wish["pay"] = Kind.COALITION, longest, attempt % 2 * len(SPLITS)
-            wish["terms"] = attempt // 2 if lists <= MOST_GUEST_LISTS else integer(progress, 0, lists - 1)
+            wish["kind"], wish["units"], wish["pay"] = Kind.COALITION, longest, 0
+            wish["terms"] = attempt if lists <= MOST_GUEST_LISTS else integer(progress, 0, lists - 1)
             if try_plan(world, search) > 1e-9:
                 copy_rounds(search, TRIAL, BEST)
                 watch_best_plan(world, search, now)
@@ -42,7 +42,7 @@ def _choose_terms(world: TalkWorld, search: Search, wish: Row, now: int) -> None
     """A new coalition is much like the plan's last."""
     progress, luck, sites = search.progress, unit(search.progress), world.rules["warehouses"]
     if wish["kind"] != Kind.COALITION:
-        wish["terms"] = HELP if luck < 0.55 else CASH if luck < 0.9 else PAYMENT
+        wish["terms"] = HELP if luck < 0.65 else CASH if luck < 0.95 else PAYMENT
         return
     guests = (1 << sites) - 1
     for then in range(progress["start"], now + 1):

@@ -1,21 +1,25 @@
 """A round's wishes in a world with talks. Each giver is worn down as far as it bears, and then paid."""
 
+import math
+
 from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.reference.plans import FAIR, LEAST, Search, is_touchy, propose_unpaid
 from supplymind.game.rules.behaviours import refuses
 from supplymind.game.rules.codes import NOBODY, Kind
-from supplymind.game.rules.facts import cents_above, fair_price, givable, is_drivers, is_lowball
+from supplymind.game.rules.facts import book_price, cents_above, fair_price, givable, is_drivers, is_lowball
 from supplymind.game.rules.proposals import propose, propose_coalition, stands
 from supplymind.game.rules.round import AT_PROPOSAL
-from supplymind.game.rules.scripts import most_it_gives, reservation_price, wants_to_join
+from supplymind.game.rules.scripts import most_it_gives, price_level, reservation_price, wants_to_join
 from supplymind.game.rules.state import Row, board_of
 from supplymind.game.talks import promises, proposing
 from supplymind.game.talks.haggling import markup
+from supplymind.game.talks.messages import coming_demand
 from supplymind.game.talks.round import play_until
-from supplymind.game.talks.state import TalkWorld, talk_board_of
+from supplymind.game.talks.state import TalkWorld, Verdict, talk_board_of
 
 CASH, HELP, PAYMENT = range(3)  # a deal's `terms`
-SPLITS = (0.4, 0.2, 0.6)  # by a coalition's `pay`; from the fourth on they repeat, with all stock pooled
+SPLITS = (0.65, 0.45, 0.85)  # by a coalition's `pay`; from the fourth on they repeat, with all stock pooled
+GOOD_NAME_ROUNDS = 2
 MONEY_WORTH = 2.5  # in welfare, when it weighs a concession against the cost of a turn
 
 
@@ -56,6 +60,8 @@ def propose_turn(world: TalkWorld, search: Search, plan: int) -> None:
             elif opens:
                 propose_unpaid(world, wish)
                 proposing.clear_riders(board, first)
+        if kind == Kind.TRANSFER:
+            _deliver_help(world, search, held_back)
     if repays:
         proposing.repay_what_is_due(board)
 
@@ -71,6 +77,50 @@ def _due_now(world: TalkWorld) -> float:
     for debt in world.debts[: world.talks["debts"]]:
         due += proposing.money_owed(talk_board_of(world), debt, 0) * (debt["due"] <= world.clock["round"])
     return due
+
+
+@rule
+def _deliver_help(world: TalkWorld, search: Search, held_back: float) -> None:
+    """What the plan's wishes leave owing when it is due, for as long as a good name still buys something."""
+    now, wish = world.clock["round"], search.errand
+    for site in range(world.rules["warehouses"] * (now + GOOD_NAME_ROUNDS <= _last_trusted_round(world))):
+        owed = 0.0
+        for debt in world.debts[: world.talks["debts"]]:
+            if debt["creditor"] == site and debt["verdict"] == Verdict.OPEN:
+                owed += (debt["help"] - debt["delivered"]) * (debt["due"] <= now + 1)
+        for entry in world.entries[: world.clock["entries"] * (owed > 0)]:
+            if entry["target"] == site and entry["kind"] <= Kind.LOAN and stands(entry):
+                owed -= book_price(world, entry["good"]) * entry["units"]
+        if owed > 0.005 and world.unreserved["deals"] > 0 and _choose_errand(world, wish, site, owed):
+            _bargain(world, wish, held_back)
+
+
+@rule
+def _choose_errand(world: TalkWorld, wish: Row, site: int, owed: float) -> bool:
+    """The goods that a giver will not miss and the creditor is likeliest to use, at the lowest price."""
+    best = -math.inf
+    for sku in range(world.rules["skus"]):
+        book, wanted = world.skus[sku]["book_price"], -_surplus(world, site, sku)
+        for giver in range(world.rules["warehouses"]):
+            left = world.signals[giver, sku]["units_left"]
+            taken = world.shelves[giver, sku]["units"] - left
+            units = min(math.ceil(owed / book), left, most_it_gives(world, giver, sku) - taken)
+            if giver == site or units < 1 or refuses(world, giver, site):
+                continue
+            missed = max(0, units - max(0, _surplus(world, giver, sku) - taken))
+            score = 2 * min(owed, book * units) + 2 * book * (min(units, max(0, wanted)) - 2 * missed)
+            score -= units * (world.routes[giver, site]["unit_cost"] + book * price_level(world, giver))
+            if score > best:
+                best, wish["source"], wish["good"], wish["units"] = score, giver, sku, units
+    wish["kind"], wish["target"], wish["pay"], wish["terms"] = Kind.TRANSFER, site, LEAST, HELP
+    return best > -owed
+
+
+@rule
+def _surplus(world: TalkWorld, site: int, sku: int) -> int:
+    shelf = world.shelves[site, sku]
+    coming = shelf["units"] + shelf["inbound"] + shelf["supply_soon"]
+    return coming - world.needs[site, sku]["waiting"] - coming_demand(world, site, sku)
 
 
 @rule

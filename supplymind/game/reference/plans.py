@@ -40,7 +40,8 @@ class Search(Block):
     snapshots = Table(INT, "rounds", "world_words")  # at each round's proposal
     seen = Table(SEEN, "rounds", "holders", "goods")
     tallies = Table(TALLY, "rounds")  # after each round
-    invited = Table(INT, "warehouses")  # scratch
+    invited = Table(INT, "warehouses")  # these two are scratch
+    errand = Table(WISH)
 
 
 def new_search(world: World) -> Search:
