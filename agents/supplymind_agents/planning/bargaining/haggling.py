@@ -94,7 +94,7 @@ def _read_answer(board: TalkBoard, notes: Notes, entry: Row, promised: float) ->
 
 @rule
 def restate_last_round(board: TalkBoard, notes: Notes) -> None:
-    """Rewrites its bids and counters as plain ones, without promises and mark-ups, for the usual inference."""
+    """Rewrites its bids and counters without their promises and mark-ups, for the usual inference."""
     for index in range(board.clock["entries"]):
         entry, rider = board.entries[index], board.riders[index]
         if not is_request_to_give(entry) or entry["status"] == Status.ILLEGAL:

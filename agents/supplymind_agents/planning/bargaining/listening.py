@@ -141,7 +141,7 @@ def weigh_claims(board: TalkBoard, notes: Notes, site: int) -> None:
 
 @rule
 def _chance_it_holds(board: TalkBoard, notes: Notes, site: int, sku: int, span: int) -> float:
-    """A liar overstates, so a claim below its own forecast is believed of anyone, and one far above is not."""
+    """A liar overstates, so a claim below its own forecast is easier to believe than one far above it."""
     if not notes.ways["doubts"]:
         return 1.0
     forecast = notes.sights[site, sku]["rate"] * span
