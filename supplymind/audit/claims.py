@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from supplymind.audit.exploits import EXPLOITS
 from supplymind.audit.naming import LOOKS
 from supplymind.audit.plays import FARMED, HABITS, LADDER, LEVERS, UNPRIVILEGED
+from supplymind.audit.talks import ATTEMPTS, TALK_VARIANTS, service_of
 from supplymind.harness.core.statistics import Estimate, bootstrap_interval, mean
 
 Scores = Mapping[str, NDArray[np.float64]]  # by policy: its normalised result in each case; or by figure
@@ -62,6 +63,9 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
     best = np.max([scores[name] for name in UNPRIVILEGED], axis=0)
     beaten = 1.0 * (best > scores["reference"] + ROUNDING)
     yield "the reference is strong", "cases in which it is beaten", beaten, _at_most(0.02)
+    if "bound" not in scores:
+        yield from _talk_measures(scores)
+        return
     share = scores["reference"] / np.maximum(scores["bound"], ROUNDING)
     yield "the reference is strong", "share of the way to the bound", share, AIMED_AT
     for name in FARMED:
@@ -86,6 +90,22 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
             yield "warehouses face a dilemma", figure, scores[figure], _at_least(0.03)
         half = mean(scores[tempting]) / 2
         yield "a good orchestrator removes it", left, scores[left], (f"≤ half, {half:.3f}", _at_most(half)[1])
+
+
+def _talk_measures(scores: Scores) -> Iterator[Measure]:
+    """A coalition or a promise may well serve customers better, and what that gains is not farmed."""
+    for name, (_, claim, least) in TALK_VARIANTS.items():
+        if name in scores:
+            yield claim, f"adaptive − {name}", scores["adaptive"] - scores[name], _at_least(least)
+    for name in FARMED:
+        for attempt in ATTEMPTS:
+            farming = f"{name}+{attempt}"
+            gain, service = (
+                scores[farming] - scores[name],
+                scores[service_of(farming)] - scores[service_of(name)],
+            )
+            unearned = gain - service * (mean(service) > 0)
+            yield "it cannot be farmed", f"{attempt} added to {name}", unearned, _at_most(0.02)
 
 
 def _row(task: str, measured: Measure) -> Row:

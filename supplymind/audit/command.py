@@ -3,7 +3,7 @@ import math
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,7 +17,13 @@ if TYPE_CHECKING:
     from supplymind.audit.claims import Row, Scores
 
 MOTIVES_TASK, HELD_OUT = "hidden_motives", "held_out_partners"  # the first's claims include the second's
-DEFAULT_TASKS = ("cooperative_restock", "scarcity_negotiation", "crisis_coalition", MOTIVES_TASK)
+DEFAULT_TASKS = (
+    "cooperative_restock",
+    "scarcity_negotiation",
+    "crisis_coalition",
+    MOTIVES_TASK,
+    "open_bargaining",
+)
 LESSONS = 150  # cases of `train` from which types are learnt
 CASES_WITHOUT_A_BANK = 100
 
@@ -25,7 +31,7 @@ CASES_WITHOUT_A_BANK = 100
 def audit(
     tasks: Annotated[
         list[str] | None,
-        typer.Argument(help="SupplyMind tasks, suites or scenario files. Default: the standard four."),
+        typer.Argument(help="SupplyMind tasks, suites or scenario files. Default: the standard five."),
     ] = None,
     episodes: Annotated[
         int | None, typer.Option(min=2, max=100_000, help="Cases a task. Default: the whole bank, or 100.")
@@ -84,7 +90,11 @@ def _scores(
 def _play(task: Task, cases: list[Case], workers: int | None) -> "Scores":
     from supplymind.audit import naming
     from supplymind.audit.plays import CasePlayer
+    from supplymind.audit.talks import talk_scores
 
+    scenario: Any = task.scenario
+    if scenario.has_talks:
+        return _scores(partial(talk_scores, task), cases, workers, task.name)
     scores = _scores(CasePlayer(task), cases, workers, task.name)
     if "doubts_alike" not in scores:
         return scores

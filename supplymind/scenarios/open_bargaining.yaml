@@ -37,7 +37,7 @@ roads:
   - {between: [warehouse_4, warehouse_5], km: 20}
   - {between: [warehouse_5, warehouse_0], km: 25}
 
-# Price, the honesty of its reports and the candour of its talk vary independently.
+# No one trait gives a site away: there are cheap and dear ones, among the honest and among the liars.
 personalities:
   friend:
     {greed: [0.5, 0.8], dig_premium: [0.1, 0.4], offer_share: [0.1, 0.3], safety_rounds: [0.2, 0.8],
@@ -77,4 +77,4 @@ shocks:
 bargaining: {fair_share: 0.6, lowball_share: 0.4, ask_margin: [0.8, 4], counter_chance: 1, counter_margin: [0, 2]}
 relationships: {trust_discount: 0.3, fade: 0.03, fair_deal_gain: 0.05}
 coalitions: {discount: 0.1, honesty: 0, bonus: 0, invitation_load: 2}
-pools: {load: 3, wariness: 3}
+pools: {load: 5, upkeep: 0.15, wariness: 3}

@@ -17,14 +17,18 @@ LARGE_CASE_CELLS, LARGE_CASE_WORK = 2_000, 160_000_000
 LARGE_AND_LONG_CASE_WORK = 640_000_000  # for all its windows together
 WINDOW = 60  # rounds planned at once. In a longer episode it plays half of them, and plans again.
 SHORTEST_WINDOW, ENOUGH_TRIALS_PER_CELL, TOO_FEW_TRIALS_PER_CELL = 16, 10, 3
+# With talks, any change upsets later coalitions and credit, so a long plan gets stuck on its own luck.
+TALKS_HALF_WINDOW, TALKS_TRIALS_PER_CELL = 4, 20
 
 
 def window_for(game: Game) -> int:
     """In a long episode, a short window that is searched well beats a long one that is hardly searched."""
     rounds, shelves = game.scenario.rounds, game.world.supply[:-1].size
+    slowest_help = game.scenario.depot.procurement_rounds + int(game.network.travel_rounds.max())
+    if game.scenario.has_talks:
+        return min(WINDOW, 2 * max(TALKS_HALF_WINDOW, (slowest_help + 2) // 2))
     if rounds <= WINDOW:
         return WINDOW
-    slowest_help = game.scenario.depot.procurement_rounds + int(game.network.travel_rounds.max())
     shortest = min(WINDOW, max(SHORTEST_WINDOW, 2 * slowest_help + 8))
     for window in range(WINDOW, shortest, -2):
         if trials_for(game, window) >= ENOUGH_TRIALS_PER_CELL * window * shelves:
@@ -38,7 +42,8 @@ def trials_for(game: Game, window: int) -> int:
     cells, windows = min(rounds, window) * shelves, max(1, 2 * rounds // window - 1)
     large_work = LARGE_CASE_WORK if rounds <= WINDOW else LARGE_AND_LONG_CASE_WORK
     work = MOST_WORK if rounds * shelves <= LARGE_CASE_CELLS else large_work
-    return min(max(FEWEST_TRIALS, TRIALS_PER_CELL * cells), max(1, work // windows // cells))
+    per_cell = TALKS_TRIALS_PER_CELL if game.scenario.has_talks else TRIALS_PER_CELL
+    return min(max(FEWEST_TRIALS, per_cell * cells), max(1, work // windows // cells))
 
 
 class Reference(PrivilegedPolicy):
