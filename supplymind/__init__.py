@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from supplymind.game.views.typed import DepotObservation, Observation, Proposal, WarehouseObservation
     from supplymind.harness.core.episode import Episode
     from supplymind.harness.core.policies import array_policy
-    from supplymind.harness.core.tasks import load_task, load_tasks
+    from supplymind.harness.core.tasks import ScenarioWarning, load_task, load_tasks
     from supplymind.harness.errors import ActionError, PartnerError, ScenarioError, UsageError
     from supplymind.harness.evaluation import Results, cross_play, evaluate
     from supplymind.harness.traces.trace import Trace, load_traces
@@ -40,6 +40,7 @@ __all__ = [
     "Results",
     "Scenario",
     "ScenarioError",
+    "ScenarioWarning",
     "Trace",
     "UsageError",
     "WarehouseObservation",
@@ -71,7 +72,7 @@ _HOMES = {
     "harness.core.policies": ("array_policy",),
     "harness.errors": ("ActionError", "PartnerError", "ScenarioError", "UsageError"),
     "harness.evaluation": ("Results", "cross_play", "evaluate"),
-    "harness.core.tasks": ("load_task", "load_tasks"),
+    "harness.core.tasks": ("ScenarioWarning", "load_task", "load_tasks"),
     "harness.traces.trace": ("Trace", "load_traces"),
     "history": ("EXAMPLE_ORDERS", "HistoryWarning"),
     "history.summary": ("summarize_history",),
