@@ -47,7 +47,9 @@ class Optimiser:
 
     @torch.no_grad()
     def _muon_step(self, rate: float) -> None:
-        for (rows, columns), names in self._by_shape.items():
+        for (rows, columns), alike in self._by_shape.items():
+            if not (names := [name for name in alike if self._weights[name].grad is not None]):
+                continue
             directions = []
             for name in names:
                 weight = self._weights[name]

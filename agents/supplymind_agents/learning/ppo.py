@@ -146,7 +146,10 @@ class Learner:
             figures["hint_loss"] = np.square(errors).mean()
         errors = values.detach().numpy() - taken(rollout.returns)
         slopes = (2 * recipe.value_weight / len(errors) * errors).astype(np.float32)
-        torch.autograd.backward([outputs, values], [torch.as_tensor(gradients), torch.as_tensor(slopes)])
+        taught = 2 if recipe.value_weight else 1
+        torch.autograd.backward(
+            [outputs, values][:taught], list(map(torch.as_tensor, (gradients, slopes)))[:taught]
+        )
         return {name: float(value) for name, value in figures.items()} | {
             "value_loss": float(np.square(errors).sum(axis=1).mean())
         }
