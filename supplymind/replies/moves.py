@@ -30,7 +30,7 @@ def characters_of(scenario: Scenario) -> list[Character]:
     """The scenario's own personalities, each at the rungs nearest to the middle of its ranges."""
     characters = []
     for personality in scenario.personalities.values():
-        character = personality.model_dump(mode="json", exclude_none=True)
+        character = personality.model_dump(mode="json", exclude_none=True, exclude={"manner"})  # of the talks
         for trait, rungs in RUNGS.items():
             middle = fmean(character[trait])
             character[trait] = min((abs(rung - middle), rung) for rung in rungs)[1]
