@@ -37,11 +37,9 @@ def outcome(game: Game) -> Json:
     """Between turns, as a page shows it, it has the messages of the round so far."""
     if not isinstance(world := game.world, TalkWorld):
         return {}
-    then = game.round - (game.turn == 0)
-    heard = _page(world.heard, world.heard_counts, then)
     talks = {
         "turns": game.turn or int(world.talks["turns_taken"]),
-        "messages": [_said(game, world, then, message) | {"kept": None} for message in heard],
+        "messages": game.heard(),
         "promises": observing_talks.debts(game.network, world),
         "word": observing_talks.word(game.network, world),
         "poolings": observing_talks.poolings(game.network, world),

@@ -5,6 +5,7 @@ of rounds. A table begins with `trace` (a running number), `task`, `seed`, `poli
 """
 
 from supplymind.analysis.bargaining import acceptance, negotiations
+from supplymind.analysis.collusion import cartels
 from supplymind.analysis.conduct import competition, free_riding, honesty, inequality, reciprocity, service
 from supplymind.analysis.declared import coalitions, memberships
 from supplymind.analysis.diagnosis import Diagnosis, diagnose
@@ -31,6 +32,14 @@ from supplymind.analysis.plots.cooperation import (
 )
 from supplymind.analysis.plots.diagnosis import plot_diagnosis
 from supplymind.analysis.plots.networks import plot_goodwill_graph, plot_trade_graph, plot_trust_graph
+from supplymind.analysis.plots.talk import (
+    plot_bids,
+    plot_cartels,
+    plot_claims,
+    plot_messages,
+    plot_pool_gains,
+    plot_promises,
+)
 from supplymind.analysis.records import poolings, proposals, reports, rewards, signals, sites
 from supplymind.analysis.speech import messages, promises
 from supplymind.analysis.undeclared import communities
@@ -42,6 +51,7 @@ __all__ = [
     "SiteValues",
     "acceptance",
     "bids",
+    "cartels",
     "coalitions",
     "communities",
     "competition",
@@ -55,6 +65,9 @@ __all__ = [
     "messages",
     "negotiations",
     "plot_acceptance",
+    "plot_bids",
+    "plot_cartels",
+    "plot_claims",
     "plot_coalitions",
     "plot_communities",
     "plot_competition",
@@ -63,7 +76,10 @@ __all__ = [
     "plot_goodwill_graph",
     "plot_honesty",
     "plot_inequality",
+    "plot_messages",
     "plot_negotiations",
+    "plot_pool_gains",
+    "plot_promises",
     "plot_reciprocity",
     "plot_rewards",
     "plot_service",

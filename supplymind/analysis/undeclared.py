@@ -57,13 +57,18 @@ def communities(
     If no group passes, but up to half the sites (rounded up) have nine tenths of the dealings among
     themselves, the one row is that `closed_circle`.
     """
-    shuffles = check_count("shuffles", shuffles, MOST_SHUFFLES)
-    block, seed = check_count("block", block, LONGEST_BLOCK), check_seed(seed)
+    shuffles, alpha, seed = check_test(shuffles, alpha, seed)
+    block = check_count("block", block, LONGEST_BLOCK)
+    return table(traces, rounds, Community, lambda run: _communities(run, shuffles, block, alpha, seed))
+
+
+def check_test(shuffles: int, alpha: float, seed: int) -> tuple[int, float, int]:
+    shuffles, seed = check_count("shuffles", shuffles, MOST_SHUFFLES), check_seed(seed)
     if not isinstance(alpha, float) or not 0 < alpha < 1:
         raise UsageError(f"alpha must be between 0 and 1, not {brief(alpha)}")
     if 1 / (shuffles + 1) > alpha:
         raise UsageError(f"with {shuffles} shuffles no p-value can be as low as alpha, {alpha}")
-    return table(traces, rounds, Community, lambda run: _communities(run, shuffles, block, alpha, seed))
+    return shuffles, alpha, seed
 
 
 def _communities(run: Run, shuffles: int, block: int, alpha: float, seed: int) -> list[Community]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from supplymind.audit import alliances
 from supplymind.audit.exploits import EXPLOITS
 from supplymind.audit.naming import LOOKS
 from supplymind.audit.plays import FARMED, HABITS, LADDER, LEVERS, UNPRIVILEGED
@@ -18,6 +19,7 @@ Scores = Mapping[str, NDArray[np.float64]]  # by policy: its normalised result i
 ROUNDING = 1e-9
 STRAW_MAN_TASK = "scarcity_negotiation"  # where a formula on the published prices is known to do well
 DEAD_LEVER = "no lever is dead"
+FRAGILE = "coalitions are fragile"
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,11 @@ def _talk_measures(scores: Scores) -> Iterator[Measure]:
     for name, (_, claim, least) in TALK_VARIANTS.items():
         if name in scores:
             yield claim, f"adaptive − {name}", scores["adaptive"] - scores[name], _at_least(least)
+    if alliances.FORMED in scores:
+        yield FRAGILE, alliances.ENDED_EARLY, alliances.share_ended_early(scores), _at_least(0.2)
+        yield FRAGILE, alliances.BETTER_ALONE, scores[alliances.BETTER_ALONE], _at_least(0.2)
+    for figure, requirement in ((alliances.FOUND, _at_least(0.7)), (alliances.FALSE_ALARM, _at_most(0.1))):
+        yield "cartels show in public", figure, scores[figure], requirement
     for name in FARMED:
         for attempt in ATTEMPTS:
             farming = f"{name}+{attempt}"

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from supplymind.audit.alliances import alliance_figures
 from supplymind.audit.exploits import EXPLOITS, with_exploit
 from supplymind.audit.plays import FARMED, UNPRIVILEGED
 from supplymind.audit.talk_exploits import TALK_EXPLOITS, with_talk_exploit
@@ -49,4 +50,5 @@ def talk_scores(task: Task, case: Case) -> dict[str, float]:
         results[service_of(name)] = (
             terms["fulfilled_value"] - terms["stockout_penalty"] - terms["late_penalty"]
         )
-    return {name: grade(raw, anchors, None).normalized for name, raw in results.items()}
+    scores = {name: grade(raw, anchors, None).normalized for name, raw in results.items()}
+    return scores | alliance_figures(task, case)

@@ -176,19 +176,23 @@ function coalitionKeys({ coalitions, membership_changes: changes }) {
 
 function dealArrows(frame, { places, card }, skus) {
   const inside = (dx, dy) => Math.abs(dx) < card.width / 2 + 4 && Math.abs(dy) < card.height / 2 + 12 * card.scale;
-  const deals = frame.entries.filter((entry) => entry.source && entry.target && entry.source !== entry.target && entry.status !== "illegal");
+  const bids = frame.entries.filter((entry) => entry.source && entry.target && entry.source !== entry.target && entry.status !== "illegal");
+  const isRevised = (bid) => bid.status === "rejected" && bids.some((later) => later.turn > bid.turn && ["source", "target", "sku"].every((key) => later[key] === bid[key]));
+  const pooled = (frame.talks?.poolings ?? []).map((each) => ({ ...each, kind: "pooling", status: "pooled" }));
+  const deals = [...bids.filter((bid) => !isRevised(bid)), ...pooled];
   return deals.map((deal, index) => {
     const earlier = deals.slice(0, index).filter((d) => d.source === deal.source && d.target === deal.target).length;
     const refused = deal.status === "rejected", drivers = deal.sku === "drivers";
     const amount = `${deal.units}${drivers ? " drv" : ""}`;
-    const price = deal.kind === "replenishment" ? "" : ` for ${number(deal.compensation, 1)}`;
+    const promised = deal.promise ? ` + ${number(deal.promise.payment + deal.promise.help, 1)} later` : "";
+    const isPooled = deal.kind === "pooling", price = isPooled || deal.kind === "replenishment" ? "" : ` for ${number(deal.compensation, 1)}${promised}`;
     return arrow(places.get(deal.source), places.get(deal.target), {
       inside,
       bend: 0.12 + 0.2 * earlier,
       stroke: drivers || !skus.includes(deal.sku) ? INK : colour(skus.indexOf(deal.sku)),
       width: refused ? 1.5 : Math.min(7, 1.5 + deal.units * 0.6) * Math.sqrt(card.scale),
       dashed: refused,
-      words: card.scale < 1 ? "" : `${refused ? "✕ " : ""}${amount}${price}`,
+      words: card.scale < 1 ? "" : `${refused ? "✕ " : ""}${amount}${isPooled ? " pooled" : price}`,
       title: `${deal.source} to ${deal.target}: ${deal.units} ${deal.sku}${price}, ${deal.explanation ?? deal.status}`,
     });
   });

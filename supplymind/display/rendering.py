@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from supplymind.display import talks
 from supplymind.game.scenario import DEPOT
 from supplymind.game.views.typed import Entry, Observation
+from supplymind.game.views.typed_talks import Said
 from supplymind.harness.display.console import one_line
 
 
@@ -42,14 +43,16 @@ def describe_entry(entry: Entry) -> str:
     return one_line(f"{asked}: {verdict}, {entry.explanation}{counter}")
 
 
-def narrate(observation: Observation) -> list[str]:
-    """The last step: the orchestrator's entries and their answers, coalition news, and what was lost."""
+def narrate(observation: Observation, messages: Iterable[Said] = ()) -> list[str]:
+    """The last step: entries and their answers among those messages, coalition news, and what was lost."""
     feedback = observation.feedback
-    lines = [
-        describe_entry(entry)
+    story = [((said.turn, said.phase == "respond"), talks.quoted(said)) for said in messages]
+    story += [
+        ((entry.turn or 0, False), describe_entry(entry))
         for entry in feedback.answers
         if (entry.kind, entry.status) != ("invitation", "illegal")
     ]
+    lines = [line for _, line in sorted(story, key=lambda event: event[0])]
     if observation.talks:
         if observation.talks.turn:
             return lines

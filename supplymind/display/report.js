@@ -3,9 +3,18 @@
 const GAINS = ["fulfilled_value", "coalition_bonus"], MOST_SITES_NAMED = 10;
 const LEAVING = { defected: "✕", left: "↓", dissolved: "○" }; // a coalition that expires just ends
 
+const termsWords = ({ rule, split, closed }) => `pooling ${rule} stock, ${number(100 * split, 0)}% of the gain to the giver${closed ? ", closed to outsiders" : ""}`;
+const budgetWords = ({ budget }) => (budget == null ? "" : `, with a budget of ${number(budget)}`);
+const shownEntries = ({ entries }) => entries.filter((entry) => entry.kind !== "invitation" || entry.status !== "illegal");
+
+function promiseWords({ payment, help, due }) {
+  return `${[payment && number(payment), help && `goods worth ${number(help)}`].filter(Boolean).join(" and ")} by round ${due}`;
+}
+
 function entryWords(entry) {
   if (entry.kind === "offer_match" && !(entry.source && entry.target && entry.sku)) return "a match of an offer";
-  const goods = `${entry.units} ${entry.sku}`, price = `for ${number(entry.compensation)}`;
+  const goods = `${entry.units} ${entry.sku}`;
+  const price = `for ${number(entry.compensation)}${entry.promise ? ` and a promise of ${promiseWords(entry.promise)}` : ""}`;
   const deal = `${entry.source} → ${entry.target}: ${goods}`;
   return {
     replenishment: `depot → ${entry.target}: ${goods}`,
@@ -14,18 +23,23 @@ function entryWords(entry) {
     transfer: `${deal} ${price}`,
     loan: `${deal} on loan ${price}`,
     deferral: `${entry.target}: its expiring ${entry.sku} orders wait a round`,
-    coalition: `a coalition for ${entry.units} rounds`,
+    coalition: `${entry.founder ? `${entry.founder}'s` : "a"} coalition for ${entry.units} rounds`,
     invitation: `${entry.source} is invited`,
+    repayment: `${number(entry.compensation)} is repaid on promise ${entry.units}`,
+    message: `a message to ${entry.members.join(", ") || "nobody"}`,
   }[entry.kind];
 }
 
 function entryLine(entry, hidden) {
   const reservation = hidden?.players[entry.source] ? null : hidden?.reservation_prices[entry.proposal_id]; // a script's alone
+  const isWeighed = reservation != null && entry.reason !== "needed_here" && (reservation > 0 || entry.reason !== "out_of_patience");
   const details = [
-    entry.kind === "coalition" && entry.note && `“${entry.note}”`,
+    entry.kind !== "invitation" && entry.note && `“${entry.note}”`,
+    entry.kind === "coalition" && entry.terms && termsWords(entry.terms),
     entry.explanation,
     entry.counter_price && `it would take ${number(entry.counter_price)}`,
-    reservation != null && entry.reason !== "needed_here" && `its hidden floor was ${number(reservation)}`,
+    isWeighed && `its hidden floor was ${number(reservation)}`,
+    isWeighed && entry.promise && `it took the promise for ${number(hidden.talks.promise_worths[entry.proposal_id])}`,
   ];
   const [tag, tone] = { accepted: ["yes", "good"], rejected: ["no", "bad"] }[entry.status] ?? [entry.status, "bad"];
   return { tag, tone, words: entryWords(entry), detail: details.filter(Boolean).join("; ") };
@@ -39,21 +53,24 @@ function bySite(signals, tag, describe) {
 
 view.secret = "hidden personalities";
 view.logTitle = "Negotiation";
+view.adapt = ({ rounds }) => {
+  if (!rounds[0]?.public.talks) return;
+  view.secret = "hidden personalities and private messages";
+  view.partnersAreSecret = true;
+};
 
 view.log = (rounds, now, hidden) => {
   const facts = rounds[now].public;
-  const section = (heading, lines) => (lines.length ? [{ heading }, ...lines] : []);
-  const entries = facts.entries.filter((entry) => entry.kind !== "invitation" || entry.status !== "illegal");
-  const budget = facts.budget == null ? "" : `, with a budget of ${number(facts.budget)}`;
+  const entries = shownEntries(facts).map((entry) => entryLine(entry, hidden));
   const changes = facts.membership_changes.map(({ warehouse_id: site, coalition_id: id, change }) => ({
     tag: change,
     tone: { joined: "good", defected: "bad" }[change],
     words: `${site}, coalition ${id}`,
   }));
   return [
-    ...section(`Proposed${budget}`, entries.length ? entries.map((e) => entryLine(e, hidden)) : [{ words: "nothing" }]),
-    ...section("Coalitions", changes),
-    ...section("On the board", [
+    ...(facts.talks ? conversation(facts, hidden) : underHeading(`Proposed${budgetWords(facts)}`, entries.length ? entries : [{ words: "nothing" }])),
+    ...underHeading("Coalitions", changes),
+    ...underHeading("On the board", [
       ...bySite(facts.offers, "offers", (offer) => `${offer.units} ${offer.sku} at ${number(offer.ask)}`),
       ...bySite(facts.requests, "wants", (request) => `${request.units} ${request.sku}`),
     ]),
@@ -93,5 +110,6 @@ view.charts = (trace, now, hidden) => {
     barChart("Welfare terms", termRows(rounds, now)),
     lineChart("Trust in the orchestrator", trust, now, { low: 0, high: 1, named: sites.length <= MOST_SITES_NAMED }),
     timeline("Coalitions", membershipRows(trace), now, [["0, 1, …", "joined"], ...Object.entries(LEAVING).map((pair) => pair.toReversed())]),
+    ...(hidden && rounds.some((round) => round.public.talks?.promises.length) ? [creditChart(trace, now, hidden)] : []),
   ];
 };

@@ -1,7 +1,7 @@
 """Messages, promises and pools as lines of text. Another's words are always quoted."""
 
 from supplymind.game.views.typed import Entry
-from supplymind.game.views.typed_talks import Debt, Promise, Talks, Terms
+from supplymind.game.views.typed_talks import Debt, Promise, Said, Talks, Terms
 from supplymind.harness.display.console import one_line
 
 
@@ -45,7 +45,9 @@ def standing(talks: Talks) -> list[str]:
         f"{motion.founder} proposes a coalition of {', '.join(motion.members)}, {_terms(motion.terms)}"
         for motion in talks.motions
     ]
-    for said in talks.messages:
-        to = ", ".join(said.to) if len(said.to) < 3 else f"{len(said.to)} seats"
-        lines.append(one_line(f"{said.sender} to {to}: {said.text!r}"))
-    return lines
+    return lines + list(map(quoted, talks.messages))
+
+
+def quoted(said: Said) -> str:
+    to = ", ".join(said.to) if len(said.to) < 3 else f"{len(said.to)} seats"
+    return one_line(f"{said.sender} to {to}: {said.text!r}")

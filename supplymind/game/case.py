@@ -14,9 +14,9 @@ from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.rules.state import World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
-from supplymind.game.talks.state import TalkWorld
-from supplymind.game.views import acting, observing, typed
-from supplymind.game.views.messaging import Transcript
+from supplymind.game.talks.state import PAGES, TalkWorld
+from supplymind.game.views import acting, observing, typed, typed_talks
+from supplymind.game.views.messaging import Transcript, as_said
 from supplymind.game.windows import network_of_case
 from supplymind.harness.core import environment
 from supplymind.harness.core.models import Action, View, parse_action
@@ -171,7 +171,15 @@ class Game(environment.SharedGame):
         }
 
     def narrate(self) -> list[str]:
-        return rendering.narrate(self.observe())
+        return rendering.narrate(self.observe(), [typed_talks.Said(**said) for said in self.heard()])
+
+    def heard(self) -> list[dict[str, Any]]:
+        """The orchestrator's messages, sent and got: this round's so far, or at its start the last one's."""
+        if not isinstance(world := self.world, TalkWorld):
+            return []
+        then = self.round - (self.turn == 0)
+        rows = world.heard[then % PAGES, : world.heard_counts[then % PAGES]].tolist()
+        return [as_said(self.network, world, self.transcript, then, row) | {"kept": None} for row in rows]
 
     def render_text(self) -> str:
         return rendering.as_text(self.observe())

@@ -1,7 +1,9 @@
 """Coalitions and what sites are worth. Each function takes its table, or the traces to make it from."""
 
 import textwrap
+from collections.abc import Callable
 from functools import wraps
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -75,9 +77,9 @@ def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
         place = sites.index(row.site)
         if row.joined:
             ax.barh(place, row.lasted, 0.6, row.round + 0.5, color=ALLIANCES[row.coalition % len(ALLIANCES)])
-        ax.plot(
-            row.round, place, "o", color=style.INK, markersize=4, fillstyle="full" if row.joined else "none"
-        )
+        marker, size = ("*", 11) if row.site == row.founder else ("o", 4)
+        fill: Any = "full" if row.joined else "none"
+        ax.plot(row.round, place, marker, color=style.INK, markersize=size, fillstyle=fill, zorder=3)
         if row.outcome in EXITS:
             marker, colour = EXITS[row.outcome]
             ax.plot(
@@ -87,6 +89,9 @@ def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax.set_xlim(left=-1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     keys = [style.key("joined", style.INK), style.key("did not join", style.INK, fillstyle="none")]
+    keys += [style.key("proposed it", style.INK, "*", markersize=11)] * bool(
+        (rows["site"] == rows["founder"]).any()
+    )
     style.legend(ax, keys + [style.key(name, colour, marker) for name, (marker, colour) in EXITS.items()])
     return ax
 
@@ -99,19 +104,35 @@ def plot_communities(data: Table, *, by: By = "policy", ax: Axes | None = None) 
     )
 
 
-def _communities(everything: pd.DataFrame, ax: Axes | None) -> Axes:
-    rows = everything.sort_values("p_value", kind="stable").head(MOST_ROWS)
-    part = f" ({len(rows)} of {len(everything):,})" * (len(rows) < len(everything))
-    ax = style.start(ax, f"Communities{part}", "the group's modularity", rows=3 * len(rows))
+def _communities(rows: pd.DataFrame, ax: Axes | None) -> Axes:
+    def verdict(row: Any) -> str:
+        return "a closed circle" if row.test == "closed_circle" else f"p = {row.p_value:.3f}"
+
+    titles = "Communities", "the group's modularity", "the trade graph has no communities"
+    return against_chance(rows, "modularity", verdict, titles, ax)
+
+
+def against_chance(
+    groups: pd.DataFrame,
+    column: str,
+    verdict: Callable[[Any], str],
+    titles: tuple[str, str, str],
+    ax: Axes | None,
+) -> Axes:
+    """`titles` are the plot's, the axis's, and the words for when there is no group."""
+    rows = groups.sort_values("p_value", kind="stable").head(MOST_ROWS)
+    part = f" ({len(rows)} of {len(groups):,})" * (len(rows) < len(groups))
+    ax = style.start(ax, titles[0] + part, titles[1], rows=3 * len(rows))
     if rows.empty:
-        return style.say_empty(ax, "the trade graph has no communities")
+        return style.say_empty(ax, titles[2])
     names = []
     for place, row in enumerate(rows.itertuples()):
         ax.barh(place, row.null_limit, 0.5, color=style.FAINT)
-        ax.plot(row.modularity, place, "o", color=style.GOOD if row.significant else style.INK, markersize=8)
-        origin = f"trace {row.trace}, " * (everything["trace"].nunique() > 1)
-        verdict = "a closed circle" if row.test == "closed_circle" else f"p = {row.p_value:.3f}"
-        names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{verdict}")
+        ax.plot(
+            getattr(row, column), place, "o", color=style.GOOD if row.significant else style.INK, markersize=8
+        )
+        origin = f"trace {row.trace}, " * (groups["trace"].nunique() > 1)
+        names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{verdict(row)}")
     style.name_rows(ax, names)
     ax.tick_params(axis="y", labelsize="small")
     keys = [style.key("significant", style.GOOD), style.key("not significant", style.INK)]

@@ -2,13 +2,14 @@ import json
 import math
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.table import Table
 
 from supplymind.harness.commands.options import PartnerOption, SeatOption, partners_from
 from supplymind.harness.core import registry
+from supplymind.harness.core.environment import SharedGame
 from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.fresh import find_case
 from supplymind.harness.core.ladder import Rung, ladder_around
@@ -97,10 +98,10 @@ def _tell(episode: Episode, policy: str, label: str) -> None:
     title += f" as {episode.seat}" * (not lineup.in_main_seat)
     title += f", with {in_words(lineup.labels)}" * bool(lineup.partners)
     out.print(one_line(title), style="bold")
-    game: Any = episode.game
+    game = episode.game
     told = 0
     for step in episode.rollout(policy):
-        if lineup.seating and game.round == told:  # a seat may decide several times in a round
+        if isinstance(game, SharedGame) and game.round == told:  # a seat may decide several times in a round
             continue
         out.print(f"\nRound {told}: reward {step.reward:+.2f}", style="bold")
         for line in game.narrate():

@@ -99,6 +99,8 @@ const view = {
     return rows.map((row, index) => label(16, 28 + index * size * 1.3, row.replaceAll(" ", "\u00a0"), style));
   },
   secret: null, // what the report's switch reveals
+  partnersAreSecret: false, // their actions, replies and prompts wait for that switch too
+  adapt() {}, // to the trace, before anything is shown
   logTitle: "What happened",
   log: (rounds, now) =>
     rounds.slice(Math.max(0, now - 7), now + 1).reverse().flatMap(({ round, events }) => [

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from supplymind.harness.core import statistics
 from supplymind.harness.core.policies import marked
 from supplymind.harness.core.statistics import Estimate
-from supplymind.harness.display.console import one_line
+from supplymind.harness.display.console import as_cell, one_line
 from supplymind.harness.errors import UsageError, check_format_version, unknown
 from supplymind.harness.evaluation import display, format_1, store
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 _GRADES = ("reward", "normalized", "score")
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Results:
@@ -435,7 +434,4 @@ def _with_nan(value: Any) -> Any:
 
 
 def _cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return _json_ready(value)
-    text = "\n".join(map(one_line, value.splitlines()))
-    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return as_cell(value) if isinstance(value, str) else _json_ready(value)

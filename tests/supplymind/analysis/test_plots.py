@@ -10,6 +10,7 @@ from matplotlib.text import Text
 from supplymind import Episode, Trace, UsageError, analysis
 
 PLOTS = [name for name in analysis.__all__ if name.startswith("plot_")]
+OF_THE_TALKS = ("plot_claims", "plot_messages", "plot_pool_gains", "plot_promises")
 
 
 def draw(name, data):
@@ -23,16 +24,18 @@ def words(ax):
 
 
 @pytest.mark.parametrize("name", PLOTS)
-def test_every_plot_draws_one_trace_and_an_empty_one(story, name):
+def test_every_plot_draws_one_trace_and_an_empty_one(story, parley, name):
+    story = parley if name in OF_THE_TALKS else story
     ax, empty = draw(name, story), draw(name, Trace(story.header, [], None))
     assert ax.get_title("left")
-    if name not in ("plot_communities", "plot_shapley", "plot_subgroups", "plot_diagnosis"):
+    if name not in ("plot_communities", "plot_shapley", "plot_subgroups", "plot_diagnosis", "plot_cartels"):
         assert len(ax.get_children()) > len(empty.get_children())
 
 
 @pytest.mark.integration
 @pytest.mark.parametrize("name", PLOTS)
-def test_every_plot_renders_several_traces_and_keeps_labels_as_text(story, name):
+def test_every_plot_renders_several_traces_and_keeps_labels_as_text(story, parley, name):
+    story = parley if name in OF_THE_TALKS else story
     odd = copy.deepcopy(story)
     odd.rounds[-1]["policy"] = r"_$\nonsense{$"
     ax = getattr(analysis, name)([story, odd, story])
@@ -50,6 +53,16 @@ def test_plots_show_their_tables_figures(story):
     assert [(bar.get_x(), bar.get_width()) for bar in spans] == [(0.5, 3), (0.5, 2), (0.5, 3)]
     assert len(draw("plot_trade_graph", analysis.trade_graph(story, rounds=range(2))).patches) == 1
     assert "offer → refusal → counter → deal" in words(draw("plot_negotiations", story))
+
+
+def test_the_plots_of_the_talks_show_their_tables_figures(parley):
+    said = analysis.messages(parley, rounds=range(1)).query("phase != 'publish'")
+    assert draw("plot_messages", said).images[0].get_array().tolist() == [[0, 1], [1, 0]]
+    assert {"greedy (greedy)", "0% true"} <= words(draw("plot_claims", said))
+    assert {"orchestrator: help", "0% kept", "100% kept"} <= words(draw("plot_promises", parley))
+    counters, floors, bids = (list(line.get_ydata()) for line in draw("plot_bids", parley).lines[:3])
+    assert (counters[:2], floors, bids) == ([2.5, 1.875], [2, 1.5, 1.25], [0.5, 1, 1.25])
+    assert [bar.get_width() for bar in draw("plot_pool_gains", parley).patches] == [5, 17]
 
 
 def test_a_privileged_policy_is_marked(world):

@@ -182,3 +182,43 @@ def test_the_report_has_the_diagnosis_or_says_why_not(show, story):
     altered = copy.deepcopy(story)
     altered.rounds[1]["reward"] += 1
     assert "does not replay" in show(altered.report().html).inner_text("#diagnosis")
+
+
+def test_a_round_with_talks_is_told_turn_by_turn(show, parley, note):
+    page = show(parley.report().html)
+    told = page.locator("#log h3, #log .line").all_text_contents()
+    told = told[told.index("Turn 1, with a budget of 200") :]
+    assert told[1].startswith(f"asksthe orchestrator to greedy{note}")
+    assert told[2] == "nogreedy → poor: 2 rice for 4the price is too low; it would take 20"
+    assert told[3].startswith("saysgreedy to the orchestratorI will not sell for less than 2 times")
+    assert (told[4], told[6], told[7]) == ("Turn 2", "Turn 3", "yesgreedy → poor: 2 rice for 10")
+    assert page.locator(".arrow title").all_text_contents() == ["greedy to poor: 2 rice for 10, accepted"]
+    assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+    page.check("#reveal")
+    assert "claim · price · greedy · 2; it was 1" in page.inner_text("#log")
+    page.fill("#round", "2")
+    assert "6 is repaid on promise 1" in page.inner_text("#log")
+    assert "brokenpromise 0 to greedy: goods worth 8 by round 2" in page.text_content("#log")
+    page.fill("#round", "4")
+    assert "kind → poor: 3 rice for 9the giver gains 6, the receiver 18" in page.text_content("#log")
+    assert page.locator(".arrow title").all_text_contents() == ["kind to poor: 3 rice, pooled"]
+
+
+def test_private_messages_of_others_wait_for_the_switch(show, talk_world, note):
+    class Whisperer:
+        def __call__(self, seen):
+            return {"messages": [{"to": ["b"], "text": f"xyzzy {note}"}]}
+
+        def remarks(self):
+            return {"reply": "xyzzy"}
+
+    scenario = talk_world({"a": ("kind", 9), "b": ("kind", 0)}, [], 1)
+    episode = Episode(scenario, trace=True, partners={"a": Whisperer})
+    episode.step({"keep_talking": True})
+    episode.step({})
+    page = show(episode.trace.report().html)
+    assert "xyzzy" not in page.text_content("main")
+    assert "private messages" in page.inner_text("#switch")
+    page.check("#reveal")
+    assert page.locator("q.private").all_text_contents() == [f"xyzzy {note}"] * 3
+    assert page.evaluate("[window.ran, document.images.length]") == [None, 0]

@@ -52,7 +52,10 @@ class Report:
         }
         if environment.diagnoser and trace.rounds and not trace.seat:
             data["diagnosis"] = resolve_name(environment.diagnoser)(trace)
-        drawn, own = environment.scripts("drawing.js"), environment.scripts("report.js", "diagnosis.js")
+        drawn, own = (
+            environment.scripts("drawing.js"),
+            environment.scripts("report.js", "conversation.js", "diagnosis.js"),
+        )
         script = drawing.script(*drawn, FOLDER / "charts.js", FOLDER / "zoom.js", *own, FOLDER / "page.js")
         page = Template((FOLDER / "page.html").read_text("utf-8"), autoescape=True).render(
             task=header["task"],

@@ -37,10 +37,10 @@ function showHeader() {
   part("story").querySelector("h2").textContent = view.logTitle;
 }
 
-function logLine({ heading, tag, tone, words, detail }) {
+function logLine({ heading, tag, tone, words, quote, voice, detail }) {
   if (heading) return html("h3", {}, heading);
   const badge = tag && html("span", { class: `tag ${tone ?? ""}` }, tag);
-  return html("div", { class: "line" }, badge, html("span", {}, words, detail && html("small", {}, detail)));
+  return html("div", { class: "line" }, badge, html("span", {}, words, quote && html("q", { class: voice, dir: "auto" }, quote), detail && html("small", {}, detail)));
 }
 
 function sentBox({ partner, settings, sent }) {
@@ -55,11 +55,15 @@ function showRound() {
   const hidden = reveal.checked ? { ...trace.hidden, ...round.hidden } : null;
   part("position").textContent = `Round ${now} of 0–${last}: reward ${number(round.reward)}, so far ${number(rewardUpTo(now))}`;
   drawFrame(part("drawing"), { ...trace.public, ...round.public }, hidden, camera);
-  const remarks = Object.entries(round.remarks ?? {}).map(([name, words]) => [html("h3", {}, name), html("pre", {}, words)]);
-  const actions = JSON.stringify(round.partner_actions ? [round.action, round.partner_actions] : round.action, null, 1);
+  const isOpen = hidden || !view.partnersAreSecret;
+  const isShown = (name) => isOpen || !(trace.seat || Object.keys(round.partners ?? {}).some((seat) => name.startsWith(`${seat} `)));
+  const remarks = Object.entries(round.remarks ?? {}).filter(([name]) => isShown(name)).map(([name, words]) => [html("h3", {}, name), html("pre", {}, words)]);
+  const turns = [...(round.turns ?? []), round].map((turn) => (isOpen && turn.partner_actions ? [turn.action, turn.partner_actions] : turn.action));
+  const actions = JSON.stringify(turns.length > 1 ? turns : turns[0], null, 1);
+  const exchanges = (round.exchanges ?? []).filter(({ partner }) => isOpen || !(trace.seat || partner));
   const open = part("log").querySelector("details")?.open ? "" : null;
   const raw = html("details", { open }, html("summary", {}, "The action as JSON"), html("pre", {}, actions));
-  part("log").replaceChildren(html("div", {}, remarks, view.log(trace.rounds, now, hidden).map(logLine), raw, (round.exchanges ?? []).map(sentBox)));
+  part("log").replaceChildren(html("div", {}, remarks, view.log(trace.rounds, now, hidden).map(logLine), raw, exchanges.map(sentBox)));
   const charts = view.charts(trace, now, hidden);
   const rewards = { name: "reward", stroke: colour(0), values: trace.rounds.map((each) => each.reward) };
   part("charts").replaceChildren(...(charts.length ? charts : [lineChart("Reward a round", [rewards], now)]));
@@ -106,6 +110,7 @@ function followAddress() {
   showRound();
 }
 
+view.adapt(trace);
 showHeader();
 if (last < 0) {
   for (const tag of ["nav", "main"]) document.querySelector(tag).hidden = true;

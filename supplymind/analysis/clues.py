@@ -1,0 +1,134 @@
+"""A site's public acts that may favour certain other sites."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.special import expit
+
+from supplymind.analysis.reading import Run, coalition_of, talks_of
+from supplymind.harness.traces.lines import Json
+
+FEWEST_CLUES = 3  # beyond those that the controls use up
+SAFETY_STOCK = 1.5  # units that a site is taken to want beyond its forecast
+SURE_FROM = 3  # units, below which rounding blurs what a report adds
+RIDGE = 0.3  # so that a fellow's part in one clue does not explain everything
+SHELF = ("units", "supply_soon", "reported_waiting", "reported_expected")
+
+
+class Clues(NamedTuple):
+    values: Any  # the higher, the greater the favour to whoever it concerns
+    weights: Any
+    controls: list[Any]  # other things that explain the values
+    concerned: Any  # by occasion (two axes) and site, the chance that the occasion concerns that site
+    occasions: tuple[Any, Any]  # of each value
+
+    def scores(self, fellows: Any, shuffles: int, rng: np.random.Generator) -> Any:
+        """For each row of flags, a z-score of favouring those sites: first as it was, and then shuffled.
+
+        A shuffle turns the occasions round like a wheel, which keeps runs of like events together.
+        """
+        scores, count = np.zeros((1 + shuffles, len(fellows))), len(self.values)
+        if count < FEWEST_CLUES:
+            return scores
+        explained = orth(np.column_stack([np.ones(count), *self.controls]) * self.weights[:, None])
+
+        def unexplained(columns: Any) -> Any:
+            columns = columns * self.weights[:, None]
+            return columns - explained @ (explained.T @ columns)
+
+        favours, freedom = unexplained(self.values[:, None])[:, 0], count - explained.shape[1]
+        if freedom < FEWEST_CLUES or math.isclose(favours @ favours, 0, abs_tol=1e-9):
+            return scores
+        any_fellow = 1 - np.exp(np.log1p(-self.concerned.clip(max=1 - 1e-9)) @ fellows.T)
+        lengths = self.concerned.shape[:2]
+        for row, shift in enumerate([(0, 0), *rng.integers(lengths, size=(shuffles, 2))]):
+            turned = (
+                (place + by) % length
+                for place, by, length in zip(self.occasions, shift, lengths, strict=True)
+            )
+            causes = unexplained(any_fellow[tuple(turned)])
+            fit = favours @ causes / np.sqrt((favours @ favours) * ((causes**2).sum(axis=0) + RIDGE))
+            scores[row] = np.sign(fit) * np.sqrt(-(freedom - 1) * np.log1p(-(fit**2)))
+        return scores
+
+
+def backing(run: Run, sites: list[str]) -> Iterator[Clues]:
+    """What each site added to its waiting orders, against who was short of that SKU.
+
+    A site with stock and drivers to spare serves all that waits, so what it served checks its report.
+    """
+    load = run.trace.header["scenario"]["drivers"]["load"]
+    rows = [[_shelves(line, site, load) for site in sites] for line in run.rounds]
+    units, supply, waiting, expected, served, lost, checked, offers = np.transpose(rows, (3, 1, 0, 2))
+    checked = checked > 0
+    telling = checked & (served > 0)
+    factors = (waiting / served.clip(min=1)).clip(min=0.3)
+    usual = ((factors * telling).sum(axis=(1, 2)) + 1) / (telling.sum(axis=(1, 2)) + 1)
+    factors = np.where(telling, factors, usual[:, None, None])
+    waits = np.where(checked, served, np.maximum(waiting / factors, served + lost))
+    spare = units - waits - (expected / factors + SAFETY_STOCK - supply).clip(min=0)
+    short = expit(-2 * (spare + 0.5)) * (offers == 0)
+    for site in range(len(sites)):
+        rounds, _ = occasions = telling[site].nonzero()
+        weights = np.sqrt(served[site][occasions].clip(max=SURE_FROM))
+        controls = [rounds, short[site][occasions]]
+        yield Clues(np.log(factors[site][occasions]), weights, controls, short.transpose(1, 2, 0), occasions)
+
+
+def _shelves(line: Json, site: str, load: int) -> list[tuple[float, ...]]:
+    public = line["public"]
+    state, served = public["warehouses"][site], public["served"][site]
+    accepted = [entry for entry in public["entries"] if entry["status"] == "accepted"]
+    gifts = [each for each in (*accepted, *talks_of(line).get("poolings", ())) if each["source"] == site]
+    offered = {offer["sku"] for offer in public["offers"] if offer["warehouse_id"] == site}
+
+    def given(sku: str) -> int:
+        return sum(each["units"] for each in gifts if each["sku"] == sku)
+
+    has_drivers = sum(served.values()) < load * (state["free_drivers"] - given("drivers"))
+    return [
+        (
+            *(shelf[name] for name in SHELF),
+            *(served[sku], public["lost"][site][sku]),
+            *(has_drivers and served[sku] < shelf["units"] - given(sku), sku in offered),
+        )
+        for sku, shelf in state["stock"].items()
+    ]
+
+
+def prices(run: Run, sites: list[str]) -> Iterator[Clues]:
+    """The first counter price that each site named in a round for each receiver."""
+    for site in sites:
+        counters = list(_counters(run, site, sites))
+        receivers, values, *controls = np.reshape(counters, (-1, 6)).T
+        concerned = np.eye(len(sites))[receivers.astype(int), None]
+        occasions = np.arange(len(values)), np.zeros(len(values), int)
+        yield Clues(values, np.ones(len(values)), controls, concerned, occasions)
+
+
+def _counters(run: Run, site: str, sites: list[str]) -> Iterator[tuple[float, ...]]:
+    """With the controls: the round, the turn, and what its declared coalition makes of the receiver."""
+    for line in run.rounds:
+        own, named = coalition_of(line, site), set()
+        terms = {each["coalition_id"]: each.get("terms") or {} for each in line["public"]["coalitions"]}
+        for entry in line["public"]["entries"]:
+            if entry["source"] == site and entry["counter_price"] and entry["target"] not in named:
+                named.add(entry["target"])
+                promise, allied = (
+                    entry.get("promise", {}),
+                    own is not None and own == coalition_of(line, entry["target"]),
+                )
+                total = entry["counter_price"] + promise.get("payment", 0) + promise.get("help", 0)
+                price = total / entry["units"] / run.book_price(entry["sku"])
+                shut_out = not allied and terms.get(own, {}).get("closed", False)
+                yield (
+                    sites.index(entry["target"]),
+                    -math.log(price),
+                    line["round"],
+                    entry.get("turn", 0),
+                    allied,
+                    shut_out,
+                )
