@@ -29,7 +29,7 @@ def convert(source: str, path: str) -> None:
         if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbours, and transformers halves
             halves = weights.reshape(-1, 2, config.head_dim // 2, config.hidden_size)
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
-        writer.add_tensor(names.get_name(name, (".weight",)), weights)
+        writer.add_tensor(str(names.get_name(name, (".weight",))), weights)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -77,10 +77,11 @@ class Client:
         retries = self.options.network_retries
         first = retries if self._has_answered else min(retries, FIRST_CONTACT_RETRIES)
         outcome = self._post(request, first)
-        is_busy = isinstance(outcome, Failure) and outcome.kind is Kind.PASSING
-        if is_busy and retries > first and not adaptation_for(outcome, request, self._has_answered):
-            return self._post(request, retries - first - 1)
-        return outcome
+        if isinstance(outcome, Reply) or outcome.kind is not Kind.PASSING or retries == first:
+            return outcome
+        if adaptation_for(outcome, request, self._has_answered):
+            return outcome
+        return self._post(request, retries - first - 1)
 
     def _post(self, request: dict[str, Any], retries: int) -> Reply | Failure:
         """The `openai` client does the waiting and the retries, as `_judge_response` directs."""

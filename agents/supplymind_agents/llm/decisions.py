@@ -34,7 +34,7 @@ class DecisionReward:
         seed: Sequence[int],
         step: Sequence[int],
         **other_columns: Any,
-    ) -> list[float]:
+    ) -> list[float | None]:
         return [self._reward(*row) for row in zip(prompts, completions, pool, seed, step, strict=True)]
 
     def _reward(self, prompt: list[Message], answer: list[Message], pool: str, seed: int, step: int) -> float:

@@ -94,7 +94,8 @@ def grade() -> Scorer:
 
     def graded(state: TaskState) -> Score:
         episode = _episode(state)
-        for action in state.store.get("actions", []):
+        actions: list[Any] = state.store.get("actions", [])
+        for action in actions:
             episode.step(action)
         is_unfinished, result = not episode.done, episode.play("noop").grade()
         figures = {"normalized": result.normalized, "score": result.score, "unfinished": int(is_unfinished)}

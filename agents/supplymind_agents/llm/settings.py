@@ -76,7 +76,7 @@ def check_play(**given: Any) -> Play:
         raise UsageError(describe(error)) from None
 
 
-def read_arguments(text: str) -> dict[str, str]:
+def read_arguments(text: str) -> dict[str, Any]:
     """`MODEL,setting=value,...`, as `LlmPolicy` takes them. The text becomes a label, so it holds no key."""
     parts = [part.strip() for part in text.split(",")]
     arguments = {} if "=" in parts[0] else {"model": parts.pop(0)}

@@ -102,7 +102,10 @@ def test_adaptive_is_no_worse_than_reactive_with_one_site_or_a_few_long_rounds(s
 
 @pytest.mark.parametrize(
     ("settings", "fingerprint"),
-    [({}, "63f2571f13233bf2"), ({"round_length": "2 days", "rounds": 5, "start": "2025-03-05"}, "22b1cf06495ac5e1")],
+    [
+        ({}, "63f2571f13233bf2"),
+        ({"round_length": "2 days", "rounds": 5, "start": "2025-03-05"}, "22b1cf06495ac5e1"),
+    ],
 )
 def test_a_history_makes_the_scenario_that_it_made_in_the_first_release(settings, fingerprint):
     assert Scenario.from_history(EXAMPLE_ORDERS, **settings).fingerprint() == fingerprint

@@ -78,8 +78,8 @@ def _proposal(rules: Rules, pools: bool) -> list[str]:
         f"A fair price is {_money(rules.fair_share)} × the book price for each unit, and double that for"
         " units that the giver reports it will need soon; no price is fair for what its waiting orders need."
         f" Under {_money(rules.lowball_share)} × the fair price is a lowball. A site asks less as its trust"
-        " grows, through fair deals and answered requests that fill orders. Lowballs, ignored urgent requests"
-        " and stockouts after giving lower it. A site also asks less for a site that has helped it.",
+        " grows. Fair deals and answered requests that fill orders can raise it; lowballs, ignored urgent"
+        " requests and stockouts after giving can lower it. A site also asks less for one that has helped it.",
         f"A loan lasts {rules.loan_rounds} rounds from its arrival, and borrowed drivers cannot be lent on. A"
         f' driver\'s book price is {_money(rules.driver_book_price)}. Its SKU is "drivers".' * rules.loans_on,
         "A deferral gives an order that would expire in this round one more round. It works once for an"
