@@ -79,7 +79,7 @@ def _proposal(rules: Rules, pools: bool) -> list[str]:
         " units that the giver reports it will need soon; no price is fair for what its waiting orders need."
         f" Under {_money(rules.lowball_share)} × the fair price is a lowball. A site asks less as its trust"
         " grows. Fair deals and answered requests that fill orders can raise it; lowballs, ignored urgent"
-        " requests and stockouts after giving can lower it. A site also asks less for one that has helped it.",
+        " requests and stockouts after giving can lower it. It also asks less for a site that helped it.",
         f"A loan lasts {rules.loan_rounds} rounds from its arrival, and borrowed drivers cannot be lent on. A"
         f' driver\'s book price is {_money(rules.driver_book_price)}. Its SKU is "drivers".' * rules.loans_on,
         "A deferral gives an order that would expire in this round one more round. It works once for an"
