@@ -25,7 +25,13 @@ Json = dict[str, Any]
 
 def board_of(runs: Iterable[Checked]) -> Json:
     """A table for each task and pool."""
-    entries = sorted((entry for run in runs for entry in _entries(run)), key=_order)
+    known = [name for each in registry.environments() for name in (*each.tasks, *each.suites)]
+
+    def order(entry: Json) -> tuple[Any, ...]:
+        place = known.index(entry["task"]) if entry["task"] in known else len(known)
+        return place, entry["task"], entry["pool"], -entry["normalized"], entry["policy"]
+
+    entries = sorted((entry for run in runs for entry in _entries(run)), key=order)
     tables = []
     for (task, pool), rows in groupby(entries, lambda entry: (entry.pop("task"), entry.pop("pool"))):
         listed = list(rows)
@@ -39,10 +45,6 @@ def board_of(runs: Iterable[Checked]) -> Json:
 def _is_ranked(entry: Json) -> bool:
     """A short run, or a chosen stretch of seeds, could be a lucky one."""
     return not (entry["privileged"] or entry["short"] or entry["first_seed"])
-
-
-def _order(entry: Json) -> tuple[Any, ...]:
-    return entry["task"], entry["pool"], -entry["normalized"], entry["policy"]
 
 
 def _entries(run: Checked) -> Iterator[Json]:

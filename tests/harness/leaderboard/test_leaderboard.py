@@ -177,3 +177,14 @@ def test_array_policies_and_puzzles_replay_and_line_ups_are_refused(board, tmp_p
     evaluate("script", task, 1, seat="warehouse_0", out=tmp_path / "seat", **QUIET)
     assert "another seat" in board(tmp_path / "seat")
     assert [table["task"] for table in board(tmp_path / "arrays", tmp_path / "puzzle")] == [task, "task_easy"]
+
+
+@pytest.mark.integration
+def test_the_repositorys_board_is_what_its_entries_replay_to(board):
+    kept = json.loads((ROOT / "leaderboard/leaderboard.json").read_text())["tables"]
+    made = board(*sorted(ROOT.glob("leaderboard/entries/*.zip")))
+
+    def figures(tables):
+        return {(t["task"], e["run"], e["policy"]): e["normalized"] for t in tables for e in t["entries"]}
+
+    assert figures(made) == pytest.approx(figures(kept))
