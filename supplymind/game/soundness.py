@@ -38,13 +38,16 @@ def check_scenario(task: Task, cases: Sequence[Case]) -> str | None:
     """The first cases have their anchors. The others only serve to try the cheaper rungs of the ladder."""
     scenario = cast(Scenario, task.scenario)
     cells = scenario.rounds * len(scenario.warehouses) * len(scenario.skus)
-    played = cases[: min(MOST_CASES, max(1, MOST_CELLS // cells))]
+    most = min(MOST_CASES, max(1, MOST_CELLS // cells))
+    played = cases[:most]
     plays = {policy: _play(task, played, policy) for policy in ("noop", "reactive", "adaptive")}
     anchors = [case.anchors for case in cases if case.anchors]
     faults = [*_little_room(anchors), *_disorder(plays, anchors)]
     if not faults:
         return None
-    reasons = [*_of_shape(scenario), *_of_losses(plays["noop"], scenario), *_of_trend(scenario)] or [
+    narrow = [case for case in cases if case.anchors and not has_room(case.anchors, LITTLE_ROOM)]
+    idle = _play(task, narrow[:most], "noop") if narrow else plays["noop"]
+    reasons = [*_of_shape(scenario), *_of_losses(idle, scenario), *_of_trend(scenario)] or [
         "The orchestrator may have too few means: see budget, transport and depot."
     ]
     lines = [f"grades on {task.name} say little, so compare rewards too.", *faults, "Likely causes:"]

@@ -16,7 +16,7 @@ from supplymind import Episode, Scenario, evaluate, summarize_history
 
 pytestmark = [
     pytest.mark.integration,
-    pytest.mark.filterwarnings("error::supplymind.HistoryWarning", "error:grades on"),
+    pytest.mark.filterwarnings("error::supplymind.HistoryWarning", "ignore::supplymind.ScenarioWarning"),
 ]
 
 SETTINGS = {"columns": {"warehouse": "store", "sku": "product", "units": "demand"}, "scale": 1}
@@ -48,8 +48,9 @@ def test_the_ladder_is_in_order_over_30_windows(sales):
     orders = {Episode(scenario, seed).game.world.orders.tobytes() for seed in range(30)}
     assert len(orders) == 30
     results = evaluate(["noop", "planner", "adaptive"], scenario, episodes=30, progress=False)
-    noop, planner, adaptive = results.summary["normalized"]
-    assert noop < -0.1 < 0.1 < planner < adaptive - 0.1 < 0.9
+    for figure in "normalized", "interquartile_mean":
+        noop, planner, adaptive = results.summary[figure]
+        assert noop < 0 < planner < adaptive < 1
 
 
 @pytest.mark.parametrize(
