@@ -18,7 +18,10 @@ from timing import Run, cpu_seconds, heading, mpe2_run, row, side_by_side
 
 import supplymind
 from supplymind.game.baseline import Random
+from supplymind.game.network import network_of
 from supplymind.game.scenario import DEPOT
+from supplymind.game.views.array_proposal import proposal_size
+from supplymind.game.views.array_talk_levers import KEEP_TALKING
 
 TASK: Any = supplymind.load_task("scarcity_negotiation").scenario
 BATCH, SCALING_BATCH = 1024, 128
@@ -120,6 +123,29 @@ def behaviours(options: argparse.Namespace) -> None:
         "on `hidden_motives`",
         batch_run(motives),
     )
+
+
+def talks(options: argparse.Namespace) -> None:
+    """With random arrays a quarter of the turns ask for another. At most, every round takes all three."""
+    crisis, bargaining = (
+        supplymind.load_task(name).scenario for name in ("crisis_coalition", "open_bargaining")
+    )
+
+    def turns_run(keep_talking: float | None) -> Run:
+        batch = gymnasium.make_vec("SupplyMind-v0", BATCH, task=bargaining, autoreset_mode="SameStep")
+        actions = [drawn(batch.action_space) for _ in range(3 * bargaining.rounds)]
+        for action in actions if keep_talking else ():
+            action[:, proposal_size(network_of(bargaining).new_world()) + KEEP_TALKING] = keep_talking
+        return env_run(batch, [actions])
+
+    heading("`open_bargaining`", "turns a CPU second", "rounds of `crisis_coalition`", "cost of a turn")
+    for name, keep_talking in {
+        "random arrays": None,
+        "one turn a round": -1,
+        "three turns a round": 1,
+    }.items():
+        rounds, turns, ratio = side_by_side(batch_run(crisis), turns_run(keep_talking), repeats=5)
+        row(name, f"{turns:,.0f}", f"{rounds:,.0f}", f"{ratio:.2f}")
 
 
 def wall_seconds(work: Callable[[], object]) -> float:
@@ -235,7 +261,8 @@ def startup(options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (single, batch, behaviours, threads, scaling, typed_scaling, startup)
+        part.__name__: part
+        for part in (single, batch, behaviours, talks, threads, scaling, typed_scaling, startup)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

@@ -23,12 +23,13 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from supplymind import Episode, evaluate, load_task
 from supplymind.harness.core import registry
 from supplymind.harness.errors import ActionError, UsageError
-from tests.tasks import main_tasks
+from tests.tasks import WITH_TALKS, main_tasks
 
 ROOT = Path(__file__).parent.parent
 ENVIRONMENTS = {environment.name: environment for environment in registry.environments()}
 HOME = {task: name for name, environment in ENVIRONMENTS.items() for task in main_tasks(environment)}
-LARGE_TASKS = {"national_network", "metro_dispatch"}
+HOME |= dict.fromkeys(WITH_TALKS, "supplymind")
+LARGE_TASKS = {"national_network", "metro_dispatch", *WITH_TALKS}
 TOO_SLOW_TO_PLAN = {"national_network"}
 
 every_environment = pytest.mark.parametrize("name", ENVIRONMENTS)

@@ -8,13 +8,14 @@ import pytest
 
 from supplymind import Episode
 from supplymind.harness.core import registry
-from tests.tasks import main_tasks
+from tests.tasks import WITH_TALKS, main_tasks
 
 TASKS = [
     (environment.name, task)
     for environment in map(registry.environment, ("supplymind", "fleetmind", "caravan"))
     for task in main_tasks(environment)
 ]
+TASKS += [("supplymind", task) for task in WITH_TALKS]
 POLICIES = ("reactive", "random")  # the baseline leaves some levers alone
 MOST_LINES_A_STEP, MOST_LINES_A_VIEW = 6, 40  # the rewards and the metrics stand for the rest
 REWARDS_ONLY = {"national_network"}

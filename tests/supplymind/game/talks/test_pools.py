@@ -108,7 +108,7 @@ def test_a_script_with_initiative_invites_its_neighbours():
 
 def test_closed_ranks_double_the_price_for_outsiders_and_whoever_takes_it_defects():
     talk = allied(terms={"closed": True, "split": 0.6}, character={"greed": 1, "offer_share": 1})
-    assert talk.publish().offers == []
+    assert {offer.warehouse_id for offer in talk.publish().offers} == {"c"}
     inside, outside = talk.turn(transfer("a", "b", 1, 5), transfer("a", "c", 1, 5))
     assert (inside.status, outside.counter_price) == ("accepted", 10)
     talk.close(transfer("a", "c", 1, 10))

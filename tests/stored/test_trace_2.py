@@ -1,0 +1,11 @@
+"""A trace of version 2, with turns and an open seat, which every later release must open. Never write it anew."""
+
+from pathlib import Path
+
+import supplymind
+
+
+def test_a_trace_with_turns_replays():
+    trace = supplymind.Trace.load(Path(__file__).with_name("format_2") / "open_bargaining.jsonl.gz")
+    assert trace.header["format_version"] == 2 and trace.finished and trace.replay() is None
+    assert any("partner_actions" in turn for line in trace.rounds for turn in line.get("turns", []))
