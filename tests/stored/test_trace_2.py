@@ -1,4 +1,4 @@
-"""A trace of version 2, with turns and an open seat, which every later release must open. Never write it anew."""
+"""A trace of version 2, with turns and an open seat, which later releases must open. Never write it anew."""
 
 from pathlib import Path
 
