@@ -38,7 +38,7 @@ POPULATIONS = tuple(task for tasks in SUITES.values() for task in tasks)
 
 def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
     if scenario.name in POPULATIONS:
-        return 5, 50
+        return 0, 50
     if scenario.name in ("hidden_motives", "open_bargaining"):
         return 30, 100
     return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)

@@ -23,6 +23,8 @@ def build_bank(task: Task, workers: Processes | InProcess, progress: bool = Fals
     played = 0
     with ProgressBar(task.name if progress else None, sum(sizes)) as bar:
         for pool, size in zip(BANKED_POOLS, sizes, strict=True):
+            if size == 0:  # the pool stays endless and uncurated, as `train` is
+                continue
             kept = bank.pools[pool] = []
             tried = 0
             while len(kept) < size:
