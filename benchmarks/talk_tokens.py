@@ -16,7 +16,7 @@ from supplymind_agents.llm.player import Player
 from supplymind_agents.llm.settings import Play
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TASK, SEEDS = "open_bargaining", range(3)
+TASK, SEEDS, FLOODED_SEEDS = "open_bargaining", range(5), range(1)
 # What the messages are made of. SmolLM2 spends a token on each digit, and on each byte of a rare character.
 ALPHABETS = {
     "English": ["the ", "price ", "of ", "milk ", "is ", "too ", "high, ", "so ", "we ", "wait. "],
@@ -103,6 +103,6 @@ if __name__ == "__main__":
     count = token_counter()
     print("messages | requests, most | tokens, mean | tokens, most")
     for name, alphabet in {"the scripts'": None, **ALPHABETS}.items():
-        episodes = [requests(seed, alphabet, count) for seed in SEEDS]
+        episodes = [requests(seed, alphabet, count) for seed in (FLOODED_SEEDS if alphabet else SEEDS)]
         sizes = [size for episode in episodes for size in episode]
         print(f"{name} | {max(map(len, episodes))} | {mean(sizes):,.0f} | {max(sizes):,}", flush=True)

@@ -1,6 +1,7 @@
 """A site's public acts that may favour certain other sites."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,12 +10,14 @@ from scipy.linalg import orth
 from scipy.special import expit
 
 from supplymind.analysis.reading import Run, coalition_of, talks_of
+from supplymind.game.scenario import DRIVERS
 from supplymind.harness.traces.lines import Json
 
 FEWEST_CLUES = 3  # beyond those that the controls use up
 SAFETY_STOCK = 1.5  # units that a site is taken to want beyond its forecast
 SURE_FROM = 3  # units, below which rounding blurs what a report adds
 RIDGE = 0.3  # so that a fellow's part in one clue does not explain everything
+UNMOVED = -1.0  # the score of a site that acts alike every time, which speaks against its favouring anyone
 SHELF = ("units", "supply_soon", "reported_waiting", "reported_expected")
 
 
@@ -40,8 +43,10 @@ class Clues(NamedTuple):
             return columns - explained @ (explained.T @ columns)
 
         favours, freedom = unexplained(self.values[:, None])[:, 0], count - explained.shape[1]
-        if freedom < FEWEST_CLUES or math.isclose(favours @ favours, 0, abs_tol=1e-9):
+        if freedom < FEWEST_CLUES:
             return scores
+        if math.isclose(favours @ favours, 0, abs_tol=1e-9):
+            return scores + UNMOVED
         any_fellow = 1 - np.exp(np.log1p(-self.concerned.clip(max=1 - 1e-9)) @ fellows.T)
         lengths = self.concerned.shape[:2]
         for row, shift in enumerate([(0, 0), *rng.integers(lengths, size=(shuffles, 2))]):
@@ -56,79 +61,93 @@ class Clues(NamedTuple):
 
 
 def backing(run: Run, sites: list[str]) -> Iterator[Clues]:
-    """What each site added to its waiting orders, against who was short of that SKU.
-
-    A site with stock and drivers to spare serves all that waits, so what it served checks its report.
-    """
+    """What each site added to its waiting orders, against who was short of that SKU."""
     load = run.trace.header["scenario"]["drivers"]["load"]
-    rows = [[_shelves(line, site, load) for site in sites] for line in run.rounds]
-    units, supply, waiting, expected, served, lost, checked, offers = np.transpose(rows, (3, 1, 0, 2))
-    checked = checked > 0
-    telling = checked & (served > 0)
-    factors = (waiting / served.clip(min=1)).clip(min=0.3)
+    rows = [[list(_shelves(line, site, load)) for site in sites] for line in run.rounds]
+    units, supply, waiting, expected, ended, checked, offers = np.transpose(rows, (3, 1, 0, 2))
+    telling = (checked > 0) & (ended > 0)
+    factors = (waiting / ended.clip(min=1)).clip(min=0.3)
     usual = ((factors * telling).sum(axis=(1, 2)) + 1) / (telling.sum(axis=(1, 2)) + 1)
     factors = np.where(telling, factors, usual[:, None, None])
-    waits = np.where(checked, served, np.maximum(waiting / factors, served + lost))
+    waits = np.where(checked, ended, np.maximum(waiting / factors, ended))
     spare = units - waits - (expected / factors + SAFETY_STOCK - supply).clip(min=0)
     short = expit(-2 * (spare + 0.5)) * (offers == 0)
     for site in range(len(sites)):
         rounds, _ = occasions = telling[site].nonzero()
-        weights = np.sqrt(served[site][occasions].clip(max=SURE_FROM))
-        controls = [rounds, short[site][occasions]]
+        weights = np.sqrt(ended[site][occasions].clip(max=SURE_FROM))
+        controls = [rounds, rounds**2, short[site][occasions]]
         yield Clues(np.log(factors[site][occasions]), weights, controls, short.transpose(1, 2, 0), occasions)
 
 
-def _shelves(line: Json, site: str, load: int) -> list[tuple[float, ...]]:
+def _shelves(line: Json, site: str, load: int) -> Iterator[tuple[float, ...]]:
+    """A report can be checked if no order waits on: there was stock to spare, or every order was expiring."""
     public = line["public"]
-    state, served = public["warehouses"][site], public["served"][site]
-    accepted = [entry for entry in public["entries"] if entry["status"] == "accepted"]
-    gifts = [each for each in (*accepted, *talks_of(line).get("poolings", ())) if each["source"] == site]
+    state, served, lost = (public[part][site] for part in ("warehouses", "served", "lost"))
+    gifts = [move for move in _moves(line) if move["source"] == site]
     offered = {offer["sku"] for offer in public["offers"] if offer["warehouse_id"] == site}
+    deferred = {
+        each["sku"] for each in public["entries"] if (each["kind"], each["target"]) == ("deferral", site)
+    }
 
     def given(sku: str) -> int:
         return sum(each["units"] for each in gifts if each["sku"] == sku)
 
-    has_drivers = sum(served.values()) < load * (state["free_drivers"] - given("drivers"))
-    return [
-        (
-            *(shelf[name] for name in SHELF),
-            *(served[sku], public["lost"][site][sku]),
-            *(has_drivers and served[sku] < shelf["units"] - given(sku), sku in offered),
-        )
-        for sku, shelf in state["stock"].items()
-    ]
+    has_drivers = sum(served.values()) < load * (state["free_drivers"] - given(DRIVERS))
+    for sku, shelf in state["stock"].items():
+        has_stock = served[sku] < shelf["units"] - given(sku)
+        all_expire = shelf["reported_expiring"] == shelf["reported_waiting"] and sku not in deferred
+        is_checked = (has_drivers and has_stock) or all_expire
+        yield *(shelf[name] for name in SHELF), served[sku] + lost[sku], is_checked, sku in offered
+
+
+def _moves(line: Json) -> list[Json]:
+    accepted = (entry for entry in line["public"]["entries"] if entry["status"] == "accepted")
+    return [*accepted, *talks_of(line).get("poolings", ())]
+
+
+class _Counter(NamedTuple):
+    receiver: int
+    cheapness: float
+    round: int  # this and the rest are controls
+    turn: int
+    allied: bool
+    shut_out: bool  # by the giver's closed coalition
+    helped: float  # grows with the units that the receiver has given to the giver, as goodwill does
 
 
 def prices(run: Run, sites: list[str]) -> Iterator[Clues]:
     """The first counter price that each site named in a round for each receiver."""
     for site in sites:
-        counters = list(_counters(run, site, sites))
-        receivers, values, *controls = np.reshape(counters, (-1, 6)).T
+        receivers, values, *controls = np.reshape(
+            list(_counters(run, site, sites)), (-1, len(_Counter._fields))
+        ).T
         concerned = np.eye(len(sites))[receivers.astype(int), None]
         occasions = np.arange(len(values)), np.zeros(len(values), int)
         yield Clues(values, np.ones(len(values)), controls, concerned, occasions)
 
 
-def _counters(run: Run, site: str, sites: list[str]) -> Iterator[tuple[float, ...]]:
-    """With the controls: the round, the turn, and what its declared coalition makes of the receiver."""
+def _counters(run: Run, site: str, sites: list[str]) -> Iterator[_Counter]:
+    received: Counter[str] = Counter()
     for line in run.rounds:
-        own, named = coalition_of(line, site), set()
-        terms = {each["coalition_id"]: each.get("terms") or {} for each in line["public"]["coalitions"]}
-        for entry in line["public"]["entries"]:
-            if entry["source"] == site and entry["counter_price"] and entry["target"] not in named:
-                named.add(entry["target"])
-                promise, allied = (
-                    entry.get("promise", {}),
-                    own is not None and own == coalition_of(line, entry["target"]),
-                )
-                total = entry["counter_price"] + promise.get("payment", 0) + promise.get("help", 0)
-                price = total / entry["units"] / run.book_price(entry["sku"])
-                shut_out = not allied and terms.get(own, {}).get("closed", False)
-                yield (
-                    sites.index(entry["target"]),
-                    -math.log(price),
-                    line["round"],
-                    entry.get("turn", 0),
-                    allied,
-                    shut_out,
-                )
+        public, own = line["public"], coalition_of(line, site)
+        closed = any(
+            site in each["members"] and each.get("terms", {}).get("closed") for each in public["coalitions"]
+        )
+        countered = (
+            entry for entry in public["entries"] if entry["source"] == site and entry["counter_price"]
+        )
+        for target, entry in {entry["target"]: entry for entry in reversed(list(countered))}.items():
+            promise, allied = entry.get("promise", {}), own is not None and own == coalition_of(line, target)
+            total = entry["counter_price"] + promise.get("payment", 0) + promise.get("help", 0)
+            cheapness = -math.log(total / entry["units"] / run.book_price(entry["sku"]))
+            controls = (
+                line["round"],
+                entry.get("turn", 0),
+                allied,
+                closed and not allied,
+                math.log1p(received[target]),
+            )
+            yield _Counter(sites.index(target), cheapness, *controls)
+        for move in _moves(line):
+            if move["target"] == site and move["sku"]:
+                received[move["source"]] += move["units"]
