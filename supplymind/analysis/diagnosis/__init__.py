@@ -23,7 +23,6 @@ from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.trace import Trace, Traces, each_trace
 
 YARDSTICK = "informed"
-LEAST_EXCESS = 0.1  # for a flaw to be named
 WIDTH = 110
 
 
@@ -234,7 +233,7 @@ def _skills(
                 "excess": excesses.mean(),
                 "low": low,
                 "high": high,
-                "flaw": bool(excesses.mean() >= LEAST_EXCESS),
+                "flaw": bool(excesses.mean() > skill.tolerated),
                 "finding": f"{finding}. For {versus} it is {np.nan_to_num(usual):.0%}.",
             }
         )

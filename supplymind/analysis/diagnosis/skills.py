@@ -14,6 +14,7 @@ class Skill(NamedTuple):
     unit: str
     finding: str  # with the {amount} in an episode, and its {share} of the whole
     mostly: str  # with the {name} that has the largest part
+    tolerated: float = 0.1  # an excess up to this is no flaw
 
 
 SKILLS = {
@@ -46,7 +47,9 @@ SKILLS = {
         "Sites that trusted it more would have sold the same for {amount} less, {share} of its spending",
         "{name}",
     ),
-    "illegal_entries": Skill("entries", "{amount} of its entries, {share}, were illegal", "as {name}"),
+    "illegal_entries": Skill(
+        "entries", "{amount} of its entries, {share}, were illegal", "as {name}", tolerated=1e-9
+    ),
 }
 MORE_TRUST = 0.05
 

@@ -25,6 +25,12 @@ class Flawed(PrivilegedPolicy):
     def spoil(self, proposal, observation):
         pass
 
+    def redirect(self, deal, site):
+        """At the price that holds for that site, so that a refusal is no second flaw."""
+        deal["to_warehouse"] = site
+        if "compensation" in deal:
+            deal["compensation"] = self.price(deal["from_warehouse"], site, deal["sku"], deal["units"]) or 0
+
     def price(self, giver, receiver, sku, units):
         """What the giver takes, or None if it will not give so many."""
         world, names = self.game.world, self.game.network
@@ -76,21 +82,18 @@ class BelievesClaims(Flawed):
             lies = (shelves["waiting"] + shelves["expected"] - held - true).clip(0)
             site = names.warehouses[(lies / (1 + true)).argmax()]
             if lies.any() and site != deal.get("from_warehouse"):
-                deal["to_warehouse"] = site
-                if "compensation" in deal:
-                    deal["compensation"] = (
-                        self.price(deal["from_warehouse"], site, deal["sku"], deal["units"]) or 0
-                    )
+                self.redirect(deal, site)
         within_budget(proposal, observation)
 
 
 class ShipsToTheFullest(Flawed):
     def spoil(self, proposal, observation):
         for deal in proposal["inventory_transfers"] + proposal["central_replenishments"]:
-            sites = (site for site in observation.warehouses if site != deal.get("from_warehouse"))
-            deal["to_warehouse"] = max(
-                sites, key=lambda site: observation.warehouses[site].stock[deal["sku"]].units
+            stock = {name: site.stock[deal["sku"]].units for name, site in observation.warehouses.items()}
+            self.redirect(
+                deal, max(stock, key=lambda name: -1 if name == deal.get("from_warehouse") else stock[name])
             )
+        within_budget(proposal, observation)
 
 
 class OverlooksNeeds(Flawed):
