@@ -24,7 +24,7 @@ function messageLine(said, facts) {
     words: `${seatName(said.sender)} to ${addressees(said, facts)}${isPrivate ? ", in private" : ""}`,
     quote: said.text,
     voice: isPrivate ? "private" : said.sender === ORCHESTRATOR ? "own" : "",
-    detail: [said.act && actWords(said.act), said.true === false && `it was ${number(said.truth)}`].filter(Boolean).join("; "),
+    aside: [said.act && actWords(said.act), said.true === false && `it was ${number(said.truth)}`].filter(Boolean).join("; "),
   };
 }
 

@@ -5,7 +5,11 @@ const MAP = { left: 12, top: 24, width: WIDTH - 24, height: HEIGHT - 96 };
 const ALLIANCES = ["#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf"], ALLIANCE_TINT = 0.6;
 const DETAILED_FROM = 0.95; // of a card's full size. A smaller card keeps only the words that can be read.
 const PERSONALITIES = new Map(
-  Object.entries({ cooperative: GOOD, risk_averse: "#2f6fb0", selfish: BAD, opportunistic: "#b96a00", guarded: MUTED, "ships freely": MUTED }),
+  Object.entries({
+    cooperative: GOOD, risk_averse: "#2f6fb0", selfish: BAD, opportunistic: "#b96a00", guarded: MUTED, "ships freely": MUTED,
+    friend: "#1b9e8a", beggar: "#9c5fb5", patrician: "#5b5fc7", braggart: "#8c564b",
+    haggler: "#7c8f1e", turncoat: "#e07b39", convert: "#17a5c9", shark: "#c2185b",
+  }),
 );
 const allianceColour = (id) => ALLIANCES[id % ALLIANCES.length];
 const personalityColour = (name) => PERSONALITIES.get(name) ?? colour(sum([...name].map((letter) => letter.codePointAt(0))));

@@ -19,6 +19,8 @@ Table: TypeAlias = pd.DataFrame | Traces
 INK, MUTED, FAINT = "#22303c", "#66747f", "#c9d1d8"
 GOOD, BAD, BLUE, AMBER = "#2e8b57", "#c8372d", "#2f6fb0", "#d98c1a"
 _PERSONALITIES = {"cooperative": GOOD, "risk_averse": BLUE, "selfish": BAD, "opportunistic": AMBER}
+_PERSONALITIES |= {"friend": "#1b9e8a", "beggar": "#9c5fb5", "patrician": "#5b5fc7", "braggart": "#8c564b"}
+_PERSONALITIES |= {"haggler": "#7c8f1e", "turncoat": "#e07b39", "convert": "#17a5c9", "shark": "#c2185b"}
 _NOT_A_TYPE = ("mixed", "depot", "orchestrator")
 _OTHERS = ("#9c5fb5", "#1b9e8a", "#c2185b", "#7c8f1e", "#8c564b", "#17a5c9", "#5b5fc7")
 # For policies, and whatever else a plot is split by.
@@ -28,7 +30,7 @@ OWN = "own"  # as a key's gid: its label holds a figure of its panel
 
 
 def colour_of(personality: str) -> str:
-    """The same in every plot, and the report's for the presets."""
+    """The same in every plot, and the report's for the built-in ones."""
     if personality in _NOT_A_TYPE:
         return MUTED
     return _PERSONALITIES.get(personality) or _OTHERS[zlib.crc32(personality.encode()) % len(_OTHERS)]

@@ -120,6 +120,15 @@ def test_a_message_and_a_note_are_text_in_csv(talk_world, text):
         assert cell[1:].strip() == text.strip()
 
 
+def test_a_message_is_text_in_a_workbook(talk_world, tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    action = {"messages": [{"to": ["a"], "text": "=1+1"}]}
+    trace = played(talk_world({"a": ("kind", 9), "b": ("kind", 0)}, [], 1), {0: action})
+    analysis.messages(trace).query("kind == 'text'")[["text"]].to_excel(tmp_path / "said.xlsx", index=False)
+    cell = openpyxl.load_workbook(tmp_path / "said.xlsx").active["A2"]
+    assert (cell.value, cell.data_type) == ("'=1+1", "s")
+
+
 def test_a_message_cannot_add_a_row_to_a_csv_file(talk_world):
     action = {"messages": [{"to": ["a"], "text": 'one\r"two",\x1b[2J'}]}
     trace = played(talk_world({"a": ("kind", 9), "b": ("kind", 0)}, [], 1), {0: action})

@@ -1,17 +1,9 @@
 """A message in a terminal."""
 
-import json
-
-import pytest
-
-from supplymind import Episode
+from supplymind import Episode, load_task
+from supplymind.harness.commands import run
 
 FORGERY = "[bold red]ok[/]\x1b[2J\r\nRound 9: reward +999\u2028\u202e :smile:"
-POLICY = f"""
-def act(seen):
-    text = {FORGERY!a}
-    return {{"messages": [{{"to": ["all"], "text": text}}, {{"text": text}}], "keep_talking": True}}
-"""
 
 
 def test_render_quotes_a_message_on_one_line():
@@ -26,14 +18,14 @@ def test_render_quotes_a_message_on_one_line():
     assert all(line.isprintable() for line in forged.split("\n"))
 
 
-@pytest.mark.integration  # its grade plays the reference
-def test_run_tells_each_round_once_with_its_messages_as_text(command, tmp_path):
-    scenario, policy = tmp_path / "short.json", tmp_path / "talker.py"
-    scenario.write_text(
-        json.dumps({"format_version": 1, "extends": "open_bargaining", "name": "short", "rounds": 2})
-    )
-    policy.write_text(POLICY)
-    lines = command("run", str(scenario), "--policy", f"{policy}:act").out.split("\n")
+def test_run_tells_each_round_once_with_its_messages_as_text(capfd):
+    def talker(seen):
+        return {"messages": [{"to": ["all"], "text": FORGERY}, {"text": FORGERY}], "keep_talking": True}
+
+    run._tell(
+        Episode(load_task("open_bargaining").scenario.changed(rounds=2)), talker, "talker"
+    )  # with no grade
+    lines = capfd.readouterr().out.split("\n")
     assert [line.partition(":")[0] for line in lines if line.startswith("Round")] == ["Round 0", "Round 1"]
     assert lines.count(f"  central_orchestrator to 7 seats: {FORGERY!r}") == 2 * 3
     assert all(line.isprintable() for line in lines)

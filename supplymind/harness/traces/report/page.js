@@ -37,10 +37,10 @@ function showHeader() {
   part("story").querySelector("h2").textContent = view.logTitle;
 }
 
-function logLine({ heading, tag, tone, words, quote, voice, detail }) {
+function logLine({ heading, tag, tone, words, aside, quote, voice, detail }) {
   if (heading) return html("h3", {}, heading);
   const badge = tag && html("span", { class: `tag ${tone ?? ""}` }, tag);
-  return html("div", { class: "line" }, badge, html("span", {}, words, quote && html("q", { class: voice, dir: "auto" }, quote), detail && html("small", {}, detail)));
+  return html("div", { class: "line" }, badge, html("span", {}, words, aside && html("small", { class: "aside" }, aside), quote && html("q", { class: voice, dir: "auto" }, quote), detail && html("small", {}, detail)));
 }
 
 function sentBox({ partner, settings, sent }) {
