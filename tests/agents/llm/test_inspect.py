@@ -52,7 +52,7 @@ def follow(messages):
     return messages[-1].text.rpartition("The planner proposes: ")[2]
 
 
-@pytest.mark.parametrize("task", ["cooperative_restock", "hard_dispatch"])
+@pytest.mark.parametrize("task", ["hidden_motives", "hard_dispatch"])
 def test_it_gives_the_grade_that_evaluate_gives(run, task):
     log = run(task, follow, episodes=2, seed=3, assisted=True)
     ours = supplymind.evaluate("adaptive", task, 2, seed=3, workers=1, progress=False).episodes
