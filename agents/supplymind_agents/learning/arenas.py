@@ -105,7 +105,7 @@ class GymArena(Arena):
     def _play(self, actions: Array) -> tuple[Array, Array]:
         observations, rewards, terminated, truncated, infos = self._envs.step(actions)
         self._show(observations, infos)
-        for index in np.flatnonzero(ended := terminated | truncated):
+        for index in np.flatnonzero(ended := terminated | truncated).tolist():
             self._teachers.pop(index, None)
         return rewards, ended
 

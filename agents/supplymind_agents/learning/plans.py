@@ -14,7 +14,7 @@ from supplymind.harness.evaluation.fingerprint import fingerprint
 from supplymind.harness.evaluation.players import policy_fingerprint
 from supplymind_agents.learning.arenas import Arena, Setup
 from supplymind_agents.learning.networks import Weights, new_weights
-from supplymind_agents.learning.policy import SHIPPED, Saved
+from supplymind_agents.learning.policy import SHIPPED, Saved, trained_for
 from supplymind_agents.learning.recipes import Recipe
 from supplymind_agents.learning.seats import seat_for, usual_design
 from supplymind_agents.learning.seats.base import Design
@@ -116,6 +116,14 @@ def _seats(task: Task, seat: str | None, partners: Partners | None) -> list[str]
     return [seat_in(task, seat)[1]] if seating or seat is not None else []
 
 
+def _start_from(start: str | Path, task: Task) -> Saved:
+    scenario: Any = task.scenario
+    if start == "trained" and scenario.environment == "supplymind":
+        return trained_for(scenario.bargaining.fair_share)
+    path = SHIPPED.get(start) if isinstance(start, str) else None
+    return Saved.read(path or Path(start).expanduser(), scenario.environment)
+
+
 def _network(
     tasks: list[Task],
     design: Design,
@@ -136,8 +144,7 @@ def _network(
             "one network",
         )
     else:
-        path = SHIPPED.get(start) if isinstance(start, str) else None
-        saved, source = Saved.read(path or Path(start).expanduser(), first.environment.name), str(start)
+        saved, source = _start_from(start, first), str(start)
         if saved.design.role != design.role:
             raise UsageError(
                 f"{start} is a policy for the {saved.design.role}'s seat, not the {design.role}'s"

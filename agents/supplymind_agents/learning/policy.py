@@ -16,7 +16,7 @@ from supplymind_agents.learning.networks import Layers, Weights, new_weights
 from supplymind_agents.learning.seats import first_design, seat_for
 from supplymind_agents.learning.seats.base import Design
 
-SHIPPED = {name: Path(__file__).with_name(f"{name}.npz") for name in ("learned", "trained")}
+SHIPPED = {name: Path(__file__).with_name(f"{name}.npz") for name in ("learned", "trained", "trained_motives")}
 
 
 def design_in(header: dict[str, Any], environment: str, path: Path) -> Design:
@@ -138,8 +138,28 @@ class Learned(TrainedPolicy):
         super().__init__(_shipped("learned") if path is None else Saved.read(Path(path).expanduser()))
 
 
-class Trained(TrainedBroker):
+def trained_for(fair_share: float) -> Saved:
+    """`trained` has two sets of weights, and takes that from the game whose fair price is nearer."""
+    candidates = [_shipped(each) for each in SHIPPED if each.startswith("trained")]
+    scenarios: list[Any] = [saved.scenario for saved in candidates]
+    return candidates[np.argmin([abs(each.bargaining.fair_share - fair_share) for each in scenarios])]
+
+
+class Trained:
     """The shipped orchestrator with a memory, for any SupplyMind task."""
 
+    roles = ("orchestrator",)
+
     def __init__(self) -> None:
-        super().__init__(_shipped("trained"))
+        self._policies: dict[float, TrainedBroker] = {}
+
+    def _for(self, fair_share: float) -> TrainedBroker:
+        if fair_share not in self._policies:
+            self._policies[fair_share] = TrainedBroker(trained_for(fair_share))
+        return self._policies[fair_share]
+
+    def __call__(self, observation: Any) -> Any:
+        return self._for(getattr(getattr(observation, "rules", None), "fair_share", 0.0))(observation)
+
+    def on_boards(self, task: str, boards: Any, count: int) -> Callable[[], None]:
+        return self._for(float(boards.rules["fair_share"])).on_boards(task, boards, count)

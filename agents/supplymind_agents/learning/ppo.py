@@ -3,7 +3,9 @@
 Stable-Baselines3 has no PPO that takes both a memory and masks, nor actions that are a series of picks.
 """
 
+import itertools
 from collections import defaultdict
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -24,6 +26,7 @@ from supplymind_agents.learning.optimisers import Optimiser
 
 TEACHER_LEADS = 0.1  # the share of imitation in which the teacher's moves are played, not the learner's
 WARM_UP = 0.02  # the share of a stage over which the learning rate rises
+OUTLIER = 2.0  # no step pulls harder than this many times the median one, however odd the teacher's move
 HINT_WEIGHT = 5.0
 
 
@@ -69,6 +72,7 @@ class Learner:
         """With new episodes, so that a stopped run can go on from here as if it had never stopped."""
         self._rng = np.random.default_rng(seed)
         self._memories: dict[Arena, Any] = {}
+        self._latest: dict[Arena, _Rollout] = {}
 
     def update(self, arena: Arena, progress: float) -> dict[str, float]:
         """Plays and learns: from the arena's teacher if it has one. Returns figures for the log.
@@ -83,15 +87,25 @@ class Learner:
             rollout = self._play(arena, imitates, imitates and progress < TEACHER_LEADS)
         schedule = min(1 - progress, 0.1 + progress / WARM_UP)
         rate = schedule * (recipe.imitation_rate if imitates else recipe.learning_rate)
-        steps, rows = rollout.kept.shape
+        # Imitation learns from every task's latest play, so that no task is unlearned in another's turn.
+        self._latest = (self._latest if imitates else {}) | {arena: rollout}
+        epochs = recipe.imitation_epochs if imitates else recipe.epochs
+        latest = list(self._latest.items())
+        sources = itertools.cycle(
+            [self._batches(*latest[each]) for each in self._rng.permutation(len(latest))]
+        )
         figures = defaultdict(list)
-        for _ in range(recipe.imitation_epochs if imitates else recipe.epochs):
-            batches = min(rows, max(1, round(steps * rows / recipe.batch)))
-            for chosen in np.array_split(self._rng.permutation(rows), batches):
-                for name, value in self._learn(arena, rollout, chosen, imitates).items():
-                    figures[name].append(value)
-                self.optimiser.step(rate, schedule * recipe.imitation_rate, muon=imitates)
+        for _ in range(epochs * _batch_count(recipe, rollout)):
+            for name, value in self._learn(*next(next(sources)), imitates).items():
+                figures[name].append(value)
+            self.optimiser.step(rate, schedule * recipe.imitation_rate, muon=imitates)
         return {name: fmean(values) for name, values in figures.items()} | {"learning_rate": rate}
+
+    def _batches(self, arena: Arena, rollout: _Rollout) -> Iterator[tuple[Arena, _Rollout, Array]]:
+        while True:
+            rows = self._rng.permutation(arena.rows)
+            for chosen in np.array_split(rows, _batch_count(arena.setup.recipe, rollout)):
+                yield arena, rollout, chosen
 
     def _play(self, arena: Arena, imitates: bool, follows: bool) -> _Rollout:
         recipe = arena.setup.recipe
@@ -112,9 +126,10 @@ class Learner:
             steps.append((*seen, taught, log_probs, values, rewards, kept))
             kept = 1 - ended.astype(np.float32)
         self._memories[arena] = layers.memory, kept
-        *seen_parts, actions, log_probs, values, rewards, kepts = (
-            None if column[0] is None else np.stack(column) for column in zip(*steps, strict=True)
-        )
+        columns: list[Array] = [
+            None if each[0] is None else np.stack(each) for each in zip(*steps, strict=True)
+        ]
+        *seen_parts, actions, log_probs, values, rewards, kepts = columns
         advantages = _advantages(recipe, rewards, values, kepts[..., None], think()[1], kept[:, None])
         if recipe.twins > 1:  # they meet the same orders, so what their advantages share is luck
             by_case = advantages.reshape(len(steps), -1, recipe.twins, arena.agents * values.shape[-1])
@@ -136,7 +151,9 @@ class Learner:
         plain = outputs.detach().numpy()
         log_probs, gradients = arena.head.score(plain, seen, taken(rollout.actions))
         if imitates:
-            pulls, figures = np.ones(len(plain)), {"imitation_loss": -log_probs.mean()}
+            sizes = np.linalg.norm(gradients.reshape(len(plain), -1), axis=1)
+            pulls = np.minimum(1, (OUTLIER * np.median(sizes) + 1) / (sizes + 1e-9))
+            figures = {"imitation_loss": -log_probs.mean()}
         else:
             pulls, figures = _clipped(recipe, log_probs, taken(rollout.log_probs), taken(rollout.advantages))
         gradients *= (-pulls / len(plain)).astype(np.float32).reshape(-1, *[1] * (plain.ndim - 1))
@@ -153,6 +170,10 @@ class Learner:
         return {name: float(value) for name, value in figures.items()} | {
             "value_loss": float(np.square(errors).sum(axis=1).mean())
         }
+
+
+def _batch_count(recipe: Recipe, rollout: _Rollout) -> int:
+    return min(rollout.kept.shape[1], max(1, round(rollout.kept.size / recipe.batch)))
 
 
 def _advantages(

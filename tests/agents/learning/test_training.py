@@ -1,4 +1,5 @@
 import csv
+import json
 import shlex
 
 import numpy as np
@@ -12,7 +13,7 @@ from supplymind.harness.display.progress import ProgressBar
 from supplymind_agents.learning import train
 from supplymind_agents.learning.arenas import Setup
 from supplymind_agents.learning.networks import Layers
-from supplymind_agents.learning.policy import Saved
+from supplymind_agents.learning.policy import SHIPPED, Saved
 from supplymind_agents.learning.seats import seat_for
 from tests.agents.learning.policies import lively
 from tests.tasks import main_tasks
@@ -143,6 +144,22 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(task, options, tmp_path
 def test_a_run_can_start_from_a_shipped_policy_on_another_network(start, tmp_path):
     run = train("crisis_coalition", tmp_path, start=start, **BRIEFLY)
     assert run.curve[0].result == supplymind.Episode("crisis_coalition", pool="eval").play(start).result
+
+
+@pytest.mark.integration
+def test_an_unfinished_run_of_format_1_goes_on_with_its_own_network(tmp_path):
+    weights = weights_in(SHIPPED["learned"])
+    settings = {"steps": 5120, "seed": 0, "start": None, "checkpoints": 2, "episodes": 1}
+    header = {
+        "format": "supplymind run",
+        "format_version": 1,
+        "settings": settings | {"scenario": supplymind.load_task(RESTOCK).scenario.fingerprint()},
+        "curve": [[0, 1.0, None, 5.0, 6.0, 0.1], [2560, 2.0, 4.0, 7.0, 6.0, 0.2]],
+    }
+    np.savez(tmp_path / "state.npz", header=np.frombuffer(json.dumps(header).encode(), np.uint8), **weights)
+    run = train(RESTOCK, tmp_path, steps=5120, checkpoints=2, episodes=1, progress=False)
+    assert [(point.steps, point.result) for point in run.curve][:2] == [(0, 5.0), (2560, 7.0)]
+    assert run.curve[2].steps == 5120 and weights_in(tmp_path / "policy.npz").keys() == weights.keys()
 
 
 @pytest.mark.integration
