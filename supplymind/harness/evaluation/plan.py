@@ -128,7 +128,8 @@ class TaskPlan:
         scenario, lineup = self.task.scenario, self.cast.lineup if self.default_player else None
         for seed, case in self.cases.items():
             is_first = self.first_seeds[case.seed] == seed
-            for player in [*self.players, *filter(None, [is_first and self.default_player])]:
+            default = [self.default_player] if is_first and self.default_player else []
+            for player in self.players + default:
                 limit = None if player in self.anchor_players else timeout
                 yield Job(str(self.ground), player, seed, scenario, case.seed, timeout=limit, lineup=lineup)
             if is_first and case.anchors is None:

@@ -4,26 +4,32 @@ import csv
 import json
 import math
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from itertools import combinations, product
-from operator import attrgetter
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
-from supplymind.harness.core import statistics
 from supplymind.harness.core.policies import marked
 from supplymind.harness.core.statistics import Estimate
-from supplymind.harness.display.console import as_cell, one_line
+from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import UsageError, check_format_version, unknown
 from supplymind.harness.evaluation import display, format_1, store
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
-from supplymind.harness.evaluation.rows import OF_LINEUPS, EvaluationWarning, Ground, Row, Summary
+from supplymind.harness.evaluation.records import (
+    as_frame,
+    csv_cell,
+    fields_of,
+    flattened,
+    json_ready,
+    restored,
+)
+from supplymind.harness.evaluation.rows import EvaluationWarning, Ground, Row, Summary
 from supplymind.harness.evaluation.sheet import Sheet
 from supplymind.harness.evaluation.store import RESULTS
+from supplymind.harness.evaluation.tally import Tally
 from supplymind.harness.io.atomic import replace_file
 
 if TYPE_CHECKING:
@@ -31,7 +37,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 FORMAT = 2
-_GRADES = ("reward", "normalized", "score")
 
 
 class Results:
@@ -50,13 +55,8 @@ class Results:
         self.secret = secret  # of a run in the fresh pool: as `key`, it leads to the same cases again
         self._rows, self._pool, self._keyed, self._puzzles = rows, pool, keyed, puzzles
         self._suites, self._missing = dict(suites or {}), missing
-        self._groups: dict[Ground, dict[str, list[Row]]] = {}
-        for row in rows:
-            self._groups.setdefault(row.ground, {}).setdefault(row.policy, []).append(row)
-        self._lineups = list(dict.fromkeys(row.lineup for row in rows))
-        for suite, lineup in product(self._suites, self._lineups):
-            if together := self._across(Ground(suite, lineup)):
-                self._groups[Ground(suite, lineup)] = together
+        self._tally = Tally(rows, puzzles, self._suites)
+        self._groups, self._lineups = self._tally.groups, self._tally.lineups
 
     @classmethod
     def _of(
@@ -88,12 +88,12 @@ class Results:
     @cached_property
     def episodes(self) -> "DataFrame":
         """A row per episode, with a column for each metric and usage figure."""
-        return _frame(self._flat_rows())
+        return as_frame(self._flat_rows())
 
     @cached_property
     def summary(self) -> "DataFrame":
         """A row per task and policy, and then per suite and policy. In cross-play, per line-up too."""
-        return _frame(_flat(summary) for summary in self._summaries)
+        return as_frame(flattened(summary) for summary in self._summaries)
 
     @cached_property
     def differences(self) -> "DataFrame":
@@ -112,12 +112,14 @@ class Results:
             for earlier, later in combinations(groups, 2)
         )
         columns = ["task", "policy", "privileged", "versus", "versus_privileged", *Estimate._fields]
-        return _frame(records, [*columns, "lineup"])[columns + ["lineup"] * any(self._lineups)]
+        return as_frame(records, [*columns, "lineup"])[columns + ["lineup"] * any(self._lineups)]
 
     @cached_property
     def _summaries(self) -> list[Summary]:
         """`summary` without pandas."""
-        return [self._summarize(ground, name) for ground, groups in self._groups.items() for name in groups]
+        return [
+            self._tally.summarize(ground, name) for ground, groups in self._groups.items() for name in groups
+        ]
 
     def matrix(self, task: str | None = None, figure: str = "normalized") -> "DataFrame":
         """Of cross-play: a column of `summary`, with a row for each policy and a column for each line-up."""
@@ -160,12 +162,7 @@ class Results:
         for label in (policy, versus):
             if label not in groups:
                 raise UsageError(unknown("policy", label, groups))
-        shared = {row.seed for row in groups[policy]} & {row.seed for row in groups[versus]}
-        ours, theirs = (
-            self._grades([row for row in groups[label] if row.seed in shared], "normalized")
-            for label in (policy, versus)
-        )
-        return statistics.paired_difference(ours, theirs)
+        return self._tally.lead(ground, policy, versus)
 
     def describe_failures(self) -> str:
         """How many episodes failed, with each policy's first traceback."""
@@ -184,7 +181,7 @@ class Results:
 
     def to_json(self) -> str:
         """The summary as a list of objects. A figure that does not exist is null."""
-        return json.dumps([_json_ready(_flat(summary)) for summary in self._summaries], indent=2)
+        return json.dumps([json_ready(flattened(summary)) for summary in self._summaries], indent=2)
 
     def to_csv(self, path: str | Path) -> None:
         """The episodes. Text that a spreadsheet would take for a formula gets an apostrophe in front."""
@@ -193,8 +190,8 @@ class Results:
             Path(path).expanduser().open("w", encoding="utf-8", errors="backslashreplace", newline="") as file
         ):
             writer = csv.writer(file)
-            writer.writerow(map(_cell, rows[0] if rows else ()))
-            writer.writerows(map(_cell, row.values()) for row in rows)
+            writer.writerow(map(csv_cell, rows[0] if rows else ()))
+            writer.writerows(map(csv_cell, row.values()) for row in rows)
 
     def save(self, path: str | Path) -> None:
         """Everything, as JSON that `load` reads back."""
@@ -202,7 +199,7 @@ class Results:
         stored |= {"pool": self._pool, "keyed": self._keyed, "puzzles": list(self._puzzles)}
         stored |= {"suites": self._suites, "missing": self._missing}
         stored |= {"secret": self.secret} if self.secret else {}
-        stored["episodes"] = [_json_ready(_fields(row)) for row in self._rows]
+        stored["episodes"] = [json_ready(fields_of(row)) for row in self._rows]
         replace_file(Path(path).expanduser(), json.dumps(stored) + "\n")
 
     @classmethod
@@ -230,7 +227,7 @@ class Results:
     def _from_file(cls, file: Path) -> tuple["Results", int]:
         stored = {"suites": {}, "missing": 0, "secret": None} | json.loads(file.read_bytes())
         check_format_version(stored["format_version"], FORMAT, file)
-        rows = TypeAdapter(list[Row]).validate_python(map(_restored, stored["episodes"]))
+        rows = TypeAdapter(list[Row]).validate_python(map(restored, stored["episodes"]))
         settings = (stored[name] for name in ("pool", "keyed", "puzzles", "suites", "missing", "secret"))
         return cls(rows, *settings), stored["format_version"]
 
@@ -279,107 +276,9 @@ class Results:
         ]
 
     def _flat_rows(self) -> list[dict[str, Any]]:
-        rows = [_flat(row) | {"failed": row.error is not None} for row in self._rows]
+        rows = [flattened(row) | {"failed": row.error is not None} for row in self._rows]
         figures = dict.fromkeys(name for row in rows for name in row if name not in ("failed", "error"))
         return [{name: row.get(name, math.nan) for name in (*figures, "failed", "error")} for row in rows]
-
-    def _unit(self, row: Row) -> int:
-        """Repeats of a case are not fresh evidence. On a fixed puzzle they are, as only the policy varies."""
-        return row.seed if row.task in self._puzzles else row.case
-
-    def _by_case(self, rows: list[Row], figure: Callable[[Row], float]) -> list[float]:
-        repeats = defaultdict(list)
-        for row in rows:
-            repeats[self._unit(row)].append(figure(row))
-        return [math.fsum(values) / len(values) for values in repeats.values()]
-
-    def _grades(self, rows: list[Row], name: str) -> list[float]:
-        """A failed episode is never left out: if what it counts at is not known, neither is the mean."""
-        return self._by_case([row for row in rows if not row.ungradable], attrgetter(name))
-
-    def _across(self, suite: Ground) -> dict[str, list[Row]]:
-        """For each seed, the mean over a suite's tasks. They may share its luck, so they count as one."""
-        tasks = self._suites[suite.task]
-        by_seed: dict[tuple[str, int], list[Row]] = defaultdict(list)
-        for row in self._rows:
-            if row.task in tasks and row.lineup == suite.lineup and not row.ungradable:
-                by_seed[row.policy, row.seed].append(row)
-        together: dict[str, list[Row]] = {}
-        for (policy, seed), rows in by_seed.items():
-            if len(rows) == len(tasks):
-                means: Any = {name: statistics.mean([getattr(row, name) for row in rows]) for name in _GRADES}
-                if rows[0].seat:
-                    means["welfare_effect"] = statistics.mean(list(map(_welfare_effect, rows)))
-                case = min(map(self._unit, rows))
-                row = Row(suite.task, policy, rows[0].privileged, seed, case, 0, {}, {}, **means)
-                row = row._replace(lineup=suite.lineup, seat=rows[0].seat, partners=rows[0].partners)
-                together.setdefault(policy, []).append(row)
-        return together
-
-    def _means(self, rows: list[Row], kind: str) -> dict[str, float]:
-        def mean_of(name: str) -> float:
-            known = [row for row in rows if math.isfinite(getattr(row, kind).get(name, math.nan))]
-            return statistics.mean(self._by_case(known, lambda row: getattr(row, kind)[name]))
-
-        return {
-            name: mean_of(name) for name in dict.fromkeys(name for row in rows for name in getattr(row, kind))
-        }
-
-    def _summarize(self, ground: Ground, policy: str) -> Summary:
-        rows, first, task = self._groups[ground][policy], next(iter(self._groups[ground])), ground.task
-        normalized = self._grades(rows, "normalized")
-        lead = (
-            Estimate(math.nan, math.nan, math.nan)
-            if policy == first
-            else self.compare(policy, first, task=task, lineup=ground.lineup)
-        )
-        summary = Summary(
-            task=task,
-            policy=policy,
-            privileged=rows[0].privileged,
-            episodes=len(rows),
-            cases=len({row.case for row in rows}),
-            failed=sum(row.error is not None for row in rows),
-            reward=statistics.mean(self._grades(rows, "reward")),
-            normalized=statistics.mean(normalized),
-            normalized_ci=statistics.bootstrap_interval(normalized),
-            interquartile_mean=statistics.interquartile_mean(normalized),
-            worst_tenth=statistics.worst_tenth(normalized),
-            score=statistics.mean(self._by_case(rows, lambda row: row.score)),
-            usage=self._means(rows, "usage"),
-            metrics=self._means(rows, "metrics"),
-            versus=None if policy == first else first,
-            difference=lead.mean,
-            difference_ci=(lead.low, lead.high),
-            lineup=ground.lineup,
-            seat=rows[0].seat,
-            partners=rows[0].partners,
-        )
-        if summary.seat:
-            effects = self._by_case([row for row in rows if not row.ungradable], _welfare_effect)
-            interval = statistics.bootstrap_interval(effects)
-            summary = summary._replace(welfare_effect=statistics.mean(effects), welfare_effect_ci=interval)
-        return self._with_parts(summary) if task in self._suites else summary
-
-    def _with_parts(self, summary: Summary) -> Summary:
-        """A suite's counts, metrics and tails are those of all its tasks' episodes."""
-        parts = {
-            task: self._groups[Ground(task, summary.lineup)][summary.policy]
-            for task in self._suites[summary.task]
-        }
-        grades = {task: self._grades(rows, "normalized") for task, rows in parts.items()}
-        pooled = [value for values in grades.values() for value in values]
-        rows = [row for part in parts.values() for row in part]
-        return summary._replace(
-            episodes=len(rows),
-            cases=len({(row.task, row.case) for row in rows}),
-            failed=sum(row.error is not None for row in rows),
-            interquartile_mean=statistics.interquartile_mean(pooled),
-            worst_tenth=statistics.worst_tenth(pooled),
-            usage=self._means(rows, "usage"),
-            metrics=self._means(rows, "metrics"),
-            worst_task=min(grades, key=lambda task: statistics.mean(grades[task])),
-        )
 
 
 def _whose_failure(policy: str, seats: set[str | None]) -> str:
@@ -387,51 +286,3 @@ def _whose_failure(policy: str, seats: set[str | None]) -> str:
     if not partners:
         return policy
     return " or ".join([policy, *partners]) if None in seats else f"Beside {policy}, {' or '.join(partners)}"
-
-
-def _welfare_effect(row: Row) -> float:
-    return math.nan if row.welfare_effect is None else row.welfare_effect
-
-
-def _fields(record: Row | Summary) -> dict[str, Any]:
-    fields = record._asdict().items()
-    return {name: value for name, value in fields if value is not None or name not in OF_LINEUPS}
-
-
-def _flat(record: Row | Summary) -> dict[str, Any]:
-    """Metrics and usage become fields too, with a prefix only where the name is taken."""
-    flat = {name: value for name, value in _fields(record).items() if name not in ("metrics", "usage")}
-    for prefix, figures in (("metric_", record.metrics), ("usage_", record.usage)):
-        for name, value in figures.items():
-            while name in flat or name in Row._fields or name in Summary._fields:
-                name = prefix + name
-            flat[name] = value
-    return flat
-
-
-def _frame(records: Iterable[Any], columns: list[str] | None = None) -> "DataFrame":
-    from pandas import DataFrame
-
-    return DataFrame(list(records), columns=columns)
-
-
-def _json_ready(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _json_ready(part) for name, part in value.items()}
-    if isinstance(value, tuple):
-        return [_json_ready(part) for part in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _restored(row: dict[str, Any]) -> dict[str, Any]:
-    return _with_nan(row) | {"error": row["error"]}
-
-
-def _with_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _with_nan(part) for name, part in value.items()}
-    return math.nan if value is None else value
-
-
-def _cell(value: Any) -> Any:
-    return as_cell(value) if isinstance(value, str) else _json_ready(value)

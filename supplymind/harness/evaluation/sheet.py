@@ -63,7 +63,8 @@ class Sheet(BaseModel):
             return row._replace(error=error, failed_seat=failed.failed_seat).graded(None, None)
         anchors = anchors or Anchors(yardsticks[0].result, yardsticks[1].result)
         if self.default_policy and outcome.result is not None:
-            played, default = (Standing(each.result, each.welfare) for each in (outcome, yardsticks[-1]))
+            played = Standing(outcome.result, outcome.welfare)
+            default = Standing(yardsticks[-1].result, yardsticks[-1].welfare)
             among = grade_among(played, default, anchors)
             anchors = Anchors(among.baseline_reward, among.target_reward)
             row = row._replace(welfare_effect=getattr(among, "welfare_effect", None))
