@@ -17,12 +17,10 @@ from supplymind.game.reference.plans import (
     BEST,
     TRIAL,
     Search,
-    copy_rounds,
     new_search,
     propose_wishes,
-    rewind,
-    save,
 )
+from supplymind.game.reference.trials import copy_rounds, rewind, save
 from supplymind.game.rules.codes import TERMS, Kind
 from supplymind.game.rules.round import play_round
 from supplymind.game.rules.state import Row, World

@@ -127,9 +127,8 @@ def behaviours(options: argparse.Namespace) -> None:
 
 def talks(options: argparse.Namespace) -> None:
     """With random arrays a quarter of the turns ask for another. At most, every round takes all three."""
-    crisis, bargaining = (
-        supplymind.load_task(name).scenario for name in ("crisis_coalition", "open_bargaining")
-    )
+    crisis: Any = supplymind.load_task("crisis_coalition").scenario
+    bargaining: Any = supplymind.load_task("open_bargaining").scenario
 
     def turns_run(keep_talking: float | None) -> Run:
         batch = gymnasium.make_vec("SupplyMind-v0", BATCH, task=bargaining, autoreset_mode="SameStep")

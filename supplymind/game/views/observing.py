@@ -138,7 +138,8 @@ def _addressed(network: Network, board: Board, wording: Wording, holder: int) ->
 
 
 def entries(names: Names, board: Board, wording: Wording, first: int = 0) -> list[dict[str, Any]]:
-    rows, described = board.entries[: board.clock["entries"]].tolist(), []
+    rows = board.entries[: board.clock["entries"]].tolist()
+    described: list[dict[str, Any]] = []
     holders, goods = [*names.holders, None], [*names.goods, None]  # NOBODY is the last
     members: list[Any] = []
     note = ""

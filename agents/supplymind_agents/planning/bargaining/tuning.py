@@ -33,9 +33,17 @@ SETTINGS = (
     "forecast_doubt",
     "burstiness",
     "lateness",
+    "spare_doubt",
+    "spare_hope",
+    "counter_markup",
+    "counter_doubt",
+    "price_drift",
+    "price_doubt",
+    "suspicion",
+    "usual_lie",
+    "driver_worth",
 )
-SETTINGS += ("spare_doubt", "spare_hope", "counter_markup", "counter_doubt", "price_drift", "price_doubt")
-NAMES = (*SETTINGS, "suspicion", "usual_lie", "driver_worth", *Tactics._fields)
+NAMES = (*SETTINGS, *Tactics._fields)
 
 
 def welfare(
