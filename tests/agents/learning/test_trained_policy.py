@@ -175,7 +175,7 @@ def test_a_warehouse_is_a_partner_that_forgets_between_episodes_and_knows_its_se
         ("learned", "scarcity_negotiation", 20, 0.2),
         ("trained", "scarcity_negotiation", 10, 0.5),
         ("trained", "national_network", 1, 0.0),
-        ("trained", "hidden_motives", 6, 0.2),
+        ("trained", "hidden_motives", 10, 0.2),
     ],
 )
 def test_a_shipped_policy_is_small_and_reaches_its_mark(policy, task, episodes, mark):
