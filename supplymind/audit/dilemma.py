@@ -55,7 +55,7 @@ def with_liars(scenario: Scenario, dealt: list[str], liars: Container[int]) -> S
 
 
 def _reporting(personality: Personality, lie: float) -> dict[str, Any]:
-    fields = personality.model_dump() | {
+    fields: dict[str, Any] = personality.model_dump() | {
         "inflation": lie,
         "scarce_inflation": 0,
         "cry_wolf": None,

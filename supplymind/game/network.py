@@ -108,7 +108,7 @@ class Network(Names):
             "actors": sites * scenario.has_behaviours,
             "faces": 2,
             "arms": PRICE_ARMS + REPORT_ARMS,
-            "behaviour_traits": len(MOTIVES) * scenario.has_behaviours,
+            "behaviour_traits": len(MOTIVES.names or ()) * scenario.has_behaviours,
         }
         if max(sizes["shipments"], sizes["queue"] * sites, lots * sites * skus) > MOST_ROWS:
             raise ScenarioError(

@@ -27,7 +27,7 @@ def rows(memory: Memory, round: int, warehouses: Sequence[str]) -> list[dict[str
         for name, (level, doubt, inflation) in zip(warehouses, portraits, strict=True)
     ]
     if memory.habits["infers"]:
-        columns, figures = STANDING, memory.standings[list(STANDING.values())].tolist()
+        columns, figures = tuple(STANDING), memory.standings[list(STANDING.values())].tolist()
     else:
         chances = memory.hypotheses["chance"]
         columns, figures = TYPES, (chances / np.sum(chances, axis=1, keepdims=True)).tolist()

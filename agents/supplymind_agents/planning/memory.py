@@ -9,8 +9,21 @@ from supplymind.game.rules.codes import Joins
 from supplymind.game.rules.state import ENTRY, FLAG, INT, REAL, Board, Row
 from supplymind.game.scenario import Bargaining, Coalitions, Relationships
 from supplymind.game.scenario.personalities import PRESETS, Personality
-from supplymind_agents.planning.inference import tables
 from supplymind_agents.planning.settings import Settings
+from supplymind_agents.planning.strangers import (
+    BLUFFS,
+    CELL,
+    CELLS,
+    CHANCES,
+    CHEAPEST,
+    GOUGES,
+    HONESTY,
+    RECIPROCATES,
+    STANDING,
+    TALK,
+    TEMPERS,
+    URGENCIES,
+)
 
 HORIZON = 8  # rounds that it looks ahead, counting this one
 GIVER = 2  # a site's role in a deal. A receiver's is the rounds that the goods take, if fewer.
@@ -110,10 +123,10 @@ class Memory(Block):
     first_odds = Table(REAL, "tempers", "cells")
     shifts = Table(REAL, "strangers", "tempers")  # of the log price, by trust and concessions
     bids = Table(REAL, "strangers", "urgencies", "chances")  # as multiples of the book price
-    standings = Table(tables.STANDING, "strangers")
-    honesty = Table(tables.HONESTY, "strangers")
+    standings = Table(STANDING, "strangers")
+    honesty = Table(HONESTY, "strangers")
     willing = Table(REAL, "strangers", "strangers")  # the chance that the first would give to the second
-    talk = Table(tables.TALK)
+    talk = Table(TALK)
     # Scratch
     density = Table(REAL, "cells")
     best_deal = Table(DEAL)
@@ -141,10 +154,10 @@ def new_memory(
             "units": 16,
             "one": 1,
             "strangers": sites * infers,
-            "tempers": tables.TEMPERS * infers,
-            "cells": tables.CELLS,
-            "urgencies": tables.URGENCIES,
-            "chances": len(tables.CHANCES),
+            "tempers": TEMPERS * infers,
+            "cells": CELLS,
+            "urgencies": URGENCIES,
+            "chances": len(CHANCES),
             **sizes,
         }
     )
@@ -169,14 +182,14 @@ def new_memory(
 
 def _expect_anything(memory: Memory, settings: Settings) -> None:
     """Tempers, prices, honesty and joining are independent, but loyalty has its own usual price."""
-    levels = tables.CHEAPEST + tables.CELL * np.arange(tables.CELLS)
+    levels = CHEAPEST + CELL * np.arange(CELLS)
     odds = {
-        tables.RECIPROCATES: settings.loyal_odds,
-        tables.BLUFFS: settings.bluff_odds,
-        tables.GOUGES: settings.gouge_odds,
+        RECIPROCATES: settings.loyal_odds,
+        BLUFFS: settings.bluff_odds,
+        GOUGES: settings.gouge_odds,
     }
     for temper, weights in enumerate(memory.first_odds):
-        loyal = temper & tables.RECIPROCATES
+        loyal = temper & RECIPROCATES
         price, spread = (
             (settings.loyal_price, settings.loyal_spread)
             if loyal

@@ -11,9 +11,9 @@ from supplymind.game.talks.proposing import is_statement, is_vow, say
 from supplymind.game.talks.state import PAGES, Speech, TalkBoard, Topic, Verdict
 from supplymind_agents.planning.bargaining.notes import Notes
 from supplymind_agents.planning.inference.prices import normalise, read_quote
-from supplymind_agents.planning.inference.tables import CELL
 from supplymind_agents.planning.memory import HORIZON
 from supplymind_agents.planning.odds import after_reading
+from supplymind_agents.planning.strangers import CELL
 from supplymind_agents.planning.worth import expect_units, rounds_left, stake
 
 ANY_PRICE = 100.0  # as a log

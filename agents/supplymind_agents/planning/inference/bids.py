@@ -4,8 +4,8 @@ from supplymind.compiled.functions import rule
 from supplymind.game.rules.facts import book_price, cents_above, fair_price, is_drivers, is_fair
 from supplymind.game.rules.state import Board, Row
 from supplymind_agents.planning.beliefs import dug_share, markup
-from supplymind_agents.planning.inference.tables import CHANCES, MEDIAN
 from supplymind_agents.planning.memory import Memory
+from supplymind_agents.planning.strangers import CHANCES, MEDIAN
 from supplymind_agents.planning.worth import rounds_left, stake
 
 

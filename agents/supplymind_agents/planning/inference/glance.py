@@ -14,9 +14,9 @@ from supplymind_agents.planning.inference.prices import (
     read_quote,
     weigh_tempers,
 )
-from supplymind_agents.planning.inference.tables import RECIPROCATES
 from supplymind_agents.planning.inference.treatment import is_offering, read_counter
 from supplymind_agents.planning.memory import Memory
+from supplymind_agents.planning.strangers import RECIPROCATES
 
 ANY_PRICE = 100.0  # as a log
 

@@ -5,7 +5,8 @@ import math
 from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.facts import book_price
 from supplymind.game.rules.state import Board, Row
-from supplymind_agents.planning.inference.tables import (
+from supplymind_agents.planning.memory import Memory
+from supplymind_agents.planning.strangers import (
     BLUFFS,
     CELL,
     CELLS,
@@ -17,7 +18,6 @@ from supplymind_agents.planning.inference.tables import (
     TEMPERS,
     URGENCIES,
 )
-from supplymind_agents.planning.memory import Memory
 
 SURPRISE = 0.004  # the least likelihood of any evidence
 

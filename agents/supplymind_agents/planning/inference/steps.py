@@ -16,7 +16,6 @@ from supplymind_agents.planning.inference.prices import (
     set_bid,
     work_out_bids,
 )
-from supplymind_agents.planning.inference.tables import CHANCES, URGENCIES
 from supplymind_agents.planning.inference.treatment import (
     account_for_treatment,
     expect_sulk,
@@ -25,6 +24,7 @@ from supplymind_agents.planning.inference.treatment import (
     seems_open,
 )
 from supplymind_agents.planning.memory import Memory
+from supplymind_agents.planning.strangers import CHANCES, URGENCIES
 
 
 @rule

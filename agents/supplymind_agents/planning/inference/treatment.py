@@ -10,8 +10,8 @@ from supplymind.game.rules.state import Board, Row
 from supplymind_agents.planning.beliefs import dug_share, markup, units_used
 from supplymind_agents.planning.inference.honesty import read_stock_answer
 from supplymind_agents.planning.inference.prices import normalise, read_answer, read_quote, weigh_tempers
-from supplymind_agents.planning.inference.tables import RECIPROCATES
 from supplymind_agents.planning.memory import Memory
+from supplymind_agents.planning.strangers import RECIPROCATES
 
 WHIM = 0.03  # the chance of a flat refusal that nothing explains
 FORGIVENESS = 0.02  # a round: how a site that has shunned another comes to be worth asking again
