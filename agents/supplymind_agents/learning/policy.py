@@ -16,7 +16,9 @@ from supplymind_agents.learning.networks import Layers, Weights, new_weights
 from supplymind_agents.learning.seats import first_design, seat_for
 from supplymind_agents.learning.seats.base import Design
 
-SHIPPED = {name: Path(__file__).with_name(f"{name}.npz") for name in ("learned", "trained", "trained_motives")}
+SHIPPED = {
+    name: Path(__file__).with_name(f"{name}.npz") for name in ("learned", "trained", "trained_motives")
+}
 
 
 def design_in(header: dict[str, Any], environment: str, path: Path) -> Design:
