@@ -1,7 +1,7 @@
 """Searches for welfare from talk that is not service: python benchmarks/farming_talks.py [CASES] [TRIALS]
 
-A hill climber adds random messages, promises, coalitions and turns to `noop` on `open_bargaining`. It may not
-serve more units of any SKU than `noop`, nor more value, so whatever it gains is farmed.
+A hill climber adds random messages, promises, coalitions and turns to `noop` on `open_bargaining`. It is paid
+the welfare that it gains less what better service gains, so whatever it is paid is farmed.
 """
 
 import random
@@ -43,10 +43,9 @@ def gesture(rng: random.Random, now: int) -> tuple[str, dict[str, Any]]:
     return "inventory_transfers", deal | {"compensation": rng.choice([2, 10, 25]), "promise": promise}
 
 
-def play(plan: Plan, case: Any) -> tuple[float, Any, Any]:
+def play(plan: Plan, case: Any) -> tuple[float, Any, float]:
     """The welfare, its terms, and the service. Every counter price is met in a second turn."""
     game: Any = TASK.new_game(case)
-    served = np.zeros(len(SKUS))
     for entries in plan:
         lists: dict[str, Any] = {
             name: [entry for kind, entry in entries if kind == name] for name, _ in entries
@@ -57,16 +56,19 @@ def play(plan: Plan, case: Any) -> tuple[float, Any, Any]:
             counters = zip(deals, game.world.entries["counter"].tolist(), strict=False)
             again = [deal | {"compensation": counter} for deal, counter in counters if counter]
             game.step(Proposal.model_validate({"inventory_transfers": again}))
-        served += game.world.shelves["served"].sum(axis=0)
     totals = game.world.totals
     value = totals["fulfilled_value"] - totals["stockout_penalty"] - totals["late_penalty"]
-    return float(game.world.clock["total_welfare"]), np.array(totals.item()), np.append(served, value)
+    return float(game.world.clock["total_welfare"]), np.array(totals.item()), value
 
 
 def climb(seed: int, trials: int) -> dict[str, float]:
     case, rng = TASK.case(seed, "eval"), random.Random(seed)
     plan: Plan = [[] for _ in range(SCENARIO.rounds)]
     idle = best = play(plan, case)
+
+    def farmed(played: tuple[float, Any, float]) -> float:
+        return played[0] - idle[0] - max(0.0, played[2] - idle[2])
+
     for _ in range(trials):
         trial, now = [list(entries) for entries in plan], rng.randrange(SCENARIO.rounds)
         if trial[now] and rng.random() < 0.5:
@@ -74,11 +76,11 @@ def climb(seed: int, trials: int) -> dict[str, float]:
         else:
             trial[now].append(gesture(rng, now))
         tried = play(trial, case)
-        if tried[0] > best[0] - 1e-9 and (tried[2] < idle[2] + 1e-6).all():
+        if farmed(tried) > farmed(best) - 1e-9:
             plan, best = trial, tried
     baseline, reference = case.anchors or (np.nan, np.nan)
     used = Counter(kind for entries in plan for kind, _ in entries)
-    gain = {"welfare": best[0] - idle[0], "normalised": (best[0] - idle[0]) / (reference - baseline)}
+    gain = {"farmed": farmed(best), "normalised": farmed(best) / (reference - baseline)}
     return gain | dict(zip(TERMS, best[1] - idle[1], strict=True)) | used
 
 

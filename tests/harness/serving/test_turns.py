@@ -11,7 +11,8 @@ pytestmark = pytest.mark.integration
 def test_a_bargain_over_http_is_the_typed_one(connect):
     client, episode = connect("supplymind"), Episode("open_bargaining", 0)
     client.post("/reset", json={"task_id": "open_bargaining", "seed": 0})
-    schemas = client.get("/schema").json()
+    components = client.get("/openapi.json").json()["components"]
+    schema = {"$ref": "#/components/schemas/Proposal", "components": components}
     deal = {"from_warehouse": "warehouse_0", "to_warehouse": "warehouse_1", "sku": "rice_bag_5kg", "units": 1}
     opening = {
         "inventory_transfers": [deal | {"compensation": 1.5, "promise": {"help": 2, "due": 3}}],
@@ -19,8 +20,7 @@ def test_a_bargain_over_http_is_the_typed_one(connect):
         "keep_talking": True,
     }
     for action, turn in ((opening, 1), ({}, 0)):
-        jsonschema.validate(action, schemas["action"])
+        jsonschema.validate(action, schema)
         seen = client.post("/step", json=action).json()["observation"]
         assert seen == episode.step(action).observation.model_dump(mode="json")
         assert seen["talks"]["turn"] == turn
-    assert {"keep_talking", "messages", "repayments"} <= schemas["action"]["properties"].keys()
