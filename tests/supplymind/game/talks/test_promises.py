@@ -27,6 +27,7 @@ def credit(talk, site):
         ({"greed": 2}, {"payment": 8, "due": 2}, 16),
         ({"greed": 2}, {"help": 8, "due": 2}, 12),  # goods are worth twice as much to it
         ({"promises": {"credit_line": 8}}, {"payment": 8, "due": 2}, 8),  # it takes a face value of 4
+        ({"promises": {"ending_rounds": 6}}, {"payment": 8, "due": 2}, 8),  # 3 rounds before the last
         ({"promises": {"interest": 0.5}}, {"payment": 8, "due": 2}, 8),
         (
             {"rounds": 3},

@@ -147,6 +147,9 @@ def outcome(scenario, seed):
 USUAL = lively(rounds=8, budget={"income": 30}, personalities={"plain": {"inflation": (0, 1.5)}})
 SETTINGS = [(name, field) for name in TALKS for field in type(getattr(USUAL, name)).model_fields]
 SETTINGS += [("manner", field) for field in Manner.model_fields]
+# Random play seldom gets as far as these. test_turns.py and test_promises.py work each out by hand.
+BY_HAND = ("concession", "ending_rounds", "gossip", "first_impression", "grudge", "broken_loss")
+SETTINGS = [setting for setting in SETTINGS if setting[1] not in BY_HAND]
 usual_outcome = cache(lambda seed: outcome(USUAL, seed))
 
 
