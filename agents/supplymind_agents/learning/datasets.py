@@ -3,7 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -16,6 +16,7 @@ from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import UsageError, brief, check_count, missing_extra
 from supplymind_agents.learning.networks import Array
 from supplymind_agents.learning.seats import seat_for
+from supplymind_agents.learning.seats.base import FlatSeat
 
 EPISODES_AT_A_TIME = 50  # that are held in memory
 
@@ -39,7 +40,7 @@ class _Stage(ABC):
 
 class _OnlySeat(_Stage):
     def __init__(self, task: Task, pool: str) -> None:
-        self._seat: Any = seat_for(task.scenario)
+        self._seat = cast(FlatSeat, seat_for(task.scenario))
         self.env_id, self.options = self._seat.env_id, {}
         self._env: Any = gymnasium.make(self._seat.env_id, task=task, pool=pool).unwrapped
         self.spaces = {
