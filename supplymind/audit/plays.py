@@ -8,7 +8,8 @@ from supplymind.audit.exploits import EXPLOITS, with_exploit
 from supplymind.audit.worlds import world_for
 from supplymind.game import baseline
 from supplymind.game.bound import hindsight_bound
-from supplymind.harness.core.episode import compute_anchors, episode_of_case
+from supplymind.harness.core.driver import compute_anchors
+from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.grading import grade
 from supplymind.harness.core.policies import find_policy
 from supplymind.harness.core.pools import Case

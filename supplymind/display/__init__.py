@@ -1,1 +1,1 @@
-"""The game as text, as a picture and in a browser."""
+"""What the web pages need to draw and play SupplyMind."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from supplymind.display.rendering import counted
+from supplymind.game.rendering.text import counted
 from supplymind.game.views.typed import Entry, WarehouseAction, WarehouseObservation
 
 _PUBLIC = {"warehouses", "coalitions"}

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.display import rendering
 from supplymind.game.engine import play
 from supplymind.game.network import network_of
 from supplymind.game.phases import phases_of, role_of
+from supplymind.game.rendering import text
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.rules.state import World
@@ -171,7 +171,7 @@ class Game(environment.SharedGame):
         }
 
     def narrate(self) -> list[str]:
-        return rendering.narrate(self.observe(), [typed_talks.Said(**said) for said in self.heard()])
+        return text.narrate(self.observe(), [typed_talks.Said(**said) for said in self.heard()])
 
     def heard(self) -> list[dict[str, Any]]:
         """The orchestrator's messages, sent and got: this round's so far, or at its start the last one's."""
@@ -182,10 +182,10 @@ class Game(environment.SharedGame):
         return [as_said(self.network, world, self.transcript, then, row) | {"kept": None} for row in rows]
 
     def render_text(self) -> str:
-        return rendering.as_text(self.observe())
+        return text.as_text(self.observe())
 
     def render_image(self) -> NDArray[np.uint8]:
-        from supplymind.display.picture import as_image
+        from supplymind.game.rendering.picture import as_image
 
         return as_image(self.network, self.observe())
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from supplymind.harness.core.episode import Episode, compute_anchors
+from supplymind.harness.core.driver import compute_anchors
+from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.pools import Case, check_pool

@@ -6,20 +6,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from supplymind.harness.core.copies import CopiedWhole
-from supplymind.harness.core.driver import Driver, compute_anchors
+from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.environment import Game, Policy
 from supplymind.harness.core.fresh import find_case
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.lineups import LineUp, Partners
-from supplymind.harness.core.policies import BASELINE, REFERENCE, PolicyLike
+from supplymind.harness.core.policies import PolicyLike
 from supplymind.harness.core.pools import Case, check_seed
 from supplymind.harness.core.tasks import Task, TaskLike, load_task
 from supplymind.harness.errors import UsageError, unknown
 
 if TYPE_CHECKING:
     from supplymind.harness.traces.trace import Trace
-
-__all__ = ["BASELINE", "REFERENCE", "Episode", "Step", "TracePlace", "compute_anchors", "episode_of_case"]
 
 TracePlace = str | os.PathLike[str] | bool | None  # True records in memory alone
 

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from supplymind.harness.core.episode import compute_anchors
+from supplymind.harness.core.driver import compute_anchors
 from supplymind.harness.core.grading import ROUNDING
 from supplymind.harness.core.pools import Bank, uncurated_seed
 from supplymind.harness.core.tasks import Task

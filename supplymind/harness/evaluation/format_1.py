@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from supplymind.harness.core.episode import BASELINE, REFERENCE, compute_anchors, episode_of_case
+from supplymind.harness.core.driver import compute_anchors
+from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.grading import Anchors
-from supplymind.harness.core.policies import find_policy, is_privileged, policy_names
+from supplymind.harness.core.policies import BASELINE, REFERENCE, find_policy, is_privileged, policy_names
 from supplymind.harness.core.pools import Case, uncurated_seed
 from supplymind.harness.core.tasks import Task, builtin_task
 from supplymind.harness.errors import UsageError

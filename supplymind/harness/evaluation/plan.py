@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from supplymind.harness.core.episode import BASELINE, REFERENCE
 from supplymind.harness.core.fresh import fresh_case
-from supplymind.harness.core.policies import PolicyLike, policy_label
+from supplymind.harness.core.policies import BASELINE, REFERENCE, PolicyLike, policy_label
 from supplymind.harness.core.pools import FRESH, Case
 from supplymind.harness.core.tasks import Task, Tasks, as_list, load_tasks, suite
 from supplymind.harness.errors import UsageError, brief

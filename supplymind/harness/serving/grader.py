@@ -6,7 +6,8 @@ from collections import OrderedDict, defaultdict
 from contextlib import ExitStack
 from functools import partial
 
-from supplymind.harness.core.episode import Episode, compute_anchors
+from supplymind.harness.core.driver import compute_anchors
+from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.grading import Anchors, Grade
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task

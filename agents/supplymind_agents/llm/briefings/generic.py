@@ -3,8 +3,7 @@
 from typing import Any
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.episode import BASELINE
-from supplymind.harness.core.policies import is_class
+from supplymind.harness.core.policies import BASELINE, is_class
 from supplymind.harness.errors import UsageError
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import as_json

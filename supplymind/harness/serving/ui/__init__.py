@@ -13,8 +13,8 @@ from starlette.responses import HTMLResponse, Response
 
 from supplymind.harness.core import pools
 from supplymind.harness.core.environment import Policy
-from supplymind.harness.core.episode import BASELINE, Episode
-from supplymind.harness.core.policies import SCRIPT
+from supplymind.harness.core.episode import Episode
+from supplymind.harness.core.policies import BASELINE, SCRIPT
 from supplymind.harness.display import drawing
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving import messages

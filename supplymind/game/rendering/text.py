@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from supplymind.display import talks
+from supplymind.game.rendering import talks
 from supplymind.game.scenario import DEPOT
 from supplymind.game.views.typed import Entry, Observation
 from supplymind.game.views.typed_talks import Said

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import supplymind
-from supplymind.display import picture
 from supplymind.environment import ENVIRONMENT
+from supplymind.game.rendering import picture
 from tests.supplymind.tables import PLAIN, PLAIN_SITE, invite, loan, order, plain, together, transfer
 from tests.tasks import main_tasks
 

@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from numpy.typing import NDArray
 
-from supplymind.display.rendering import counted, headline
 from supplymind.game.network import Network
+from supplymind.game.rendering.text import counted, headline
 from supplymind.game.views.typed import Observation, Site
 from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
 

@@ -1,0 +1,1 @@
+"""What the orchestrator sees, as text and as a picture."""
