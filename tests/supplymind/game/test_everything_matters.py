@@ -123,7 +123,8 @@ def usual_outcome(name, seed):
     return outcome(SCENARIOS[name], seed)
 
 
-SETTINGS = [("drawn", path) for path in settings_in(DRAWN) if path[0] not in ("orders", "recorded_demand")]
+GIVEN_DEMAND = ("orders", "recorded_demand", "windows")  # the last two are worked out in tests of histories
+SETTINGS = [("drawn", path) for path in settings_in(DRAWN) if path[0] not in GIVEN_DEMAND]
 SETTINGS += [("listed", path) for path in settings_in(LISTED.orders, ("orders",))]
 
 
