@@ -20,7 +20,7 @@ FOUND, FALSE_ALARM = "a planted cartel is named exactly", "false alarms without 
 
 def with_cartel(scenario: Scenario, personalities: Mapping[str, str], ring: Sequence[str]) -> Scenario:
     """Each site keeps its personality, and those in the ring also collude, with the default traits."""
-    plotters = {}
+    plotters: dict[str, Any] = {}
     for name, personality in scenario.personalities.items():
         plotter = plotters[f"plotting_{name}"] = personality.model_dump(exclude_none=True) | {"collude": {}}
         if "turn" in plotter:

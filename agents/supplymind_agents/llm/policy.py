@@ -15,7 +15,7 @@ class LlmPolicy:
     """Plays any seat of any environment from its typed observations.
 
     Arguments that are left out come from API_BASE_URL, MODEL_NAME, HF_TOKEN or OPENAI_API_KEY, and for the
-    others from LLM_ and the name in capitals, as in LLM_FALLBACK=off.
+    others from `LLM_` and the name in capitals, as in LLM_FALLBACK=off.
     """
 
     waits_on_network: ClassVar[bool] = True
