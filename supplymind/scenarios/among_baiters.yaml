@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_baiters
 description: Held out. Most sites are cheap until they are relied on.

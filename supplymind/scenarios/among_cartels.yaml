@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_cartels
 description: Held out. Three or four sites share a price floor and back each other's reports.

@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_chimeras
 description: Held out. Each site joins behaviours that no known partner has together.

@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_feuds
 description: Held out. Most sites give nothing to certain others.

@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_hagglers
 description: Most sites are cheap, and hold out for far more.

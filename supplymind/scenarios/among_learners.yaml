@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_learners
 description: Held out. Most sites try out prices and lies, and keep what pays.

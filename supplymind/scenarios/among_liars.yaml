@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_liars
 description: Most sites inflate their reports, and more so when it works.

@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_loyalists
 description: Most sites repay fair treatment, and sulk after a lowball.

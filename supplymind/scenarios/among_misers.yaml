@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_misers
 description: Most sites are dear, and the few that are not have to be found.

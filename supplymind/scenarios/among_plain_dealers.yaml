@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_plain_dealers
 description: No site has a behaviour, and price and honesty vary independently.

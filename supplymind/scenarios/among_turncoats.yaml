@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 extends: hidden_motives
 name: among_turncoats
 description: Most sites change their character in mid-episode.

@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 environment: supplymind
 name: hidden_motives
 description: Seven warehouses that reciprocate, bluff, turn and cry wolf, and have to be found out.

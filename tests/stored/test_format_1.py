@@ -9,6 +9,7 @@ import pytest
 
 import supplymind
 from supplymind_agents.learning import train
+from supplymind_agents.llm import read_chats
 
 STORED = Path(__file__).with_name("format_1")
 SCENARIOS = [STORED / name for name in ("supplymind.yaml", "fleetmind.json", "caravan.yaml")]
@@ -35,6 +36,13 @@ def test_an_evaluation_loads_with_the_figures_that_it_reported():
     assert results.episodes["reward"].tolist() == [float(row["reward"]) for row in episodes]
     summary = json.loads((STORED / "evaluation/summary.json").read_text())
     assert results.summary["normalized"].tolist() == pytest.approx([row["normalized"] for row in summary])
+
+
+def test_chats_are_read_and_their_answers_play_the_episode():
+    rows, episode = read_chats(STORED / "chats.jsonl"), supplymind.Episode("task_easy", 0, pool="train")
+    for row in rows:
+        episode.step(json.loads(row["completion"][0]["content"]))
+    assert [len(row["prompt"]) for row in rows] == [2, 4, 4] and episode.result == 1
 
 
 def test_a_training_run_is_recognised_and_its_policy_plays_as_it_did(tmp_path):

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from supplymind.harness.errors import ActionError, ScenarioError, describe
 
-SCENARIO_FORMAT = 1
+SCENARIO_FORMAT = 2
 
 
 def _plain(value: Any) -> Any:
@@ -108,6 +108,12 @@ class Scenario(Settings):
     name: str = Field("custom", min_length=1, max_length=100)
     version: int = Field(1, ge=1, description="Raised whenever the numbers of a published task change.")
     description: str = Field("", max_length=2000)
+
+    @field_validator("format_version")
+    @classmethod
+    def _migrate(cls, version: int) -> int:
+        """Version 2 only adds optional fields, so a scenario of version 1 is one of 2 as it stands."""
+        return SCENARIO_FORMAT
 
     @classmethod
     def field_names(cls) -> list[str]:
