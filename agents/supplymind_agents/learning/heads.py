@@ -34,6 +34,10 @@ class Head(ABC):
     def score(self, outputs: Array, seen: Seen, actions: Array) -> tuple[Array, Array]:
         """The actions' log-probabilities up to a constant, and the gradients of those by the outputs."""
 
+    def entropy_gradients(self, outputs: Array, seen: Seen, log_probs: Array, gradients: Array) -> Array:
+        """By the outputs. Where there is no closed form, they are estimated from what `score` gave."""
+        return (gradients.T * (log_probs.mean() - log_probs)).T
+
 
 class Gaussian(Head):
     noise = 0.1
@@ -49,6 +53,9 @@ class Gaussian(Head):
         errors = (actions - outputs) / self.noise
         return -0.5 * (errors**2).sum(axis=1), errors / self.noise
 
+    def entropy_gradients(self, outputs: Array, seen: Seen, log_probs: Array, gradients: Array) -> Array:
+        return np.zeros_like(outputs)  # the noise follows a schedule
+
 
 class Masked(Head):
     def likeliest(self, outputs: Array, seen: Seen) -> Array:
@@ -59,7 +66,16 @@ class Masked(Head):
         return actions, self.score(outputs, seen, actions)[0]
 
     def score(self, outputs: Array, seen: Seen, actions: Array) -> tuple[Array, Array]:
-        log_probs, rows = log_softmax(np.where(seen.masks, outputs, -1e9), axis=1), np.arange(len(actions))
+        log_probs, rows = _legal_log_probs(outputs, seen), np.arange(len(actions))
         gradients = -np.exp(log_probs)
         gradients[rows, actions] += 1
         return log_probs[rows, actions], gradients
+
+    def entropy_gradients(self, outputs: Array, seen: Seen, log_probs: Array, gradients: Array) -> Array:
+        logs = _legal_log_probs(outputs, seen)
+        chances = np.exp(logs)
+        return chances * ((chances * logs).sum(axis=1, keepdims=True) - logs)
+
+
+def _legal_log_probs(outputs: Array, seen: Seen) -> Array:
+    return log_softmax(np.where(seen.masks, outputs, -1e9), axis=1)

@@ -56,6 +56,14 @@ class _Rollout(NamedTuple):
     kept: Array
     memory: Array
 
+    def step_by_step(self) -> "_Rollout":
+        """Each step becomes a row of its own, so that a batch may hold any steps."""
+
+        def flat(array: Array) -> Array:
+            return None if array is None else array.reshape(1, -1, *array.shape[2:])
+
+        return _Rollout._make([Seen(*map(flat, self.seen)), *map(flat, self[1:])])
+
 
 class Learner:
     def __init__(self, weights: Weights, moments: Weights, threads: int) -> None:
@@ -85,6 +93,8 @@ class Learner:
             arena.reset(int(self._rng.integers(2**63)))
         with torch.no_grad():
             rollout = self._play(arena, imitates, imitates and progress < TEACHER_LEADS)
+        if self._memories[arena][0] is None:  # only a memory needs its steps in order
+            rollout = rollout.step_by_step()
         schedule = min(1 - progress, 0.1 + progress / WARM_UP)
         rate = schedule * (recipe.imitation_rate if imitates else recipe.learning_rate)
         # Imitation learns from every task's latest play, so that no task is unlearned in another's turn.
@@ -103,7 +113,7 @@ class Learner:
 
     def _batches(self, arena: Arena, rollout: _Rollout) -> Iterator[tuple[Arena, _Rollout, Array]]:
         while True:
-            rows = self._rng.permutation(arena.rows)
+            rows = self._rng.permutation(rollout.kept.shape[1])
             for chosen in np.array_split(rows, _batch_count(arena.setup.recipe, rollout)):
                 yield arena, rollout, chosen
 
@@ -139,7 +149,7 @@ class Learner:
         )
 
     def _learn(self, arena: Arena, rollout: _Rollout, rows: Array, imitates: bool) -> dict[str, float]:
-        """Leaves the gradients of a batch of whole rows on the weights."""
+        """Leaves the gradients of a batch of the rollout's rows on the weights."""
 
         def taken(array: Array) -> Array:
             return None if array is None else array.take(rows, axis=1).reshape(-1, *array.shape[2:])
@@ -156,7 +166,12 @@ class Learner:
             figures = {"imitation_loss": -log_probs.mean()}
         else:
             pulls, figures = _clipped(recipe, log_probs, taken(rollout.log_probs), taken(rollout.advantages))
-        gradients *= (-pulls / len(plain)).astype(np.float32).reshape(-1, *[1] * (plain.ndim - 1))
+        bonus = 0.0
+        if recipe.entropy and not imitates:
+            bonus = recipe.entropy * arena.head.entropy_gradients(plain, seen, log_probs, gradients)
+        gradients *= pulls.astype(np.float32).reshape(-1, *[1] * (plain.ndim - 1))
+        gradients += bonus
+        gradients /= -len(plain)
         if seen.hints is not None:
             errors = plain[..., -seen.hints.shape[-1] :] - seen.hints
             gradients[..., -seen.hints.shape[-1] :] = errors * (2 * HINT_WEIGHT / errors.size)
@@ -196,6 +211,6 @@ def _clipped(
     changes = np.clip(log_probs - before, -20, 1.5)
     ratios = np.exp(changes)
     is_clipped = np.sign(advantages) * (ratios - 1) > recipe.clip
-    pulls = ratios * (advantages * ~is_clipped - recipe.entropy * (log_probs - log_probs.mean()))
+    pulls = ratios * advantages * ~is_clipped
     figures = {"approx_kl": (ratios - 1 - changes).mean(), "clip_fraction": is_clipped.mean()}
     return pulls, figures | {"log_prob": before.mean()}
