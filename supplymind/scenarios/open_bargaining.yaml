@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 environment: supplymind
 name: open_bargaining
 description: Six warehouses with hidden motives that talk, haggle, take promises and form coalitions of their own.
