@@ -6,6 +6,7 @@ from typing import Any
 from supplymind.game.names import Names
 from supplymind.game.rules.codes import Reason
 from supplymind.game.rules.state import Row
+from supplymind.game.scenario import DRIVERS
 from supplymind.harness.errors import brief
 
 _WORDS = {
@@ -39,7 +40,8 @@ _WORDS = {
 
 def explain(reason: Reason, entry: Mapping[str, Any], names: Names, rules: Row) -> str:
     if reason == Reason.UNKNOWN_SKU:
-        return f"there is no SKU {brief(entry['sku'])}"
+        hint = "; drivers are lent under driver_loans" * (entry["sku"] == DRIVERS)
+        return f"there is no SKU {brief(entry['sku'])}{hint}"
     if reason == Reason.UNKNOWN_WAREHOUSE:
         named = entry["members"] or [entry["target"], entry["source"]]
         return f"there is no warehouse {brief(next(name for name in named if name not in names.site_index))}"

@@ -25,6 +25,9 @@ class Section(NamedTuple):
     metrics: Table
     notes: list[str]
 
+    def without_metrics(self) -> "Section":
+        return self._replace(metrics=self.metrics[:1])
+
 
 def section(summaries: list[Summary], source: str, is_puzzle: bool, suite: list[str] | None) -> Section:
     first = summaries[0]

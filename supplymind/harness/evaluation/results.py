@@ -251,7 +251,12 @@ class Results:
         )
 
     def __repr__(self) -> str:
-        return display.as_text(self._sections(), self._notice(), self._cross_tables())
+        members = {task for tasks in self._suites.values() for task in tasks}
+        sections = [
+            section.without_metrics() if ground.task in members else section
+            for ground, section in zip(self._groups, self._sections(), strict=True)
+        ]
+        return display.as_text(sections, self._notice(), self._cross_tables())
 
     def _repr_html_(self) -> str:
         return display.as_html(

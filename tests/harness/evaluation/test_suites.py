@@ -28,6 +28,7 @@ def test_a_suites_row_has_the_mean_its_interval_and_the_worst_task():
     assert results.compare("bold", "reactive").mean == pytest.approx(row.normalized)
     assert set(results.episodes.task) == {"toy_week", "toy_puzzle"}
     assert "worst task" in repr(results) and repr(Results.load("run")) == repr(results)
+    assert repr(results).count("mean per episode") == 1  # the suite's, and not each task's too
 
 
 def test_the_commands_and_assertions_take_a_suite(command):

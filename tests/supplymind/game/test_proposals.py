@@ -45,7 +45,7 @@ ILLEGAL = [
     ([defer("z")], "unknown_warehouse", "no warehouse 'z'"),
     ([invite("az")], "unknown_warehouse", "no warehouse 'z'"),
     ([transfer("a", "b", 1, sku="tea")], "unknown_sku", "no SKU 'tea'"),
-    ([transfer("a", "b", 1, sku="drivers")], "unknown_sku", "no SKU 'drivers'"),
+    ([transfer("a", "b", 1, sku="drivers")], "unknown_sku", "lent under driver_loans"),
     ([procure(1, "tea")], "unknown_sku", "no SKU 'tea'"),
     ([defer("a", "tea")], "unknown_sku", "no SKU 'tea'"),
     ([match("b", "a", 1)], "unknown_signal", "no such offer"),
