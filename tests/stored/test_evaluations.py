@@ -49,3 +49,12 @@ def test_format_2_loads_from_its_results_or_its_journal(tmp_path, finished):
         (folder / "results.json").unlink()
     reported = [row["normalized"] for row in json.loads((folder / "summary.json").read_text())]
     assert Results.load(folder).summary.normalized.tolist() == pytest.approx(reported)
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_models_run_in_a_warehouse_keeps_its_grade(tmp_path, finished):
+    folder = shutil.copytree(STORED / "format_2/evaluation_of_a_model", tmp_path / "run")
+    if not finished:
+        (folder / "results.json").unlink()
+    row, room = Results.load(folder).summary.iloc[0], 179.9 - 165.9  # from the journal, as are the rest
+    assert (row.normalized, row.welfare_effect) == pytest.approx((-21.39 / room, (80.55 - 175.5) / room))
