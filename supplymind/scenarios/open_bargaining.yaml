@@ -69,12 +69,13 @@ transport: {km_per_round: 35, deals_per_round: 4, transfer_capacity: 20}
 depot: {trucks: 1}
 budget: {starting: 15, income: 10}
 forecast: {noise: 1}
+# Long spells make some sites givers and some takers for most of a case, so partners can stand in for others.
 shocks:
-  surge: {chance: 0.07, rounds: [4, 7], factor: [2.0, 2.8]}
-  slump: {chance: 0.14, rounds: [5, 9], factor: [0.0, 0.3]}
+  surge: {chance: 0.03, rounds: [12, 18], factor: [2.0, 2.8]}
+  slump: {chance: 0.06, rounds: [12, 18], factor: [0.0, 0.3]}
   outage: {chance: 0.03, rounds: [3, 5]}
   driver_shortage: {chance: 0.02, rounds: [3, 6], factor: [0.2, 0.4]}
 bargaining: {fair_share: 0.6, lowball_share: 0.4, ask_margin: [0.8, 4], counter_chance: 1, counter_margin: [0, 2]}
 relationships: {trust_discount: 0.3, fade: 0.03, fair_deal_gain: 0.05}
 coalitions: {discount: 0.1, honesty: 0, bonus: 0, invitation_load: 2}
-pools: {load: 5, upkeep: 0.15, wariness: 3}
+pools: {load: 12, upkeep: 0.8, wariness: 3}

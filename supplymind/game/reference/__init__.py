@@ -18,7 +18,7 @@ LARGE_AND_LONG_CASE_WORK = 640_000_000  # for all its windows together
 WINDOW = 60  # rounds planned at once. In a longer episode it plays half of them, and plans again.
 SHORTEST_WINDOW, ENOUGH_TRIALS_PER_CELL, TOO_FEW_TRIALS_PER_CELL = 16, 10, 3
 # With talks, any change upsets later coalitions and credit, so a long plan gets stuck on its own luck.
-TALKS_HALF_WINDOW, TALKS_TRIALS_PER_CELL = 4, 20
+TALKS_HALF_WINDOW, TALKS_TRIALS_PER_CELL = 4, 40
 
 
 def window_for(game: Game) -> int:
