@@ -80,7 +80,8 @@ def test_a_run_of_a_newer_release_is_refused_and_kept(tmp_path):
 def test_every_task_trains(task, tmp_path):
     run = train(task, tmp_path, **BRIEFLY)
     before, after = weights_in(tmp_path / "checkpoints" / "step_0.npz"), weights_in(tmp_path / "policy.npz")
-    assert all((before[name] != after[name]).any() for name in before)
+    unchanged = {name for name in before if (before[name] == after[name]).all()}
+    assert unchanged <= {"value_bias"}  # twins' advantages sum to 0, and so does its first gradient
     assert supplymind.Episode(task, pool="eval").play(run.policy).result == run.curve[-1].result
 
 
