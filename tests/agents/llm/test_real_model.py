@@ -55,7 +55,8 @@ def is_listening(port):
 
 @pytest.mark.parametrize("environment", SHORT_EPISODES)
 def test_it_plays_a_short_episode(address, environment, command, monkeypatch, tmp_path, capfd):
-    options = {"RETRIES": 1, "HISTORY": 1, "MAX_TOKENS": 80, "TEMPERATURE": 0, "TIMEOUT": SECONDS_TO_START}
+    options = {"HISTORY": 1, "MAX_TOKENS": 24, "TEMPERATURE": 0, "TIMEOUT": SECONDS_TO_START}
+    options["RETRIES"] = int(environment != "supplymind")  # whose long prompt takes half a minute to read
     for name, value in options.items():
         monkeypatch.setenv(f"LLM_{name}", str(value))
     monkeypatch.setenv("API_BASE_URL", address)
