@@ -25,12 +25,21 @@ FIRST = (
     "tests/test_conformance.py",
     "tests/test_docs.py",
 )
+FIRST_IN_INTEGRATION = (
+    "tests/harness/serving/test_space.py",
+    "tests/agents/llm/test_real_model.py",
+    "tests/supplymind/audit/",
+    "tests/test_notebooks.py",
+    "tests/trainers/",
+    "tests/agents/learning/",
+    "tests/supplymind/",
+)
 
 
 def pytest_collection_modifyitems(items):
     def turn(item):
-        places = (place for place, start in enumerate(FIRST) if item.nodeid.startswith(start))
-        return len(FIRST) if item.get_closest_marker("integration") else next(places, len(FIRST))
+        first = FIRST_IN_INTEGRATION if item.get_closest_marker("integration") else FIRST
+        return next((place for place, start in enumerate(first) if item.nodeid.startswith(start)), len(first))
 
     items.sort(key=turn)
 

@@ -74,7 +74,7 @@ def test_it_plays_a_short_episode(address, environment, command, monkeypatch, tm
     assert played.finished and played.end["metrics"]["illegal_entries"] == 0
     assert all(("reply" in step) != ("fallback" in step) for step in remarks)
     assert figures["decisions"] == len(remarks)
-    assert figures["retries"] == sum("refused reply 1" in step for step in remarks)
+    assert figures["retries"] == options["RETRIES"] * sum("refused reply 1" in step for step in remarks)
     assert figures["fallbacks"] == sum("fallback" in step for step in remarks)
     assert figures["prompt_tokens"] > figures["completion_tokens"] > figures["decisions"]
 
