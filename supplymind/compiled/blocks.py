@@ -154,6 +154,11 @@ def numbers(row: Any) -> Any:
     return np.asarray(row).reshape(1).view(np.float64)
 
 
+def copy_run(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """Between contiguous vectors of one type and length. A rule's loop would copy a number at a time."""
+    target[:] = source
+
+
 def _length_of(axis: str) -> str:
     return f"length of {axis}"
 
@@ -244,6 +249,17 @@ def _numbers(typing_context: Any, row_type: Any) -> Any:
 
 
 @intrinsic
+def _copy_run(typing_context: Any, source_type: Any, target_type: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, target = (context.make_array(run)(context, builder, each) for each in arguments)
+        cgutils.raw_memmove(builder, target.data, source.data, target.nitems, target.itemsize)
+        return context.get_dummy_value()
+
+    run = target_type.dtype[::1]
+    return types.none(run, run), generate
+
+
+@intrinsic
 def _nth(typing_context: Any, block_type: Any, index_type: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block, index = arguments
@@ -259,4 +275,5 @@ def _seen_as(typing_context: Any, block_type: Any, base_type: Any) -> Any:
 
 overload(nth, strict=False)(lambda block, index: lambda block, index: _nth(block, index))
 overload(seen_as, strict=False)(lambda block, base: lambda block, base: _seen_as(block, base))
+overload(copy_run, strict=False)(lambda source, target: lambda source, target: _copy_run(source, target))
 overload(numbers, strict=False, jit_options={"_nrt": True})(lambda row: lambda row: _numbers(row))

@@ -8,7 +8,7 @@ from supplymind.compiled.blocks import nth, numbers
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.prefetch import fetch, keep_fetching, start_fetching
 from supplymind.game.play import is_between_turns, play_until, public_part, start_case
-from supplymind.game.rules.codes import TERMS, Phase
+from supplymind.game.rules.codes import NOBODY, TERMS, Phase
 from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.rules.state import World
 from supplymind.game.views import array_seats
@@ -27,7 +27,7 @@ def play_orchestrator(
     for index in range(first, end):
         world = nth(worlds, index)
         if index + 1 < end:
-            start_fetching(world, 3 + 2 * world.rules["warehouses"])
+            start_fetching(world, 3 + 3 * world.rules["warehouses"])
         keep_fetching(world)
         if len(seeds) > 0:
             start_case(world, seeds[index])
@@ -75,6 +75,8 @@ def play_seats(
         keep_fetching(world)
         if len(seeds) > 0:
             start_case(world, seeds[index])
+        elif world.clock["phase"] == Phase.RESPOND:
+            _fetch_round(world)
         _decode(world, given, actions, index, scratch)
         keep_fetching(world)
         if stops != STAY:
@@ -108,9 +110,13 @@ def _observe(world: World, wanted: Any, out: Any, index: int) -> None:
         array_seats.orchestrator_features(public_part(world), out[0][index, 0], 0)
     if wanted[1]:
         array_seats.depot_features(world, out[1][index, 0], 0)
+    written = NOBODY
     for site in range(world.rules["warehouses"]):
         if wanted[FIRST_WAREHOUSE + site]:
-            array_seats.warehouse_features(world, site, out[2][index, site], 0)
+            own = out[2][index, site]
+            another = own[:0] if written == NOBODY else out[2][index, written]
+            array_seats.warehouse_features(world, site, own, 0, another)
+            written = site
         keep_fetching(world)
 
 

@@ -43,7 +43,7 @@ def layout_of(network: Network) -> Layout:
         observations = Sizes(
             int(array_seats.orchestrator_features(world, nothing, 0)),
             int(array_seats.depot_features(world, nothing, 0)),
-            int(array_seats.warehouse_features(world, 0, nothing, 0)),
+            int(array_seats.warehouse_features(world, 0, nothing, 0, nothing)),
         )
         actions = Sizes(
             int(array_seats.proposal_size(world)),

@@ -1,5 +1,6 @@
 """Plays a plan on the engine, from a snapshot of the round in which it first differs from the best."""
 
+from supplymind.compiled.blocks import copy_run
 from supplymind.compiled.choosing import by_block
 from supplymind.compiled.functions import rule
 from supplymind.game.play import play_until
@@ -9,7 +10,7 @@ from supplymind.game.rules.behaviours import has_behaviours, is_sulking
 from supplymind.game.rules.facts import book_price, givable
 from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.rules.scripts import most_it_gives, price_level
-from supplymind.game.rules.state import Row, World, board_of
+from supplymind.game.rules.state import World, board_of
 from supplymind.game.talks.state import TalkWorld
 
 propose_turn = by_block(TalkWorld, haggling.propose_turn, propose_wishes)
@@ -17,19 +18,13 @@ _reach_last_turn = by_block(TalkWorld, haggling.reach_last_turn, propose_wishes)
 
 
 @rule
-def _copy(source: Row, target: Row) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
-
-
-@rule
 def save(world: World, search: Search) -> None:
-    _copy(world.state, search.snapshots[world.clock["round"]])
+    copy_run(world.state, search.snapshots[world.clock["round"]])
 
 
 @rule
 def rewind(world: World, search: Search, to_round: int) -> None:
-    _copy(search.snapshots[to_round], world.state)
+    copy_run(search.snapshots[to_round], world.state)
 
 
 @rule

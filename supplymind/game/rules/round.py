@@ -48,6 +48,7 @@ def open_round(world: World) -> None:
     receive_orders(world)
     for site in range(world.rules["warehouses"]):
         count_needs(world, site)
+        keep_fetching(world)
     for site in range(world.rules["warehouses"]):
         script_publication(world, site)
         keep_fetching(world)

@@ -250,9 +250,9 @@ def _offered(board: TalkBoard, site: int, out: Vector, at: int) -> int:
 
 
 @rule
-def warehouse_features(world: TalkWorld, site: int, out: Vector, at: int) -> int:
+def warehouse_features(world: TalkWorld, site: int, out: Vector, at: int, another: Vector) -> int:
     board = talk_board_of(world)
-    at = _public(board, out, arrays.warehouse_features(world, site, out, at))
+    at = _public(board, out, arrays.warehouse_features(world, site, out, at, another))
     at = _offered(board, site, out, _insight(world, site, out, at))
     at = _debts(board, site, 1 / promise_scale(board), out, at)
     return _inbox(board, world.log, world.log_counts, site, out, at)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from supplymind.compiled.blocks import numbers
+from supplymind.compiled.blocks import copy_run, numbers
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import NOBODY, Kind, Phase, Status
 from supplymind.game.rules.facts import (
@@ -47,10 +47,12 @@ class Parts(NamedTuple):
 
 
 FEATURES = Parts(shared=19, sku=7, site=18, shelf=13)
+MARKET_FEATURES = 4  # for each site and good
 
 
 @rule
 def put(out: Vector, at: int, features: Any) -> int:
+    """Quickest for four features, which the processor clips and stores as one."""
     if len(out) > 0:
         for index in range(len(features)):
             out[at + index] = min(_HIGHEST, max(_LOWEST, np.float32(features[index])))
@@ -79,11 +81,9 @@ def _clock(board: Board, acts: bool, out: Vector, at: int) -> int:
 
 
 @rule
-def _signal(board: Board, site: int, good: int, scale: float, out: Vector, at: int) -> int:
+def _signal(board: Board, site: int, good: int, scale: float) -> tuple[float, float, float]:
     signal = board.signals[site, good]
-    return put(
-        out, at, (signal["offer"] * scale, signal["ask"] / book_price(board, good), signal["request"] * scale)
-    )
+    return signal["offer"] * scale, signal["ask"] / book_price(board, good), signal["request"] * scale
 
 
 @rule
@@ -100,9 +100,10 @@ def _shelf(board: Board, site: int, sku: int, out: Vector, at: int) -> int:
         spoiling += board.lots[site, sku, slot]["units"]
     surplus = shelf["units"] + shelf["inbound"] + soon - shelf["waiting"] - shelf["expected"]
     at = put(out, at, (shelf["units"] * scale, spoiling * scale, shelf["inbound"] * scale, soon * scale))
-    at = put(out, at, (shelf["waiting"] * scale, shelf["expiring"] * scale, shelf["expected"] * scale))
-    at = put(out, at, (surplus * scale, shelf["served"] * scale, shelf["lost"] * scale))
-    return _signal(board, site, sku, scale, out, at)
+    waiting, expiring, expected = shelf["waiting"], shelf["expiring"], shelf["expected"]
+    at = put(out, at, (waiting * scale, expiring * scale, expected * scale, surplus * scale))
+    offer, ask, request = _signal(board, site, sku, scale)
+    return put(out, put(out, at, (shelf["served"] * scale, shelf["lost"] * scale, offer, ask)), (request,))
 
 
 @rule
@@ -117,7 +118,7 @@ def _site(board: Board, index: int, out: Vector, at: int) -> int:
         at,
         (site["free_drivers"] * scale, site["absent_drivers"] * scale, site["borrowed_drivers"] * scale),
     )
-    at = _signal(board, index, board.rules["skus"], scale, out, at)
+    at = put(out, at, _signal(board, index, board.rules["skus"], scale))
     first_ally = 0
     while member and not are_allies(board, index, first_ally):
         first_ally += 1
@@ -188,7 +189,8 @@ def _market(board: Board, out: Vector, at: int) -> int:
     for site in range(board.rules["warehouses"]):
         for good in range(board.rules["skus"] + 1):
             scale = 1 / unit_scale(board, site, good)
-            at = _signal(board, site, good, scale, out, put(out, at, (held(board, site, good) * scale,)))
+            offer, ask, request = _signal(board, site, good, scale)
+            at = put(out, at, (held(board, site, good) * scale, offer, ask, request))
     return at
 
 
@@ -205,13 +207,12 @@ def next_addressed(board: Board, holder: int, after: int) -> int:
 
 @rule
 def _proposals(board: Board, holder: int, slots: int, out: Vector, at: int) -> int:
-    index = -1
+    index, end = -1, at + slots * (board.rules["skus"] + 5)
     for _ in range(slots):
         index = next_addressed(board, holder, index)
         if index == board.clock["entries"]:
-            for _ in range(board.rules["skus"] + 5):
-                at = put(out, at, (0.0,))
-            continue
+            out[at:end] = 0.0
+            break
         entry = board.entries[index]
         for good in range(board.rules["skus"] + 1):
             at = put(
@@ -223,7 +224,7 @@ def _proposals(board: Board, holder: int, slots: int, out: Vector, at: int) -> i
         allied = holder < board.rules["warehouses"] and are_allies(board, holder, entry["target"])
         receiver = (entry["target"] + 1) / board.rules["warehouses"]
         at = put(out, at, (receiver, price, urgency(board, entry["target"], entry["good"]), 1.0 * allied))
-    return at
+    return end
 
 
 @rule
@@ -276,7 +277,8 @@ def _private(world: World, site: int, out: Vector, at: int) -> int:
 
 
 @rule
-def warehouse_features(world: World, site: int, out: Vector, at: int) -> int:
+def warehouse_features(world: World, site: int, out: Vector, at: int, another: Vector) -> int:
+    """All see one market, so it is copied from `another` warehouse's features, unless that is empty."""
     board, phase = board_of(world), world.clock["phase"]
     at = _clock(board, phase == Phase.PUBLISH or phase == Phase.RESPOND, out, at)
     at = _site(board, site, out, _private(world, site, out, at))
@@ -291,7 +293,11 @@ def warehouse_features(world: World, site: int, out: Vector, at: int) -> int:
     at = put(out, at, (invited_for / world.rules["longest_coalition"],))
     for other in range(world.rules["warehouses"]):
         at = put(out, at, (1.0 * (other == site), 1.0 * are_allies(board, site, other)))
-    return _market(board, out, at)
+    if len(another) == 0:
+        return _market(board, out, at)
+    end = at + MARKET_FEATURES * world.rules["warehouses"] * (world.rules["skus"] + 1)
+    copy_run(another[at:end], out[at:end])
+    return end
 
 
 @rule

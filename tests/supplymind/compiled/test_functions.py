@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import supplymind
-from supplymind.compiled.blocks import record
+from supplymind.compiled.blocks import copy_run, record
 from supplymind.compiled.functions import entry, rule
 from tests.supplymind.tables import plain
 
@@ -29,6 +29,18 @@ def test_a_field_is_read_anew_after_its_record_was_overwritten(number):
     """Telling LLVM that accesses of different types never overlap would give 1 here."""
     rows = np.array([(0, 0), (7, 0)], record(a=number, b=number))
     assert compiled(rows.copy(), 0, 0, 1) == read_after_overwriting(rows, 0, 0, 1) == 7
+
+
+@entry
+def copy_two(source, target):
+    copy_run(source[1:3], target[2:4])
+
+
+@pytest.mark.parametrize("number", [np.float32, np.int64])
+def test_a_copied_run_leaves_its_neighbours(number):
+    target = np.full(5, 9, number)
+    copy_two(np.arange(4, dtype=number), target)
+    assert target.tolist() == [9, 9, 1, 2, 9]
 
 
 @entry

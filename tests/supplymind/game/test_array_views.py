@@ -119,3 +119,15 @@ def test_the_observation_has_the_stated_parts():
     assert shelves[:, :, 0] * typical == pytest.approx(np.array(units))
     depot = observation[FEATURES.shared :: FEATURES.sku][:2] * typical
     assert depot == pytest.approx([stock.units for stock in typed.depot.stock.values()])
+
+
+def test_every_warehouse_sees_the_market_that_the_depot_sees():
+    """The depot's is always worked out, and a later warehouse's is copied."""
+    batch = supplymind.parallel_batch(3, busy())
+    batch.action_space.seed(0)
+    batch.reset(seed=0)
+    market = 4 * 4 * 3  # four numbers for each of 4 sites, and for 2 SKUs and drivers
+    for _ in range(6):
+        seen = batch.step(batch.action_space.sample())[0]
+        assert seen["depot"][..., -market:].any()
+        assert (seen["warehouse"][..., -market:] == seen["depot"][..., -market:]).all()
