@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from supplymind.envs.parallel_batch import parallel_batch
     from supplymind.game.baseline import reactive
     from supplymind.game.scenario import Scenario
-    from supplymind.game.views.typed import DepotObservation, Observation, Proposal, WarehouseObservation
+    from supplymind.game.views.typed import DepotObservation, Observation, WarehouseObservation
+    from supplymind.game.views.typed_actions import Proposal
     from supplymind.harness.core.episode import Episode
     from supplymind.harness.core.policies import array_policy
     from supplymind.harness.core.tasks import ScenarioWarning, load_task, load_tasks
@@ -77,7 +78,8 @@ _HOMES = {
     "history": ("EXAMPLE_ORDERS", "HistoryWarning"),
     "history.summary": ("summarize_history",),
     "game.scenario": ("Scenario",),
-    "game.views.typed": ("DepotObservation", "Observation", "Proposal", "WarehouseObservation"),
+    "game.views.typed": ("DepotObservation", "Observation", "WarehouseObservation"),
+    "game.views.typed_actions": ("Proposal",),
 }
 
 

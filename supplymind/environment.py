@@ -8,7 +8,8 @@ from supplymind.game.case import Game, seating
 from supplymind.game.reference import Reference
 from supplymind.game.reference.plans import new_search
 from supplymind.game.scenario import Scenario
-from supplymind.game.views.typed import Observation, Proposal
+from supplymind.game.views.typed import Observation
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.environment import Environment
 
 LARGE_NETWORK = 20  # warehouses

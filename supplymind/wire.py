@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from supplymind.display import warehouse_seat
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views.observing import orchestrator_fields
-from supplymind.game.views.typed import WarehouseAction
+from supplymind.game.views.typed_actions import WarehouseAction
 from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.serving import wire

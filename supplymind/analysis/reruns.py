@@ -18,7 +18,8 @@ from supplymind.game.rules.state import ENTRY
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views.acting import ProposalRows
-from supplymind.game.views.typed import Observation, Proposal, Shelf, Site
+from supplymind.game.views.typed import Observation, Shelf, Site
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.environment import Policy
 from supplymind.harness.core.models import parse_action
 from supplymind.harness.core.policies import (

@@ -3,7 +3,8 @@
 from typing import Any
 
 from supplymind.game.rendering.text import counted
-from supplymind.game.views.typed import Entry, WarehouseAction, WarehouseObservation
+from supplymind.game.views.typed import Entry, WarehouseObservation
+from supplymind.game.views.typed_actions import WarehouseAction
 
 _PUBLIC = {"warehouses", "coalitions"}
 

@@ -13,7 +13,8 @@ from supplymind.game.views import array_entries
 from supplymind.game.views.acting import ProposalRows, read_proposal
 from supplymind.game.views.array_partners import encode_partner
 from supplymind.game.views.observed_board import RebuiltBoard, screen
-from supplymind.game.views.typed import Observation, Proposal
+from supplymind.game.views.typed import Observation
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import parse_action
 from supplymind.harness.errors import ActionError, UsageError, brief, unknown
 

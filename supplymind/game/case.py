@@ -15,7 +15,7 @@ from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.rules.state import World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import PAGES, TalkWorld
-from supplymind.game.views import acting, observing, typed, typed_talks
+from supplymind.game.views import acting, observing, typed, typed_actions, typed_talks
 from supplymind.game.views.messaging import Transcript, as_said
 from supplymind.game.windows import network_of_case
 from supplymind.harness.core import environment
@@ -24,8 +24,8 @@ from supplymind.harness.core.models import Action, View, parse_action
 
 def action_model(agent: str) -> type[Action]:
     if agent == ORCHESTRATOR:
-        return typed.Proposal
-    return typed.DepotAction if agent == DEPOT else typed.WarehouseAction
+        return typed_actions.Proposal
+    return typed_actions.DepotAction if agent == DEPOT else typed_actions.WarehouseAction
 
 
 class Game(environment.SharedGame):
@@ -103,7 +103,7 @@ class Game(environment.SharedGame):
             self.network, self.world, self.transcript, self.holder(agent), parsed
         )
 
-    def _check_proposal(self, proposal: typed.Proposal) -> acting.Write:
+    def _check_proposal(self, proposal: typed_actions.Proposal) -> acting.Write:
         most = self.network.most_legal_entries + acting.SPARE_ENTRIES
         rows = acting.ProposalRows(self.network, proposal, most)
         rows.check_talks(self.world, proposal)
@@ -136,7 +136,7 @@ class Game(environment.SharedGame):
     def advance(self) -> None:
         play(self.world, self.stops, False, _NO_SEED)
 
-    def step(self, action: typed.Proposal) -> tuple[float, dict[str, Any]]:
+    def step(self, action: typed_actions.Proposal) -> tuple[float, dict[str, Any]]:
         self._check_proposal(action)()
         self.advance()
         return (0.0, {}) if self.turn else self.payoff(ORCHESTRATOR)

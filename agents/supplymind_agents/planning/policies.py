@@ -7,7 +7,8 @@ from supplymind.game.case import Game
 from supplymind.game.rules.state import Board
 from supplymind.game.views.acting import read_proposal
 from supplymind.game.views.observed_board import RebuiltBoard
-from supplymind.game.views.typed import Observation, Proposal
+from supplymind.game.views.typed import Observation
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.environment import PrivilegedPolicy
 from supplymind.harness.errors import UsageError, unknown
 from supplymind_agents.planning import journal

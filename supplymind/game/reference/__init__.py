@@ -7,7 +7,7 @@ from supplymind.game.case import Game
 from supplymind.game.reference.plans import Search, new_search
 from supplymind.game.reference.search import plan_and_propose
 from supplymind.game.views.acting import read_proposal
-from supplymind.game.views.typed import Proposal
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.environment import PrivilegedPolicy
 
 TRIALS_PER_CELL = 50  # for each round, warehouse and SKU

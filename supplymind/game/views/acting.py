@@ -9,7 +9,7 @@ from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason
 from supplymind.game.rules.facts import givable
 from supplymind.game.rules.state import Board, World
 from supplymind.game.talks.state import TalkBoard, TalkWorld
-from supplymind.game.views import acting_talks, typed
+from supplymind.game.views import acting_talks, typed_actions
 from supplymind.game.views.messaging import Transcript, encodable
 from supplymind.game.views.observing import REASONS, Wording, addressed_to, entries
 from supplymind.harness.core.environment import Write
@@ -17,13 +17,13 @@ from supplymind.harness.errors import ActionError, unknown
 
 SPARE_ENTRIES = 500  # how many entries a typed proposal may have beyond the most that could be legal
 LARGEST_COUNT = 10**9  # above every cap that a scenario can set, so clamping leaves an entry illegal
-_USUAL_LISTS = list(typed.Proposal().model_dump())
+_USUAL_LISTS = list(typed_actions.Proposal().model_dump())
 
 
 class ProposalRows:
     """A proposal as rows of the engine's `entries`. An unknown id becomes NOBODY, which is illegal."""
 
-    def __init__(self, names: Names, proposal: typed.Proposal, most: int) -> None:
+    def __init__(self, names: Names, proposal: typed_actions.Proposal, most: int) -> None:
         self._names = names
         self._riders: acting_talks.Riders | None = None
         self.rows: list[tuple[Any, ...]] = []
@@ -72,7 +72,7 @@ class ProposalRows:
             for member in note.members:
                 self._add(Kind.INVITATION, member, 0, 0, note.rounds)
 
-    def check_talks(self, board: Board, proposal: typed.Proposal) -> None:
+    def check_talks(self, board: Board, proposal: typed_actions.Proposal) -> None:
         """What the proposal says, promises and repays is legal or not by the board as it stands."""
         if isinstance(board, TalkBoard) or proposal.messages or proposal.repayments or self._has_riders:
             self._riders = acting_talks.Riders(self._names, board, proposal, self.rows, self.wording)
@@ -110,7 +110,7 @@ class ProposalRows:
             self.wording.setdefault(len(self.rows), {})[field] = encodable(name)
         return known.get(name, NOBODY)
 
-    def _add_match(self, match: typed.OfferMatch) -> None:
+    def _add_match(self, match: typed_actions.OfferMatch) -> None:
         seller, _, offered = match.offer_signal_id.partition(":offer:")
         buyer, _, wanted = match.request_signal_id.partition(":request:")
         goods = self._names.goods
@@ -118,12 +118,12 @@ class ProposalRows:
         self._add(Kind.OFFER_MATCH, seller, buyer, good, match.units)
 
 
-def read_proposal(names: Names, board: Board, wording: Wording | None = None) -> typed.Proposal:
+def read_proposal(names: Names, board: Board, wording: Wording | None = None) -> typed_actions.Proposal:
     """The typed form of the entries in the buffer, as a compiled policy or an array action left them."""
     proposal: dict[str, Any] = proposal_of(entries(names, board, wording or {}, int(board.clock["agreed"])))
     if isinstance(board, TalkBoard):
         proposal |= acting_talks.rest_of_proposal(names, board)
-    return typed.Proposal.model_validate(proposal)
+    return typed_actions.Proposal.model_validate(proposal)
 
 
 def proposal_of(described: Iterable[Any]) -> dict[str, list[Any]]:
@@ -165,15 +165,15 @@ def check_partner_action(
     world: World,
     transcript: Transcript,
     holder: int,
-    action: typed.WarehouseAction | typed.DepotAction,
+    action: typed_actions.WarehouseAction | typed_actions.DepotAction,
 ) -> Write:
     """Checks the part of a warehouse's or the depot's action that counts in this phase."""
     changes = list(acting_talks.partner_changes(network, world, transcript, holder, action))
     if world.clock["phase"] == Phase.RESPOND:
         changes += _replies(world, holder, action.replies)
-        if isinstance(action, typed.WarehouseAction):
+        if isinstance(action, typed_actions.WarehouseAction):
             changes += _service(world, holder, action)
-    elif isinstance(action, typed.WarehouseAction):
+    elif isinstance(action, typed_actions.WarehouseAction):
         changes += _publication(network, world, holder, action)
 
     def write() -> None:
@@ -187,14 +187,18 @@ def _refuse(field: str, problem: str) -> ActionError:
     return ActionError(f"malformed action: {field}: {problem}")
 
 
-def _publication(network: Network, world: World, site: int, action: typed.WarehouseAction) -> Iterable[Any]:
+def _publication(
+    network: Network, world: World, site: int, action: typed_actions.WarehouseAction
+) -> Iterable[Any]:
     drafts = world.drafts[site]
     if action.reports is not None:
         for sku in action.reports:
             if sku not in network.sku_index:
                 raise _refuse("reports", unknown("SKU", sku, network.skus))
         for draft, sku in zip(drafts, network.skus, strict=False):
-            yield from ((draft, field, units) for field, units in action.reports.get(sku, typed.Report()))
+            yield from (
+                (draft, field, units) for field, units in action.reports.get(sku, typed_actions.Report())
+            )
     posted: dict[str, Any] = {"offer": action.offers, "request": action.requests}
     for field, signals in posted.items():
         if signals is None:
@@ -209,13 +213,13 @@ def _publication(network: Network, world: World, site: int, action: typed.Wareho
             seen.add(signal.sku)
             good = network.goods.index(signal.sku)
             yield drafts[good], field, signal.units
-            if isinstance(signal, typed.PostedOffer):
+            if isinstance(signal, typed_actions.PostedOffer):
                 if signal.units > (held := givable(world, site, good)):
                     raise _refuse(f"offers[{place}].units", f"an offer is binding, and it has only {held}")
                 yield drafts[good], "ask", signal.ask
 
 
-def _replies(world: World, holder: int, replies: list[typed.Reply] | None) -> Iterable[Any]:
+def _replies(world: World, holder: int, replies: list[typed_actions.Reply] | None) -> Iterable[Any]:
     if replies is None:
         return
     unanswered = addressed_to(world, holder)
@@ -231,7 +235,7 @@ def _replies(world: World, holder: int, replies: list[typed.Reply] | None) -> It
         yield world.answers[index], "counter", 0.0
 
 
-def _service(world: World, site: int, action: typed.WarehouseAction) -> Iterable[Any]:
+def _service(world: World, site: int, action: typed_actions.WarehouseAction) -> Iterable[Any]:
     if action.leave_coalition is not None:
         yield world.minds[site], "leaving", action.leave_coalition
     queue = world.queues[site, : world.minds[site]["queued"]]
@@ -244,7 +248,7 @@ def _service(world: World, site: int, action: typed.WarehouseAction) -> Iterable
 
 def read_partner_action(
     network: Network, world: World, transcript: Transcript, holder: int
-) -> typed.WarehouseAction | typed.DepotAction:
+) -> typed_actions.WarehouseAction | typed_actions.DepotAction:
     """The typed form of what a warehouse's or the depot's buffers hold for this phase."""
     action: dict[str, Any] = {}
     is_depot = holder == len(network.warehouses)
@@ -257,7 +261,8 @@ def read_partner_action(
     elif world.clock["phase"] == Phase.PUBLISH and not is_depot:
         drafts = dict(zip(network.goods, world.drafts[holder], strict=True))
         action["reports"] = {
-            sku: {field: drafts[sku][field] for field in typed.Report.model_fields} for sku in network.skus
+            sku: {field: drafts[sku][field] for field in typed_actions.Report.model_fields}
+            for sku in network.skus
         }
         action["offers"] = [
             {"sku": good, "units": d["offer"], "ask": d["ask"]} for good, d in drafts.items() if d["offer"]
@@ -267,7 +272,7 @@ def read_partner_action(
         ]
     if isinstance(world, TalkWorld) and action:
         action |= acting_talks.rest_of_partner_action(network, world, transcript, holder)
-    return (typed.DepotAction if is_depot else typed.WarehouseAction).model_validate(action)
+    return (typed_actions.DepotAction if is_depot else typed_actions.WarehouseAction).model_validate(action)
 
 
 def _reply(index: int, answer: Any) -> dict[str, Any]:

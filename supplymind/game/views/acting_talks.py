@@ -8,7 +8,7 @@ from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason, Status
 from supplymind.game.rules.state import Board
 from supplymind.game.talks.proposing import USUAL_SPLIT, money_owed, promises_left
 from supplymind.game.talks.state import RIDER, TalkBoard, TalkWorld, Verdict, orchestrator_seat
-from supplymind.game.views import typed
+from supplymind.game.views import typed_actions
 from supplymind.game.views.messaging import (
     LARGEST_AMOUNT,
     Transcript,
@@ -29,7 +29,12 @@ class Riders:
     """Completes a proposal's `rows` and their `wording`, and holds the rest of it until it is written."""
 
     def __init__(
-        self, names: Names, board: Board, proposal: typed.Proposal, rows: list[Any], wording: dict[int, Any]
+        self,
+        names: Names,
+        board: Board,
+        proposal: typed_actions.Proposal,
+        rows: list[Any],
+        wording: dict[int, Any],
     ) -> None:
         self._board = talks = board if isinstance(board, TalkBoard) else None
         self._rows, self._wording, self._riders = rows, wording, dict[int, dict[str, Any]]()
@@ -146,9 +151,9 @@ def partner_changes(
     world: Board,
     transcript: Transcript,
     holder: int,
-    action: typed.WarehouseAction | typed.DepotAction,
+    action: typed_actions.WarehouseAction | typed_actions.DepotAction,
 ) -> Iterator[Change]:
-    notes = action.coalition_notes if isinstance(action, typed.WarehouseAction) else None
+    notes = action.coalition_notes if isinstance(action, typed_actions.WarehouseAction) else None
     if not isinstance(world, TalkWorld):
         if action.messages or notes:
             field = "messages" if action.messages else "coalition_notes"
@@ -167,7 +172,7 @@ def partner_changes(
             yield from _motion(names, world, holder, note)
 
 
-def _motion(names: Names, world: TalkWorld, site: int, note: typed.CoalitionNote) -> Iterator[Change]:
+def _motion(names: Names, world: TalkWorld, site: int, note: typed_actions.CoalitionNote) -> Iterator[Change]:
     terms, longest = note.terms or Terms(), world.rules["longest_coalition"]
     fault = _fault_of_terms(world, terms)
     if wrong := [name for name in note.members if name not in names.site_index]:

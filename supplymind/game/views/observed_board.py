@@ -12,7 +12,8 @@ from supplymind.game.talks.tables import with_talks
 from supplymind.game.views.acting import SPARE_ENTRIES, ProposalRows
 from supplymind.game.views.observed_talks import show_talks
 from supplymind.game.views.observing import entries
-from supplymind.game.views.typed import Entry, Observation, Proposal, Stock
+from supplymind.game.views.typed import Entry, Observation, Stock
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import parse_action
 
 _RECORD = attrgetter(*TRACK_RECORD.names or ())

@@ -1,28 +1,12 @@
-"""The typed observations and actions of every seat. They are also the JSON on the wire."""
+"""The typed observations of every seat. They are also the JSON on the wire."""
 
-from operator import not_
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from supplymind.game.views.typed_talks import (
-    LONGEST_LIST,
-    Id,
-    Message,
-    Promise,
-    Repayment,
-    Talks,
-    Terms,
-    needs,
-    unless_used,
-)
-from supplymind.harness.core.models import Action, Real, View, Whole
+from supplymind.game.views.typed_talks import Promise, Talks, Terms, unless_used
+from supplymind.harness.core.models import View
 
-LONGEST_NOTE = 500
-
-Count = Annotated[Whole, Field(ge=0, le=10**9)]
-Price = Annotated[Real, Field(ge=0, le=1e9)]
-Strict = Annotated[bool, Field(strict=True)]
 PhaseName = Literal["publish", "propose", "respond", "over"]
 KindName = Literal[
     "replenishment",
@@ -36,164 +20,6 @@ KindName = Literal[
     "repayment",
     "message",
 ]
-
-
-# The orchestrator's action
-
-
-class Replenishment(Action):
-    """Send depot stock to a warehouse. It takes a truck."""
-
-    to_warehouse: Id
-    sku: Id
-    units: Whole
-
-
-class Procurement(Action):
-    """Buy stock for the depot."""
-
-    sku: Id
-    units: Whole
-
-
-class OfferMatch(Action):
-    """Buy from a posted offer, at its ask, for a posted request. It cannot be refused."""
-
-    offer_signal_id: Id
-    request_signal_id: Id
-    units: Whole
-
-
-class Transfer(Action):
-    """Ask a warehouse to give stock to another. `compensation` is the total, paid from the budget."""
-
-    from_warehouse: Id
-    to_warehouse: Id
-    sku: Id
-    units: Whole
-    compensation: Real = 0.0
-    promise: Promise | None = unless_used(**needs("promises"))
-
-
-class DriverLoan(Action):
-    """Ask a warehouse to lend drivers to another. `compensation` is the total, paid from the budget."""
-
-    from_warehouse: Id
-    to_warehouse: Id
-    driver_count: Whole
-    compensation: Real = 0.0
-    promise: Promise | None = unless_used(**needs("promises"))
-
-
-class Deferral(Action):
-    """Give a warehouse's orders of a SKU that would expire now one more round, at a late penalty."""
-
-    warehouse_id: Id
-    sku: Id
-
-
-class CoalitionNote(Action):
-    """Invite warehouses into a coalition for some rounds."""
-
-    members: list[Id] = Field(max_length=LONGEST_LIST)
-    rounds: Whole
-    note: str = Field("", max_length=LONGEST_NOTE)
-    terms: Terms | None = unless_used(**needs("pools"))
-
-
-class Proposal(Action):
-    """The orchestrator's move in a round. Entries reserve what they need in the order of these lists."""
-
-    central_replenishments: list[Replenishment] = Field(default_factory=list, max_length=LONGEST_LIST)
-    central_procurements: list[Procurement] = Field(default_factory=list, max_length=LONGEST_LIST)
-    offer_matches: list[OfferMatch] = Field(default_factory=list, max_length=LONGEST_LIST)
-    inventory_transfers: list[Transfer] = Field(default_factory=list, max_length=LONGEST_LIST)
-    driver_loans: list[DriverLoan] = Field(default_factory=list, max_length=LONGEST_LIST)
-    deferrals: list[Deferral] = Field(default_factory=list, max_length=LONGEST_LIST)
-    coalition_notes: list[CoalitionNote] = Field(default_factory=list, max_length=LONGEST_LIST)
-    repayments: list[Repayment] = Field(
-        default_factory=list, max_length=LONGEST_LIST, **needs("promises"), exclude_if=not_
-    )
-    messages: list[Message] = Field(
-        default_factory=list, max_length=LONGEST_LIST, **needs("messages"), exclude_if=not_
-    )
-    keep_talking: Strict = Field(
-        False,
-        **needs("turns"),
-        exclude_if=not_,
-        description="Hear the answers, and have another turn if any is left.",
-    )
-
-    @field_validator("keep_talking", mode="before")
-    @classmethod
-    def _nothing_is_false(cls, given: Any) -> Any:
-        """Some programs start a proposal with an empty list for every field."""
-        return False if given is None or (isinstance(given, list) and not given) else given
-
-    def __iter__(self) -> Any:
-        """Others go through a proposal and expect only lists, so an unused `keep_talking` is left out."""
-        return (field for field in super().__iter__() if field[1] is not False)
-
-
-# The other seats' actions
-
-
-class Report(Action):
-    """Units of one SKU: in waiting orders, in those expiring this round, and expected soon."""
-
-    waiting: Count = 0
-    expiring: Count = 0
-    expected: Count = 0
-
-
-class PostedOffer(Action):
-    """Binding at `ask` a unit. `sku` may be "drivers"."""
-
-    sku: Id
-    units: Count
-    ask: Price
-
-
-class PostedRequest(Action):
-    """`sku` may be "drivers"."""
-
-    sku: Id
-    units: Count
-
-
-class Reply(Action):
-    """The answer to one proposal. `reason` and `counter_price` (a total) go with a refusal."""
-
-    proposal_id: Whole
-    accept: Strict
-    reason: Literal[
-        "price_too_low", "needed_here", "declined", "reserve_guarded", "no_use_for_it", "out_of_patience"
-    ] = "declined"
-    counter_price: Price | None = None
-
-
-class DepotAction(Action):
-    """If `replies` is given, whatever it leaves out is declined. If not, the script answers."""
-
-    replies: list[Reply] | None = Field(None, max_length=LONGEST_LIST)
-    messages: list[Message] | None = unless_used(**needs("messages"), max_length=LONGEST_LIST)
-
-
-class WarehouseAction(Action):
-    """The first three fields count when publishing, the rest when responding. The script fills the gaps."""
-
-    reports: dict[Id, Report] | None = Field(None, max_length=LONGEST_LIST)
-    offers: list[PostedOffer] | None = Field(None, max_length=LONGEST_LIST)
-    requests: list[PostedRequest] | None = Field(None, max_length=LONGEST_LIST)
-    replies: list[Reply] | None = Field(None, max_length=LONGEST_LIST)
-    serve_first: list[Whole] | None = Field(None, max_length=LONGEST_LIST, description="Order ids.")
-    leave_coalition: Strict | None = None
-    messages: list[Message] | None = unless_used(
-        **needs("messages"), max_length=LONGEST_LIST, description="In either phase."
-    )
-    coalition_notes: list[CoalitionNote] | None = unless_used(
-        **needs("pools"), max_length=1, description="When publishing."
-    )
 
 
 # What never changes in an episode

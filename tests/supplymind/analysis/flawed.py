@@ -1,7 +1,7 @@
 """`informed`, with one flaw planted in each of these policies."""
 
 from supplymind.game.rules import behaviours, facts, scripts
-from supplymind.game.views.typed import Proposal
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.environment import PrivilegedPolicy
 from supplymind.harness.core.models import parse_action
 from supplymind_agents.planning import Informed

@@ -11,7 +11,7 @@ import supplymind
 from supplymind import ScenarioError
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.game.scenario.behaviours import Behaviours
-from supplymind.game.views import typed
+from supplymind.game.views import typed_actions, typed_talks
 from supplymind.harness.core import models
 from tests.supplymind.tables import (
     PLAIN_SKU,
@@ -35,7 +35,7 @@ SEEDS = range(8)
 
 def meddle(view):
     """Uses every lever, at prices near those that the sites want."""
-    proposal = {name: [] for name in typed.Proposal.model_fields}
+    proposal = {name: [] for name in typed_actions.Proposal.model_fields}
     shelves = {name: site.stock for name, site in view.warehouses.items()}
     entries = [procure(1, "milk"), procure(view.rules.procurement_cap - 1), defer("a"), defer("nowhere")]
     if view.round % 5 == 0:
@@ -232,14 +232,14 @@ def test_every_field_of_a_typed_action_changes_some_outcome(phase, agent, action
 
 OF_THE_TALKS = {"keep_talking", "messages", "repayments", "promise", "terms"} | {
     name
-    for model in (typed.Message, typed.Promise, typed.Repayment, typed.Terms)
+    for model in (typed_talks.Message, typed_talks.Promise, typed_talks.Repayment, typed_talks.Terms)
     for name in model.model_fields
 }
 
 
 def test_no_typed_field_is_left_out():
     """`proposal_id`, `serve_first` and `leave_coalition` are computed by hand in the other files."""
-    actions = [model for model in vars(typed).values() if isinstance(model, type)]
+    actions = [model for model in vars(typed_actions).values() if isinstance(model, type)]
     fields = {name for model in actions if issubclass(model, models.Action) for name in model.model_fields}
     tried = {name for *_, action, others in TYPED for name in (*action, *others)}
     assert fields - tried - OF_THE_TALKS == {"proposal_id", "serve_first", "leave_coalition"}

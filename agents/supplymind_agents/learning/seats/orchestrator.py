@@ -13,7 +13,8 @@ from supplymind.game.views.acting import read_proposal
 from supplymind.game.views.array_proposal import LEVERS, decode_proposal
 from supplymind.game.views.arrays import FEATURES, orchestrator_features
 from supplymind.game.views.observed_board import RebuiltBoard
-from supplymind.game.views.typed import Observation, Proposal
+from supplymind.game.views.typed import Observation
+from supplymind.game.views.typed_actions import Proposal
 from supplymind_agents.learning.arenas import Arena, Setup
 from supplymind_agents.learning.broker.desk import new_desk
 from supplymind_agents.learning.broker.network import broker_network

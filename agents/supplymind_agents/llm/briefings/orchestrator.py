@@ -5,7 +5,8 @@ from typing import Any
 
 from supplymind.game import baseline
 from supplymind.game.views.observed_board import screen
-from supplymind.game.views.typed import Entry, Observation, Proposal, TrackRecord
+from supplymind.game.views.typed import Entry, Observation, TrackRecord
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.game.views.typed_talks import EVERYONE
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief

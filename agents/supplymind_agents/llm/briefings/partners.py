@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from supplymind.game.scenario import DRIVERS
-from supplymind.game.views.typed import DepotAction, DepotObservation, WarehouseAction, WarehouseObservation
+from supplymind.game.views.typed import DepotObservation, WarehouseObservation
+from supplymind.game.views.typed_actions import DepotAction, WarehouseAction
 from supplymind.game.views.typed_talks import EVERYONE
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import unknown

@@ -9,7 +9,8 @@ from supplymind.game.rules.codes import Phase
 from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views.acting_talks import partner_changes
 from supplymind.game.views.messaging import Transcript, check_messages
-from supplymind.game.views.typed import DepotAction, PublicView, WarehouseAction
+from supplymind.game.views.typed import PublicView
+from supplymind.game.views.typed_actions import DepotAction, WarehouseAction
 from supplymind.harness.errors import ActionError, brief
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from supplymind.game.views.acting import read_proposal
 from supplymind.game.views.observed_board import RebuiltTalks
-from supplymind.game.views.typed import Observation, Proposal
+from supplymind.game.views.typed import Observation
+from supplymind.game.views.typed_actions import Proposal
 from supplymind_agents.planning.bargaining.notes import Notes, new_notes
 from supplymind_agents.planning.bargaining.tactics import tuned_numbers
 from supplymind_agents.planning.bargaining.turn import take_turn, tell_all
