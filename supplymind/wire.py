@@ -7,6 +7,7 @@ from pydantic_core import to_json
 from supplymind.display import warehouse_seat
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views.observing import orchestrator_fields
+from supplymind.game.views.public_rules import typed_rules
 from supplymind.game.views.typed_actions import WarehouseAction
 from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.tasks import Task
@@ -37,9 +38,9 @@ class Wire(wire.Wire):
         if episode.seat != ORCHESTRATOR:
             return episode.observation
         game: Any = episode.game
-        fields = orchestrator_fields(game.network, game.world, game.wording, game.transcript)
-        fields["rules"] = game.network.remembered("rules as JSON", lambda: to_json(fields["rules"]))
-        return fields
+        network, world = game.network, game.world
+        rules = network.remembered("rules as JSON", lambda: to_json(typed_rules(network, world)))
+        return orchestrator_fields(network, world, game.wording, game.transcript, rules)
 
     def complaint(self, step: Step) -> str | None:
         """A partner's refusal is part of the game, so only illegal entries count."""

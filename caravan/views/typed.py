@@ -1,6 +1,5 @@
 """The designer's observation and action as they travel on the wire."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -10,7 +9,7 @@ from caravan.generator import Fittings, centre_of_mass_y
 from caravan.rendering import grid_marks
 from caravan.rules import metrics
 from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, WRONG_ITEM_PENALTY, ZONE_BONUS, Layout
-from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, Item, Scenario
+from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, Scenario
 from supplymind.harness.core.models import Action, View, Whole
 
 if TYPE_CHECKING:
@@ -102,10 +101,10 @@ def observe(game: "CaravanGame") -> Observation:
         score=game.own_score(),
         metrics=game.layout_metrics(),
         placed_items=[
-            PlacedItem(item=_item(place.item), x=place.x, y=place.y, rotation=place.rotation)
+            {"item": vars(place.item), "x": place.x, "y": place.y, "rotation": place.rotation}
             for place in layout.placed
         ],
-        unplaced_items=[_item(item) for item in layout.unplaced.values()],
+        unplaced_items=[vars(item) for item in layout.unplaced.values()],
         grid_snapshot=grid_marks(game),
         max_steps=scenario.max_steps,
         used_seed=game.public_seed,
@@ -114,11 +113,6 @@ def observe(game: "CaravanGame") -> Observation:
         buyer=game.puzzle.brief,
         chassis=_chassis(layout, fittings) if fittings else None,
     )
-
-
-@lru_cache(maxsize=1024)
-def _item(item: Item) -> ItemView:
-    return ItemView.model_validate(item, from_attributes=True)
 
 
 def _area(rectangle: Rectangle) -> Area:

@@ -1,5 +1,6 @@
 """The dispatcher's observation and action as they travel on the wire."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -145,5 +146,5 @@ def _scenario_info(scenario: Scenario, seed: int | None) -> ScenarioInfo:
             " In both cases nobody moves. Repeat the present counts to stay put."
         ),
         episode_brief=episode_brief,
-        demand=scenario.demand,
+        demand=copy.copy(scenario.demand),  # a policy may edit what it is shown
     )

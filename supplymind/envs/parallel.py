@@ -195,7 +195,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
                 "round": now,
                 "phase": phase,
                 "local_utility": utilities[row],
-                "final_utilities": totals,
+                "final_utilities": totals.copy(),
             }
             for agent, row in self._rows.items()
         }

@@ -17,6 +17,7 @@ from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import PAGES, TalkWorld
 from supplymind.game.views import acting, observing, typed, typed_actions, typed_talks
 from supplymind.game.views.messaging import Transcript, as_said
+from supplymind.game.views.public_rules import RulesBySeat
 from supplymind.game.windows import network_of_case
 from supplymind.harness.core import environment
 from supplymind.harness.core.models import Action, View, parse_action
@@ -39,7 +40,7 @@ class Game(environment.SharedGame):
         self.world = self.network.new_world(acting.SPARE_ENTRIES)
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}
-        self.transcript = Transcript()
+        self.transcript, self._rules = Transcript(), RulesBySeat()
         play(self.world, self.stops, True, np.uint64(case_seed))
 
     @classmethod
@@ -52,7 +53,7 @@ class Game(environment.SharedGame):
         game = cls.__new__(cls)
         environment.SharedGame.__init__(game, scenario, case_seed)
         game.network, game.world, game.stops = network_of_case(scenario, case_seed), world, AT_PROPOSAL
-        game.wording, game.transcript = {}, Transcript()
+        game.wording, game.transcript, game._rules = {}, Transcript(), RulesBySeat()
         return game
 
     def wait_for(self, seats: Collection[str]) -> None:
@@ -82,15 +83,17 @@ class Game(environment.SharedGame):
         return len(self.network.warehouses) if agent == DEPOT else self.network.site_index[agent]
 
     def observe(self) -> typed.Observation:
-        return observing.observe_orchestrator(self.network, self.world, self.wording, self.transcript)
+        rules = self._rules.of(ORCHESTRATOR, self.network, self.world)
+        return observing.observe_orchestrator(self.network, self.world, self.wording, self.transcript, rules)
 
     def observe_as(self, agent: str) -> View:
         if agent == ORCHESTRATOR:
             return self.observe()
+        rules = self._rules.of(agent, self.network, self.world)
         if agent == DEPOT:
-            return observing.observe_depot(self.network, self.world, self.wording, self.transcript)
+            return observing.observe_depot(self.network, self.world, self.wording, self.transcript, rules)
         return observing.observe_warehouse(
-            self.network, self.world, self.wording, self.transcript, self.holder(agent)
+            self.network, self.world, self.wording, self.transcript, rules, self.holder(agent)
         )
 
     def check(self, agent: str, action: object) -> acting.Write:

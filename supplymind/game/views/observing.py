@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from supplymind.game.names import Names
 from supplymind.game.network import Network
 from supplymind.game.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
@@ -31,21 +29,21 @@ _WITHOUT_A_SOURCE = (Kind.PROCUREMENT, Kind.DEFERRAL, Kind.COALITION, Kind.REPAY
 
 @uncollected
 def observe_orchestrator(
-    network: Network, board: Board, wording: Wording, transcript: Transcript
+    network: Network, board: Board, wording: Wording, transcript: Transcript, rules: typed.Rules
 ) -> typed.Observation:
-    fields = orchestrator_fields(network, board, wording, transcript)
+    fields = orchestrator_fields(network, board, wording, transcript, rules)
     if "talks" in fields or any("explanation" in words for words in wording.values()):
         return typed.Observation.model_validate(fields)
     return assembled(typed.Observation, fields)
 
 
 def orchestrator_fields(
-    network: Network, board: Board, wording: Wording, transcript: Transcript
+    network: Network, board: Board, wording: Wording, transcript: Transcript, rules: Any
 ) -> dict[str, Any]:
     """Nothing validates these, so they come in the model's order, each of the very type that it states."""
     clock, shelves, names = board.clock, _shelves(board), TRACK_RECORD.names or ()
     records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
-    public = _public(network, board, ORCHESTRATOR, shelves)
+    public = _public(network, board, ORCHESTRATOR, shelves, rules)
     if isinstance(board, TalkBoard):
         public["talks"] = observing_talks.talks_of_orchestrator(network, board, transcript)
     return public | {
@@ -63,11 +61,11 @@ def orchestrator_fields(
 
 
 def observe_depot(
-    network: Network, world: World, wording: Wording, transcript: Transcript
+    network: Network, world: World, wording: Wording, transcript: Transcript, rules: typed.Rules
 ) -> typed.DepotObservation:
     shelves = _shelves(world)
     return typed.DepotObservation.model_validate(
-        _public(network, world, DEPOT, shelves)
+        _public(network, world, DEPOT, shelves, rules)
         | _talks(network, world, transcript, len(network.warehouses))
         | {
             "depot": _depot(network, world, shelves),
@@ -79,7 +77,7 @@ def observe_depot(
 
 
 def observe_warehouse(
-    network: Network, world: World, wording: Wording, transcript: Transcript, site: int
+    network: Network, world: World, wording: Wording, transcript: Transcript, rules: typed.Rules, site: int
 ) -> typed.WarehouseObservation:
     character, name = world.characters[site], network.warehouses[site]
     queue = world.queues[site, : world.minds[site]["queued"]][["sku", "left", "value", "due", "expiry"]]
@@ -87,7 +85,7 @@ def observe_warehouse(
     goodwill = dict(zip(network.warehouses, world.goodwill[site].tolist(), strict=True))
     del goodwill[name]
     return typed.WarehouseObservation.model_validate(
-        _public(network, world, name, _shelves(world))
+        _public(network, world, name, _shelves(world), rules)
         | _talks(network, world, transcript, site)
         | {
             "personality": list(network.scenario.personalities)[character["personality"]],
@@ -189,7 +187,7 @@ def membership_changes(network: Network, board: Board) -> list[dict[str, Any]]:
     ]
 
 
-def _public(network: Network, board: Board, agent: str, shelves: list[Any]) -> dict[str, Any]:
+def _public(network: Network, board: Board, agent: str, shelves: list[Any], rules: Any) -> dict[str, Any]:
     offers, requests = _signals(network, board)
     holders = [*network.holders, None]
     shipments: dict[tuple[int, int, int, int], int] = {}
@@ -201,7 +199,7 @@ def _public(network: Network, board: Board, agent: str, shelves: list[Any]) -> d
         "round": int(board.clock["round"]),
         "total_rounds": network.scenario.rounds,
         "phase": PHASES[board.clock["phase"]],
-        "rules": network.remembered("typed rules", lambda: _rules(network, board)),
+        "rules": rules,
         "warehouses": _sites(network, board, shelves),
         "offers": offers,
         "requests": requests,
@@ -322,48 +320,3 @@ def _coalitions(network: Network, board: Board) -> list[dict[str, Any]]:
     if isinstance(board, TalkBoard):
         observing_talks.add_charters(network, board, list(coalitions.values()))
     return list(coalitions.values())
-
-
-def _rules(network: Network, board: Board) -> typed.Rules:
-    sites = list(enumerate(network.warehouses))
-    return typed.Rules.model_validate(
-        _named(board.rules)
-        | {
-            "skus": {
-                name: dict(sku, typical_units=typical)
-                for (name, sku), typical in zip(
-                    network.scenario.skus.items(), board.skus["typical_units"].tolist(), strict=True
-                )
-            },
-            "fleeting_prices": network.scenario.bargaining.fleeting_prices,
-            "roads": list(network.graph.edges),
-            "routes": _routes(network, board),
-            "suppliers": {
-                site: {sku: _named(board.supply[w, k]) for k, sku in enumerate(network.skus)}
-                for w, site in sites
-            },
-        }
-    )
-
-
-def _routes(network: Network, board: Board) -> dict[str, dict[str, typed.Route]]:
-    """There are sites × sites of them, so equal ones are one object. A route's costs follow from its km."""
-    km, table = network.km[:, :-1].ravel(), board.routes[:, :-1].ravel()
-    _, firsts, kinds = np.unique(km + 1j * table["rounds"], return_index=True, return_inverse=True)
-    distinct = [
-        assembled(
-            typed.Route, {"km": length, "rounds": rounds, "unit_cost": unit_cost, "driver_cost": driver_cost}
-        )
-        for length, (unit_cost, driver_cost, rounds) in zip(
-            km[firsts].tolist(), table[firsts].tolist(), strict=True
-        )
-    ]
-    routes = {}
-    for source, row in zip(network.holders, kinds.reshape(len(network.holders), -1).tolist(), strict=True):
-        routes[source] = dict(zip(network.warehouses, map(distinct.__getitem__, row), strict=True))
-        routes[source].pop(source, None)
-    return routes
-
-
-def _named(row: Any) -> dict[str, Any]:
-    return dict(zip(row.dtype.names, row.item(), strict=True))

@@ -90,6 +90,10 @@ class Driver:
         self._defaults: dict[str, Standing] = {}  # by seat
         self._arrays: dict[str, Any] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy observes for itself, since a policy may have edited what it was shown."""
+        return vars(self) | {"_observation": None}
+
     def begin(self) -> Self:
         """Seats the partners that are not yet seated, and plays up to the first decision of an open seat."""
         if self.lineup.seating:
