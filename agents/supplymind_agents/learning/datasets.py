@@ -1,5 +1,6 @@
 """Any policy's play as a Minari data set."""
 
+import shutil
 import warnings
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -112,35 +113,35 @@ def collect(
     stage = _NetworkSeat(loaded, check_pool(pool), seat, partners) if seating else _OnlySeat(loaded, pool)
     minari = _minari_with_room_for(dataset_id)
     label = marked(player.label, is_privileged(player.fresh()))
-    dataset = None
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about no author and the like
+        empty = minari.create_dataset_from_buffers(
+            dataset_id,
+            [],
+            env=_spec(stage, task, loaded, pool),
+            algorithm_name=label,
+            description=f"{label} on {loaded.name}, {pool} pool" + (f", as {seat}" if seat else ""),
+            jpeg_encoding=False,
+            **stage.spaces,
+        )
+    # Minari neither lists nor loads a hidden folder, so the data set waits in one until it is whole.
+    folder = Path(empty.storage.data_path).parent
+    hidden = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(hidden, ignore_errors=True)
+    draft = minari.MinariDataset(folder.rename(hidden) / "data")
+    buffer_of = minari.data_collector.EpisodeBuffer
     with ProgressBar("episodes" if progress else None, episodes) as bar:
         for start in range(first, first + episodes, EPISODES_AT_A_TIME):
             buffers = []
             for each in range(start, min(first + episodes, start + EPISODES_AT_A_TIME)):
-                buffers.append(
-                    minari.data_collector.EpisodeBuffer(seed=each, **_episode(stage, player, each))
-                )
+                buffers.append(buffer_of(seed=each, **_episode(stage, player, each)))
                 bar.advance()
-            if dataset is None:
-                with warnings.catch_warnings(
-                    action="ignore", category=UserWarning
-                ):  # about no author and the like
-                    dataset = minari.create_dataset_from_buffers(
-                        dataset_id,
-                        buffers,
-                        env=_spec(stage, task, loaded, pool),
-                        algorithm_name=label,
-                        description=f"{label} on {loaded.name}, {pool} pool" + f", as {seat}" * bool(seat),
-                        jpeg_encoding=False,
-                        **stage.spaces,
-                    )
-            else:
-                dataset.update_dataset_from_buffer(buffers)
-    assert dataset is not None
+            draft.update_dataset_from_buffer(buffers)
     facts = {"task": loaded.name, "scenario": loaded.scenario.fingerprint(), "pool": pool, "seat": seat}
-    dataset.storage.update_metadata(
+    draft.storage.update_metadata(
         {"supplymind": facts | {"format_version": 1, "inexact_steps": stage.inexact}}
     )
+    hidden.rename(folder)
+    dataset = minari.load_dataset(dataset_id)
     if stage.inexact:
         warnings.warn(
             f"no array says exactly what {label} did in {stage.inexact:,} of {dataset.total_steps:,} steps,"

@@ -30,8 +30,9 @@ class StoredRun(NamedTuple):
 def stored_run(folder: Path, environment: str) -> StoredRun | None:
     """None if nothing has been learned there."""
     if not (folder / STATE_FILE).exists():
-        if (folder / POLICY_FILE).exists():
-            raise UsageError(f"{folder} already holds a {POLICY_FILE}. {_ELSEWHERE}")
+        for name in POLICY_FILE, "curve.csv", "curve.png", "checkpoints", LOGS:
+            if (folder / name).exists():
+                raise UsageError(f"{folder} already holds a {name}. {_ELSEWHERE}")
         return None
     header, arrays = read_archive(folder / STATE_FILE, "run")
     if len(header["curve"]) < 2:

@@ -18,6 +18,7 @@ from supplymind.harness.core.pools import check_pool, check_seed
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import UsageError, brief, check_count, check_format_version
+from supplymind.harness.io.atomic import check_replaceable
 from supplymind.harness.io.text import UNICODE, decode
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.conversation import assistant
@@ -112,12 +113,22 @@ def _start_draft(path: Path) -> Path:
     if path.exists() and not path.is_file():
         raise UsageError(f"cannot write {path}: it is not a regular file")
     draft = path.with_name(f"{path.name}.partial")
+    for each in path, draft:
+        check_replaceable(each, "a file of exported chats", _holds_chats)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
     return draft
+
+
+def _holds_chats(path: Path) -> bool:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return bool(_row(file.readline(), str(path)))
+    except (OSError, UnicodeError, UsageError):
+        return False
 
 
 def _chats(episode: Episode, act: Any, history: int, terse: bool) -> Iterator[dict[str, Any] | None]:

@@ -4,9 +4,11 @@ import hashlib
 import itertools
 import os
 import re
+import shutil
 from pathlib import Path, PurePath
 
 from supplymind.harness.errors import UsageError, brief
+from supplymind.harness.io.atomic import check_replaceable
 from supplymind.harness.traces.lines import looks_like_trace
 
 SUFFIX = ".jsonl"
@@ -31,26 +33,39 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
-def _check_replaceable(path: Path) -> None:
-    if path.is_file() and path.stat().st_size and not looks_like_trace(path):
-        raise UsageError(f"{path} is not a trace, so it is not overwritten: give another path")
-
-
-def _refuse_gzip_name(path: Path) -> None:
+def check_place(path: Path) -> None:
     if path.suffix.lower() == ".gz":
         raise UsageError(
             f"{path}: a trace is written as plain text. Leave out .gz, and compress it afterwards"
         )
+    check_replaceable(path, "a trace", looks_like_trace)
 
 
 def write_trace(path: Path, text: str) -> None:
-    _refuse_gzip_name(path)
+    check_place(path)
     make_folder(path.parent)
     try:
-        _check_replaceable(path)
         path.write_bytes(text.encode())
     except OSError as error:
         raise unwritable(path, error) from None
+
+
+def set_aside(path: Path) -> None:
+    """Keeps an earlier trace until the episode that takes its place has been played to its end."""
+    if path.is_file() and looks_like_trace(path) and not _aside(path).exists():
+        try:
+            shutil.copyfile(path, _aside(path))
+        except OSError as error:
+            raise unwritable(_aside(path), error) from None
+
+
+def drop_set_aside(path: Path) -> None:
+    if looks_like_trace(_aside(path)):
+        _aside(path).unlink(missing_ok=True)
+
+
+def _aside(path: Path) -> Path:
+    return path.with_name(f"{path.name}.replaced")
 
 
 def file_name(label: str) -> str:
@@ -65,12 +80,11 @@ class Series:
 
     def __init__(self, place: object) -> None:
         self._place = as_path(place)
-        _refuse_gzip_name(self._place)
+        check_place(self._place)
         self._is_folder = self._place.suffix.lower() != SUFFIX or self._place.is_dir()
         self._last = (self._place, 0)
         make_folder(self._place if self._is_folder else self._place.parent)
         self._stale = None if self._is_folder else self._stamp()
-        _check_replaceable(self._place)
 
     def _stamp(self) -> tuple[int, int] | None:
         status = self._place.stat() if self._place.is_file() else None

@@ -90,8 +90,14 @@ class Recorder:
         return trace_of(self.lines)
 
     def write_to(self, place: object) -> None:
-        """What has been recorded so far, and each round from now on."""
+        """What has been recorded so far, and each round from now on. An earlier trace waits for a round."""
         path = places.as_path(place)
+        places.check_place(path)
+        if path.is_file() and not self.rounds:
+            self.write_once_played(lambda: path)
+            return
+        if not self._ended:
+            places.set_aside(path)
         places.write_trace(path, self.text)
         self._path = path
 
@@ -175,6 +181,8 @@ class Recorder:
                 "metrics": lines.finite_or_none(self.game.metrics()),
             }
         )
+        if self._path and self.game.done:
+            places.drop_set_aside(self._path)
 
     def _add(self, line: Json) -> None:
         self.lines.append(lines.encode(line))

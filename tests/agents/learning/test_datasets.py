@@ -80,3 +80,19 @@ def test_a_bad_or_taken_id_is_refused_before_any_play():
     ):
         with pytest.raises(UsageError, match=message):
             collect(lambda _: 1 / 0, "easy_dispatch", name)
+
+
+def test_an_interrupted_data_set_does_not_load_and_can_be_collected_again():
+    import minari
+
+    def tiring(observation):
+        if observation.scenario_info.used_seed == 3:  # two episodes have been written by then
+            raise KeyboardInterrupt
+        return observation.dispatch([zone.courier_count for zone in observation.zones])
+
+    with pytest.raises(KeyboardInterrupt):
+        collect(tiring, "easy_dispatch", "test/cut-v0", episodes=6, progress=False)
+    assert not minari.list_local_datasets()
+    with pytest.raises(FileNotFoundError):
+        minari.load_dataset("test/cut-v0")
+    assert collect("noop", "easy_dispatch", "test/cut-v0", episodes=6, progress=False).total_episodes == 6

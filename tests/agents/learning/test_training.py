@@ -59,11 +59,12 @@ def test_bad_settings_are_refused_before_anything_is_written(options, message, t
     assert not (tmp_path / "run").exists()
 
 
-def test_a_policy_that_is_no_part_of_a_run_is_not_overwritten(tmp_path):
-    (tmp_path / "policy.npz").write_bytes(b"mine")
+@pytest.mark.parametrize("name", ["policy.npz", "curve.csv", "curve.png"])
+def test_a_file_that_is_no_part_of_a_run_is_not_overwritten(tmp_path, name):
+    (tmp_path / name).write_bytes(b"mine")
     with pytest.raises(UsageError, match="already holds"):
         train("easy_dispatch", tmp_path)
-    assert (tmp_path / "policy.npz").read_bytes() == b"mine"
+    assert (tmp_path / name).read_bytes() == b"mine"
 
 
 def test_a_run_of_a_newer_release_is_refused_and_kept(tmp_path):

@@ -53,11 +53,21 @@ def test_illegal_steps_are_not_taught(city, tmp_path):
 
 def test_a_failure_keeps_the_old_file_and_the_episodes_so_far(city, tmp_path):
     path, steps = tmp_path / "chats.jsonl", iter(range(4))
-    path.write_text("old")
+    export_chats("noop", city, path, episodes=1)
+    old = path.read_text()
     with pytest.raises(ZeroDivisionError):
         export_chats(lambda seen: (1 / (3 - next(steps)), seen.dispatch([1, 2]))[1], city, path, episodes=2)
-    assert path.read_text() == "old"
+    assert path.read_text() == old
     assert len(read(tmp_path / "chats.jsonl.partial")) == 3
+
+
+@pytest.mark.parametrize("content", [b"day,units\n1,4\n", b'{"messages": []}\n', b"PK\x03\x04\xff"])
+@pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.partial"])
+def test_a_file_of_another_kind_is_not_overwritten(city, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UsageError, match="not overwritten"):
+        export_chats("noop", city, tmp_path / "out.jsonl", episodes=1)
+    assert (tmp_path / name).read_bytes() == content
 
 
 @pytest.mark.parametrize(

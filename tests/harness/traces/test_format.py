@@ -247,6 +247,29 @@ def test_nothing_else_is_overwritten(path, command):
     assert (Path("notes.txt").read_text(), path.read_bytes()) == ("mine", before)
 
 
+def test_a_report_replaces_a_report_but_no_page_of_the_users_own(path, command):
+    assert command("report", path, "-o", "r.html").code == command("report", path, "-o", "r.html").code == 0
+    page = path.with_suffix(".html")
+    page.write_text("<!doctype html><p>mine")
+    for arguments in (["report", path], ["run", "toy_week", "--report", page]):
+        assert "is not a report" in command(*arguments).err
+    assert page.read_text() == "<!doctype html><p>mine"
+
+
+@pytest.mark.filterwarnings("ignore:.*was cut off")
+def test_a_trace_survives_the_episode_that_crashes_in_its_place(path):
+    before, kept = path.read_bytes(), path.with_name(f"{path.name}.replaced")
+    with pytest.raises(ZeroDivisionError):
+        Episode("toy_week", trace=path).play(lambda _: 1 / 0)
+    assert path.read_bytes() == before
+    for _ in range(2):
+        next(Episode("toy_week", trace=path).rollout("noop"))
+        assert (len(Trace.load(path).rounds), kept.read_bytes()) == (1, before)
+    Episode("toy_week", trace=path).play("noop")
+    assert Trace.load(path).finished
+    assert not kept.exists()
+
+
 def test_plain_text_is_not_passed_off_as_gzip(toy):
     with pytest.raises(UsageError, match="compress it afterwards"):
         Episode("toy_week", trace="a.jsonl.gz")

@@ -14,6 +14,7 @@ from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.policies import marked, short_label
 from supplymind.harness.display import drawing
 from supplymind.harness.errors import UsageError
+from supplymind.harness.io.atomic import check_replaceable
 from supplymind.harness.traces import places
 from supplymind.harness.traces.lines import looks_like_trace
 
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
     from supplymind.harness.traces.trace import Trace
 
 FOLDER = Path(__file__).parent
-PAGE_SUFFIXES = (".html", ".htm")
+# How the reports of every release begin.
+_CONTENT_POLICY = b"""content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-"""
 
 
 class Report:
@@ -79,7 +81,7 @@ class Report:
 
 
 def check_destination(place: object, trace: object = None) -> Path:
-    """Only a page is ever overwritten."""
+    """Only a report is ever overwritten."""
     path = places.as_path(place, "the report")
     if (trace is not None and path.resolve() == places.as_path(trace).resolve()) or (
         path.is_file() and looks_like_trace(path)
@@ -87,7 +89,11 @@ def check_destination(place: object, trace: object = None) -> Path:
         raise UsageError(f"{path} is a trace: give the report a path of its own")
     if path.is_dir():
         raise UsageError(f"{path} is a folder: give the report a file's name")
-    if path.is_file() and path.stat().st_size and path.suffix.lower() not in PAGE_SUFFIXES:
-        raise UsageError(f"{path} is not an HTML file, so it is not overwritten: give another path")
+    check_replaceable(path, "a report", _looks_like_report)
     places.make_folder(path.parent)
     return path
+
+
+def _looks_like_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _CONTENT_POLICY in file.read(512)
