@@ -46,8 +46,8 @@ def serve(
         typer.Option("--lenient", help="Take the loose input that the public Caravan and Fleetmind take."),
     ] = False,
     require_reset: Annotated[
-        bool, typer.Option("--require-reset", help="Refuse an OpenEnv step that no reset came before.")
-    ] = False,
+        bool, typer.Option(help="Refuse a step that no reset came before, or else start a random episode.")
+    ] = Limits.require_reset,
 ) -> None:
     """Serve an environment: its HTTP API, OpenEnv's protocol under /openenv, and a page to play at /ui."""
     for option, seconds in {
@@ -76,6 +76,7 @@ def serve(
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
             ws_max_size=4 * MOST_BYTES,  # beyond this uvicorn hangs up; below it the client is told why
             ws_per_message_deflate=False,
+            ws_ping_timeout=None,  # a client that is busy thinking answers no ping
         )
         listener.listen(config.backlog)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

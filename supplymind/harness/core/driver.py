@@ -149,6 +149,8 @@ class Driver:
             reward, info = self._step_among_partners(checked, player)
         self.total_reward += reward
         self.steps += 1
+        if game.public_seed is None and game.done:  # a seed that was drawn can no longer give the future away
+            game.public_seed = self.public_seed
         return reward, info
 
     def _step_among_partners(self, write: Any, player: Seated | None) -> tuple[float, dict[str, Any]]:

@@ -35,7 +35,7 @@ class Episode(CopiedWhole):
 
     Args:
         task: A task's name, a scenario or its file's path.
-        seed: Picks the case; None picks at random.
+        seed: Picks the case. None picks at random, and no observation shows that seed before the end.
         pool: The pool that the case comes from. In "fresh", every episode has a new one.
         key: A host's secret, under which seeds lead to other cases; SUPPLYMIND_KEY by default.
         trace: A file to record the episode in, or True to record it for `episode.trace` alone.
@@ -56,10 +56,13 @@ class Episode(CopiedWhole):
         partners: Partners | None = None,
         seat: str | None = None,
     ) -> None:
-        loaded, seed = load_task(task), check_seed(seed)
+        loaded, number = load_task(task), check_seed(seed)
         lineup = LineUp.of(loaded, partners, seat)
-        case, self.secret = find_case(loaded, seed, pool, key)
-        self.driver = new_driver(loaded, case, seed, pool, trace, lineup).begin()
+        case, self.secret = find_case(loaded, number, pool, key)
+        self.driver = new_driver(loaded, case, number, pool, trace, lineup)
+        if seed is None:
+            self.game.public_seed = None
+        self.driver.begin()
 
     @classmethod
     def driven_by(cls, driver: Driver) -> Self:

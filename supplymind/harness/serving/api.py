@@ -34,7 +34,7 @@ class Api:
         self._host = host
         self._wire = host.wire
         self._tasks = [host.wire.describe(task) for task in host.wire.tasks.values()]
-        self.sessions = Sessions(host.default_episode(), host.limits)
+        self.sessions = Sessions(host.episode_without_reset(), host.limits)
 
     def routes(self) -> list[Route]:
         wire = self._wire
@@ -63,9 +63,9 @@ class Api:
         """Start a new episode. Arguments come from the query or the body."""
         turn = Turn(self.sessions, request, *RESET_FIELDS)
         arguments = self._host.read_reset(messages.read_object(await read_body(request)), turn.query)
-        async with turn as session:
-            session.episode = await self._host.start(arguments)
-            return Reply(self._wire.observation(session.episode))
+        episode = await self._host.start(arguments)
+        await self.sessions.reset(turn.session_id, episode)
+        return Reply(self._wire.observation(episode))
 
     async def step(self, request: Request) -> Response:
         """Play an action, bare or wrapped as `{"action": ...}`. After the end, a step changes nothing."""

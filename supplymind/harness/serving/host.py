@@ -29,20 +29,23 @@ class Host:
             return Episode(task, seed, pool=pool)
         if task.is_fixed_puzzle:
             raise RequestError(409, f"pool_name: {task.name} has one case, so it has no {FRESH} pool")
-        secret = secret_for()
+        secret, seed = secret_for(), check_seed(seed)
         case = await self.grader.first_kept(task, candidates(task, seed, secret))
         episode = episode_of_case(task, case, seed, pool)
         episode.secret = secret
         return episode
 
-    def default_episode(self) -> Episode:
+    def episode_without_reset(self) -> Episode | None:
+        if self.limits.require_reset:
+            return None
         task, seed, pool = self.choose(ResetArguments())
         return Episode(task, seed, pool=pool)
 
-    def choose(self, arguments: ResetArguments) -> tuple[Task, int, str]:
+    def choose(self, arguments: ResetArguments) -> tuple[Task, int | None, str]:
         """A task is looked up among the environment's own, and never taken for a file's path."""
-        seed = check_seed(arguments.seed)
-        name = self.wire.default_task(seed) if arguments.task_id is None else arguments.task_id
+        seed, name = arguments.seed, arguments.task_id
+        if name is None:
+            name = self.wire.default_task(check_seed(seed))
         pool = DEFAULT_POOL if arguments.pool_name is None else arguments.pool_name
         if name not in self.wire.tasks:
             raise UsageError(f"task_id: {unknown('task', name, self.wire.tasks)}")

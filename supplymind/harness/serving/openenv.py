@@ -23,16 +23,16 @@ from supplymind.harness.core import registry
 from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.pools import FRESH, POOLS
 from supplymind.harness.errors import UsageError, brief, unknown
-from supplymind.harness.serving import messages
+from supplymind.harness.serving import OPENENV_PATH, messages
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import read_body, read_query, refusal
 from supplymind.harness.serving.messages import RequestError
 
 LONGEST_EPISODE_ID = 255
-FRESH_EPISODE = "No episode was under way, so this step began one. Only the WebSocket keeps an episode."
-WITHOUT_RESET = (
-    "This episode was begun by a step, not by a reset. If you had reset one, it was lost with its "
-    "connection, and this is another case: reset again."
+NO_EPISODE = (
+    "no episode is under way: reset first. OpenEnv keeps an episode only within one WebSocket connection, at "
+    f"{OPENENV_PATH}/ws, and loses it with that connection. Over HTTP, use POST /sessions and POST /step, "
+    f"without {OPENENV_PATH}"
 )
 
 
@@ -44,12 +44,10 @@ class AnyAction(protocol.Action):
 
 class AnyObservation(protocol.Observation):
     view: Any
-    warning: str | None = None
 
     def model_dump(self, **_: Any) -> dict[str, Any]:
         """The whole of the observation, even a field that shares its name with one of the protocol's."""
-        warning = {"warning": self.warning} if self.warning else {}
-        return {**warning, **self.view.model_dump(mode="json"), "metadata": self.metadata}
+        return {**self.view.model_dump(mode="json"), "metadata": self.metadata}
 
 
 class Connection(protocol.Environment):
@@ -62,7 +60,6 @@ class Connection(protocol.Environment):
         self._host = host
         self._episode: Episode | None = None
         self._episode_id: str | None = None
-        self._was_reset = False
 
     async def reset_async(
         self, /, seed: Any = None, episode_id: Any = None, **arguments: Any
@@ -71,42 +68,23 @@ class Connection(protocol.Environment):
             isinstance(episode_id, str) and len(episode_id) <= LONGEST_EPISODE_ID
         ):
             raise RequestError(422, f"episode_id: expected text of at most {LONGEST_EPISODE_ID} characters")
-        episode = await self._host.start(messages.read_reset({"seed": seed, **arguments}))
-        self._keep(episode, episode_id)
-        self._was_reset = True
-        return AnyObservation(view=episode.observation)
+        self._episode = await self._host.start(messages.read_reset({"seed": seed, **arguments}))
+        self._episode_id = str(uuid.uuid4()) if episode_id is None else episode_id
+        return AnyObservation(view=self._episode.observation)
 
-    async def step_async(
-        self, action: AnyAction, /, timeout_s: Any = None, **arguments: Any
-    ) -> AnyObservation:
-        arguments.pop("request_id", None)
-        if self._episode is None and self._host.limits.require_reset:
-            raise RequestError(409, "no episode is under way on this connection: reset first")
-        note: dict[str, Any] = {} if self._episode else {"note": FRESH_EPISODE}
-        if not self._was_reset:  # a client that has reconnected by itself may look only at a later step
-            note["without_reset"] = True
+    async def step_async(self, action: AnyAction, /, **_: Any) -> AnyObservation:
         move = messages.read_action(action.model_extra, self._host.wire.environment.action_model)
-        episode = self._episode or await self._host.start(messages.read_reset(arguments))
+        episode = self._episode = self._episode or self._host.episode_without_reset()
+        if episode is None:
+            raise RequestError(409, NO_EPISODE)
         reward, info = await self._host.step(episode, move)
-        if self._episode is None:  # only now, so that a refused action begins nothing
-            self._keep(episode, None)
-        return AnyObservation(
-            view=episode.observation,
-            reward=reward,
-            done=episode.done,
-            metadata=info | note,
-            warning=None if self._was_reset else WITHOUT_RESET,
-        )
+        return AnyObservation(view=episode.observation, reward=reward, done=episode.done, metadata=info)
 
     def reset(self, *_: Any, **__: Any) -> Any:
         raise NotImplementedError("the server calls reset_async")
 
     def step(self, *_: Any, **__: Any) -> Any:
         raise NotImplementedError("the server calls step_async")
-
-    def _keep(self, episode: Episode, episode_id: str | None) -> None:
-        self._episode = episode
-        self._episode_id = str(uuid.uuid4()) if episode_id is None else episode_id
 
     @property
     def state(self) -> protocol.State:
@@ -116,11 +94,10 @@ class Connection(protocol.Environment):
             episode_id=self._episode_id,
             step_count=episode.steps,
             task_id=episode.task.name,
-            seed=episode.seed,
+            seed=episode.game.public_seed,
             pool_name=episode.pool,
             cumulative_reward=episode.total_reward,
             done=episode.done,
-            without_reset=not self._was_reset,
         )
 
     def get_metadata(self) -> EnvironmentMetadata:

@@ -18,7 +18,7 @@ class Limits:
     idle_seconds: float = 1800.0
     graders_per_task: int = 2
     lenient: bool = False  # whether to take the loose input that an environment's original server takes
-    require_reset: bool = False  # whether OpenEnv refuses a step that no reset came before
+    require_reset: bool = True  # or else a step that no reset came before starts a random episode
 
 
 @dataclass
@@ -32,8 +32,10 @@ class Session:
 class Sessions:
     """The default session is outside the cap, and never expires."""
 
-    def __init__(self, default: Episode, limits: Limits, clock: Callable[[], float] = time.monotonic) -> None:
-        self.default = Session(default)
+    def __init__(
+        self, default: Episode | None, limits: Limits, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._default = None if default is None else Session(default)
         self._limits = limits
         self._clock = clock
         self._named: OrderedDict[str, Session] = OrderedDict()  # least recently used first
@@ -50,9 +52,17 @@ class Sessions:
         self._named[session_id] = Session(episode, self._clock())
         return session_id
 
+    async def reset(self, session_id: str | None, episode: Episode) -> None:
+        if session_id is None and self._default is None:
+            self._default = Session(episode)
+        async with (session := self.find(session_id)).lock:
+            session.episode = episode
+
     def find(self, session_id: str | None) -> Session:
         if session_id is None:
-            return self.default
+            if self._default is None:
+                raise RequestError(409, "no episode is under way: POST /reset or POST /sessions starts one")
+            return self._default
         self._expire()
         if session_id not in self._named:
             raise RequestError(

@@ -85,6 +85,12 @@ class Series:
         self._last = (self._place, 0)
         make_folder(self._place if self._is_folder else self._place.parent)
         self._stale = None if self._is_folder else self._stamp()
+        second = self._place.with_stem(f"{self._place.stem}-2")
+        if not self._is_folder and second.exists():
+            raise UsageError(
+                f"{self._place} and {second.name} hold an earlier run's episodes, which a new run would mix"
+                " with its own. Delete them, or give another name"
+            )
 
     def _stamp(self) -> tuple[int, int] | None:
         status = self._place.stat() if self._place.is_file() else None

@@ -159,11 +159,10 @@ class Trace:
 
         `action` is played in that round. `policy` plays on to the end. It is first shown the earlier
         observations, so that it knows what it would have known, unless it is privileged or asks a server.
-        So are the `partners`, which "same" takes from the trace. Without any, the scripts take over.
+        So are the `partners`, which by default are the trace's own. With `{}` the scripts take over.
         """
-        return fork(
-            self, round, action, policy, lineup_again(self.task, self.seat, self.partners, partners), trace
-        )
+        lineup = lineup_again(self.task, self.seat, self.partners, partners)
+        return fork(self, round, action, policy, lineup, trace)
 
     def report(self, path: str | os.PathLike[str] | None = None) -> "Report":
         """One HTML page, which a notebook shows and `path` is given."""

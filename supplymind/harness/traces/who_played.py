@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from supplymind.harness.core.lineups import LineUp, Partners
-from supplymind.harness.core.policies import is_saved_policy, policy_names
+from supplymind.harness.core.policies import find_policy, is_saved_policy, policy_names, waits_on_network
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.traces.lines import Json
@@ -25,17 +25,22 @@ def players_in(rounds: Iterable[Json], but: str | None) -> dict[str, str]:
 def lineup_again(
     task: Task, seat: str | None, recorded: Mapping[str, str], partners: Partners | str | None
 ) -> LineUp:
-    """`partners` as given, or for "same" as recorded. A trace is data, so it can name no code to be run."""
-    if isinstance(partners, str):
-        if partners != SAME:
-            raise UsageError(f"partners must be {SAME!r} or map seats to policies, not {brief(partners)}")
-        if foreign := {each: label for each, label in recorded.items() if not _loads_safely(label, task)}:
+    """`partners` as given, or else as recorded. A trace is data, so it can name no code to be run."""
+    if isinstance(partners, str) and partners != SAME:
+        raise UsageError(f"partners must be {SAME!r} or map seats to policies, not {brief(partners)}")
+    if partners is None or isinstance(partners, str):
+        foreign = {each: label for each, label in recorded.items() if not _loads_safely(label, task)}
+        if foreign:
             raise UsageError(
-                f"a trace holds only the names of these partners: {foreign}. Give them as partners="
+                f"a trace holds only the names of these partners: {foreign}. Give them as partners=,"
+                " or give partners={} to let the scripts take over"
             )
         partners = recorded
     return LineUp.of(task, partners, seat)
 
 
 def _loads_safely(label: str, task: Task) -> bool:
-    return label in policy_names(task.environment) or is_saved_policy(label)
+    """A model is left out, since a trace must not spend its reader's key."""
+    if label in policy_names(task.environment):
+        return not waits_on_network(find_policy(label, task.environment))
+    return is_saved_policy(label)

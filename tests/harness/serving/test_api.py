@@ -55,7 +55,26 @@ def test_fleetmind_picks_a_tier_by_the_seed_and_a_seed_at_random(connect):
     client = connect("fleetmind")
     tasks = [client.post("/reset", params={"seed": seed}).json()["task_id"] for seed in range(4)]
     assert tasks == ["easy_dispatch", "medium_dispatch", "hard_dispatch", "easy_dispatch"]
-    assert len({client.post("/reset").json()["scenario_info"]["used_seed"] for _ in range(3)}) == 3
+    drawn = set()
+    for _ in range(3):
+        seen = client.post("/reset?task_id=easy_dispatch").json()
+        assert seen["scenario_info"]["used_seed"] is client.get("/ui/scene").json()["seed"] is None
+        *_, last = (client.post("/step", json=stay(seen)).json() for _ in range(6))
+        drawn.add(last["observation"]["scenario_info"]["used_seed"])
+    assert len(drawn) == 3
+
+
+def test_a_step_needs_a_reset(monkeypatch):
+    from starlette.testclient import TestClient
+
+    from supplymind.harness.serving.app import Server
+
+    monkeypatch.setattr("supplymind.harness.serving.app.find_spec", lambda name: None)
+    client = TestClient(Server("caravan"))
+    for reply in client.post("/step", json=PLACE), client.get("/state"), client.get("/grid"):
+        assert reply.status_code == 409 and "POST /reset" in reply.text
+    client.post("/reset")
+    assert client.post("/step", json=PLACE).json()["reward"] == 0.07
 
 
 def test_a_client_of_the_public_caravan_works(connect):

@@ -121,9 +121,21 @@ def test_sockets_are_capped_and_expire(serve):
 def test_the_stateless_routes_and_the_task_api(connect):
     client = connect("caravan")
     assert client.get("/openenv/health").json()["status"] == "healthy"
-    reply = client.post("/openenv/step", json={"action": PLACE, "task_id": "task_hard"}).json()
-    assert (reply["reward"], reply["observation"]["task_id"]) == (0.07, "task_hard")
-    assert "Only the WebSocket keeps an episode" in reply["metadata"]["note"]
+    assert client.post("/openenv/reset", json={"task_id": "task_hard"}).is_success
+    reply = client.post("/openenv/step", json={"action": PLACE})
+    assert reply.status_code == 409 and "/openenv/ws" in reply.text and "POST /sessions" in reply.text
     assert client.post("/openenv/step", json={"action": {"type": []}}).status_code == 422
     task = client.post("/openenv/caravan/task", json={"split": "eval", "index": 1}).json()["task"]
     assert client.post("/openenv/reset", json=task).json()["observation"]["task_id"] == "task_medium"
+
+
+def test_a_drawn_seed_is_hidden_until_the_end(serve):
+    with openenv_client(serve("fleetmind")).sync() as remote:
+        result, shown = remote.reset(task_id="easy_dispatch"), []
+        while not result.done:
+            shown += [remote.state()["seed"], result.observation["scenario_info"]["used_seed"]]
+            result = remote.step({"target_allocations": []})
+        assert set(shown) == {None}
+        again = Episode("easy_dispatch", remote.state()["seed"]).play(lambda _: {"target_allocations": []})
+        assert result.observation["scenario_info"]["used_seed"] == again.seed
+        assert remote.state()["cumulative_reward"] == again.total_reward

@@ -15,7 +15,7 @@ TUNED = (
     "--request-timeout",
     "2",
     "--lenient",
-    "--require-reset",
+    "--no-require-reset",
     "--allow-origin",
     "HTTP://localhost:3000/",
 )
@@ -80,6 +80,7 @@ def test_an_origin_that_could_match_nothing_is_refused(origin):
 @pytest.mark.integration
 @pytest.mark.parametrize("loose", [{"x": "0", "y": "8"}, {"why": "it fits"}, {"rotation": 180}])
 def test_loose_input_is_refused_unless_the_server_is_lenient(connect, loose):
+    connect("caravan").post("/reset")
     assert connect("caravan").post("/step", json=PLACE | loose).status_code == 422
     client = connect(*TUNED)
     assert client.post("/reset", json={"task_id": "task_easy", "player": "me"}).is_success
@@ -97,21 +98,25 @@ def test_fleetminds_empty_action_loosely_read_is_an_invalid_target():
 
 
 @pytest.mark.integration
-def test_a_client_that_reconnects_and_steps_is_told_on_every_step_or_refused(serve):
+def test_a_client_that_reconnects_and_steps_is_refused(serve):
     from openenv import GenericEnvClient
 
     with GenericEnvClient(base_url=serve("caravan")).sync() as remote:
         remote.reset(task_id="task_hard")
-        assert "warning" not in remote.step(PLACE).observation
         remote.disconnect()
-        for _ in range(2):
-            seen = remote.step(PLACE).observation
-            assert "reset again" in seen["warning"] and seen["metadata"]["without_reset"]
-        assert remote.state()["without_reset"]
+        with pytest.raises(RuntimeError, match="reset first"):
+            remote.step(PLACE)
         remote.reset()
-        assert "warning" not in remote.step(PLACE).observation
-    with (
-        GenericEnvClient(base_url=serve(*TUNED)).sync() as remote,
-        pytest.raises(RuntimeError, match="reset first"),
-    ):
-        remote.step(PLACE)
+        assert remote.step(PLACE).reward == 0.07
+    with GenericEnvClient(base_url=serve(*TUNED)).sync() as remote:
+        assert remote.step(PLACE).reward == 0.07
+
+
+def test_a_missed_ping_does_not_end_a_connection(monkeypatch):
+    uvicorn = pytest.importorskip("uvicorn")
+    configs = []
+    monkeypatch.setattr("supplymind.harness.serving.app.find_spec", lambda name: None)
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda server, sockets: configs.append(server.config))
+    command.serve("caravan", port=0)
+    assert configs[0].ws_ping_timeout is None

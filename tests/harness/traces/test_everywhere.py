@@ -81,6 +81,8 @@ def test_a_named_file_is_replaced_by_a_new_run_and_not_by_a_later_episode(tmp_pa
     play(env, 2)
     play(env, 3)
     assert {trace.path.name: trace.seed for trace in load_traces(tmp_path)} == {"a.jsonl": 2, "a-2.jsonl": 3}
+    with pytest.raises(UsageError, match="an earlier run's episodes"):
+        gym_env("fleetmind", trace=tmp_path / "a.jsonl")
 
 
 @everywhere

@@ -96,7 +96,9 @@ def test_any_seats_play_the_same_while_recorded_and_replay_exactly(seats):
     assert not trace.partners_scripted
     assert trace.total_reward == pytest.approx(env.last_result["raw_reward"])
     assert trace.replay() is None
-    branch = trace.fork(5, policy="noop")
+    with pytest.raises(UsageError, match="to let the scripts take over"):
+        trace.fork(5)
+    branch = trace.fork(5, policy="noop", partners={})
     assert branch.trace.rounds[:5] == trace.rounds[:5]
     assert branch.trace.rounds[5]["public"]["warehouses"] == trace.rounds[5]["public"]["warehouses"]
     assert branch.trace.replay() is None

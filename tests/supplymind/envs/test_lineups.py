@@ -223,9 +223,9 @@ def test_a_fork_with_the_same_partners_goes_on_as_the_episode_did(recorded):
     assert branch.trace.rounds == episode.trace.rounds
     assert branch.grade() == episode.grade() == episode.trace.grade(partners)
     with pytest.raises(UsageError, match="only the names of these partners"):
-        episode.trace.fork(12, partners="same")
+        episode.trace.fork(12)
     with pytest.raises(UsageError, match="Fork with the same partners"):
-        episode.trace.fork(12, policy="reactive").grade()
+        episode.trace.fork(12, policy="reactive", partners={}).grade()
 
 
 @pytest.mark.parametrize(("seat", "policy"), [("warehouse_2", Counting), (DEPOT, miser)])
@@ -236,7 +236,7 @@ def test_another_seats_trace_forks_and_grades_with_built_in_partners(seat, polic
     assert (trace.seat, trace.players) == (seat, {ORCHESTRATOR: "random", seat: policy.__name__})
     assert trace.replay() is None
     assert dict(trace.grade("same")) == approx(dict(episode.grade()))
-    branch = trace.fork(7, policy=policy, partners="same")
+    branch = trace.fork(7, policy=policy)
     assert (branch.trace.rounds, branch.total_reward) == (trace.rounds, approx(episode.total_reward))
 
 

@@ -82,7 +82,7 @@ async function show(next, last = null) {
   part("prompt").textContent = scene.done ? "" : controls.prompt(scene.observation);
   part("policy-role").textContent = amongPartners() ? `Next episode's ${controls.mainRole}` : "Policy";
   part("suggest").hidden = amongPartners();
-  showFigures(part("figures"), { seed: scene.seed, "rounds played": String(scene.rounds), "total reward": number(scene.total_reward, 2) });
+  showFigures(part("figures"), { seed: scene.seed ?? "shown at the end", "rounds played": String(scene.rounds), "total reward": number(scene.total_reward, 2) });
   part("sheet").replaceChildren();
   filled(part("sheet"), {}, controls.board(scene.observation));
   showTab();

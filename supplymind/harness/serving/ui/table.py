@@ -45,11 +45,11 @@ class Table:
         return f"{self._name}:{self.episode.steps}"
 
     def scene(self) -> dict[str, Any]:
-        episode, wire = self.episode, self._wire
+        episode, wire, seed = self.episode, self._wire, self.episode.game.public_seed
         return {
             "moment": self.moment,
             "task": episode.task.name,
-            "seed": str(episode.seed),  # JavaScript would round a large one
+            "seed": None if seed is None else str(seed),  # JavaScript would round a large one
             "seat": episode.seat,
             "partners": episode.driver.lineup.labels,
             "steps": episode.steps,
