@@ -96,7 +96,12 @@ def describe(error: ValidationError, fields_at: FieldsAt | None = None, in_a_fil
 
     `fields_at` names the fields that may stand at a place, for suggestions.
     """
-    faults = error.errors(include_url=False)
+    return describe_faults(error.errors(include_url=False), fields_at, in_a_file)
+
+
+def describe_faults(
+    faults: list[ErrorDetails], fields_at: FieldsAt | None = None, in_a_file: bool = False
+) -> str:
     # A list whose entries were all refused is also called too short, which only misleads.
     holders = {fault["loc"][:depth] for fault in faults for depth in range(len(fault["loc"]))}
     faults = [fault for fault in faults if fault["type"] != "too_short" or fault["loc"] not in holders]

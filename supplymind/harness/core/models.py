@@ -19,13 +19,13 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _plain_whole(value: Any) -> Any:
+def plain_whole(value: Any) -> Any:
     value = _plain(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 # NumPy scalars and 2.0 pass; "2", True, 2.5, NaN and infinity do not.
-Whole = Annotated[int, Field(strict=True), BeforeValidator(_plain_whole)]
+Whole = Annotated[int, Field(strict=True), BeforeValidator(plain_whole)]
 Real = Annotated[float, Field(strict=True, allow_inf_nan=False), BeforeValidator(_plain)]
 
 

@@ -1,47 +1,31 @@
-"""Requests and replies. A step of a small task takes microseconds, so these are kept lean."""
+"""What the server adds to FastAPI's handling of requests: limits, strictness, and one form of refusal."""
 
-from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
-from urllib.parse import parse_qsl
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Annotated, Any
 
 import orjson
+from fastapi import Depends, Header, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from pydantic_core import to_json
-from starlette.requests import Request
-from starlette.responses import Response
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from supplymind.harness.errors import UsageError
+from supplymind.harness.errors import UsageError, brief, describe_faults, unknown
 from supplymind.harness.serving import SESSION_HEADER, messages
 from supplymind.harness.serving.messages import RequestError
-from supplymind.harness.serving.sessions import Session, Sessions
 
 RETRY_SECONDS = 5
-_SESSION_HEADER = SESSION_HEADER.lower().encode()
 
 
-class Route(NamedTuple):
-    """A handler's docstring describes the route."""
+class Reply(JSONResponse):
+    """JSON, in which models may stand, and bytes that are JSON already. FastAPI's own encoder is slow."""
 
-    method: str
-    path: str
-    handler: Callable[[Request], Awaitable[Response]]
-    reply: Any = None  # its type
-    status: int = 200
-    body: Any = None  # the model of what is sent
-    in_session: bool = False
-
-
-class Reply(Response):
-    """JSON, in which models may stand, and bytes that are JSON already."""
-
-    background = None
-
-    def __init__(self, content: Any, status: int = 200) -> None:
-        self.status_code = status
-        self.body = orjson.dumps(content, _as_fragment, orjson.OPT_SERIALIZE_NUMPY)
-        self.raw_headers = [
-            (b"content-length", b"%d" % len(self.body)),
-            (b"content-type", b"application/json"),
-        ]
+    def render(self, content: Any) -> bytes:
+        return orjson.dumps(content, _as_fragment, orjson.OPT_SERIALIZE_NUMPY)
 
 
 def _as_fragment(value: Any) -> orjson.Fragment:
@@ -55,51 +39,83 @@ def refusal(error: UsageError) -> Response:
     return response
 
 
-async def read_body(request: Request) -> bytes:
+async def refuse(request: Request, error: Any) -> Response:
+    if isinstance(error, RequestValidationError):  # FastAPI's own reply quotes the input, and fails on NaN
+        faults = [fault | {"loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
+        error = RequestError(422, describe_faults(faults))
+    return refusal(error)
+
+
+class CheckedBodies:
+    """Middleware that holds a body to the limits, and has it read as JSON whatever its content type."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") == "POST":
+            try:
+                body = await _read_body(Request(scope, receive))
+                scope["content"] = messages.read_object(body)
+            except ClientDisconnect:
+                return None
+            except UsageError as error:
+                return await refusal(error)(scope, receive, send)
+            MutableHeaders(scope=scope)["content-type"] = "application/json"
+            message = {"type": "http.request", "body": b"" if scope["content"] is None else body}
+            receive = partial(_replay, [message], receive)
+        return await self._app(scope, receive, send)
+
+
+async def _read_body(request: Request) -> bytes:
     """Stops at the limit, whether or not the client announced its length."""
-    for name, value in request.scope["headers"]:
-        if name == b"content-length":
-            messages.check_size(int(value))
-    body, more = bytearray(), True
-    while more:
-        message = await request.receive()
-        if message["type"] != "http.request":
-            raise RequestError(400, "body: cut short")
-        body += message.get("body", b"")
+    messages.check_size(int(request.headers.get("content-length", 0)))
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
         messages.check_size(len(body))
-        more = message.get("more_body", False)
     return bytes(body)
 
 
-def read_query(request: Request, *known: str) -> dict[str, Any]:
-    query = request.scope["query_string"]
-    return (
-        messages.read_query(parse_qsl(query.decode("latin-1"), keep_blank_values=True), known)
-        if query
-        else {}
-    )
+async def _replay(waiting: list[Message], receive: Receive) -> Message:
+    return waiting.pop() if waiting else await receive()
 
 
-class Turn:
-    """A request's sole use of its session, so that concurrent requests are taken one at a time."""
+class StrictRoute(APIRoute):
+    """Refuses the query parameters that FastAPI would ignore."""
 
-    def __init__(self, sessions: Sessions, request: Request, *other_parameters: str) -> None:
-        self.query = read_query(request, "session_id", *other_parameters)
-        named = {
-            value.decode("latin-1") for name, value in request.scope["headers"] if name == _SESSION_HEADER
-        }
-        if "session_id" in self.query:
-            named.add(self.query.pop("session_id"))
-        if len(named) > 1:
-            raise RequestError(409, "session_id: the request names more than one session")
-        self._sessions = sessions
-        self.session_id = named.pop() if named else None
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle, takers = super().get_route_handler(), [self.dependant, *self.dependant.dependencies]
+        known = [parameter.alias for taker in takers for parameter in taker.query_params]
 
-    async def __aenter__(self) -> Session:
-        self._session = self._sessions.find(self.session_id)
-        await self._session.lock.acquire()
-        return self._session
+        async def strictly(request: Request) -> Response:
+            check_query(request, known)
+            return await handle(request)
 
-    async def __aexit__(self, *_: object) -> None:
-        self._sessions.touch(self.session_id)
-        self._session.lock.release()
+        return strictly
+
+
+def check_query(request: Request, known: Collection[str]) -> None:
+    for name in request.query_params:
+        if name not in known:
+            hint = unknown("query parameter", name, known) if known else f"{brief(name)}: no query is taken"
+            raise RequestError(422, hint)
+        if len(request.query_params.getlist(name)) > 1:
+            raise RequestError(422, f"{name}: given twice in the query")
+
+
+async def _session_named(
+    request: Request,
+    session_id: Annotated[str | None, Query(description="In place of the header.")] = None,
+    header: Annotated[
+        str | None,
+        Header(alias=SESSION_HEADER, description="From `POST /sessions`; by default the shared session."),
+    ] = None,
+) -> str | None:
+    named = {session_id, *request.headers.getlist(SESSION_HEADER)} - {None}
+    if len(named) > 1:
+        raise RequestError(409, "session_id: the request names more than one session")
+    return named.pop() if named else None
+
+
+SessionId = Annotated[str | None, Depends(_session_named)]

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 
-from supplymind.harness.core.models import Action, Whole
-from supplymind.harness.core.rng import MASK
-from supplymind.harness.errors import ActionError, UsageError, brief, describe, unknown
+from supplymind.harness.core.models import Action, plain_whole
+from supplymind.harness.core.pools import EVERY_POOL
+from supplymind.harness.errors import ActionError, UsageError, brief, describe
 from supplymind.harness.io.documents import DEEPEST_NESTING, without_repeats
 
 MOST_BYTES = 1_000_000
@@ -34,14 +34,23 @@ def status_of(error: UsageError) -> int:
     return 422 if isinstance(error, ActionError) else 400
 
 
+def one_of(names: Iterable[str]) -> Any:
+    """Text whose choices the schema lists. The host checks it, since an unknown name is a 400."""
+    return Annotated[str, WithJsonSchema({"type": "string", "enum": list(names)})]
+
+
+PoolName: Any = one_of(EVERY_POOL)
+Seed = Annotated[int, Field(ge=0, lt=2**64)]
+
+
 class ResetArguments(BaseModel):
+    """Without a seed, one is picked at random. The default pool is `test`."""
+
     model_config = ConfigDict(extra="forbid")
 
-    task_id: str | None = Field(None, description="One of `GET /tasks`.")
-    seed: Annotated[Whole, Field(ge=0, le=MASK)] | None = Field(
-        None, description="Picks the case. Without it, one is picked at random."
-    )
-    pool_name: str | None = Field(None, description="Where cases come from. The default is `test`.")
+    task_id: str | None = None
+    seed: Annotated[Seed, Field(strict=True), BeforeValidator(plain_whole)] | None = None
+    pool_name: PoolName | None = None
 
 
 def check_size(size: int) -> None:
@@ -98,24 +107,12 @@ def _check_encodable(value: dict[str, Any]) -> None:
             raise RequestError(422, f"{brief(field)}: holds half of a surrogate pair") from None
 
 
-def read_query(pairs: Iterable[tuple[str, str]], known: Iterable[str]) -> dict[str, Any]:
-    query: dict[str, Any] = {}
-    for name, value in pairs:
-        if name not in known:
-            hint = unknown("query parameter", name, known) if known else f"{brief(name)}: no query is taken"
-            raise RequestError(422, hint)
-        if name in query:
-            raise RequestError(422, f"{name}: given twice in the query")
-        query[name] = int(value) if name == "seed" and re.fullmatch(r"-?[0-9]{1,30}", value) else value
-    return query
-
-
 def read_reset(body: Mapping[str, Any] | None, query: Mapping[str, Any] | None = None) -> ResetArguments:
     given = dict(body or {})
     for name, value in (query or {}).items():
         if given.get(name) is None:
             given[name] = value
-        elif given[name] != value:
+        elif value is not None and given[name] != value:
             raise RequestError(
                 409, f"{name}: {brief(value)} in the query, but {brief(given[name])} in the body"
             )

@@ -12,7 +12,7 @@ from starlette.websockets import WebSocketDisconnect
 
 os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from openenv.core import env_server as protocol
 from openenv.core.env_server.types import EnvironmentMetadata
@@ -25,7 +25,7 @@ from supplymind.harness.core.pools import FRESH, POOLS
 from supplymind.harness.errors import UsageError, brief, unknown
 from supplymind.harness.serving import OPENENV_PATH, messages
 from supplymind.harness.serving.host import Host
-from supplymind.harness.serving.http import read_body, read_query, refusal
+from supplymind.harness.serving.http import check_query, refusal, refuse
 from supplymind.harness.serving.messages import RequestError
 
 LONGEST_EPISODE_ID = 255
@@ -141,13 +141,10 @@ class Guard:
             receive = partial(self._next_sound_message, receive, send)
         elif scope.get("method") == "POST":
             try:
-                request = Request(scope, receive)
-                read_query(request)
-                body = await read_body(request)
-                _check_action((messages.read_object(body) or {}).get("action"))
+                check_query(Request(scope), ())
+                _check_action((scope["content"] or {}).get("action"))
             except UsageError as error:
                 return await refusal(error)(scope, receive, send)
-            receive = partial(_replay, [{"type": "http.request", "body": body}], receive)
         with suppress(WebSocketDisconnect):  # the library answers even a client that has gone
             return await self._app(scope, receive, send)
 
@@ -185,20 +182,9 @@ def _check_action(action: Any) -> None:
         raise RequestError(422, "type: unknown field")
 
 
-async def _replay(waiting: list[Message], receive: Receive) -> Message:
-    return waiting.pop() if waiting else await receive()
-
-
 async def _send_error(send: Send, message: str, code: str) -> None:
     error = {"type": "error", "data": {"message": message, "code": code}}
     await send({"type": "websocket.send", "text": json.dumps(error)})
-
-
-async def _refuse(request: Request, error: Any) -> Response:
-    if isinstance(error, RequestValidationError):  # FastAPI's own reply quotes the input, and fails on NaN
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        error = RequestError(422, "; ".join(faults)[:1000])
-    return refusal(error)
 
 
 def _described_as(base: type[Any], model: type[Any], protocol_model: type[Any]) -> Any:
@@ -225,5 +211,5 @@ def create_app(host: Host) -> FastAPI:
     )
     app.add_middleware(Guard, idle_seconds=limits.idle_seconds)
     for kind in (UsageError, RequestValidationError):
-        app.add_exception_handler(kind, _refuse)
+        app.add_exception_handler(kind, refuse)
     return app

@@ -4,7 +4,8 @@ import asyncio
 import secrets
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,8 +56,16 @@ class Sessions:
     async def reset(self, session_id: str | None, episode: Episode) -> None:
         if session_id is None and self._default is None:
             self._default = Session(episode)
-        async with (session := self.find(session_id)).lock:
+        async with self.use(session_id) as session:
             session.episode = episode
+
+    @asynccontextmanager
+    async def use(self, session_id: str | None) -> AsyncIterator[Session]:
+        """Concurrent requests on one session are taken one at a time."""
+        session = self.find(session_id)
+        async with session.lock:
+            yield session
+            self.touch(session_id)
 
     def find(self, session_id: str | None) -> Session:
         if session_id is None:

@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse, Response
 from jinja2 import Template
-from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from pydantic import BaseModel
 
 from supplymind.harness.core import pools
 from supplymind.harness.core.environment import Policy
@@ -17,15 +18,20 @@ from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.policies import BASELINE, SCRIPT
 from supplymind.harness.display import drawing
 from supplymind.harness.errors import UsageError, unknown
-from supplymind.harness.serving import messages
 from supplymind.harness.serving.host import Host
-from supplymind.harness.serving.http import Reply, Route, Turn, read_body
-from supplymind.harness.serving.messages import RequestError
+from supplymind.harness.serving.http import Reply, SessionId, StrictRoute
+from supplymind.harness.serving.messages import RequestError, ResetArguments, Seed
 from supplymind.harness.serving.sessions import Session, Sessions
 from supplymind.harness.serving.ui.table import PERSON, Table
 from supplymind.harness.traces import places, report
 
 FOLDER = Path(__file__).parent
+
+
+class Move(BaseModel):
+    action: Any = None
+    player: str = PERSON
+    moment: str = ""
 
 
 class Ui:
@@ -34,35 +40,37 @@ class Ui:
         self._sessions = sessions
         self._thread = ThreadPoolExecutor(1)  # policies load and think here, while the server goes on
 
-    def routes(self) -> list[Route]:
-        return [
-            Route("GET", "/ui", self.page),
-            Route("POST", "/ui/reset", self.reset),
-            Route("GET", "/ui/scene", self.scene),
-            Route("POST", "/ui/step", self.step),
-            Route("POST", "/ui/advice", self.advice),
-            Route("GET", "/ui/grade", self.grade),
-            Route("GET", "/ui/trace", self.trace),
-            Route("GET", "/ui/report", self.report),
-        ]
+    def routes(self) -> APIRouter:
+        router = APIRouter(prefix="/ui", route_class=StrictRoute)
+        for endpoint in self.reset, self.step, self.advice:
+            router.post(f"/{endpoint.__name__}")(endpoint)
+        for endpoint in self.scene, self.grade, self.trace, self.report:
+            router.get(f"/{endpoint.__name__}")(endpoint)
+        return router
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
-    async def page(self, request: Request) -> Response:
+    async def page(self) -> Response:
         return HTMLResponse(await self._aside(lambda: self._html))
 
-    async def reset(self, request: Request) -> Response:
+    async def reset(
+        self,
+        session_id: SessionId,
+        task_id: str | None = None,
+        seed: Seed | None = None,
+        seat: str | None = None,
+        policy: str = BASELINE,
+    ) -> Response:
         """In the session that is named, or else in a new one."""
-        turn = Turn(self._sessions, request, "task_id", "seed", "seat", "policy")
-        episode = await self._aside(lambda: self._start(**turn.query))
-        session_id = turn.session_id = turn.session_id or self._sessions.open(episode)
-        async with turn as session:
+        episode = await self._aside(self._start, ResetArguments(task_id=task_id, seed=seed), seat, policy)
+        session_id = session_id or self._sessions.open(episode)
+        async with self._sessions.use(session_id) as session:
             session.episode = episode
             return Reply({"session_id": session_id, **self._table(session).scene()})
 
-    def _start(self, seat: str | None = None, policy: str = BASELINE, **arguments: Any) -> Episode:
-        task, seed, pool = self._host.choose(messages.read_reset(None, arguments))
+    def _start(self, arguments: ResetArguments, seat: str | None, policy: str) -> Episode:
+        task, seed, pool = self._host.choose(arguments)
         seats, partners = self._wire.seats(task), None
         if seat is not None and seat not in seats:
             raise UsageError(f"seat: {unknown('seat', seat, seats)}")
@@ -73,39 +81,36 @@ class Ui:
         key = (secret := pools.host_key()) and f"{secret} for the page"
         return Episode(task, seed, pool=pool, key=key, trace=True, seat=seat, partners=partners)
 
-    async def scene(self, request: Request) -> Response:
-        async with Turn(self._sessions, request) as session:
+    async def scene(self, session_id: SessionId) -> Response:
+        async with self._sessions.use(session_id) as session:
             return Reply(self._table(session).scene())
 
-    async def step(self, request: Request) -> Response:
+    async def step(self, session_id: SessionId, move: Move) -> Response:
         """A move that was made for another moment is not played. Either way the reply is the scene."""
-        body = messages.read_object(await read_body(request)) or {}
-        async with Turn(self._sessions, request) as session:
-            table, player = self._table(session), body.get("player", PERSON)
-            if player not in (PERSON, SCRIPT):
-                self._policy(player)
-            if body.get("moment") == table.moment and not table.episode.done:
-                await self._aside(lambda: table.play(body.get("action"), player))
+        async with self._sessions.use(session_id) as session:
+            table = self._table(session)
+            if move.player not in (PERSON, SCRIPT):
+                self._policy(move.player)
+            if move.moment == table.moment and not table.episode.done:
+                await self._aside(table.play, move.action, move.player)
             return Reply(table.scene())
 
-    async def advice(self, request: Request) -> Response:
-        turn = Turn(self._sessions, request, "policy")
-        name = turn.query.get("policy", "")
-        async with turn as session:
-            policy = await self._aside(lambda: self._policy(name))
+    async def advice(self, session_id: SessionId, policy: str = "") -> Response:
+        async with self._sessions.use(session_id) as session:
+            found = await self._aside(self._policy, policy)
             if session.episode.done:
                 raise RequestError(409, "the episode is over")
             if not session.episode.driver.lineup.in_main_seat:
                 return Reply(self._wire.idle_action(session.episode))
-            return Reply(await self._aside(lambda: self._table(session).advice(name, policy)))
+            return Reply(await self._aside(self._table(session).advice, policy, found))
 
-    async def grade(self, request: Request) -> Response:
-        async with Turn(self._sessions, request) as session:
+    async def grade(self, session_id: SessionId) -> Response:
+        async with self._sessions.use(session_id) as session:
             await self._host.grader.anchor(session.episode)
             return Reply(await self._aside(session.episode.grade))
 
-    async def trace(self, request: Request) -> Response:
-        async with Turn(self._sessions, request) as session:
+    async def trace(self, session_id: SessionId) -> Response:
+        async with self._sessions.use(session_id) as session:
             episode = _finished(session)
             name = f"{places.file_name(episode.task.name)}-seed{episode.seed}{places.SUFFIX}"
             headers = {
@@ -113,8 +118,8 @@ class Ui:
             }
             return Response(episode.driver.recorder.text, headers=headers, media_type="application/jsonl")
 
-    async def report(self, request: Request) -> Response:
-        async with Turn(self._sessions, request) as session:
+    async def report(self, session_id: SessionId) -> Response:
+        async with self._sessions.use(session_id) as session:
             episode = _finished(session)
             await self._host.grader.anchor(episode)
             return HTMLResponse(await self._aside(lambda: report.Report(episode.trace, episode.grade()).html))
@@ -124,13 +129,13 @@ class Ui:
             session.table = Table(session.episode, self._wire)
         return session.table
 
-    def _policy(self, name: object) -> Policy | type:
-        if not isinstance(name, str) or name not in self._policies:
+    def _policy(self, name: str) -> Policy | type:
+        if name not in self._policies:
             raise UsageError(f"policy: {unknown('policy', name, self._policies)}")
         return self._policies[name]
 
-    async def _aside(self, work: Callable[[], Any]) -> Any:
-        return await asyncio.wrap_future(self._thread.submit(work))
+    async def _aside(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return await asyncio.wrap_future(self._thread.submit(work, *arguments))
 
     @cached_property
     def _policies(self) -> dict[str, Policy | type]:
