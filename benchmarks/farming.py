@@ -21,8 +21,8 @@ from supplymind.game.reference.plans import (
     propose_wishes,
 )
 from supplymind.game.reference.trials import copy_rounds, rewind, save
-from supplymind.game.rules.codes import TERMS, Kind
-from supplymind.game.rules.round import play_round
+from supplymind.game.round import play_until
+from supplymind.game.rules.codes import AT_PROPOSAL, TERMS, Kind
 from supplymind.game.rules.state import Row, World
 
 KINDS = (Kind.TRANSFER,) * 4 + (
@@ -41,7 +41,7 @@ def play(world: World, search: Search, plan: int, service: Row) -> None:
     service[:] = 0
     for _ in range(world.rules["rounds"]):
         propose_wishes(world, search, plan)
-        play_round(world)
+        play_until(world, AT_PROPOSAL)
         for site in range(world.rules["warehouses"]):
             for sku in range(world.rules["skus"]):
                 service[sku] += world.shelves[site, sku]["served"]
@@ -54,19 +54,21 @@ def change_a_round(world: World, search: Search) -> None:
     progress, depot = search.progress, world.rules["warehouses"]
     now = progress["first"] = progress["last"] = integer(progress, 0, world.rules["rounds"] - 1)
     count = search.counts[TRIAL, now]
-    if count == search.wishes.shape[2] or (count > 0 and unit(progress) < 0.4):
-        search.wishes[TRIAL, now, integer(progress, 0, count - 1)] = search.wishes[TRIAL, now, count - 1]
+    if count == search.actions.shape[2] or (count > 0 and unit(progress) < 0.4):
+        search.actions[TRIAL, now, integer(progress, 0, count - 1)] = search.actions[TRIAL, now, count - 1]
         search.counts[TRIAL, now] -= 1
         return
-    wish, kind = search.wishes[TRIAL, now, count], KINDS[integer(progress, 0, len(KINDS) - 1)]
+    action, kind = search.actions[TRIAL, now, count], KINDS[integer(progress, 0, len(KINDS) - 1)]
     search.counts[TRIAL, now] += 1
-    wish["kind"], wish["units"], wish["pay"] = kind, integer(progress, 1, 6), integer(progress, 0, 2)
-    wish["source"], wish["target"] = integer(progress, 0, depot - 1), integer(progress, 0, depot - 1)
-    wish["good"] = world.rules["skus"] if kind == Kind.LOAN else integer(progress, 0, world.rules["skus"] - 1)
+    action["kind"], action["units"], action["pay"] = kind, integer(progress, 1, 6), integer(progress, 0, 2)
+    action["source"], action["target"] = integer(progress, 0, depot - 1), integer(progress, 0, depot - 1)
+    action["good"] = (
+        world.rules["skus"] if kind == Kind.LOAN else integer(progress, 0, world.rules["skus"] - 1)
+    )
     if kind == Kind.REPLENISHMENT or kind == Kind.PROCUREMENT:
-        wish["source"] = depot
+        action["source"] = depot
     if kind == Kind.PROCUREMENT or kind == Kind.DEFERRAL:
-        wish["target"] = wish["source"]
+        action["target"] = action["source"]
 
 
 @entry

@@ -20,8 +20,8 @@ import supplymind
 from supplymind.game.baseline import Random
 from supplymind.game.network import network_of
 from supplymind.game.scenario import DEPOT
-from supplymind.game.views.array_proposal import proposal_size
-from supplymind.game.views.array_talk_levers import KEEP_TALKING
+from supplymind.game.views.arrays.actions import KEEP_TALKING
+from supplymind.game.views.arrays.flows import flows_size
 
 TASK: Any = supplymind.load_task("scarcity_negotiation").scenario
 BATCH, SCALING_BATCH = 1024, 128
@@ -134,7 +134,7 @@ def talks(options: argparse.Namespace) -> None:
         batch = gymnasium.make_vec("SupplyMind-v0", BATCH, task=bargaining, autoreset_mode="SameStep")
         actions = [drawn(batch.action_space) for _ in range(3 * bargaining.rounds)]
         for action in actions if keep_talking else ():
-            action[:, proposal_size(network_of(bargaining).new_world()) + KEEP_TALKING] = keep_talking
+            action[:, flows_size(network_of(bargaining).new_world()) + KEEP_TALKING] = keep_talking
         return env_run(batch, [actions])
 
     heading("`open_bargaining`", "turns a CPU second", "rounds of `crisis_coalition`", "cost of a turn")

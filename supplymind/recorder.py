@@ -77,7 +77,7 @@ class NetworkRecorder(Recorder):
             ]
             for site, queue, queued in zip(network.warehouses, queues, world.minds["queued"], strict=True)
         }
-        stances = {"stances": secrets.stances(network, world)} if len(world.stances) else {}
+        stances = {"stances": secrets.stances(network, world)} if len(world.behaviour_states) else {}
         return {
             "needs": _by_site_and_sku(game, needs),
             "orders": orders,
@@ -209,7 +209,7 @@ class NetworkRecorder(Recorder):
             raise ActionError("entry_order is not an order of the action's entries")
         entries[:] = entries[order]
         if isinstance(game.world, TalkWorld):
-            game.world.riders[first:end] = game.world.riders[first:end][order]
+            game.world.deal_terms[first:end] = game.world.deal_terms[first:end][order]
         places = [*range(first), *(first + place for place in order)]
         game.wording = {places.index(place): words for place, words in game.wording.items()}
         self.pending["entry_order"] = order

@@ -75,7 +75,7 @@ def hidden_outcome(game: Game) -> Json:
     talks = {
         "messages": said,
         "credit": {name: float(promises.credit(world, site)) for name, site in sites.items()},
-        "pool_gains": dict(zip(sites, world.bearings["last_pool_gain"].tolist(), strict=True)),
+        "pool_gains": dict(zip(sites, world.negotiations["last_pool_gain"].tolist(), strict=True)),
         "pooling_gains": world.pooling_gains[: world.talks["poolings"]].tolist(),
         "promise_worths": world.appraisals["worth"][: world.clock["entries"]].tolist(),
     }

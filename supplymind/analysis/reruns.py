@@ -13,7 +13,7 @@ import numpy as np
 
 from supplymind.analysis.speech import final_debts
 from supplymind.game.case import Game
-from supplymind.game.rules.codes import Kind, Membership, Phase, Reason, Status
+from supplymind.game.rules.codes import DEALS, Kind, Membership, Phase, Reason, Status
 from supplymind.game.rules.state import ENTRY
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import TalkWorld
@@ -33,7 +33,7 @@ from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.replay import after_each_round
 from supplymind.harness.traces.trace import Trace
 
-DEALS = (Kind.OFFER_MATCH, Kind.TRANSFER, Kind.LOAN)
+COALITION_KINDS = (Kind.COALITION, Kind.INVITATION)
 UNCHANGED = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.DEFERRAL)
 Entry: Any = namedtuple("Entry", ENTRY.names or ())  # type: ignore[misc]
 
@@ -82,7 +82,7 @@ class Rerun:
             # By kind, which is the order in which goods move.
             deals = [Deal(Entry(*row), 0.0) for row in done.tolist()]
             if isinstance(world := game.world, TalkWorld):
-                riders = world.riders[: len(played)][played["status"] == Status.ACCEPTED]
+                riders = world.deal_terms[: len(played)][played["status"] == Status.ACCEPTED]
                 for place in np.flatnonzero(riders["payment"] + riders["help"]):
                     deals[place] = Deal(deals[place].entry, next(repaid))
             self._deals.append([deal for kind in DEALS for deal in deals if deal.entry.kind == kind])
@@ -116,9 +116,9 @@ class _Alliances:
             (entries["kind"] == Kind.COALITION) & (entries["status"] == Status.ACCEPTED)
         ):
             rows = entries[place : place + 1 + entries[place]["good"]]
-            self._formed.append((rows[rows["status"] == Status.ACCEPTED], world.riders[place].item()))
+            self._formed.append((rows[rows["status"] == Status.ACCEPTED], world.deal_terms[place].item()))
         self._left = (world.sites["membership"] == Membership.LEFT) | (
-            world.charters["former_ended"] == Membership.LEFT
+            world.coalition_terms["former_ended"] == Membership.LEFT
         )
 
     def repeat(self, game: Game, members: Collection[int]) -> None:
@@ -126,12 +126,12 @@ class _Alliances:
         world = cast(TalkWorld, game.world)
         world.minds["leaving"] = self._left
         kinds = world.entries["kind"][: world.clock["entries"]]
-        world.clock["entries"] = np.count_nonzero(kinds < Kind.COALITION)
-        for rows, rider in self._formed:
+        world.clock["entries"] = np.count_nonzero(~np.isin(kinds, COALITION_KINDS))
+        for rows, terms in self._formed:
             kept = rows[[row["kind"] == Kind.COALITION or row["source"] in members for row in rows]]
             kept["good"][0], kept["status"] = len(kept) - 1, Status.PENDING
             places = slice(first := int(world.clock["entries"]), first + len(kept))
-            world.entries[places], world.riders[places] = kept, rider
+            world.entries[places], world.deal_terms[places] = kept, terms
             world.answers["reason"][places], world.clock["entries"] = Reason.NONE, places.stop
 
 
@@ -181,7 +181,7 @@ def _proposed(game: Game, act: Policy, members: Collection[int], most: int) -> l
     proposal = proposal.model_copy(update={"coalition_notes": notes})
     rows = np.array(ProposalRows(network, proposal, most).rows, ENTRY)
     inside = np.isin(rows["source"], list(members)) & np.isin(rows["target"], list(members))
-    return rows[(np.isin(rows["kind"], DEALS) & inside) | (rows["kind"] >= Kind.COALITION)].tolist()
+    return rows[(np.isin(rows["kind"], DEALS) & inside) | np.isin(rows["kind"], COALITION_KINDS)].tolist()
 
 
 def _without(observation: Observation, outsiders: set[str]) -> Observation:

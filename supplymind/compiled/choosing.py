@@ -1,38 +1,29 @@
-"""A choice between two rules that is made when compiling, so that the one not chosen costs nothing."""
+"""Decides `isinstance(block, SomeBlock)` when compiling, so that the branch not taken costs nothing."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-from numba import types
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
-
-from supplymind.compiled.blocks import Block
-
-T = TypeVar("T")
+from numba.core import ir
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions, get_definition
 
 
-def by_block(kind: type[Block], special: Callable[..., T], usual: Callable[..., T]) -> Callable[..., T]:
-    """The rule that is `special` when its first argument is a block of that kind, and otherwise `usual`."""
+@register_pass(mutates_CFG=False, analysis_only=False)
+class DecideBlockTests(FunctionPass):
+    """The block must be an argument. Numba then drops the dead branch before it looks up any table there."""
 
-    def chosen(block: Block, *arguments: Any) -> T:
-        return (special if isinstance(block, kind) else usual)(block, *arguments)
+    _name = "supplymind_decide_block_tests"
 
-    def type_of_chosen(typing: Any, block_type: Any) -> Any:
-        return typing.resolve_value_type(special if issubclass(block_type.owner, kind) else usual)
+    def __init__(self) -> None:
+        super().__init__()
 
-    class Typer(AbstractTemplate):
-        key = chosen
-
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            return type_of_chosen(self.context, arguments[0]).get_call_type(self.context, arguments, keywords)
-
-    infer_global(chosen, types.Function(Typer))
-
-    @lower_builtin(chosen, types.VarArg(types.Any))
-    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        function = type_of_chosen(context.typing_context, signature.args[0])
-        function.get_call_type(context.typing_context, signature.args, {})
-        return context.get_function(function, signature)(builder, arguments)
-
-    return chosen
+    def run_pass(self, state: Any) -> bool:
+        code = state.func_ir
+        for statement in (each for block in code.blocks.values() for each in block.find_insts(ir.Assign)):
+            call = statement.value
+            if not (isinstance(call, ir.Expr) and call.op == "call"):
+                continue
+            if getattr(code._definitions[call.func.name][0], "value", None) is isinstance:
+                argument, kind = (get_definition(code, each) for each in call.args)
+                statement.value = ir.Const(issubclass(state.args[argument.index].owner, kind.value), call.loc)
+        code._definitions = build_definitions(code.blocks)
+        return True

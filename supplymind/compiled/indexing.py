@@ -6,6 +6,9 @@ from numba import types
 from numba.core import compiler, ir
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NoPythonSupportedFeatureValidation
+from numba.core.untyped_passes import IRProcessing
+
+from supplymind.compiled.choosing import DecideBlockTests
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -35,6 +38,7 @@ def _unsigned(index: Any) -> Any:
 class RuleCompiler(compiler.Compiler):
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(DecideBlockTests, IRProcessing)
         pipeline.add_pass_after(_CountFromTheStart, NoPythonSupportedFeatureValidation)
         pipeline.finalize()
         return [pipeline]

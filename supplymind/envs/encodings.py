@@ -9,9 +9,9 @@ from supplymind.game.network import Network
 from supplymind.game.rules.proposals import screen_proposal
 from supplymind.game.rules.state import Board, World
 from supplymind.game.scenario import ORCHESTRATOR
-from supplymind.game.views import array_entries
 from supplymind.game.views.acting import ProposalRows, read_proposal
-from supplymind.game.views.array_partners import encode_partner
+from supplymind.game.views.arrays import entries
+from supplymind.game.views.arrays.partners import encode_partner
 from supplymind.game.views.observed_board import RebuiltBoard, screen
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal
@@ -33,7 +33,7 @@ def proposal_size(network: Network, encoding: str) -> int:
     if encoding == FLOWS:
         return layout_of(network).actions.orchestrator
     refuse_talks(network, "The entries encoding")
-    return network.remembered("entries size", lambda: array_entries.entries_size(network.new_world()))
+    return network.remembered("entries size", lambda: entries.entries_size(network.new_world()))
 
 
 def usual_actions(network: Network, encoding: str) -> Sizes:
@@ -44,7 +44,7 @@ def usual_actions(network: Network, encoding: str) -> Sizes:
 
 def spare_rows(network: Network, encoding: str) -> int:
     """For entries, in a batch's worlds."""
-    return array_entries.spare_entries(network.new_world()) if encoding == ENTRIES else 0
+    return entries.spare_entries(network.new_world()) if encoding == ENTRIES else 0
 
 
 def is_in_entries(network: Network, action: Any) -> bool:
@@ -53,7 +53,7 @@ def is_in_entries(network: Network, action: Any) -> bool:
 
 def write_entries(boards: Board, actions: Floats) -> None:
     """A checked action for each of the boards in a row."""
-    array_entries.decode_entries(Board(boards.words), actions)
+    entries.decode_entries(Board(boards.words), actions)
 
 
 def _rebuilt(observation: Observation) -> RebuiltBoard:
@@ -69,7 +69,7 @@ def encode_proposal(observation: Observation, proposal: Any) -> Floats:
     seen = _rebuilt(observation)
     ProposalRows(seen, parse_action(Proposal, proposal), most=len(seen.board.entries)).write(seen.board)
     screen_proposal(seen.board)
-    action, left_out = array_entries.encode_entries(seen.board)
+    action, left_out = entries.encode_entries(seen.board)
     if left_out:
         for entry in screen(observation, proposal):
             if entry.status == "illegal":
@@ -83,7 +83,7 @@ def encode_proposal(observation: Observation, proposal: Any) -> Floats:
 def decode_proposal(observation: Observation, action: Any) -> Proposal:
     """The legal proposal that an action in the `entries` encoding stands for."""
     seen = _rebuilt(observation)
-    write_entries(seen.board, check_array(action, (array_entries.entries_size(seen.board),))[None])
+    write_entries(seen.board, check_array(action, (entries.entries_size(seen.board),))[None])
     return read_proposal(seen, seen.board)
 
 
@@ -91,7 +91,7 @@ def written_action(network: Network, world: World, seat: str) -> tuple[Floats, i
     """The array for what a seat's buffers hold, and how many of its entries that leaves out."""
     if seat == ORCHESTRATOR:
         screen_proposal(world)
-        return array_entries.encode_entries(world)
+        return entries.encode_entries(world)
     action = np.zeros(layout_of(network).actions.by_agent(network)[network.agents.index(seat)], np.float32)
     encode_partner(world, network.holders.index(seat), action)
     return action, 0

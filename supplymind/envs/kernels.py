@@ -7,11 +7,13 @@ import numpy as np
 from supplymind.compiled.blocks import nth, numbers
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.prefetch import fetch, keep_fetching, start_fetching
-from supplymind.game.play import is_between_turns, play_until, public_part, start_case
-from supplymind.game.rules.codes import NOBODY, TERMS, Phase
-from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.round import play_until, start_case
+from supplymind.game.rules.codes import AT_PROPOSAL, NOBODY, TERMS, Phase
 from supplymind.game.rules.state import World
-from supplymind.game.views import array_seats
+from supplymind.game.talks.proposing import is_between_turns
+from supplymind.game.talks.state import public_part
+from supplymind.game.views.arrays import observations
+from supplymind.game.views.arrays.actions import decode_depot, decode_proposal, decode_warehouse
 
 FIGURES = ("welfare", "total_welfare", *TERMS)
 NO_SEEDS, NO_ACTIONS = np.zeros(0, np.uint64), np.zeros((0, 0), np.float32)
@@ -34,13 +36,13 @@ def play_orchestrator(
         elif len(actions) > 0:
             _fetch_round(world)
             if actions.shape[1] > 0:  # otherwise the proposal is on the board already
-                array_seats.decode_proposal(public_part(world), actions[index], scratch)
+                decode_proposal(public_part(world), actions[index], scratch)
         keep_fetching(world)
         if len(seeds) + len(actions) > 0:
             fetch(out[index])
             play_until(world, AT_PROPOSAL)
         keep_fetching(world)
-        array_seats.orchestrator_features(public_part(world), out[index], 0)
+        observations.orchestrator_features(public_part(world), out[index], 0)
         paid = not is_between_turns(world)
         figures[0, index], figures[1, index] = (
             world.clock["welfare"] if paid else 0.0,
@@ -96,26 +98,26 @@ def _fetch_round(world: World) -> None:
 @rule
 def _decode(world: World, given: Any, actions: Any, index: int, scratch: Any) -> None:
     if given[0] and world.clock["phase"] == Phase.PROPOSE:
-        array_seats.decode_proposal(public_part(world), actions[0][index, 0], scratch)
+        decode_proposal(public_part(world), actions[0][index, 0], scratch)
     if given[1]:
-        array_seats.decode_depot(world, actions[1][index, 0])
+        decode_depot(world, actions[1][index, 0])
     for site in range(world.rules["warehouses"]):
         if given[FIRST_WAREHOUSE + site]:
-            array_seats.decode_warehouse(world, site, actions[2][index, site])
+            decode_warehouse(world, site, actions[2][index, site])
 
 
 @rule
 def _observe(world: World, wanted: Any, out: Any, index: int) -> None:
     if wanted[0]:
-        array_seats.orchestrator_features(public_part(world), out[0][index, 0], 0)
+        observations.orchestrator_features(public_part(world), out[0][index, 0], 0)
     if wanted[1]:
-        array_seats.depot_features(world, out[1][index, 0], 0)
+        observations.depot_features(world, out[1][index, 0], 0)
     written = NOBODY
     for site in range(world.rules["warehouses"]):
         if wanted[FIRST_WAREHOUSE + site]:
             own = out[2][index, site]
             another = own[:0] if written == NOBODY else out[2][index, written]
-            array_seats.warehouse_features(world, site, own, 0, another)
+            observations.warehouse_features(world, site, own, 0, another)
             written = site
         keep_fetching(world)
 
@@ -123,4 +125,4 @@ def _observe(world: World, wanted: Any, out: Any, index: int) -> None:
 @entry
 def write_states(worlds: World, out: Any) -> None:
     for index in range(len(out)):
-        array_seats.state_features(nth(worlds, index), out[index], 0)
+        observations.state_features(nth(worlds, index), out[index], 0)

@@ -26,7 +26,7 @@ from supplymind.game.case import Game
 from supplymind.game.phases import phases_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.scenario import ORCHESTRATOR
-from supplymind.game.views import array_partners
+from supplymind.game.views.arrays.partners import encode_partner
 from supplymind.harness.adapters import seats
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.episode import TracePlace
@@ -217,7 +217,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
             return game.partner_action(agent)
         action = np.zeros(self._action_sizes[self.network.agents.index(agent)], np.float32)
         usual = self._usual_sizes[self.network.agents.index(agent)]
-        array_partners.encode_partner(game.world, game.holder(agent), action[:usual])
+        encode_partner(game.world, game.holder(agent), action[:usual])
         return action
 
     def state(self) -> Floats:

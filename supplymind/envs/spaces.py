@@ -7,7 +7,9 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from supplymind.game.network import Network
-from supplymind.game.views import array_partners, array_proposal, array_seats, arrays
+from supplymind.game.rules.state import Board, board_of
+from supplymind.game.views.arrays import actions, observations
+from supplymind.game.views.arrays.common import BOUND
 from supplymind.harness.errors import ActionError, brief
 
 Floats = NDArray[np.float32]
@@ -40,24 +42,20 @@ def layout_of(network: Network) -> Layout:
     def measure() -> Layout:
         world, nothing = network.new_world(), np.zeros(0, np.float32)
         world.sites["coalition"] = -1
-        observations = Sizes(
-            int(array_seats.orchestrator_features(world, nothing, 0)),
-            int(array_seats.depot_features(world, nothing, 0)),
-            int(array_seats.warehouse_features(world, 0, nothing, 0, nothing)),
+        seen = Sizes(
+            int(observations.orchestrator_features(world, nothing, 0)),
+            int(observations.depot_features(world, nothing, 0)),
+            int(observations.warehouse_features(world, 0, nothing, 0, nothing)),
         )
-        actions = Sizes(
-            int(array_seats.proposal_size(world)),
-            int(array_seats.depot_action_size(world)),
-            int(array_seats.warehouse_action_size(world)),
-        )
-        usual = Sizes(
-            int(array_proposal.proposal_size(world)),
-            int(array_partners.depot_action_size(world)),
-            int(array_partners.warehouse_action_size(world)),
-        )
-        return Layout(observations, actions, int(array_seats.state_features(world, nothing, 0)), usual)
+        state = int(observations.state_features(world, nothing, 0))
+        return Layout(seen, _action_sizes(world), state, _action_sizes(board_of(world)))
 
     return network.remembered("array layout", measure)
+
+
+def _action_sizes(board: Board) -> Sizes:
+    sizes = actions.proposal_size, actions.depot_action_size, actions.warehouse_action_size
+    return Sizes(*(int(size(board)) for size in sizes))
 
 
 def by_agent(by_role: tuple[Floats, ...]) -> list[Floats]:
@@ -67,7 +65,7 @@ def by_agent(by_role: tuple[Floats, ...]) -> list[Floats]:
 
 
 def observation_box(*shape: int) -> Any:
-    return Box(-arrays.BOUND, arrays.BOUND, shape, np.float32)
+    return Box(-BOUND, BOUND, shape, np.float32)
 
 
 def action_box(*shape: int) -> Box:

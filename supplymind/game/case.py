@@ -10,8 +10,7 @@ from supplymind.game.engine import play
 from supplymind.game.network import network_of
 from supplymind.game.phases import phases_of, role_of
 from supplymind.game.rendering import text
-from supplymind.game.rules.codes import TERMS, Phase
-from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.codes import AT_PROPOSAL, TERMS, Phase
 from supplymind.game.rules.state import World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import PAGES, TalkWorld

@@ -7,8 +7,11 @@ from supplymind.compiled.functions import large_rule, rule
 from supplymind.compiled.random import integer, restart, uniform, unit
 from supplymind.game.rules.codes import NOBODY
 from supplymind.game.rules.state import Row, World
+from supplymind.game.talks.state import MANNERS, TalkWorld
 
 LATER_FACES, DISLIKES = 100, 101  # a random stream each
+MANNER_STREAMS = 200  # one for each trait, from here on
+PATIENCE = MANNERS.index("patience")
 
 
 @rule
@@ -57,7 +60,7 @@ def draw_character(world: World, character: Row, personality: int) -> None:
 def draw_behaviours(world: World, seed: Any) -> None:
     """A site has two faces: the one that it starts with, and the one that it shows if it turns."""
     restart(world.hidden, seed, LATER_FACES)
-    for site in range(len(world.stances)):
+    for site in range(len(world.behaviour_states)):
         character = world.characters[site]
         world.faces[site, 0] = character
         world.faces[site, 1] = character
@@ -65,17 +68,21 @@ def draw_behaviours(world: World, seed: Any) -> None:
             draw_character(world, world.faces[site, 1], _worn(world, site, 1))
     for trait in range(len(world.trait_streams)):
         restart(world.hidden, seed, world.trait_streams[trait])
-        for site in range(len(world.stances)):
+        for site in range(len(world.behaviour_states)):
             for face in range(2):
                 span = world.behaviour_ranges[_worn(world, site, face), trait]
                 drawn = span["low"] + (span["high"] + span["whole"] - span["low"]) * unit(world.hidden)
                 numbers(world.motives[site, face])[trait] = int(drawn) if span["whole"] else drawn
     restart(world.hidden, seed, DISLIKES)
-    for site in range(len(world.stances)):
+    for site in range(len(world.behaviour_states)):
         _draw_dislikes(world, site)
-        stance, rounds, at = world.stances[site], world.rules["rounds"], world.motives[site, 0]["turn_at"]
+        state, rounds, at = (
+            world.behaviour_states[site],
+            world.rules["rounds"],
+            world.motives[site, 0]["turn_at"],
+        )
         turns = _worn(world, site, 1) != _worn(world, site, 0) and at < 1
-        stance["bluff"], stance["turns_in"] = 1.0, int(at * rounds + 1e-9) if turns else rounds + 1
+        state["bluff"], state["turns_in"] = 1.0, int(at * rounds + 1e-9) if turns else rounds + 1
 
 
 @rule
@@ -88,10 +95,21 @@ def _worn(world: World, site: int, face: int) -> int:
 @rule
 def _draw_dislikes(world: World, site: int) -> None:
     """Ranks the other sites at random, and itself last. A feud is with the first few."""
-    ranks, last = world.dislikes[site], len(world.stances) - 1
+    ranks, last = world.dislikes[site], len(world.behaviour_states) - 1
     for place in range(last):
         other = integer(world.hidden, 0, place)
         ranks[place] = ranks[other]
         ranks[other] = place
     ranks[last] = ranks[site]
     ranks[site] = last
+
+
+@rule
+def draw_manners(world: TalkWorld, seed: Any) -> None:
+    world.dice["seed"] = seed
+    for trait in range(world.manner_ranges.shape[1]):
+        restart(world.dice, seed, MANNER_STREAMS + trait)
+        for site in range(world.rules["warehouses"]):
+            span, whole = world.manner_ranges[world.characters[site]["personality"], trait], trait == PATIENCE
+            drawn = span["low"] + (span["high"] + whole - span["low"]) * unit(world.dice)
+            numbers(world.manners[site])[trait] = int(drawn) if whole else drawn

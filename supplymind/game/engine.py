@@ -3,7 +3,7 @@
 from typing import Any
 
 from supplymind.compiled.functions import entry
-from supplymind.game.play import play_until, start_case
+from supplymind.game.round import open_case, play_until
 from supplymind.game.rules.codes import Phase
 from supplymind.game.rules.state import World
 
@@ -12,6 +12,6 @@ from supplymind.game.rules.state import World
 def play(world: World, stops: int, new_case: bool, seed: Any) -> None:
     """Plays the current phase, or starts a case, and goes on until a phase that is in `stops`."""
     if new_case:
-        start_case(world, seed)
-    if not (new_case and stops >> Phase.PUBLISH & 1):
+        open_case(world, seed)
+    if not (new_case and stops >> Phase.DRAFT & 1):
         play_until(world, stops)

@@ -9,7 +9,6 @@ from supplymind.compiled.random import integer, next_bits, poisson, restart, uni
 from supplymind.game.characters import deal_personalities, draw_behaviours, draw_character, within
 from supplymind.game.rules.behaviours import has_behaviours
 from supplymind.game.rules.codes import NOBODY, Shock
-from supplymind.game.rules.round import open_round
 from supplymind.game.rules.state import LUCK_STEPS, Row, World, board_of
 from supplymind.game.rules.stock import shelve
 
@@ -19,8 +18,7 @@ LARGEST_FORECAST = 2**31 - 1
 
 
 @rule
-def start_case(world: World, seed: Any) -> None:
-    """Leaves the world in the first round, before anything is published."""
+def draw_case(world: World, seed: Any) -> None:
     world.state[:] = 0
     restart(world.hidden, seed, CHARACTERS)
     deal_personalities(world)
@@ -37,7 +35,6 @@ def start_case(world: World, seed: Any) -> None:
     restart(world.hidden, seed, OUTLOOK)
     _draw_outlook(world)
     _set_up(world)
-    open_round(world)
 
 
 @rule

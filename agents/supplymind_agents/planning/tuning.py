@@ -12,7 +12,7 @@ from supplymind.audit.worlds import world_for
 from supplymind.environment import SUITES
 from supplymind.game.engine import play
 from supplymind.game.network import network_of
-from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.codes import AT_PROPOSAL
 from supplymind.game.rules.state import Board
 from supplymind.game.scenario import Scenario
 from supplymind.harness.core.pools import uncurated_seed

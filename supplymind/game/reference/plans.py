@@ -1,4 +1,4 @@
-"""A plan is a list of wishes for each round. Playing it turns them into entries that get accepted."""
+"""A plan is a list of actions for each round. Playing it turns them into entries that get accepted."""
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from supplymind.game.rules.state import INT, REAL, SMALL, Row, World, board_of
 from supplymind.harness.errors import UsageError
 
 BEST, TRIAL = 0, 1
-LEAST, NO_LOWBALL, FAIR = range(3)  # how well a wish pays, since paying more can buy trust
+LEAST, NO_LOWBALL, FAIR = range(3)  # how well a planned action pays, since paying more can buy trust
 MOST_SNAPSHOT_BYTES = 2**31
 
 # With talks, `terms` is how a deal is financed, or a coalition's guests as bits; its `pay` is then its split.
-WISH = record(kind=SMALL, source=SMALL, target=SMALL, good=SMALL, units=SMALL, pay=SMALL, terms=INT)
+PLANNED_ACTION = record(kind=SMALL, source=SMALL, target=SMALL, good=SMALL, units=SMALL, pay=SMALL, terms=INT)
 SEEN = record(spare=SMALL, left=SMALL, lost=SMALL, price=REAL)
 TALLY = record(welfare=REAL, spent=REAL)
 PROGRESS = record(
@@ -34,14 +34,14 @@ PROGRESS = record(
 
 class Search(Block):
     progress = Table(PROGRESS)
-    wishes = Table(WISH, "plans", "rounds", "wishes")
+    actions = Table(PLANNED_ACTION, "plans", "rounds", "actions")
     counts = Table(INT, "plans", "rounds")
     # What happens under the best plan:
     snapshots = Table(INT, "rounds", "world_words")  # at each round's proposal
     seen = Table(SEEN, "rounds", "holders", "goods")
     tallies = Table(TALLY, "rounds")  # after each round
     invited = Table(INT, "warehouses")  # these two are scratch
-    errand = Table(WISH)
+    errand = Table(PLANNED_ACTION)
 
 
 def new_search(world: World) -> Search:
@@ -53,7 +53,7 @@ def new_search(world: World) -> Search:
     sizes = {
         "plans": 2,
         "rounds": rules["rounds"],
-        "wishes": rules["deals_per_round"] + len(world.trucks) + rules["skus"] + rules["warehouses"] + 1,
+        "actions": rules["deals_per_round"] + len(world.trucks) + rules["skus"] + rules["warehouses"] + 1,
         "world_words": len(world.state),
         "warehouses": rules["warehouses"],
         "holders": rules["warehouses"] + 1,
@@ -63,33 +63,33 @@ def new_search(world: World) -> Search:
 
 
 @rule
-def propose_wishes(world: World, search: Search, plan: int) -> None:
+def propose_planned(world: World, search: Search, plan: int) -> None:
     board, now = board_of(world), world.clock["round"]
     start_proposal(board)
     for index in range(search.counts[plan, now]):
-        wish = search.wishes[plan, now, index]
-        if wish["kind"] == Kind.TRANSFER or wish["kind"] == Kind.LOAN:
-            _propose_deal(world, wish)
-        elif wish["kind"] == Kind.COALITION:
+        action = search.actions[plan, now, index]
+        if action["kind"] == Kind.TRANSFER or action["kind"] == Kind.LOAN:
+            _propose_deal(world, action)
+        elif action["kind"] == Kind.COALITION:
             for site in range(world.rules["warehouses"]):
                 free = world.sites[site]["coalition"] == NOBODY
-                search.invited[site] = free and site != wish["source"] and wants_to_join(world, site)
-            propose_coalition(board, search.invited, wish["units"])
+                search.invited[site] = free and site != action["source"] and wants_to_join(world, site)
+            propose_coalition(board, search.invited, action["units"])
         else:
-            propose_unpaid(world, wish)
+            propose_unpaid(world, action)
     if has_behaviours(world):
         _call_bluffs(world)
 
 
 @rule
-def propose_unpaid(world: World, wish: Row) -> None:
+def propose_unpaid(world: World, action: Row) -> None:
     """A replenishment, a procurement or a deferral."""
-    units = wish["units"]
-    if wish["kind"] == Kind.REPLENISHMENT:
+    units = action["units"]
+    if action["kind"] == Kind.REPLENISHMENT:
         units = min(
-            units, world.rules["truck_load"], world.signals[wish["source"], wish["good"]]["units_left"]
+            units, world.rules["truck_load"], world.signals[action["source"], action["good"]]["units_left"]
         )
-    propose(board_of(world), wish["kind"], wish["source"], wish["target"], wish["good"], units, 0.0)
+    propose(board_of(world), action["kind"], action["source"], action["target"], action["good"], units, 0.0)
 
 
 @rule
@@ -97,8 +97,8 @@ def _call_bluffs(world: World) -> None:
     """With the deals that are left, has each bluffer refuse a price, so that it starts to come down."""
     board, sites = board_of(world), world.rules["warehouses"]
     for giver in range(sites):
-        stance, receiver = world.stances[giver], (giver + 1) % sites
-        if motives_of(world, giver)["bluff_markup"] * stance["bluff"] == 0 or stance["waits"]:
+        state, receiver = world.behaviour_states[giver], (giver + 1) % sites
+        if motives_of(world, giver)["bluff_markup"] * state["bluff"] == 0 or state["waits"]:
             continue
         for sku in range(world.rules["skus"]):
             promised = world.shelves[giver, sku]["units"] - world.signals[giver, sku]["units_left"]
@@ -115,23 +115,23 @@ def is_touchy(world: World, site: int) -> bool:
 
 
 @rule
-def _propose_deal(world: World, wish: Row) -> None:
+def _propose_deal(world: World, action: Row) -> None:
     """As many of the units as the giver will part with and the budget can pay for."""
-    board, giver, good = board_of(world), wish["source"], wish["good"]
-    if refuses(world, giver, wish["target"]):
+    board, giver, good = board_of(world), action["source"], action["good"]
+    if refuses(world, giver, action["target"]):
         return
     left = world.signals[giver, good]["units_left"]
     promised = givable(board, giver, good) - left
-    units = min(wish["units"], left, most_it_gives(world, giver, good) - promised)
+    units = min(action["units"], left, most_it_gives(world, giver, good) - promised)
     if not is_drivers(board, good):
         units = min(units, world.unreserved["capacity"])
     while units > 0:
-        price = reservation_price(world, giver, wish["target"], good, units, promised)
-        if wish["pay"] != LEAST or is_touchy(world, giver):
-            share = 1.0 if wish["pay"] == FAIR else world.rules["lowball_share"]
+        price = reservation_price(world, giver, action["target"], good, units, promised)
+        if action["pay"] != LEAST or is_touchy(world, giver):
+            share = 1.0 if action["pay"] == FAIR else world.rules["lowball_share"]
             price = max(price, share * fair_price(board, giver, good, units) + 1e-6)
         price = cents_above(price + 1e-8)
         if price <= world.unreserved["budget"]:
-            propose(board, wish["kind"], giver, wish["target"], good, units, price)
+            propose(board, action["kind"], giver, action["target"], good, units, price)
             return
         units = min(units - 1, int(units * world.unreserved["budget"] / price) + 1)

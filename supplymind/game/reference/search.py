@@ -1,4 +1,4 @@
-"""Annealing over plans: aim a wish at a stockout or alter one, and let the engine play it.
+"""Annealing over plans: aim a planned action at a stockout or alter one, and let the engine play it.
 
 A change that loses a little is kept too, ever less so, which lets the search leave a local optimum.
 """
@@ -7,7 +7,7 @@ import math
 
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.random import integer, unit
-from supplymind.game.reference.alliances import choose_terms, first_plan
+from supplymind.game.reference.alliances import choose_terms, start_with_coalitions
 from supplymind.game.reference.plans import (
     BEST,
     FAIR,
@@ -27,6 +27,7 @@ from supplymind.game.reference.trials import (
 from supplymind.game.rules.behaviours import has_behaviours, motives_of
 from supplymind.game.rules.codes import NOBODY, Kind
 from supplymind.game.rules.state import World
+from supplymind.game.talks.state import TalkWorld
 
 FIRST_MONEY_WEIGHT = 2.5  # it falls to 0, so that the best buys are made first
 HEAT = 0.055  # of the mean stake: the loss that is tolerated at first, with one trial for each cell
@@ -43,7 +44,8 @@ def plan_and_propose(world: World, search: Search, end: int, trials: int) -> Non
     if trials > 0:
         save(world, search)
         watch_best_plan(world, search, progress["start"])
-        first_plan(world, search)
+        if isinstance(world, TalkWorld):
+            start_with_coalitions(world, search)
         heat = _first_heat(world, end - progress["start"], trials)
         for trial in range(trials):
             left = 1 - trial / trials
@@ -73,12 +75,12 @@ def _try_a_change(world: World, search: Search) -> None:
         if luck < 0.42:
             _relieve_a_stockout(world, search)
         elif luck < 0.985:
-            _alter_a_wish(world, search)
+            _alter_an_action(world, search)
         elif world.rules["coalitions_on"]:
             _call_a_coalition(world, search)
         if progress["last"] >= 0:
             advantage = try_plan(world, search)
-            if advantage > progress["bar"] and (advantage != 0 or _drops_a_wish(search)):
+            if advantage > progress["bar"] and (advantage != 0 or _drops_an_action(search)):
                 copy_rounds(search, TRIAL, BEST)
                 watch_best_plan(world, search, progress["first"])
             else:
@@ -87,8 +89,8 @@ def _try_a_change(world: World, search: Search) -> None:
 
 
 @rule
-def _drops_a_wish(search: Search) -> bool:
-    """Only such a change is kept when it has no effect, or idle wishes would pile up."""
+def _drops_an_action(search: Search) -> bool:
+    """Only such a change is kept when it has no effect, or idle planned actions would pile up."""
     now = search.progress["first"]
     return now == search.progress["last"] and search.counts[TRIAL, now] < search.counts[BEST, now]
 
@@ -125,7 +127,7 @@ def _is_deal(kind: int) -> bool:
 def _deals_in(search: Search, now: int) -> int:
     deals = 0
     for index in range(search.counts[TRIAL, now]):
-        deals += _is_deal(search.wishes[TRIAL, now, index]["kind"])
+        deals += _is_deal(search.actions[TRIAL, now, index]["kind"])
     return deals
 
 
@@ -133,27 +135,30 @@ def _deals_in(search: Search, now: int) -> int:
 def _add(
     world: World, search: Search, now: int, kind: int, source: int, target: int, good: int, units: int
 ) -> None:
-    """Joins a like wish if the round has one, and takes another's place if the round is full."""
-    wishes, count = search.wishes[TRIAL, now], search.counts[TRIAL, now]
+    """Joins a like action if the round has one, and takes another's place if the round is full."""
+    actions, count = search.actions[TRIAL, now], search.counts[TRIAL, now]
     _touch(search, now)
     for index in range(count):
-        wish = wishes[index]
-        alike = wish["source"] == source and wish["target"] == target and wish["good"] == good
-        if wish["kind"] == kind and alike and kind != Kind.COALITION:
-            wish["units"] += units
+        action = actions[index]
+        alike = action["source"] == source and action["target"] == target and action["good"] == good
+        if action["kind"] == kind and alike and kind != Kind.COALITION:
+            action["units"] += units
             return
     place = count
     no_deal_left = _is_deal(kind) and 0 < world.rules["deals_per_round"] <= _deals_in(search, now)
-    while place == len(wishes) or (no_deal_left and (place == count or not _is_deal(wishes[place]["kind"]))):
+    while place == len(actions) or (
+        no_deal_left and (place == count or not _is_deal(actions[place]["kind"]))
+    ):
         place = integer(search.progress, 0, count - 1)
     search.counts[TRIAL, now] += place == count
-    wish = wishes[place]
-    wish["kind"], wish["source"], wish["target"] = kind, source, target
-    wish["good"], wish["units"] = good, units
-    wish["pay"] = NO_LOWBALL if unit(search.progress) < 0.3 else LEAST
+    action = actions[place]
+    action["kind"], action["source"], action["target"] = kind, source, target
+    action["good"], action["units"] = good, units
+    action["pay"] = NO_LOWBALL if unit(search.progress) < 0.3 else LEAST
     if _is_deal(kind) and has_behaviours(world) and motives_of(world, source)["reciprocate_generosity"] > 0:
-        wish["pay"] = FAIR if unit(search.progress) * world.rules["rounds"] > 2 * now else LEAST
-    choose_terms(world, search, wish, now)
+        action["pay"] = FAIR if unit(search.progress) * world.rules["rounds"] > 2 * now else LEAST
+    if isinstance(world, TalkWorld):
+        choose_terms(world, search, action, now)
 
 
 @rule
@@ -161,23 +166,23 @@ def _remove(search: Search, now: int, index: int) -> None:
     _touch(search, now)
     search.counts[TRIAL, now] -= 1
     for later in range(index, search.counts[TRIAL, now]):
-        search.wishes[TRIAL, now, later] = search.wishes[TRIAL, now, later + 1]
+        search.actions[TRIAL, now, later] = search.actions[TRIAL, now, later + 1]
 
 
 @rule
-def _alter_a_wish(world: World, search: Search) -> None:
+def _alter_an_action(world: World, search: Search) -> None:
     progress, now = search.progress, _any_round(search)
     if search.counts[TRIAL, now] == 0:
         return
     index = integer(progress, 0, search.counts[TRIAL, now] - 1)
-    wish, luck = search.wishes[TRIAL, now, index], unit(progress)
-    kind, source, target = wish["kind"], wish["source"], wish["target"]
-    good, units = wish["good"], wish["units"]
+    action, luck = search.actions[TRIAL, now, index], unit(progress)
+    kind, source, target = action["kind"], action["source"], action["target"]
+    good, units = action["good"], action["units"]
     if luck < 0.2 or kind == Kind.DEFERRAL:
         _remove(search, now, index)
     elif luck < 0.5:
         _touch(search, now)
-        wish["units"] = max(1, units + 2 * integer(progress, 0, 1) - 1)
+        action["units"] = max(1, units + 2 * integer(progress, 0, 1) - 1)
     elif luck < 0.75 or kind == Kind.PROCUREMENT or kind == Kind.COALITION:
         then = now + integer(progress, -3, 3)
         if then != now and progress["start"] <= then < search.progress["end"]:
@@ -185,16 +190,17 @@ def _alter_a_wish(world: World, search: Search) -> None:
             _add(world, search, then, kind, source, target, good, units)
     elif luck < 0.82 and _is_deal(kind):
         _touch(search, now)
-        wish["pay"] = (wish["pay"] + integer(progress, 1, FAIR)) % (FAIR + 1)
-        choose_terms(world, search, wish, now)
+        action["pay"] = (action["pay"] + integer(progress, 1, FAIR)) % (FAIR + 1)
+        if isinstance(world, TalkWorld):
+            choose_terms(world, search, action, now)
     elif luck < 0.93 and _is_deal(kind):
         giver = _any_site(world, search)
         if giver != source and giver != target and search.seen[now, giver, good]["spare"] > 0:
             _touch(search, now)
-            wish["source"] = giver
+            action["source"] = giver
     else:
         _touch(search, now)
-        wish["target"] = _any_site(world, search)
+        action["target"] = _any_site(world, search)
 
 
 @rule
@@ -300,6 +306,6 @@ def _use_depot(world: World, search: Search, when: int, site: int, sku: int, wan
 def _procured_in(search: Search, now: int) -> int:
     units = 0
     for index in range(search.counts[TRIAL, now]):
-        wish = search.wishes[TRIAL, now, index]
-        units += wish["units"] * (wish["kind"] == Kind.PROCUREMENT)
+        action = search.actions[TRIAL, now, index]
+        units += action["units"] * (action["kind"] == Kind.PROCUREMENT)
     return units

@@ -1,20 +1,35 @@
 """Plays a plan on the engine, from a snapshot of the round in which it first differs from the best."""
 
 from supplymind.compiled.blocks import copy_run
-from supplymind.compiled.choosing import by_block
 from supplymind.compiled.functions import rule
-from supplymind.game.play import play_until
 from supplymind.game.reference import haggling
-from supplymind.game.reference.plans import BEST, TRIAL, Search, propose_wishes
+from supplymind.game.reference.plans import BEST, TRIAL, Search, propose_planned
+from supplymind.game.round import play_until
 from supplymind.game.rules.behaviours import has_behaviours, is_sulking
+from supplymind.game.rules.codes import AT_PROPOSAL
 from supplymind.game.rules.facts import book_price, givable
-from supplymind.game.rules.round import AT_PROPOSAL
 from supplymind.game.rules.scripts import most_it_gives, price_level
 from supplymind.game.rules.state import World, board_of
+from supplymind.game.talks.proposing import is_last_turn
 from supplymind.game.talks.state import TalkWorld
 
-propose_turn = by_block(TalkWorld, haggling.propose_turn, propose_wishes)
-_reach_last_turn = by_block(TalkWorld, haggling.reach_last_turn, propose_wishes)
+
+@rule
+def propose_turn(world: World, search: Search, plan: int) -> None:
+    if isinstance(world, TalkWorld):
+        haggling.propose_turn(world, search, plan)
+    else:
+        propose_planned(world, search, plan)
+
+
+@rule
+def _reach_last_turn(world: World, search: Search, plan: int) -> None:
+    """Plays the round's earlier turns, and leaves the last one's proposal in the world."""
+    while True:
+        propose_turn(world, search, plan)
+        if is_last_turn(world):
+            return
+        play_until(world, AT_PROPOSAL)
 
 
 @rule
@@ -79,4 +94,4 @@ def copy_rounds(search: Search, source: int, target: int) -> None:
     for now in range(search.progress["first"], search.progress["last"] + 1):
         search.counts[target, now] = search.counts[source, now]
         for index in range(search.counts[source, now]):
-            search.wishes[target, now, index] = search.wishes[source, now, index]
+            search.actions[target, now, index] = search.actions[source, now, index]

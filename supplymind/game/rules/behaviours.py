@@ -1,4 +1,4 @@
-"""What the behaviours make of a site's prices and reports, and how events change its stance.
+"""What the behaviours make of a site's prices and reports, and how events change its state.
 
 The tables are empty unless `has_behaviours`. A behaviour that a site lacks has all its traits at 0.
 """
@@ -12,17 +12,17 @@ RECENCY = 0.5  # the weight of its latest spell in what a learner thinks of a ch
 
 @rule
 def has_behaviours(world: World) -> bool:
-    return len(world.stances) > 0
+    return len(world.behaviour_states) > 0
 
 
 @rule
 def motives_of(world: World, site: int) -> Row:
-    return world.motives[site, world.stances[site]["face"]]
+    return world.motives[site, world.behaviour_states[site]["face"]]
 
 
 @rule
 def is_sulking(world: World, site: int) -> bool:
-    return world.clock["round"] < world.stances[site]["sulks_until"]
+    return world.clock["round"] < world.behaviour_states[site]["sulks_until"]
 
 
 @rule
@@ -49,37 +49,37 @@ def are_fellows(world: World, site: int, other: int) -> bool:
 @rule
 def behaved_level(world: World, site: int, level: float, for_a_fellow: bool) -> float:
     """What its behaviours make of the site's plain price `level`."""
-    motives, arm = motives_of(world, site), world.stances[site]["price_arm"]
+    motives, arm = motives_of(world, site), world.behaviour_states[site]["price_arm"]
     level *= 1 - motives["reciprocate_generosity"] * world.minds[site]["trust"]
     if arm > 0:
         level *= 1 + motives["learn_price_step"] if arm == 1 else 1 / (1 + motives["learn_price_step"])
     if for_a_fellow:
         level *= 1 - motives["collude_favour"]
     elif _colludes(world, site):
-        for fellow in range(len(world.stances)):
+        for fellow in range(len(world.behaviour_states)):
             level = max(level, motives_of(world, fellow)["collude_floor"])
-    return level * (1 + motives["bluff_markup"] * world.stances[site]["bluff"])
+    return level * (1 + motives["bluff_markup"] * world.behaviour_states[site]["bluff"])
 
 
 @rule
 def naming_markup(world: World, site: int) -> float:
     """A bluffer names its highest price, however far it has come down."""
     markup = motives_of(world, site)["bluff_markup"]
-    return (1 + markup) / (1 + markup * world.stances[site]["bluff"])
+    return (1 + markup) / (1 + markup * world.behaviour_states[site]["bluff"])
 
 
 @rule
 def own_distortion(world: World, site: int) -> float:
     """What its behaviours add to all of its reports."""
-    motives, stance = motives_of(world, site), world.stances[site]
-    wolf = min(motives["cry_wolf_most"], motives["cry_wolf_step"] + stance["wolf"])
-    return wolf + motives["learn_lie"] * stance["report_arm"] - motives["understate_share"]
+    motives, state = motives_of(world, site), world.behaviour_states[site]
+    wolf = min(motives["cry_wolf_most"], motives["cry_wolf_step"] + state["wolf"])
+    return wolf + motives["learn_lie"] * state["report_arm"] - motives["understate_share"]
 
 
 @rule
 def distortion(world: World, site: int, good: int) -> float:
     if _colludes(world, site):
-        for fellow in range(len(world.stances)):
+        for fellow in range(len(world.behaviour_states)):
             if fellow != site and _colludes(world, fellow) and world.needs[fellow, good]["spare"] < 0:
                 return own_distortion(world, site) + motives_of(world, site)["collude_backing"]
     return own_distortion(world, site)
@@ -89,45 +89,42 @@ def distortion(world: World, site: int, good: int) -> float:
 def take_offence(world: World, site: int) -> None:
     if has_behaviours(world):
         sulk = int(motives_of(world, site)["reciprocate_sulk"])
-        world.stances[site]["sulks_until"] = (world.clock["round"] + 1 + sulk) * (sulk > 0)
+        world.behaviour_states[site]["sulks_until"] = (world.clock["round"] + 1 + sulk) * (sulk > 0)
 
 
 @rule
 def note_answer(world: World, entry: Row) -> None:
-    stance = world.stances[entry["source"]]
-    stance["approached"] = True
-    stance["waits"] |= entry["status"] == Status.REJECTED and entry["reason"] == Reason.PRICE_TOO_LOW
+    state = world.behaviour_states[entry["source"]]
+    state["approached"] = True
+    state["waits"] |= entry["status"] == Status.REJECTED and entry["reason"] == Reason.PRICE_TOO_LOW
 
 
 @rule
 def note_sale(world: World, entry: Row) -> None:
-    stance = world.stances[entry["source"]]
-    stance["bluff"] = min(1.0, stance["bluff"] + motives_of(world, entry["source"])["bluff_nerve"])
-    stance["waits"] = False
-    stance["given"] += entry["units"]
-    stance["takings"] += entry["price"]
+    state = world.behaviour_states[entry["source"]]
+    state["bluff"] = min(1.0, state["bluff"] + motives_of(world, entry["source"])["bluff_nerve"])
+    state["waits"] = False
+    state["given"] += entry["units"]
+    state["takings"] += entry["price"]
 
 
 @large_rule
-def change_stances(world: World) -> None:
+def update_behaviours(world: World) -> None:
     """At a round's end, while its reports still stand."""
-    for site in range(len(world.stances)):
-        stance, motives = world.stances[site], motives_of(world, site)
-        if stance["waits"] and not stance["approached"]:
-            stance["bluff"] = max(0.0, stance["bluff"] - motives["bluff_concession"])
-        stance["approached"] = False
+    for site in range(len(world.behaviour_states)):
+        state, motives = world.behaviour_states[site], motives_of(world, site)
+        if state["waits"] and not state["approached"]:
+            state["bluff"] = max(0.0, state["bluff"] - motives["bluff_concession"])
+        state["approached"] = False
         if motives["cry_wolf_step"] > 0:
             _weigh_cries(world, site)
-        if (
-            motives["learn_spell"] > 0
-            and world.clock["round"] + 1 >= stance["since"] + motives["learn_spell"]
-        ):
+        if motives["learn_spell"] > 0 and world.clock["round"] + 1 >= state["since"] + motives["learn_spell"]:
             _choose_arms(world, site)
-        relied_on = 0 < motives["turn_after_units"] <= stance["given"]
-        if stance["face"] == 0 and (world.clock["round"] + 1 >= stance["turns_in"] or relied_on):
-            stance["face"], stance["bluff"], stance["waits"], stance["wolf"] = 1, 1.0, False, 0.0
+        relied_on = 0 < motives["turn_after_units"] <= state["given"]
+        if state["face"] == 0 and (world.clock["round"] + 1 >= state["turns_in"] or relied_on):
+            state["face"], state["bluff"], state["waits"], state["wolf"] = 1, 1.0, False, 0.0
             world.characters[site] = world.faces[site, 1]
-            stance["spells"] = stance["price_arm"] = stance["report_arm"] = 0
+            state["spells"] = state["price_arm"] = state["report_arm"] = 0
             _start_spell(world, site)
 
 
@@ -139,33 +136,31 @@ def _weigh_cries(world: World, site: int) -> None:
             shelf, need = world.shelves[site, sku], world.needs[site, sku]
             inflated = shelf["waiting"] + shelf["expected"] > need["waiting"] + need["forecast"]
             asked, brought = True, brought or (inflated and shelf["helped"])
-    stance, motives = world.stances[site], motives_of(world, site)
+    state, motives = world.behaviour_states[site], motives_of(world, site)
     change = motives["cry_wolf_step"] if brought else -motives["cry_wolf_retreat"] * asked
-    stance["wolf"] = max(
-        0.0, min(stance["wolf"] + change, motives["cry_wolf_most"] - motives["cry_wolf_step"])
-    )
+    state["wolf"] = max(0.0, min(state["wolf"] + change, motives["cry_wolf_most"] - motives["cry_wolf_step"]))
 
 
 @rule
 def _choose_arms(world: World, site: int) -> None:
     """Its price answers for what it was paid in the spell, and its reports for the rest of its utility."""
-    stance, payoffs = world.stances[site], world.payoffs[site]
-    rest = world.utilities[site]["total"] - stance["utility_before"] - stance["takings"]
-    stance["price_arm"] = _next_arm(
-        payoffs[:PRICE_ARMS], stance["spells"], stance["price_arm"], stance["takings"]
+    state, payoffs = world.behaviour_states[site], world.payoffs[site]
+    rest = world.utilities[site]["total"] - state["utility_before"] - state["takings"]
+    state["price_arm"] = _next_arm(
+        payoffs[:PRICE_ARMS], state["spells"], state["price_arm"], state["takings"]
     )
-    stance["report_arm"] = _next_arm(
-        payoffs[PRICE_ARMS : PRICE_ARMS + REPORT_ARMS], stance["spells"], stance["report_arm"], rest
+    state["report_arm"] = _next_arm(
+        payoffs[PRICE_ARMS : PRICE_ARMS + REPORT_ARMS], state["spells"], state["report_arm"], rest
     )
-    stance["spells"] += 1
+    state["spells"] += 1
     _start_spell(world, site)
 
 
 @rule
 def _start_spell(world: World, site: int) -> None:
-    stance = world.stances[site]
-    stance["since"], stance["takings"] = world.clock["round"] + 1, 0.0
-    stance["utility_before"] = world.utilities[site]["total"]
+    state = world.behaviour_states[site]
+    state["since"], state["takings"] = world.clock["round"] + 1, 0.0
+    state["utility_before"] = world.utilities[site]["total"]
 
 
 @rule

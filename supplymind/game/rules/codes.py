@@ -10,6 +10,14 @@ class Phase(IntEnum):
     PROPOSE = 1
     RESPOND = 2
     OVER = 3
+    # No seat acts in these, and the engine stops at them only for mechanisms.
+    DRAFT = 4  # before PUBLISH
+    CONSIDER = 5  # before RESPOND
+    SERVE = 6  # after the round's last RESPOND
+    CLOSE = 7
+
+
+AT_PROPOSAL = 1 << Phase.PROPOSE  # the engine takes a set of phases as bits
 
 
 class Kind(IntEnum):
@@ -23,6 +31,9 @@ class Kind(IntEnum):
     INVITATION = 7  # one follows its coalition for each invited site
     REPAYMENT = 8  # its units are the promise's id
     MESSAGE = 9  # only an illegal one is an entry
+
+
+DEALS = (Kind.OFFER_MATCH, Kind.TRANSFER, Kind.LOAN)  # in the order in which their goods move
 
 
 class Status(IntEnum):

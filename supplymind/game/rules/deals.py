@@ -1,44 +1,47 @@
 """Steps 4 to 7: answers are given, and goods, drivers and money move."""
 
 from supplymind.compiled.functions import rule
-from supplymind.game.rules.codes import NOBODY, Kind, Reason, Status
+from supplymind.game.rules.codes import DEALS, NOBODY, Kind, Reason, Status
 from supplymind.game.rules.facts import book_price, is_drained, is_drivers
-from supplymind.game.rules.proposals import is_request_to_give
-from supplymind.game.rules.relationships import react_to_answer, remember_deal
-from supplymind.game.rules.state import Row, World, board_of
+from supplymind.game.rules.relationships import remember_deal
+from supplymind.game.rules.state import Board, Row, World, board_of
 from supplymind.game.rules.stock import dispatch, move_stock
 
 
 @rule
-def _is_pending(entry: Row, kind: int) -> bool:
-    return entry["kind"] == kind and entry["status"] == Status.PENDING
+def _is_agreed(entry: Row, kind: int) -> bool:
+    return entry["kind"] == kind and entry["status"] == Status.ACCEPTED
 
 
 @rule
-def take_answer(world: World, index: int) -> bool:
+def take_answer(world: World, index: int) -> None:
     entry, answer = world.entries[index], world.answers[index]
     accepted = answer["reason"] == Reason.NONE
     entry["status"] = Status.ACCEPTED if accepted else Status.REJECTED
     entry["reason"], entry["counter"] = answer["reason"], 0.0 if accepted else answer["counter"]
-    return accepted
 
 
 @rule
 def ship_from_depot(world: World) -> None:
-    board, rules, depot = board_of(world), world.rules, world.rules["warehouses"]
+    board, depot = board_of(world), world.rules["warehouses"]
     for index in range(world.clock["entries"]):
         entry = world.entries[index]
-        if _is_pending(entry, Kind.REPLENISHMENT) and take_answer(world, index):
-            route = world.routes[depot, entry["target"]]
-            truck = 0
-            while world.trucks[truck] > world.clock["round"]:
-                truck += 1
-            world.trucks[truck] = world.clock["round"] + 2 * route["rounds"]
+        if _is_agreed(entry, Kind.REPLENISHMENT):
             move_stock(board, depot, entry["target"], entry["good"], entry["units"], entry["marks"])
-            _charge_depot(world, rules["truck_trip_cost"] + route["unit_cost"] * entry["units"])
+            _charge_depot(world, send_truck(board, entry["target"], entry["units"]))
             worth = book_price(board, entry["good"]) * entry["units"]
             world.utilities[depot]["last"] += worth
             world.utilities[entry["target"]]["last"] -= worth
+
+
+@rule
+def send_truck(board: Board, site: int, units: int) -> float:
+    """One that is free. Returns the cost of the trip."""
+    route, truck = board.routes[board.rules["warehouses"], site], 0
+    while board.trucks[truck] > board.clock["round"]:
+        truck += 1
+    board.trucks[truck] = board.clock["round"] + 2 * route["rounds"]
+    return board.rules["truck_trip_cost"] + route["unit_cost"] * units
 
 
 @rule
@@ -48,7 +51,7 @@ def procure(world: World) -> None:
         units = 0
         for index in range(world.clock["entries"]):
             entry = world.entries[index]
-            if _is_pending(entry, Kind.PROCUREMENT) and entry["good"] == sku and take_answer(world, index):
+            if _is_agreed(entry, Kind.PROCUREMENT) and entry["good"] == sku:
                 units += entry["units"]
         if units > 0:
             dispatch(board_of(world), depot, sku, units, world.clock["round"] + lead, NOBODY, 0, lead)
@@ -62,31 +65,9 @@ def _charge_depot(world: World, cost: float) -> None:
 
 
 @rule
-def approve_offer_matches(world: World) -> None:
-    """An offer is binding, so nobody is asked."""
-    for index in range(world.clock["entries"]):
-        if _is_pending(world.entries[index], Kind.OFFER_MATCH):
-            world.entries[index]["status"] = Status.ACCEPTED
-
-
-@rule
-def hear_warehouses(world: World) -> None:
-    for index in range(world.clock["entries"]):
-        entry = world.entries[index]
-        if _is_pending(entry, Kind.INVITATION):
-            take_answer(world, index)
-        elif is_request_to_give(entry) and entry["status"] == Status.PENDING:
-            take_answer(world, index)
-            update_track_record(world, entry)
-            react_to_answer(world, entry, world.answers[index]["reservation"])
-
-
-@rule
 def update_track_record(world: World, entry: Row) -> None:
-    record, worth = (
-        world.records[entry["source"]],
-        book_price(board_of(world), entry["good"]) * entry["units"],
-    )
+    record = world.records[entry["source"]]
+    worth = book_price(board_of(world), entry["good"]) * entry["units"]
     record["asked"] += 1
     if entry["status"] == Status.ACCEPTED:
         record["accepted"] += 1
@@ -99,12 +80,12 @@ def update_track_record(world: World, entry: Row) -> None:
 
 @rule
 def move_goods(world: World) -> None:
-    for kind in (Kind.OFFER_MATCH, Kind.TRANSFER, Kind.LOAN):
+    for kind in DEALS:
         for index in range(world.clock["entries"]):
             entry = world.entries[index]
-            if entry["kind"] == kind and entry["status"] == Status.ACCEPTED:
+            if _is_agreed(entry, kind):
                 if is_drivers(board_of(world), entry["good"]):
-                    _lend_drivers(world, entry)
+                    lend_drivers(world, entry["source"], entry["target"], entry["units"])
                 else:
                     _transfer_stock(world, entry)
                 pay(world, entry)
@@ -113,13 +94,8 @@ def move_goods(world: World) -> None:
 
 @rule
 def _transfer_stock(world: World, entry: Row) -> None:
-    board, source, target, sku, units = (
-        board_of(world),
-        entry["source"],
-        entry["target"],
-        entry["good"],
-        entry["units"],
-    )
+    board = board_of(world)
+    source, target, sku, units = entry["source"], entry["target"], entry["good"], entry["units"]
     move_stock(board, source, target, sku, units, entry["marks"])
     world.terms["transfer_cost"] += world.routes[source, target]["unit_cost"] * units
     world.utilities[target]["last"] -= book_price(board, sku) * units
@@ -129,9 +105,8 @@ def _transfer_stock(world: World, entry: Row) -> None:
 
 
 @rule
-def _lend_drivers(world: World, entry: Row) -> None:
-    route, drivers = world.routes[entry["source"], entry["target"]], entry["units"]
-    lender, borrower = world.sites[entry["source"]], world.sites[entry["target"]]
+def lend_drivers(world: World, source: int, target: int, drivers: int) -> None:
+    route, lender, borrower = world.routes[source, target], world.sites[source], world.sites[target]
     lender["free_drivers"] -= drivers
     lender["lent_drivers"] += drivers
     if route["rounds"] == 0:
@@ -139,7 +114,7 @@ def _lend_drivers(world: World, entry: Row) -> None:
         borrower["borrowed_drivers"] += drivers
     loan = world.loans[world.clock["loans"]]
     world.clock["loans"] += 1
-    loan["drivers"], loan["source"], loan["target"] = drivers, entry["source"], entry["target"]
+    loan["drivers"], loan["source"], loan["target"] = drivers, source, target
     loan["arrives"] = world.clock["round"] + route["rounds"]
     loan["returns"] = loan["arrives"] + world.rules["loan_rounds"]
     world.terms["transfer_cost"] += route["driver_cost"] * drivers

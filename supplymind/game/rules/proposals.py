@@ -44,9 +44,21 @@ def is_request_to_give(entry: Row) -> bool:
 
 
 @rule
+def brings_goods(entry: Row) -> bool:
+    return is_deal(entry) or entry["kind"] == Kind.REPLENISHMENT
+
+
+@rule
+def is_answered(entry: Row) -> bool:
+    """By its `source`."""
+    to_the_depot = entry["kind"] == Kind.REPLENISHMENT or entry["kind"] == Kind.PROCUREMENT
+    return to_the_depot or is_request_to_give(entry) or entry["kind"] == Kind.INVITATION
+
+
+@rule
 def _marks(board: Board, entry: Row) -> int:
     marks = 0
-    if is_deal(entry) or entry["kind"] == Kind.REPLENISHMENT:
+    if brings_goods(entry):
         marks += REQUESTED * (board.signals[entry["target"], entry["good"]]["request"] > 0)
     if is_deal(entry):
         marks += FAIR * is_fair(board, entry["source"], entry["good"], entry["units"], entry["price"])

@@ -98,37 +98,44 @@ def settle_coalitions(world: World) -> None:
         if world.minds[site]["leaving"] and world.sites[site]["coalition"] != NOBODY:
             end_membership(world, site, Membership.LEFT)
     for index in range(world.clock["entries"]):
+        note = world.entries[index]
         if (
-            world.entries[index]["kind"] == Kind.COALITION
-            and world.entries[index]["status"] == Status.PENDING
+            note["kind"] == Kind.COALITION
+            and note["status"] == Status.PENDING
+            and is_founded(world, index, False)
         ):
-            _form_coalition(world, index)
+            for invitation in world.entries[index + 1 : index + 1 + note["good"]]:
+                if invitation["status"] == Status.ACCEPTED:
+                    join_newest_coalition(world, invitation["source"], note["units"])
+                    world.minds[invitation["source"]]["net_given"] = 0.0
 
 
 @rule
-def _form_coalition(world: World, index: int) -> None:
+def is_founded(world: World, index: int, may_switch: bool) -> bool:
+    """Settles a coalition's entry by the answers to its invitations. No site joins two in a round."""
     note, willing = world.entries[index], 0
-    for row in range(index + 1, index + 1 + note["good"]):
-        invitation = world.entries[row]
-        site = world.sites[invitation["source"]]
-        if site["coalition"] != NOBODY or site["membership"] != Membership.UNCHANGED:
+    for invitation in world.entries[index + 1 : index + 1 + note["good"]]:
+        site, record = world.sites[invitation["source"]], world.records[invitation["source"]]
+        is_free = site["coalition"] == NOBODY and site["membership"] == Membership.UNCHANGED
+        if site["membership"] == Membership.JOINED or not (is_free or may_switch):
             invitation["status"], invitation["reason"] = Status.REJECTED, Reason.ALREADY_A_MEMBER
             continue
         willing += invitation["status"] == Status.ACCEPTED
-        world.records[invitation["source"]]["invited"] += 1
-        world.records[invitation["source"]]["joined"] += invitation["status"] == Status.ACCEPTED
+        record["invited"] += 1
+        record["joined"] += invitation["status"] == Status.ACCEPTED
     if willing < 2:
         note["status"], note["reason"] = Status.REJECTED, Reason.TOO_FEW_JOINED
-        return
+        return False
     note["status"] = Status.ACCEPTED
-    for row in range(index + 1, index + 1 + note["good"]):
-        if world.entries[row]["status"] == Status.ACCEPTED:
-            site = world.sites[world.entries[row]["source"]]
-            site["coalition"] = site["membership_of"] = world.clock["coalitions_formed"]
-            site["coalition_last_round"] = world.clock["round"] + note["units"]
-            site["membership"] = Membership.JOINED
-            world.minds[world.entries[row]["source"]]["net_given"] = 0.0
     world.clock["coalitions_formed"] += 1
+    return True
+
+
+@rule
+def join_newest_coalition(world: World, site: int, rounds: int) -> None:
+    row = world.sites[site]
+    row["coalition"] = row["membership_of"] = world.clock["coalitions_formed"] - 1
+    row["coalition_last_round"], row["membership"] = world.clock["round"] + rounds, Membership.JOINED
 
 
 @rule

@@ -10,7 +10,7 @@ from supplymind.game.rules.behaviours import (
     naming_markup,
     refuses,
 )
-from supplymind.game.rules.codes import NOBODY, Joins, Kind, Leaves, Reason, Status
+from supplymind.game.rules.codes import NOBODY, Joins, Kind, Leaves, Reason
 from supplymind.game.rules.facts import are_allies, book_price, cents_above, givable, is_drivers, urgency
 from supplymind.game.rules.proposals import ROUNDING, is_request_to_give, stands
 from supplymind.game.rules.state import LUCK_STEPS, Row, World, board_of
@@ -125,16 +125,6 @@ def _offer_or_request(world: World, site: int, good: int, most: int, short: int)
         draft["ask"] = named_price(
             world, site, price, world.social["ask_margin"], _price_luck(world, site, good)
         )
-
-
-@rule
-def script_answers(world: World) -> None:
-    script_service(world)
-    for index in range(world.clock["entries"]):
-        answer = world.answers[index]
-        answer["reason"], answer["counter"], answer["reservation"] = Reason.NONE, 0.0, 0.0
-        if world.entries[index]["status"] == Status.PENDING:
-            script_answer(world, index)
 
 
 @rule

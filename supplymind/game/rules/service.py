@@ -1,9 +1,10 @@
-"""Steps 8 to 10: orders are served or lost, and the round is accounted."""
+"""Steps 8 to 11: orders are served or lost, and the round is accounted."""
 
+from supplymind.compiled.blocks import numbers
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.arrivals import expires_now
 from supplymind.game.rules.behaviours import take_offence
-from supplymind.game.rules.codes import NOBODY, Kind, Status
+from supplymind.game.rules.codes import NOBODY, Kind, Membership, Status
 from supplymind.game.rules.facts import is_drained, urgency
 from supplymind.game.rules.relationships import change_trust, credit_help
 from supplymind.game.rules.state import Row, World, board_of
@@ -196,3 +197,28 @@ def welfare(terms: Row) -> float:
         - terms["invalid_action_penalty"]
         + terms["coalition_bonus"]
     )
+
+
+@rule
+def clear_last_round(world: World) -> None:
+    numbers(world.terms)[:] = 0.0
+    for holder in range(world.rules["warehouses"] + 1):
+        world.utilities[holder]["last"] = 0.0
+    for site in range(world.rules["warehouses"]):
+        world.sites[site]["membership"] = Membership.UNCHANGED
+    if world.social["fleeting_prices"]:
+        for record in world.records:
+            record["accepted_price"] = record["refused_price"] = record["quoted_price"] = 0.0
+    for shelf in world.shelves.flat:
+        shelf["served"], shelf["lost"], shelf["helped"] = 0, 0, False
+
+
+@rule
+def add_up_round(world: World) -> None:
+    clock, terms, totals = world.clock, numbers(world.terms), numbers(world.totals)
+    clock["welfare"] = welfare(world.terms)
+    clock["total_welfare"] += clock["welfare"]
+    for term in range(len(terms)):
+        totals[term] += terms[term]
+    for utility in world.utilities:
+        utility["total"] += utility["last"]

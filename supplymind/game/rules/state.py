@@ -224,7 +224,7 @@ PRICE_ARMS, REPORT_ARMS = (
     3,
     2,
 )  # a learner's choices: its own price, a higher and a lower; the truth and a lie
-STANCE = record(
+BEHAVIOUR_STATE = record(
     bluff=REAL,  # the share of its mark-up that it still holds out for
     wolf=REAL,  # the inflation that success has added
     takings=REAL,  # what it was paid in this spell of learning
@@ -308,7 +308,7 @@ class World(Board):
     spells = Table(SPELL, "warehouses", "skus", use=Use.LONG)  # scratch for drawing demand
 
     # `actors` are the warehouses if any personality has a behaviour. Otherwise these tables are empty.
-    stances = Table(STANCE, "actors")
+    behaviour_states = Table(BEHAVIOUR_STATE, "actors")
     payoffs = Table(REAL, "actors", "arms")  # what a learner thinks of each choice
     motives = Table(MOTIVES, "actors", "faces", use=Use.LONG)
     faces = Table(CHARACTER, "actors", "faces", use=Use.LONG)

@@ -5,12 +5,12 @@ from supplymind.game.rules.behaviours import are_fellows, has_behaviours, is_ene
 from supplymind.game.rules.codes import NOBODY, Joins, Kind, Membership, Reason, Status
 from supplymind.game.rules.facts import are_allies
 from supplymind.game.rules.proposals import is_deal, write_entry
-from supplymind.game.rules.relationships import end_membership
+from supplymind.game.rules.relationships import end_membership, is_founded, join_newest_coalition
 from supplymind.game.rules.scripts import price_level
 from supplymind.game.rules.state import Row
 from supplymind.game.talks.haggling import breaks_ranks
 from supplymind.game.talks.pooling import LIKELY_USED, unit_gain
-from supplymind.game.talks.proposing import clear_riders, copy_terms, set_terms
+from supplymind.game.talks.proposing import clear_deal_terms, copy_terms, set_terms
 from supplymind.game.talks.state import TalkBoard, TalkWorld
 
 NEVER = -1e9
@@ -33,7 +33,7 @@ def _share_taken(world: TalkWorld, site: int) -> float:
 
 @large_rule
 def appeal(world: TalkWorld, site: int, company: Row, split: float, takes_all: bool, closed: bool) -> float:
-    """What it expects from a pooled unit, in book prices, less its doubts about the company."""
+    """What it expects from a pooled unit, in book prices, less its suspicion of the company."""
     customs, worst, gain = world.customs, 0.0, 0.0
     for other in range(world.rules["warehouses"]):
         if company[other] and other != site:
@@ -55,26 +55,31 @@ def appeal(world: TalkWorld, site: int, company: Row, split: float, takes_all: b
 
 @rule
 def _present_appeal(world: TalkWorld, site: int) -> float:
-    charter = world.charters[site]
+    pool_terms = world.coalition_terms[site]
     for other in range(world.rules["warehouses"]):
         world.company[other] = are_allies(world, site, other)
-    return appeal(world, site, world.company, charter["split"], charter["takes_all"], charter["closed"])
+    return appeal(
+        world, site, world.company, pool_terms["split"], pool_terms["takes_all"], pool_terms["closed"]
+    )
 
 
 @rule
-def script_invitation(world: TalkWorld, note: int, site: int) -> int:
+def script_invitation(world: TalkWorld, invitation: int) -> int:
     """Its reason to refuse, if any. A promise that came in a message counts for the orchestrator's."""
-    rider, bar, row = world.riders[note], 0.0, world.sites[site]
-    if rider["founder"] == site:
+    note, site = invitation, world.entries[invitation]["source"]
+    while world.entries[note]["kind"] != Kind.COALITION:
+        note -= 1
+    terms, bar, row = world.deal_terms[note], 0.0, world.sites[site]
+    if terms["founder"] == site:
         return Reason.NONE
     if row["coalition"] != NOBODY and row["coalition_last_round"] > world.clock["round"]:
         bar = max(0.0, _present_appeal(world, site) + LOYALTY)
     world.company[:] = False
     for index in range(note + 1, note + 1 + world.entries[note]["good"]):
         world.company[world.entries[index]["source"]] = True
-    if rider["founder"] == NOBODY:
-        bar -= world.bearings[site]["inducement"] / world.customs["credit_line"]
-    liking = appeal(world, site, world.company, rider["split"], rider["takes_all"], rider["closed"])
+    if terms["founder"] == NOBODY:
+        bar -= world.negotiations[site]["inducement"] / world.customs["credit_line"]
+    liking = appeal(world, site, world.company, terms["split"], terms["takes_all"], terms["closed"])
     return Reason.NONE if liking > bar else Reason.DECLINED
 
 
@@ -83,7 +88,7 @@ def wants_out(world: TalkWorld, site: int) -> bool:
     """When it has lost more than it tolerates, or has come to dislike the company and has gained nothing."""
     if world.sites[site]["coalition"] == NOBODY:
         return False
-    gain = world.bearings[site]["pool_gain"]
+    gain = world.negotiations[site]["pool_gain"]
     return gain < -world.manners[site]["tolerance"] or (gain <= 0 and _present_appeal(world, site) < -LOYALTY)
 
 
@@ -129,17 +134,17 @@ def table_motions(board: TalkBoard) -> None:
                 write_entry(board, note + invited, Kind.INVITATION, site, site, 0, motion["rounds"], 0.0)
         write_entry(board, note, Kind.COALITION, 0, 0, invited, motion["rounds"], 0.0)
         board.clock["entries"] += 1 + invited
-        clear_riders(board, note)
+        clear_deal_terms(board, note)
         for index in range(note, board.clock["entries"]):
-            board.riders[index]["founder"], board.entries[index]["marks"] = founder, 0
-        copy_terms(motion, board.riders[note])
+            board.deal_terms[index]["founder"], board.entries[index]["marks"] = founder, 0
+        copy_terms(motion, board.deal_terms[note])
 
 
 @large_rule
 def settle_alliances(world: TalkWorld) -> None:
     """Those who broke ranks are out, and then coalitions form. A site may leave one for another."""
     for site in range(world.rules["warehouses"]):
-        world.charters[site]["former_ended"] = Membership.UNCHANGED
+        world.coalition_terms[site]["former_ended"] = Membership.UNCHANGED
     for index in range(world.clock["entries"]):
         entry = world.entries[index]
         sold = is_deal(entry) and entry["status"] == Status.ACCEPTED
@@ -149,9 +154,15 @@ def settle_alliances(world: TalkWorld) -> None:
         if world.minds[site]["leaving"] and world.sites[site]["coalition"] != NOBODY:
             _leave(world, site)
     for index in range(world.clock["entries"]):
-        entry = world.entries[index]
-        if entry["kind"] == Kind.COALITION and entry["status"] == Status.PENDING:
-            _form(world, index)
+        note = world.entries[index]
+        if (
+            note["kind"] == Kind.COALITION
+            and note["status"] == Status.PENDING
+            and is_founded(world, index, True)
+        ):
+            for invitation in world.entries[index + 1 : index + 1 + note["good"]]:
+                if invitation["status"] == Status.ACCEPTED:
+                    _join(world, invitation["source"], world.deal_terms[index], note["units"])
 
 
 @rule
@@ -161,34 +172,14 @@ def _leave(world: TalkWorld, site: int) -> None:
 
 
 @rule
-def _form(world: TalkWorld, index: int) -> None:
-    note, rider, willing = world.entries[index], world.riders[index], 0
-    for row in range(index + 1, index + 1 + note["good"]):
-        invitation, record = world.entries[row], world.records[world.entries[row]["source"]]
-        if world.sites[invitation["source"]]["membership"] == Membership.JOINED:
-            invitation["status"], invitation["reason"] = Status.REJECTED, Reason.ALREADY_A_MEMBER
-            continue
-        willing += invitation["status"] == Status.ACCEPTED
-        record["invited"] += 1
-        record["joined"] += invitation["status"] == Status.ACCEPTED
-    if willing < 2:
-        note["status"], note["reason"] = Status.REJECTED, Reason.TOO_FEW_JOINED
-        return
-    note["status"] = Status.ACCEPTED
-    for row in range(index + 1, index + 1 + note["good"]):
-        if world.entries[row]["status"] == Status.ACCEPTED:
-            _join(world, world.entries[row]["source"], rider, note["units"])
-    world.clock["coalitions_formed"] += 1
-
-
-@rule
-def _join(world: TalkWorld, site: int, rider: Row, rounds: int) -> None:
-    row, charter = world.sites[site], world.charters[site]
+def _join(world: TalkWorld, site: int, terms: Row, rounds: int) -> None:
+    row, pool_terms = world.sites[site], world.coalition_terms[site]
     if row["coalition"] != NOBODY:
         _leave(world, site)
-    charter["former"], charter["former_ended"] = row["membership_of"], row["membership"]
-    charter["founder"] = rider["founder"]
-    copy_terms(rider, charter)
-    row["coalition"] = row["membership_of"] = world.clock["coalitions_formed"]
-    row["coalition_last_round"], row["membership"] = world.clock["round"] + rounds, Membership.JOINED
-    world.bearings[site]["pool_gain"] = -world.bearings[site]["last_pool_gain"]  # which is yet to be added
+    pool_terms["former"], pool_terms["former_ended"] = row["membership_of"], row["membership"]
+    pool_terms["founder"] = terms["founder"]
+    copy_terms(terms, pool_terms)
+    join_newest_coalition(world, site, rounds)
+    world.negotiations[site]["pool_gain"] = -world.negotiations[site][
+        "last_pool_gain"
+    ]  # which is yet to be added

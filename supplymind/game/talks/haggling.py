@@ -3,21 +3,20 @@
 import math
 
 from supplymind.compiled.functions import rule
-from supplymind.game.rules.codes import ALLIED, FAIR, NOBODY, Kind, Reason, Status
-from supplymind.game.rules.deals import take_answer, update_track_record
+from supplymind.game.rules.codes import ALLIED, FAIR, NOBODY, Reason, Status
 from supplymind.game.rules.facts import are_allies, cents_above, is_fair, is_lowball
-from supplymind.game.rules.proposals import ROUNDING, is_request_to_give
+from supplymind.game.rules.proposals import ROUNDING
 from supplymind.game.rules.relationships import change_trust, react_to_answer
 from supplymind.game.rules.scripts import answer_request
 from supplymind.game.rules.state import Row, board_of
 from supplymind.game.talks.promises import promise_worth
 from supplymind.game.talks.proposing import face_value, is_last_turn
-from supplymind.game.talks.state import TalkBoard, TalkWorld, talk_board_of
+from supplymind.game.talks.state import TalkBoard, TalkWorld
 
 
 @rule
 def breaks_ranks(board: TalkBoard, giver: int, receiver: int) -> bool:
-    closed = board.sites[giver]["coalition"] != NOBODY and board.charters[giver]["closed"]
+    closed = board.sites[giver]["coalition"] != NOBODY and board.coalition_terms[giver]["closed"]
     return closed and not are_allies(board, giver, receiver)
 
 
@@ -25,7 +24,7 @@ def breaks_ranks(board: TalkBoard, giver: int, receiver: int) -> bool:
 def markup(world: TalkWorld, giver: int, receiver: int) -> float:
     """What it holds out for, as a multiple of the least that it would take."""
     above = world.manners[giver]["opening"] * world.talk_rules["turns_on"]
-    for _ in range(world.bearings[giver]["concessions"]):
+    for _ in range(world.negotiations[giver]["concessions"]):
         above *= 1 - world.customs["concession"]
     return (1 + above) * (1 + world.customs["closed_premium"] * breaks_ranks(world, giver, receiver))
 
@@ -33,11 +32,11 @@ def markup(world: TalkWorld, giver: int, receiver: int) -> float:
 @rule
 def script_bargain(world: TalkWorld, index: int) -> None:
     """The site's usual script decides, on what the bid is worth to it less its mark-up."""
-    entry, answer, rider = world.entries[index], world.answers[index], world.riders[index]
+    entry, answer, terms = world.entries[index], world.answers[index], world.deal_terms[index]
     giver, cash, appraisal = entry["source"], entry["price"], world.appraisals[index]
     worth = 0.0
-    if face_value(rider) > 0:
-        worth = promise_worth(world, giver, rider["payment"], rider["help"], rider["due"], index)
+    if face_value(terms) > 0:
+        worth = promise_worth(world, giver, terms["payment"], terms["help"], terms["due"], index)
         if is_fair(board_of(world), giver, entry["good"], entry["units"], cash + worth):
             entry["marks"] |= FAIR
     appraisal["worth"], appraisal["markup"] = worth, markup(world, giver, entry["target"])
@@ -52,7 +51,7 @@ def script_bargain(world: TalkWorld, index: int) -> None:
     haggles = answer["reason"] == Reason.PRICE_TOO_LOW and world.talk_rules["turns_on"]
     if (
         haggles
-        and world.bearings[giver]["refusals"] + _strain(world, index) > world.manners[giver]["patience"]
+        and world.negotiations[giver]["refusals"] + _strain(world, index) > world.manners[giver]["patience"]
     ):
         answer["reason"], answer["counter"] = Reason.OUT_OF_PATIENCE, 0.0
 
@@ -86,35 +85,19 @@ def _is_same_deal(entry: Row, other: Row) -> bool:
 
 
 @rule
-def hear_turn(world: TalkWorld) -> None:
-    """Every answer is final, but nothing moves yet. Deferrals and coalitions wait for the round's end."""
-    for index in range(world.clock["agreed"], world.clock["entries"]):
-        entry = world.entries[index]
-        if (
-            entry["status"] != Status.PENDING
-            or entry["kind"] == Kind.DEFERRAL
-            or entry["kind"] == Kind.COALITION
-        ):
-            continue
-        if entry["kind"] == Kind.OFFER_MATCH or entry["kind"] == Kind.REPAYMENT:
-            entry["status"] = Status.ACCEPTED
-            continue
-        take_answer(world, index)
-        if is_request_to_give(entry):
-            update_track_record(world, entry)
-            _react(world, index)
+def wear_patience(world: TalkWorld) -> None:
     if world.talk_rules["turns_on"]:
         for site in range(world.rules["warehouses"]):
             _wear_patience(world, site)
 
 
 @rule
-def _react(world: TalkWorld, index: int) -> None:
+def react_in_talks(world: TalkWorld, index: int) -> None:
     """As to any answer, with the promise counted. A refusal is not held against it while talks go on."""
     entry, appraisal = world.entries[index], world.appraisals[index]
     giver, receiver, cash, reason = entry["source"], entry["target"], entry["price"], entry["reason"]
     goodwill = world.goodwill[receiver, giver]
-    haggles = reason == Reason.PRICE_TOO_LOW and not is_last_turn(talk_board_of(world))
+    haggles = reason == Reason.PRICE_TOO_LOW and not is_last_turn(world)
     if entry["status"] == Status.REJECTED and (haggles or world.talk_rules["pools_on"]):
         entry["marks"] &= ~ALLIED
     entry["price"] = cash + appraisal["worth"]
@@ -127,7 +110,7 @@ def _react(world: TalkWorld, index: int) -> None:
 @rule
 def _wear_patience(world: TalkWorld, site: int) -> None:
     """A site comes down once in a turn in which it refused a serious bid, however many there were."""
-    strain, bearing, standing = 0, world.bearings[site], world.standings[site]
+    strain, negotiation, standing = 0, world.negotiations[site], world.standings[site]
     for index in range(world.clock["agreed"], world.clock["entries"]):
         entry = world.entries[index]
         if entry["source"] == site and entry["reason"] == Reason.PRICE_TOO_LOW:
@@ -135,5 +118,5 @@ def _wear_patience(world: TalkWorld, site: int) -> None:
         elif entry["source"] == site and entry["reason"] == Reason.OUT_OF_PATIENCE:
             change_trust(world, site, -world.customs["walk_out_loss"] * (not standing["walked_out"]))
             standing["walked_out"] = True
-    bearing["refusals"] += strain
-    bearing["concessions"] += strain == 1
+    negotiation["refusals"] += strain
+    negotiation["concessions"] += strain == 1

@@ -28,19 +28,19 @@ def roll_for(world: TalkWorld, purpose: int, seat: int) -> None:
 @rule
 def exaggeration(world: TalkWorld, site: int) -> float:
     """What it has lately added to its reports: 0.5 is half again."""
-    return (world.bearings[site]["reported"] + 1) / (world.bearings[site]["needed"] + 1) - 1
+    return (world.negotiations[site]["reported"] + 1) / (world.negotiations[site]["needed"] + 1) - 1
 
 
 @rule
 def note_reports(world: TalkWorld) -> None:
     for site in range(world.rules["warehouses"]):
-        bearing = world.bearings[site]
-        bearing["reported"] *= REPORT_MEMORY
-        bearing["needed"] *= REPORT_MEMORY
+        negotiation = world.negotiations[site]
+        negotiation["reported"] *= REPORT_MEMORY
+        negotiation["needed"] *= REPORT_MEMORY
         for sku in range(world.rules["skus"]):
             shelf, need = world.shelves[site, sku], world.needs[site, sku]
-            bearing["reported"] += shelf["waiting"] + shelf["expected"]
-            bearing["needed"] += need["waiting"] + need["forecast"]
+            negotiation["reported"] += shelf["waiting"] + shelf["expected"]
+            negotiation["needed"] += need["waiting"] + need["forecast"]
 
 
 @rule
@@ -128,14 +128,14 @@ def listen(world: TalkWorld) -> None:
 
 @rule
 def _listen(world: TalkWorld, site: int, message: Row, truth: float) -> None:
-    bearing, topic, amount = world.bearings[site], message["topic"], message["amount"]
+    negotiation, topic, amount = world.negotiations[site], message["topic"], message["amount"]
     if message["speech"] == Speech.QUESTION:
-        if bearing["questions"] < len(world.questions[site]):
-            world.questions[site, bearing["questions"]] = message
-            bearing["questions"] += 1
+        if negotiation["questions"] < len(world.questions[site]):
+            world.questions[site, negotiation["questions"]] = message
+            negotiation["questions"] += 1
     elif message["speech"] == Speech.PROMISE and topic != Topic.SPARE:
         payment, help = amount * (topic == Topic.PAYMENT), amount * (topic == Topic.HELP)
-        bearing["inducement"] += promise_worth(
+        negotiation["inducement"] += promise_worth(
             world, site, payment, help, message["due"], world.clock["agreed"]
         )
         enter_debt(world, site, payment, help, message["due"], False)

@@ -49,7 +49,7 @@ def _plan_largest_claim(board: TalkBoard, urgent: bool) -> bool:
                 if not are_allies(board, giver, receiver) or (urgent and rounds > 0):
                     continue
                 has = board.balances[giver, sku]
-                spare = has["now"] if urgent and board.charters[giver]["takes_all"] else has["later"]
+                spare = has["now"] if urgent and board.coalition_terms[giver]["takes_all"] else has["later"]
                 units = min(short, spare, rooms[giver]["to_give"], rooms[receiver]["to_get"])
                 claim = (short + units) * unit_gain(board, sku) / (1 + rounds)
                 if units > 0 and claim > best:
@@ -64,7 +64,7 @@ def _plan(board: TalkBoard, giver: int, receiver: int, sku: int, units: int) -> 
     pooling = board.poolings[board.talks["poolings"]]
     board.talks["poolings"] += 1
     pooling["source"], pooling["target"], pooling["sku"], pooling["units"] = giver, receiver, sku, units
-    pooling["price"] = board.charters[giver]["split"] * unit_gain(board, sku) * units
+    pooling["price"] = board.coalition_terms[giver]["split"] * unit_gain(board, sku) * units
     pooling["coalition"] = board.sites[giver]["coalition"]
     board.pool_rooms[giver]["to_give"] -= units
     board.pool_rooms[receiver]["to_get"] -= units
@@ -79,13 +79,13 @@ def pool_stock(world: TalkWorld) -> None:
     """The receiver pays the giver its share of the gain, and the carriage."""
     plan_pools(talk_board_of(world))
     for site in range(world.rules["warehouses"]):
-        world.bearings[site]["last_pool_gain"] = 0.0
+        world.negotiations[site]["last_pool_gain"] = 0.0
         if world.sites[site]["coalition"] != NOBODY:
             fellows = -1
             for other in range(world.rules["warehouses"]):
                 fellows += are_allies(world, site, other)
             _charge(world, site, world.talk_rules["pool_upkeep"] * fellows)
-            world.bearings[site]["last_pool_gain"] -= world.talk_rules["pool_upkeep"] * fellows
+            world.negotiations[site]["last_pool_gain"] -= world.talk_rules["pool_upkeep"] * fellows
     for index in range(world.talks["poolings"]):
         pooling = world.poolings[index]
         giver, receiver, sku, units = pooling["source"], pooling["target"], pooling["sku"], pooling["units"]
@@ -118,19 +118,19 @@ def _reckon_gains(world: TalkWorld, index: int, carriage: float) -> None:
     idle = (units - now - later) * min(full * LIKELY_USED, book * price_level(world, receiver))
     gain["receiver"] = full * (now + LIKELY_USED * later) + idle - pooling["price"] - carriage
     gain["giver"] = pooling["price"] - units * book * price_level(world, giver)
-    world.bearings[receiver]["last_pool_gain"] += gain["receiver"]
-    world.bearings[giver]["last_pool_gain"] += gain["giver"]
+    world.negotiations[receiver]["last_pool_gain"] += gain["receiver"]
+    world.negotiations[giver]["last_pool_gain"] += gain["giver"]
 
 
 @rule
 def count_regrets(world: TalkWorld) -> None:
     """After serving: a site blames the pool for losing orders of a SKU that it has just given to it."""
     for site in range(world.rules["warehouses"]):
-        bearing = world.bearings[site]
+        negotiation = world.negotiations[site]
         for sku in range(world.rules["skus"]):
             duty = world.duties[site, sku]
             if world.clock["round"] < duty["pooled_until"] and world.shelves[site, sku]["units"] == 0:
                 regretted = min(duty["pooled"], world.shelves[site, sku]["lost"])
                 duty["pooled"] -= regretted
-                bearing["last_pool_gain"] -= regretted * unit_gain(world, sku)
-        bearing["pool_gain"] += bearing["last_pool_gain"]
+                negotiation["last_pool_gain"] -= regretted * unit_gain(world, sku)
+        negotiation["pool_gain"] += negotiation["last_pool_gain"]

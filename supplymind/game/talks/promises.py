@@ -4,7 +4,7 @@ from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.codes import Kind, Status
 from supplymind.game.rules.deals import pay
 from supplymind.game.rules.facts import book_price
-from supplymind.game.rules.proposals import is_deal
+from supplymind.game.rules.proposals import brings_goods
 from supplymind.game.rules.relationships import change_trust
 from supplymind.game.rules.scripts import price_level
 from supplymind.game.rules.state import board_of
@@ -40,7 +40,7 @@ def credit_left(world: TalkWorld, site: int, before: int) -> float:
             entry["status"] == Status.ACCEPTED
             or (entry["status"] == Status.PENDING and world.answers[index]["reason"] == 0)
         ):
-            left -= face_value(world.riders[index])
+            left -= face_value(world.deal_terms[index])
     return max(0.0, left)
 
 
@@ -89,16 +89,16 @@ def settle_promises(world: TalkWorld) -> None:
                 world.debts[row]["repaid"] += entry["price"] * (
                     world.debts[row]["promise_id"] == entry["units"]
                 )
-        elif is_deal(entry) or entry["kind"] == Kind.REPLENISHMENT:
+        elif brings_goods(entry):
             _count_as_help(
                 world, entry["target"], book_price(board_of(world), entry["good"]) * entry["units"]
             )
     for row in range(world.talks["debts"]):
         _judge(world, row)
     for index in range(world.clock["entries"]):
-        entry, rider = world.entries[index], world.riders[index]
-        if entry["status"] == Status.ACCEPTED and face_value(rider) > 0:
-            enter_debt(world, entry["source"], rider["payment"], rider["help"], rider["due"], True)
+        entry, terms = world.entries[index], world.deal_terms[index]
+        if entry["status"] == Status.ACCEPTED and face_value(terms) > 0:
+            enter_debt(world, entry["source"], terms["payment"], terms["help"], terms["due"], True)
 
 
 @rule

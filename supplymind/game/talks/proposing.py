@@ -3,7 +3,7 @@
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import NOBODY, Kind, Phase
 from supplymind.game.rules.proposals import propose, stands, start_proposal
-from supplymind.game.rules.state import Row
+from supplymind.game.rules.state import Board, Row
 from supplymind.game.talks.state import Speech, TalkBoard, Topic, Verdict, orchestrator_seat
 
 USUAL_SPLIT = 0.4
@@ -17,13 +17,13 @@ def start_turn(board: TalkBoard) -> None:
 
 
 @rule
-def clear_riders(board: TalkBoard, first: int) -> None:
+def clear_deal_terms(board: TalkBoard, first: int) -> None:
     """Makes plain entries of all from `first` on."""
     for index in range(first, board.clock["entries"]):
-        rider = board.riders[index]
-        rider["payment"], rider["help"], rider["due"] = 0.0, 0.0, 0
-        rider["founder"], rider["turn"] = NOBODY, board.talks["turn"]
-        set_terms(rider, USUAL_SPLIT, False, False)
+        terms = board.deal_terms[index]
+        terms["payment"], terms["help"], terms["due"] = 0.0, 0.0, 0
+        terms["founder"], terms["turn"] = NOBODY, board.talks["turn"]
+        set_terms(terms, USUAL_SPLIT, False, False)
 
 
 @rule
@@ -42,8 +42,18 @@ def has_another_turn(board: TalkBoard) -> bool:
 
 
 @rule
-def is_last_turn(board: TalkBoard) -> bool:
-    return not (board.talks["keep_talking"] and has_another_turn(board))
+def is_last_turn(board: Board) -> bool:
+    return not (isinstance(board, TalkBoard) and board.talks["keep_talking"] and has_another_turn(board))
+
+
+@rule
+def is_between_turns(board: Board) -> bool:
+    return isinstance(board, TalkBoard) and board.talks["turn"] > 0
+
+
+@rule
+def has_pools(board: Board) -> bool:
+    return isinstance(board, TalkBoard) and board.talk_rules["pools_on"]
 
 
 @rule
@@ -65,7 +75,7 @@ def promises_left(board: TalkBoard, entries: int) -> int:
     for index in range(board.talks["debts"]):
         left -= board.debts[index]["verdict"] == Verdict.OPEN
     for index in range(entries):
-        left -= stands(board.entries[index]) and face_value(board.riders[index]) > 0
+        left -= stands(board.entries[index]) and face_value(board.deal_terms[index]) > 0
     return left
 
 
@@ -91,7 +101,7 @@ def repay_what_is_due(board: TalkBoard) -> None:
             if amount > 1e-9:
                 creditor = debt["creditor"]
                 propose(board, Kind.REPAYMENT, creditor, creditor, 0, debt["promise_id"], amount)
-    clear_riders(board, first)
+    clear_deal_terms(board, first)
 
 
 @rule

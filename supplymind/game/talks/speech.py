@@ -137,15 +137,15 @@ def _whisper_to_ring(world: TalkWorld, site: int) -> None:
 @rule
 def _answer_a_question(world: TalkWorld, site: int) -> None:
     """The first that it can. The others are dropped, so that asking more gets no more."""
-    bearing = world.bearings[site]
-    for index in range(bearing["questions"]):
+    negotiation = world.negotiations[site]
+    for index in range(negotiation["questions"]):
         question = world.questions[site, index]
         topic, about, sku = question["topic"], question["about"], question["sku"]
         if about in (NOBODY, site) or world.opinions[site, about]["has_tip"]:
             amount = _told(world, site, topic, about, sku, _lies(world, site))
             _say(world, site, 1 << question["sender"], _speech_for(topic, amount), topic, about, sku, amount)
             break
-    bearing["questions"] = 0
+    negotiation["questions"] = 0
 
 
 @rule

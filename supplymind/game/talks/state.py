@@ -9,7 +9,7 @@ import numpy as np
 
 from supplymind.compiled.blocks import Table, Use, record, seen_as
 from supplymind.compiled.functions import rule
-from supplymind.game.rules.state import FLAG, INT, RANGE, REAL, SMALL, Board, World
+from supplymind.game.rules.state import FLAG, INT, RANGE, REAL, SMALL, Board, World, board_of
 
 
 class Speech(IntEnum):
@@ -63,7 +63,7 @@ TALKS = record(
 )
 TERMS_OF_POOL = {"split": REAL, "takes_all": FLAG, "closed": FLAG}
 # What an entry has no field for: a deal's promise, or a coalition's terms.
-RIDER = record(payment=REAL, help=REAL, due=SMALL, founder=SMALL, turn=SMALL, **TERMS_OF_POOL)
+DEAL_TERMS = record(payment=REAL, help=REAL, due=SMALL, founder=SMALL, turn=SMALL, **TERMS_OF_POOL)
 DEBT = record(
     payment=REAL,
     help=REAL,
@@ -77,7 +77,9 @@ DEBT = record(
     verdict=CODE,
 )
 STANDING = record(kept=REAL, broken=REAL, walked_out=FLAG)
-CHARTER = record(**TERMS_OF_POOL, founder=SMALL, former=SMALL, former_ended=CODE)  # it left for this one
+COALITION_TERMS = record(
+    **TERMS_OF_POOL, founder=SMALL, former=SMALL, former_ended=CODE
+)  # it left for this one
 MOTION = record(**TERMS_OF_POOL, rounds=SMALL)  # 0 rounds if the site proposes none
 POOLING = record(units=INT, price=REAL, source=SMALL, target=SMALL, sku=SMALL, coalition=SMALL)
 BALANCE = record(now=INT, later=INT)  # units beyond what it reports waiting, and expects on top
@@ -107,12 +109,12 @@ class TalkBoard(Board):
     talks = Table(TALKS)
     standings = Table(STANDING, "warehouses")
     debts = Table(DEBT, "debts")
-    charters = Table(CHARTER, "warehouses")  # of each site's coalition
+    coalition_terms = Table(COALITION_TERMS, "warehouses")  # of each site's coalition
     motions = Table(MOTION, "warehouses")
     guests = Table(FLAG, "warehouses", "warehouses")  # of the first's motion, with itself
     heard_counts = Table(INT, "pages")
     poolings = Table(POOLING, "poolings", use=Use.LONG)
-    riders = Table(RIDER, "entries", use=Use.LONG)
+    deal_terms = Table(DEAL_TERMS, "entries", use=Use.LONG)
     saying = Table(MESSAGE, "slots", use=Use.LONG)  # the orchestrator's action
     heard = Table(MESSAGE, "pages", "messages", use=Use.LONG)  # those to or from the orchestrator
     balances = Table(BALANCE, "warehouses", "skus", use=Use.LONG)  # these two are scratch for pooling
@@ -139,7 +141,7 @@ CUSTOMS = record(
 )
 MANNERS = ("opening", "patience", "candour", "faith", "initiative", "clannishness", "tolerance")
 MANNER = record(**dict.fromkeys(MANNERS, REAL))
-BEARING = record(
+NEGOTIATION_STATE = record(
     refusals=INT,  # these three hold for a round
     concessions=INT,
     inducement=REAL,  # what the promises that it was sent in messages are worth to it
@@ -166,7 +168,7 @@ class TalkWorld(World, TalkBoard):
     dice = Table(DICE)
     hearing = Table(record(listened=INT))  # rows of this round's log
     manners = Table(MANNER, "warehouses")
-    bearings = Table(BEARING, "warehouses")
+    negotiations = Table(NEGOTIATION_STATE, "warehouses")
     opinions = Table(OPINION, "warehouses", "warehouses")  # of the first about the second
     duties = Table(DUTY, "warehouses", "skus")
     voices = Table(VOICE, "holders")
@@ -185,6 +187,11 @@ class TalkWorld(World, TalkBoard):
 @rule
 def talk_board_of(world: TalkWorld) -> TalkBoard:
     return seen_as(world, TalkBoard)
+
+
+@rule
+def public_part(world: World) -> Board:
+    return talk_board_of(world) if isinstance(world, TalkWorld) else board_of(world)
 
 
 @rule

@@ -7,7 +7,7 @@ from supplymind.game.names import Names
 from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason, Status
 from supplymind.game.rules.state import Board
 from supplymind.game.talks.proposing import USUAL_SPLIT, money_owed, promises_left
-from supplymind.game.talks.state import RIDER, TalkBoard, TalkWorld, Verdict, orchestrator_seat
+from supplymind.game.talks.state import DEAL_TERMS, TalkBoard, TalkWorld, Verdict, orchestrator_seat
 from supplymind.game.views import typed_actions
 from supplymind.game.views.messaging import (
     LARGEST_AMOUNT,
@@ -113,13 +113,13 @@ class Riders:
         if (board := self._board) is None:
             return
         first, said = board.clock["agreed"], self._outbox.rows
-        plain = dict.fromkeys(RIDER.names or (), 0) | {
+        plain = dict.fromkeys(DEAL_TERMS.names or (), 0) | {
             "founder": NOBODY,
             "turn": board.talks["turn"],
             "split": USUAL_SPLIT,
         }
         for row in range(len(self._rows)):
-            board.riders[first + row] = tuple((plain | self._riders.get(row, {})).values())
+            board.deal_terms[first + row] = tuple((plain | self._riders.get(row, {})).values())
         board.talks["keep_talking"], board.talks["saying"] = self._keep_talking, len(said)
         if said:
             board.saying[: len(said)] = said

@@ -29,7 +29,7 @@ def show_talks(names: Names, board: TalkBoard, observation: Observation) -> None
         board.poolings[index] = moved.units, moved.price, *places, moved.coalition_id
     for coalition in observation.coalitions:
         for member in coalition.members:
-            _show_terms(names, board.charters[sites[member]], coalition)
+            _show_terms(names, board.coalition_terms[sites[member]], coalition)
     for motion in talks.motions:
         row = board.motions[sites[motion.founder]]
         row["rounds"], board.guests[sites[motion.founder]] = (
@@ -52,11 +52,11 @@ def _show_terms(names: Names, row: Any, shown: Any) -> None:
 
 def _show_entries(names: Names, board: TalkBoard, observation: Observation) -> None:
     board.clock["agreed"] = board.clock["entries"] * (board.talks["turn"] > 0)
-    for row, rider, entry in zip(board.entries, board.riders, observation.feedback.answers, strict=False):
+    for row, terms, entry in zip(board.entries, board.deal_terms, observation.feedback.answers, strict=False):
         promise = entry.promise if entry.status != "illegal" else None
-        rider["payment"], rider["help"], rider["due"] = dict(promise).values() if promise else (0.0, 0.0, 0)
-        rider["turn"] = entry.turn
-        _show_terms(names, rider, entry)
+        terms["payment"], terms["help"], terms["due"] = dict(promise).values() if promise else (0.0, 0.0, 0)
+        terms["turn"] = entry.turn
+        _show_terms(names, terms, entry)
         if row["kind"] in (Kind.PROCUREMENT, Kind.DEFERRAL, Kind.REPAYMENT):
             row["source"] = row["target"]
 

@@ -136,7 +136,7 @@ def _insight(names: Names, world: TalkWorld, site: int) -> Json:
     return {
         "manner": manner_of(world, site),
         "credit": float(promises.credit(world, site)),
-        "pool_gain": float(world.bearings[site]["pool_gain"])
+        "pool_gain": float(world.negotiations[site]["pool_gain"])
         * (int(world.sites[site]["coalition"]) != NOBODY),
         "demand": {sku: int(messages.coming_demand(world, site, k)) for k, sku in enumerate(names.skus)},
         "outage_in": int(messages.outage_in(world, site)) or None,
@@ -151,25 +151,25 @@ def _insight(names: Names, world: TalkWorld, site: int) -> Json:
 def add_riders(names: Names, board: TalkBoard, entries: list[Json], first: int) -> None:
     """An invitation shows its coalition's terms. What an illegal entry asked for is already there."""
     shared: Json = {}
-    for entry, rider in zip(entries, board.riders[first:], strict=False):
-        entry["turn"] = int(rider["turn"])
-        if rider["payment"] or rider["help"]:
+    for entry, terms in zip(entries, board.deal_terms[first:], strict=False):
+        entry["turn"] = int(terms["turn"])
+        if terms["payment"] or terms["help"]:
             entry["promise"] = {
-                "payment": float(rider["payment"]),
-                "help": float(rider["help"]),
-                "due": int(rider["due"]),
+                "payment": float(terms["payment"]),
+                "help": float(terms["help"]),
+                "due": int(terms["due"]),
             }
         if entry["kind"] == "coalition":
-            terms = entry.get("terms") or (terms_of(rider) if board.talk_rules["pools_on"] else None)
-            shared = ({"terms": terms} if terms else {}) | founder_of(names, rider)
+            asked = entry.get("terms") or (terms_of(terms) if board.talk_rules["pools_on"] else None)
+            shared = ({"terms": asked} if asked else {}) | founder_of(names, terms)
         if entry["kind"] in ("coalition", "invitation"):
             entry |= shared
 
 
 def add_charters(names: Names, board: TalkBoard, coalitions: list[Json]) -> None:
     for coalition in coalitions * bool(board.talk_rules["pools_on"]):
-        charter = board.charters[names.site_index[coalition["members"][0]]]
-        coalition |= {"terms": terms_of(charter)} | founder_of(names, charter)
+        pool_terms = board.coalition_terms[names.site_index[coalition["members"][0]]]
+        coalition |= {"terms": terms_of(pool_terms)} | founder_of(names, pool_terms)
 
 
 def former_memberships(names: Names, board: TalkBoard) -> list[Json]:
@@ -177,7 +177,7 @@ def former_memberships(names: Names, board: TalkBoard) -> list[Json]:
     return [
         {"warehouse_id": name, "coalition_id": former, "change": Membership(ended).name.lower()}
         for name, (former, ended) in zip(
-            names.warehouses, board.charters[["former", "former_ended"]].tolist(), strict=True
+            names.warehouses, board.coalition_terms[["former", "former_ended"]].tolist(), strict=True
         )
         if ended
     ]

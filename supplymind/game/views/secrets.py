@@ -25,7 +25,7 @@ def stances(names: Names, world: World) -> dict[str, Any]:
             "price": float(price_level(world, site)),
             "inflation": float(world.characters[site]["inflation"] + behaviours.own_distortion(world, site)),
             "sulking": bool(behaviours.is_sulking(world, site)),
-            "turned": bool(world.stances[site]["face"]),
+            "turned": bool(world.behaviour_states[site]["face"]),
             "enemies": [enemy for other, enemy in sites if behaviours.is_enemy(world, site, other)],
         }
         for site, name in sites

@@ -9,8 +9,8 @@ import pytest
 
 import supplymind
 from supplymind import UsageError
-from supplymind.game.views.array_proposal import LEVERS
-from supplymind.game.views.arrays import FEATURES
+from supplymind.game.views.arrays.flows import LEVERS
+from supplymind.game.views.arrays.observations import FEATURES
 from supplymind.harness.core import registry
 from supplymind.harness.evaluation.players import Player, policy_fingerprint
 from supplymind_agents.learning import Learned, archives

@@ -6,7 +6,7 @@ import pytest
 
 import supplymind
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
-from supplymind.game.views import array_talk_levers as levers
+from supplymind.game.views.arrays import messages as levers
 from supplymind.harness.errors import UsageError
 from tests.supplymind.tables import busy, transfer
 from tests.supplymind.talks import lively, message, quiet

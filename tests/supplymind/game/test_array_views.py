@@ -5,9 +5,10 @@ import pytest
 
 import supplymind
 from supplymind.envs.orchestrator import SupplyMindEnv
-from supplymind.game.views import array_proposal as levers
 from supplymind.game.views.acting import read_proposal
-from supplymind.game.views.arrays import FEATURES
+from supplymind.game.views.arrays import flows as levers
+from supplymind.game.views.arrays.actions import decode_proposal
+from supplymind.game.views.arrays.observations import FEATURES
 from tests.supplymind.tables import (
     busy,
     defer,
@@ -36,7 +37,7 @@ def decoded(scenario, shared=(0, 0), sku=(0, 0), sites=None, flows=None, deferre
     action += [sites.get(site, {}).get(lever, 0) for site in "abc" for lever in range(levers.PER_SITE)]
     action += [value for site in "abc" for value in (flows.get(site, 0), 1.0 * (site in deferred))]
     game = supplymind.Episode(scenario).game
-    levers.decode_proposal(game.world, np.array(action, np.float32), np.zeros(12, np.int64))
+    decode_proposal(game.world, np.array(action, np.float32), np.zeros(12, np.int64))
     return read_proposal(game.network, game.world).model_dump(exclude_defaults=True)
 
 

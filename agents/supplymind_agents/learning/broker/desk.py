@@ -23,7 +23,7 @@ from supplymind.game.rules.facts import (
 from supplymind.game.rules.proposals import LARGEST_PAYMENT
 from supplymind.game.rules.state import FLAG, INT, REAL, SMALL, Board
 from supplymind.game.rules.stock import spoils_now
-from supplymind.game.views.arrays import Vector, put, unit_scale
+from supplymind.game.views.arrays.common import Vector, put, unit_scale
 from supplymind_agents.learning.broker.notes import TALLIES, Notes, log_price, reported_spare, take_notes
 
 MOST_LOTS = 8  # in one entry

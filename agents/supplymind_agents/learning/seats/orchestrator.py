@@ -10,8 +10,9 @@ from supplymind.game.network import network_of
 from supplymind.game.rules.state import Board
 from supplymind.game.scenario import Scenario
 from supplymind.game.views.acting import read_proposal
-from supplymind.game.views.array_proposal import LEVERS, decode_proposal
-from supplymind.game.views.arrays import FEATURES, orchestrator_features
+from supplymind.game.views.arrays.actions import decode_proposal
+from supplymind.game.views.arrays.flows import LEVERS
+from supplymind.game.views.arrays.observations import FEATURES, orchestrator_features
 from supplymind.game.views.observed_board import RebuiltBoard
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal

@@ -5,7 +5,7 @@ from supplymind.game.rules.codes import NOBODY, Kind, Reason
 from supplymind.game.rules.facts import are_allies, cents_above
 from supplymind.game.rules.proposals import propose_coalition
 from supplymind.game.talks.pooling import plan_pools
-from supplymind.game.talks.proposing import clear_riders, say, set_terms
+from supplymind.game.talks.proposing import clear_deal_terms, say, set_terms
 from supplymind.game.talks.state import Speech, TalkBoard, Topic
 from supplymind_agents.planning.bargaining.deals import expect_deal
 from supplymind_agents.planning.bargaining.notes import Notes
@@ -20,7 +20,7 @@ def note_shyness(board: TalkBoard, notes: Notes) -> None:
         if (
             entry["kind"] == Kind.INVITATION
             and entry["reason"] == Reason.DECLINED
-            and board.riders[index]["founder"] == NOBODY
+            and board.deal_terms[index]["founder"] == NOBODY
         ):
             notes.partners[entry["source"]]["shy_until"] = (
                 board.clock["round"] + notes.tactics["retry_rounds"] - 1
@@ -65,8 +65,10 @@ def choose_guests(board: TalkBoard, notes: Notes) -> int:
 def invite(board: TalkBoard, notes: Notes) -> None:
     note = board.clock["entries"]
     if propose_coalition(board, notes.invited, min(board.rules["longest_coalition"], rounds_left(board) - 1)):
-        clear_riders(board, note)
-        set_terms(board.riders[note], min(1.0, notes.tactics["split"]), notes.tactics["takes_all"] > 1, False)
+        clear_deal_terms(board, note)
+        set_terms(
+            board.deal_terms[note], min(1.0, notes.tactics["split"]), notes.tactics["takes_all"] > 1, False
+        )
 
 
 @rule

@@ -83,6 +83,6 @@ def count_debts(board: TalkBoard, notes: Notes) -> float:
                     worth = tactics["help_worth"] * min(1.0, tactics["help_fade"]) ** wait
                     partner["help_worth"] = max(partner["help_worth"], worth)
     for index in range(board.clock["agreed"]):
-        if stands(board.entries[index]) and face_value(board.riders[index]) > 0:
-            notes.partners[board.entries[index]["source"]]["owed"] += face_value(board.riders[index])
+        if stands(board.entries[index]) and face_value(board.deal_terms[index]) > 0:
+            notes.partners[board.entries[index]["source"]]["owed"] += face_value(board.deal_terms[index])
     return max(0.0, saving) * (rounds_left(board) > 1)

@@ -6,7 +6,7 @@ from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.codes import NOBODY, Kind, Reason, Status
 from supplymind.game.rules.facts import book_price, givable, is_drivers
 from supplymind.game.rules.proposals import is_deal, propose
-from supplymind.game.talks.proposing import clear_riders, face_value, has_another_turn
+from supplymind.game.talks.proposing import clear_deal_terms, face_value, has_another_turn
 from supplymind.game.talks.state import TalkBoard
 from supplymind_agents.planning.bargaining.credit import due_round
 from supplymind_agents.planning.bargaining.haggling import work_out_bid
@@ -73,9 +73,9 @@ def make_deals(board: TalkBoard, notes: Notes, saving: float) -> None:
             board, best["kind"], giver, receiver, good, best["units"], best["price"]
         ):
             return
-        clear_riders(board, row)
+        clear_deal_terms(board, row)
         if best["kind"] != Kind.OFFER_MATCH:
-            bid, rider = notes.chosen_bid, board.riders[row]
+            bid, rider = notes.chosen_bid, board.deal_terms[row]
             rider["payment"], rider["help"] = bid["payment"], bid["help"]
             rider["due"] = due_round(board) * (face_value(rider) > 0)
             notes.partners[giver]["owed"] += face_value(rider)

@@ -55,14 +55,14 @@ def read_turn(board: TalkBoard, notes: Notes, turn: int, made: int) -> None:
         entry = board.entries[index]
         if (
             is_request_to_give(entry)
-            and board.riders[index]["turn"] == turn
+            and board.deal_terms[index]["turn"] == turn
             and entry["status"] != Status.ILLEGAL
         ):
             _read_answer(
                 board,
                 notes,
                 entry,
-                credit.promise_worth(board, notes, entry["source"], board.riders[index], made),
+                credit.promise_worth(board, notes, entry["source"], board.deal_terms[index], made),
             )
     for partner in notes.partners:
         partner["refusals"] += partner["probed"]
@@ -96,12 +96,12 @@ def _read_answer(board: TalkBoard, notes: Notes, entry: Row, promised: float) ->
 def restate_last_round(board: TalkBoard, notes: Notes) -> None:
     """Rewrites its bids and counters without their promises and mark-ups, for the usual inference."""
     for index in range(board.clock["entries"]):
-        entry, rider = board.entries[index], board.riders[index]
+        entry, rider = board.entries[index], board.deal_terms[index]
         if not is_request_to_give(entry) or entry["status"] == Status.ILLEGAL:
             continue
         giver, refusals, counted = entry["source"], 0, -1
         for earlier in range(index):
-            other, turn = board.entries[earlier], board.riders[earlier]["turn"]
+            other, turn = board.entries[earlier], board.deal_terms[earlier]["turn"]
             if (
                 other["source"] == giver
                 and other["reason"] == Reason.PRICE_TOO_LOW

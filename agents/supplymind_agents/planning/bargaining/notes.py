@@ -4,7 +4,7 @@ import math
 
 from supplymind.compiled.blocks import Table, record
 from supplymind.game.rules.state import FLAG, INT, REAL
-from supplymind.game.talks.state import RIDER, TalkBoard
+from supplymind.game.talks.state import DEAL_TERMS, TalkBoard
 from supplymind_agents.planning.bargaining.tactics import USUAL_WAYS, VARIANTS, Tactics
 from supplymind_agents.planning.memory import Memory, new_memory
 from supplymind_agents.planning.settings import Settings
@@ -38,7 +38,7 @@ class Notes(Memory):
     # Scratch
     bid = Table(BID)
     chosen_bid = Table(BID)
-    spare_rider = Table(RIDER, "one")
+    spare_rider = Table(DEAL_TERMS, "one")
 
 
 def new_notes(board: TalkBoard, numbers: dict[str, float], variant: str) -> Notes:

@@ -12,8 +12,7 @@ import typer
 
 from supplymind.game.engine import play
 from supplymind.game.network import network_of
-from supplymind.game.rules.codes import Phase
-from supplymind.game.rules.round import AT_PROPOSAL
+from supplymind.game.rules.codes import AT_PROPOSAL, Phase
 from supplymind.game.scenario import Scenario
 from supplymind.game.talks.state import TalkBoard
 from supplymind.harness.core.tasks import load_task

@@ -3,7 +3,7 @@
 import math
 
 from supplymind.compiled.functions import entry, large_rule, rule
-from supplymind.game.talks.proposing import clear_riders, repay_what_is_due, start_turn
+from supplymind.game.talks.proposing import clear_deal_terms, repay_what_is_due, start_turn
 from supplymind.game.talks.state import TalkBoard, TalkWorld
 from supplymind_agents.planning import levers
 from supplymind_agents.planning.bargaining import alliances, credit, haggling, listening
@@ -78,13 +78,13 @@ def _use_other_levers(board: TalkBoard, notes: Notes) -> None:
         levers.procure(board, notes)
     if notes.habits["defers"]:
         levers.defer(board, notes)
-    clear_riders(board, first)
+    clear_deal_terms(board, first)
 
 
 @rule
 def _sort_by_kind(board: TalkBoard, notes: Notes) -> None:
     """The order of a typed proposal, so that tuning on the engine's own board plays the very same game."""
-    entries, riders = board.entries, board.riders
+    entries, riders = board.entries, board.deal_terms
     for index in range(board.clock["agreed"] + 1, board.clock["entries"]):
         notes.spare_entry[0], notes.spare_rider[0], place = entries[index], riders[index], index
         while place > board.clock["agreed"] and entries[place - 1]["kind"] > notes.spare_entry[0]["kind"]:

@@ -86,7 +86,7 @@ def tell_motives(world: World, memory: Memory, site: int) -> None:
     memory.portraits[site]["candour"] = world.social["coalition_honesty"]
     if not behaviours.has_behaviours(world):
         return
-    motives, stance = behaviours.motives_of(world, site), world.stances[site]
+    motives, stance = behaviours.motives_of(world, site), world.behaviour_states[site]
     truth["inflation"] += behaviours.own_distortion(world, site) * world.social["misreporting_on"]
     standing["reciprocates"], standing["touchy"] = (
         motives["reciprocate_generosity"],

@@ -8,9 +8,16 @@ import math
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import NOBODY, Kind
 from supplymind.game.rules.facts import book_price, cents_above, is_drivers
-from supplymind.game.rules.proposals import finish_proposal, propose, propose_coalition, start_proposal
+from supplymind.game.rules.proposals import propose, propose_coalition
 from supplymind.game.rules.state import Board
-from supplymind.game.views.arrays import Parts, Vector, unit_scale
+from supplymind.game.views.arrays.common import (
+    DEAD_ZONE,
+    SWITCH,
+    Parts,
+    Vector,
+    clipped,
+    unit_scale,
+)
 
 # The numbers of each part, and their order.
 SHARED, PER_SKU, PER_SITE, PER_SHELF = LEVERS = Parts(shared=2, sku=2, site=4, shelf=2)
@@ -19,8 +26,6 @@ RELEASE, PROCUREMENT = range(PER_SKU)
 DRIVER_FLOW, PRICE, PREFERENCE, INVITATION = range(PER_SITE)
 FLOW, DEFERRAL = range(PER_SHELF)
 
-DEAD_ZONE = 0.2  # around 0, in which a flow or a release means nothing
-SWITCH = 0.5  # above which a deferral, procurement or invitation is on
 HALF = 16  # a getter's key holds its keenness, then its site and its good in this many bits each
 
 
@@ -35,13 +40,8 @@ def _shelves_at(board: Board) -> int:
 
 
 @rule
-def proposal_size(board: Board) -> int:
+def flows_size(board: Board) -> int:
     return _shelves_at(board) + PER_SHELF * board.rules["warehouses"] * board.rules["skus"]
-
-
-@rule
-def _clipped(value: float) -> float:
-    return min(1.0, max(-1.0, float(value)))
 
 
 @rule
@@ -52,12 +52,12 @@ def _above(value: float, threshold: float) -> float:
 
 @rule
 def _sku_lever(action: Vector, sku: int, lever: int) -> float:
-    return _clipped(action[SHARED + PER_SKU * sku + lever])
+    return clipped(action[SHARED + PER_SKU * sku + lever])
 
 
 @rule
 def _site_lever(board: Board, action: Vector, site: int, lever: int) -> float:
-    return _clipped(action[_sites_at(board) + PER_SITE * site + lever])
+    return clipped(action[_sites_at(board) + PER_SITE * site + lever])
 
 
 @rule
@@ -84,14 +84,6 @@ def _units(board: Board, site: int, good: int, strength: float) -> int:
 def _price_multiple(value: float) -> float:
     """Of the book price: 0 at -1, 0.6 at 0 and 8 at 1. It is gentle where most deals are struck."""
     return 0.6 * (1 + value) + 6.8 * max(0.0, value) ** 4
-
-
-@rule
-def decode_proposal(board: Board, action: Vector, scratch: Vector) -> None:
-    """`scratch` has two integers for each warehouse and good."""
-    start_proposal(board)
-    add_entries(board, action, scratch)
-    finish_proposal(board)
 
 
 @rule
@@ -180,7 +172,7 @@ def _best_giver(board: Board, action: Vector, to_give: Vector, site: int, good: 
     best, best_rank = NOBODY, 10.0
     for giver in range(board.rules["warehouses"]):
         distance = board.routes[giver, site]["rounds"] + board.routes[giver, site]["unit_cost"]
-        rank = distance / (1 + distance) + _clipped(_flow(board, action, giver, good))
+        rank = distance / (1 + distance) + clipped(_flow(board, action, giver, good))
         rank += 20 * (to_give[giver] == 0) - _site_lever(board, action, giver, PREFERENCE)
         best, best_rank = giver if rank < best_rank else best, min(rank, best_rank)
     return best
@@ -194,7 +186,7 @@ def _deal(board: Board, action: Vector, giver: int, site: int, good: int, units:
     price = cents_above(book_price(board, good) * _price_multiple(_site_lever(board, action, giver, PRICE)))
     kind = Kind.LOAN if drivers else Kind.TRANSFER
     matchable = min(units, offer["offer_left"], board.signals[site, good]["request_left"])
-    if (2 * matchable > units * (1 - _clipped(action[MATCHING]))) & (offer["ask"] <= price):
+    if (2 * matchable > units * (1 - clipped(action[MATCHING]))) & (offer["ask"] <= price):
         kind, price, units = Kind.OFFER_MATCH, offer["ask"], matchable
     if price > 0:
         units = int(min(units, board.unreserved["budget"] / price))

@@ -10,11 +10,14 @@ import numpy as np
 
 from supplymind.compiled.blocks import nth
 from supplymind.compiled.functions import entry, rule
+from supplymind.game.rules import codes
 from supplymind.game.rules.codes import Kind, Status
 from supplymind.game.rules.facts import book_price, is_drivers
 from supplymind.game.rules.proposals import finish_proposal, propose, propose_coalition, start_proposal
 from supplymind.game.rules.state import Board, Row
-from supplymind.game.views.arrays import Vector
+from supplymind.game.views.arrays.common import (
+    Vector,
+)
 
 UNITS, MATCHES, PRICE, FINE_PRICE = range(4)  # after a deal's scores
 FINE = 2.0**-23  # a float32 alone would miss a price by up to a millionth
@@ -118,7 +121,7 @@ def decode_entries(boards: Board, actions: Any) -> None:
             slot = action[_slot(board, PURCHASES, place) :]
             units = min(_count(slot[skus], rules["procurement_cap"]), left["procurement"])
             propose(board, Kind.PROCUREMENT, depot, depot, _highest(slot[:skus]), units, 0.0)
-        for kind in range(Kind.OFFER_MATCH.value, Kind.LOAN.value + 1):
+        for kind in codes.DEALS:
             for place in range(slots[DEALS]):
                 _decode_deal(board, action[_slot(board, DEALS, place) :], kind)
         deferrals = action[_start(board, DEFERRALS) :]
@@ -198,7 +201,7 @@ def encode_entries(board: Board) -> tuple[Vector, int]:
 _PARTS: dict[int, int] = {
     Kind.REPLENISHMENT: TRUCKS,
     Kind.PROCUREMENT: PURCHASES,
-    **dict.fromkeys((Kind.OFFER_MATCH, Kind.TRANSFER, Kind.LOAN), DEALS),
+    **dict.fromkeys(codes.DEALS, DEALS),
     Kind.COALITION: COALITIONS,
     Kind.DEFERRAL: DEFERRALS,
 }

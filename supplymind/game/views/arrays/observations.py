@@ -5,72 +5,42 @@ and returns where it stopped; given an empty vector it only counts, which is how
 """
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
 
 from supplymind.compiled.blocks import copy_run, numbers
-from supplymind.compiled.functions import rule
+from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.codes import NOBODY, Kind, Phase, Status
 from supplymind.game.rules.facts import (
     are_allies,
     book_price,
     free_trucks,
     held,
-    is_drivers,
     supply_soon,
     urgency,
 )
-from supplymind.game.rules.proposals import is_request_to_give
 from supplymind.game.rules.state import Board, World, board_of
 from supplymind.game.rules.stock import spoils_now
-
-BOUND = 10.0  # every feature is clipped to this, either side of 0
-_LOWEST, _HIGHEST = np.float32(-BOUND), np.float32(BOUND)
-
-Vector = Any
-
-
-class Parts(NamedTuple):
-    """How many numbers the orchestrator's vectors hold once, and for each SKU, site and shelf, in that order.
-
-    A shelf is one SKU at one warehouse. Shelves run through the first warehouse's SKUs, then the second's.
-    """
-
-    shared: int
-    sku: int
-    site: int
-    shelf: int
-
-    def size(self, sites: int, skus: int) -> int:
-        return self.shared + self.sku * skus + self.site * sites + self.shelf * sites * skus
-
+from supplymind.game.talks.messages import coming_demand, outage_in
+from supplymind.game.talks.promises import credit
+from supplymind.game.talks.proposing import has_another_turn
+from supplymind.game.talks.state import (
+    TalkBoard,
+    TalkWorld,
+    orchestrator_seat,
+    talk_board_of,
+)
+from supplymind.game.views.arrays import messages, pools, promises, turns
+from supplymind.game.views.arrays.common import (
+    BOUND,
+    Parts,
+    Vector,
+    money_scale,
+    next_addressed,
+    put,
+    unit_scale,
+)
 
 FEATURES = Parts(shared=19, sku=7, site=18, shelf=13)
 MARKET_FEATURES = 4  # for each site and good
-
-
-@rule
-def put(out: Vector, at: int, features: Any) -> int:
-    """Quickest for four features, which the processor clips and stores as one."""
-    if len(out) > 0:
-        for index in range(len(features)):
-            out[at + index] = min(_HIGHEST, max(_LOWEST, np.float32(features[index])))
-    return at + len(features)
-
-
-@rule
-def unit_scale(board: Board, site: int, good: int) -> float:
-    return max(1.0, board.own_drivers[site]) if is_drivers(board, good) else board.skus[good]["typical_units"]
-
-
-@rule
-def money_scale(board: Board) -> float:
-    """The book value of a site's typical stock."""
-    total = 0.0
-    for sku in board.skus:
-        total += sku["book_price"] * sku["typical_units"]
-    return total
 
 
 @rule
@@ -181,7 +151,7 @@ def orchestrator_features(board: Board, out: Vector, at: int) -> int:
     for site in range(depot):
         for sku in range(rules["skus"]):
             at = _shelf(board, site, sku, out, at)
-    return at
+    return _talks_of_orchestrator(board, out, at) if isinstance(board, TalkBoard) else at
 
 
 @rule
@@ -192,17 +162,6 @@ def _market(board: Board, out: Vector, at: int) -> int:
             offer, ask, request = _signal(board, site, good, scale)
             at = put(out, at, (held(board, site, good) * scale, offer, ask, request))
     return at
-
-
-@rule
-def next_addressed(board: Board, holder: int, after: int) -> int:
-    """The next transfer, loan or replenishment for the holder to answer; else the count of entries."""
-    for index in range(after + 1, board.clock["entries"]):
-        entry = board.entries[index]
-        asked = is_request_to_give(entry) or entry["kind"] == Kind.REPLENISHMENT
-        if asked and entry["source"] == holder and entry["status"] == Status.PENDING:
-            return index
-    return board.clock["entries"]
 
 
 @rule
@@ -235,8 +194,7 @@ def depot_features(world: World, out: Vector, at: int) -> int:
     at = _proposals(board, depot, len(world.trucks), out, at)
     for sku in range(world.rules["skus"]):
         units = 0
-        for index in range(world.clock["entries"]):
-            entry = world.entries[index]
+        for entry in world.entries[: world.clock["entries"]]:
             if (
                 entry["kind"] == Kind.PROCUREMENT
                 and entry["status"] == Status.PENDING
@@ -244,7 +202,11 @@ def depot_features(world: World, out: Vector, at: int) -> int:
             ):
                 units += entry["units"]
         at = put(out, at, (units / max(1, world.rules["procurement_cap"]),))
-    return _market(board, out, at)
+    at = _market(board, out, at)
+    if isinstance(world, TalkWorld):
+        at = _public_talks(talk_board_of(world), out, at)
+        at = messages.inbox(talk_board_of(world), world.log, world.log_counts, depot, out, at)
+    return at
 
 
 @rule
@@ -293,11 +255,12 @@ def warehouse_features(world: World, site: int, out: Vector, at: int, another: V
     at = put(out, at, (invited_for / world.rules["longest_coalition"],))
     for other in range(world.rules["warehouses"]):
         at = put(out, at, (1.0 * (other == site), 1.0 * are_allies(board, site, other)))
-    if len(another) == 0:
-        return _market(board, out, at)
     end = at + MARKET_FEATURES * world.rules["warehouses"] * (world.rules["skus"] + 1)
-    copy_run(another[at:end], out[at:end])
-    return end
+    if len(another) == 0:
+        _market(board, out, at)
+    else:
+        copy_run(another[at:end], out[at:end])
+    return _talks_of_warehouse(world, site, out, end) if isinstance(world, TalkWorld) else end
 
 
 @rule
@@ -305,4 +268,53 @@ def state_features(world: World, out: Vector, at: int) -> int:
     at = put(out, orchestrator_features(board_of(world), out, at), (world.hidden["depot_reserve"],))
     for site in range(world.rules["warehouses"]):
         at = _private(world, site, out, at)
+    if isinstance(world, TalkWorld):
+        at = _talks_of_orchestrator(talk_board_of(world), out, at)
+        for site in range(world.rules["warehouses"]):
+            at = _insight(world, site, out, at)
+    return at
+
+
+@large_rule
+def _public_talks(board: TalkBoard, out: Vector, at: int) -> int:
+    scale = 1 / promises.promise_scale(board)
+    at = put(out, at, (board.talks["turn"] / board.talk_rules["most_turns"], 1.0 * has_another_turn(board)))
+    for site in range(board.rules["warehouses"]):
+        at = promises.word_features(board, site, scale, out, at)
+        at = put(out, at, (1.0 * board.standings[site]["walked_out"],))
+        at = pools.pool_features(board, site, scale, out, at)
+    return at
+
+
+@rule
+def _talks_of_orchestrator(board: TalkBoard, out: Vector, at: int) -> int:
+    scale = 1 / promises.promise_scale(board)
+    at = turns.bargains(board, out, turns.unspent(board, scale, out, _public_talks(board, out, at)))
+    for site in range(board.rules["warehouses"]):
+        at = promises.debts(board, site, scale, out, at)
+    return messages.inbox(board, board.heard, board.heard_counts, orchestrator_seat(board), out, at)
+
+
+@rule
+def _talks_of_warehouse(world: TalkWorld, site: int, out: Vector, at: int) -> int:
+    board = talk_board_of(world)
+    at = _insight(world, site, out, _public_talks(board, out, at))
+    at = pools.first_invitation(board, site, out, promises.promises_offered(board, site, out, at))
+    at = promises.debts(board, site, 1 / promises.promise_scale(board), out, at)
+    return messages.inbox(board, world.log, world.log_counts, site, out, at)
+
+
+@rule
+def _insight(world: TalkWorld, site: int, out: Vector, at: int) -> int:
+    manner, scale = world.manners[site], 1 / promises.promise_scale(talk_board_of(world))
+    at = put(out, at, (manner["opening"], manner["patience"] / 2, manner["candour"], manner["initiative"]))
+    gain = world.negotiations[site]["pool_gain"] * scale * (world.sites[site]["coalition"] != NOBODY)
+    at = put(out, at, (manner["clannishness"], manner["tolerance"] * scale, credit(world, site), gain))
+    rounds = outage_in(world, site)
+    at = put(out, at, (1 / rounds if rounds else 0.0,))
+    for sku in range(world.rules["skus"]):
+        at = put(out, at, (coming_demand(world, site, sku) / world.skus[sku]["typical_units"],))
+    for other in range(world.rules["warehouses"]):
+        tip = world.opinions[site, other]
+        at = put(out, at, (1.0 * tip["has_tip"], tip["price"], tip["honesty"]))
     return at

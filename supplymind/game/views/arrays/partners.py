@@ -10,7 +10,12 @@ from supplymind.game.rules.codes import Kind, Phase, Reason, Status
 from supplymind.game.rules.facts import book_price, givable
 from supplymind.game.rules.scripts import usual_priority
 from supplymind.game.rules.state import Board, World, board_of
-from supplymind.game.views.arrays import Vector, next_addressed, unit_scale
+from supplymind.game.views.arrays.common import (
+    Vector,
+    clipped,
+    next_addressed,
+    unit_scale,
+)
 
 JOIN, LEAVE, HASTE = 3, 2, 1  # places before the end
 MIDDLE_PRICE = 2.0  # an ask or a counter price at 0, in book prices; at 1 it is 16 times that
@@ -28,18 +33,13 @@ def _answers_at(board: Board) -> int:
 
 
 @rule
-def warehouse_action_size(board: Board) -> int:
+def usual_warehouse_size(board: Board) -> int:
     return _answers_at(board) + 2 * board.rules["deals_per_round"] + 3
 
 
 @rule
-def depot_action_size(board: Board) -> int:
+def usual_depot_size(board: Board) -> int:
     return len(board.trucks) + board.rules["skus"]
-
-
-@rule
-def _lever(action: Vector, index: int) -> float:
-    return min(1.0, max(-1.0, float(action[index])))
 
 
 @rule
@@ -62,38 +62,30 @@ def _price_lever(price: float, worth: float) -> float:
 
 
 @rule
-def decode_warehouse(world: World, site: int, action: Vector) -> None:
-    if world.clock["phase"] == Phase.PUBLISH:
-        _decode_publication(world, site, action)
-    elif world.clock["phase"] == Phase.RESPOND:
-        _decode_response(world, site, action)
-
-
-@rule
-def _decode_publication(world: World, site: int, action: Vector) -> None:
+def decode_publication(world: World, site: int, action: Vector) -> None:
     board = board_of(world)
     for sku in range(world.rules["skus"]):
         need, draft = world.needs[site, sku], world.drafts[site, sku]
-        draft["waiting"] = _count(_lever(action, 4 * sku), need["waiting"], need["waiting"] + 1.0)
-        draft["expiring"] = _count(_lever(action, 4 * sku + 1), need["expiring"], need["expiring"] + 1.0)
-        draft["expected"] = _count(_lever(action, 4 * sku + 2), need["forecast"], need["forecast"] + 1.0)
+        draft["waiting"] = _count(clipped(action[4 * sku]), need["waiting"], need["waiting"] + 1.0)
+        draft["expiring"] = _count(clipped(action[4 * sku + 1]), need["expiring"], need["expiring"] + 1.0)
+        draft["expected"] = _count(clipped(action[4 * sku + 2]), need["forecast"], need["forecast"] + 1.0)
     for good in range(world.rules["skus"] + 1):
         draft, at = world.drafts[site, good], _goods_at(board) + 3 * good
-        draft["offer"] = int(max(0.0, _lever(action, at)) * givable(board, site, good) + 0.5)
-        draft["ask"] = _price(_lever(action, at + 1), book_price(board, good))
-        draft["request"] = _count(_lever(action, at + 2), 0, unit_scale(board, site, good))
+        draft["offer"] = int(max(0.0, clipped(action[at])) * givable(board, site, good) + 0.5)
+        draft["ask"] = _price(clipped(action[at + 1]), book_price(board, good))
+        draft["request"] = _count(clipped(action[at + 2]), 0, unit_scale(board, site, good))
 
 
 @rule
-def _decode_response(world: World, site: int, action: Vector) -> None:
+def decode_response(world: World, site: int, action: Vector) -> None:
     board = board_of(world)
     index, at = next_addressed(board, site, -1), _answers_at(board)
     while index < world.clock["entries"]:
-        entry, answer, value = world.entries[index], world.answers[index], _lever(action, at)
+        entry, answer, value = world.entries[index], world.answers[index], clipped(action[at])
         answer["reason"] = (
             Reason.NONE if value > 0 else Reason.PRICE_TOO_LOW if value > -0.5 else Reason.NEEDED_HERE
         )
-        counter = _price(_lever(action, at + 1), book_price(board, entry["good"]) * entry["units"])
+        counter = _price(clipped(action[at + 1]), book_price(board, entry["good"]) * entry["units"])
         answer["counter"] = counter if answer["reason"] == Reason.PRICE_TOO_LOW else 0.0
         index, at = next_addressed(board, site, index), at + 2
     for index in range(world.clock["entries"]):
@@ -104,14 +96,14 @@ def _decode_response(world: World, site: int, action: Vector) -> None:
     world.minds[site]["leaving"] = action[len(action) - LEAVE] > 0
     for index in range(world.minds[site]["queued"]):
         order = world.queues[site, index]
-        haste = (order["expiry"] - world.clock["round"] + 1.0) ** (-2 * _lever(action, len(action) - HASTE))
+        haste = (order["expiry"] - world.clock["round"] + 1.0) ** (-2 * clipped(action[len(action) - HASTE]))
         order["priority"] = (
-            usual_priority(world, order) * haste * 100.0 ** _lever(action, 4 * order["sku"] + 3)
+            usual_priority(world, order) * haste * 100.0 ** clipped(action[4 * order["sku"] + 3])
         )
 
 
 @rule
-def decode_depot(world: World, action: Vector) -> None:
+def decode_depot_answers(world: World, action: Vector) -> None:
     truck = 0
     for index in range(world.clock["entries"]):
         entry, answer = world.entries[index], world.answers[index]
