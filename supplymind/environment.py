@@ -77,5 +77,5 @@ ENVIRONMENT = Environment(
     check_scenario=soundness.check_scenario,
     check_gradable=lambda game: new_search(game.world),
     diagnoser="supplymind.analysis.diagnosis:for_report",
-    recorder="supplymind.recorder:NetworkRecorder",
+    recorder="supplymind.game.recorder:NetworkRecorder",
 )

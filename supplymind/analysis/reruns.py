@@ -82,8 +82,8 @@ class Rerun:
             # By kind, which is the order in which goods move.
             deals = [Deal(Entry(*row), 0.0) for row in done.tolist()]
             if isinstance(world := game.world, TalkWorld):
-                riders = world.deal_terms[: len(played)][played["status"] == Status.ACCEPTED]
-                for place in np.flatnonzero(riders["payment"] + riders["help"]):
+                terms = world.deal_terms[: len(played)][played["status"] == Status.ACCEPTED]
+                for place in np.flatnonzero(terms["payment"] + terms["help"]):
                     deals[place] = Deal(deals[place].entry, next(repaid))
             self._deals.append([deal for kind in DEALS for deal in deals if deal.entry.kind == kind])
             self._alliances.append(_Alliances(game) if self._scenario.switches.pools else None)
@@ -179,7 +179,7 @@ def _proposed(game: Game, act: Policy, members: Collection[int], most: int) -> l
         for note in proposal.coalition_notes
     ]
     proposal = proposal.model_copy(update={"coalition_notes": notes})
-    rows = np.array(ProposalRows(network, proposal, most).rows, ENTRY)
+    rows = np.array(ProposalRows(network, game.world, proposal, most).rows, ENTRY)
     inside = np.isin(rows["source"], list(members)) & np.isin(rows["target"], list(members))
     return rows[(np.isin(rows["kind"], DEALS) & inside) | np.isin(rows["kind"], COALITION_KINDS)].tolist()
 

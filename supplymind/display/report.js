@@ -11,38 +11,17 @@ function promiseWords({ payment, help, due }) {
   return `${[payment && number(payment), help && `goods worth ${number(help)}`].filter(Boolean).join(" and ")} by round ${due}`;
 }
 
-function entryWords(entry) {
-  if (entry.kind === "offer_match" && !(entry.source && entry.target && entry.sku)) return "a match of an offer";
-  const goods = `${entry.units} ${entry.sku}`;
-  const price = `for ${number(entry.compensation)}${entry.promise ? ` and a promise of ${promiseWords(entry.promise)}` : ""}`;
-  const deal = `${entry.source} → ${entry.target}: ${goods}`;
-  return {
-    replenishment: `depot → ${entry.target}: ${goods}`,
-    procurement: `the depot is to procure ${goods}`,
-    offer_match: `${deal} ${price}, as offered`,
-    transfer: `${deal} ${price}`,
-    loan: `${deal} on loan ${price}`,
-    deferral: `${entry.target}: its expiring ${entry.sku} orders wait a round`,
-    coalition: `${entry.founder ? `${entry.founder}'s` : "a"} coalition for ${entry.units} rounds`,
-    invitation: `${entry.source} is invited`,
-    repayment: `${number(entry.compensation)} is repaid on promise ${entry.units}`,
-    message: `a message to ${entry.members.join(", ") || "nobody"}`,
-  }[entry.kind];
-}
-
 function entryLine(entry, hidden) {
   const reservation = hidden?.players[entry.source] ? null : hidden?.reservation_prices[entry.proposal_id]; // a script's alone
   const isWeighed = reservation != null && entry.reason !== "needed_here" && (reservation > 0 || entry.reason !== "out_of_patience");
   const details = [
-    entry.kind !== "invitation" && entry.note && `“${entry.note}”`,
-    entry.kind === "coalition" && entry.terms && termsWords(entry.terms),
     entry.explanation,
     entry.counter_price && `it would take ${number(entry.counter_price)}`,
     isWeighed && `its hidden floor was ${number(reservation)}`,
     isWeighed && entry.promise && `it took the promise for ${number(hidden.talks.promise_worths[entry.proposal_id])}`,
   ];
   const [tag, tone] = { accepted: ["yes", "good"], rejected: ["no", "bad"] }[entry.status] ?? [entry.status, "bad"];
-  return { tag, tone, words: entryWords(entry), detail: details.filter(Boolean).join("; ") };
+  return { tag, tone, words: entry.words, detail: details.filter(Boolean).join("; ") };
 }
 
 function bySite(signals, tag, describe) {

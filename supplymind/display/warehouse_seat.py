@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from supplymind.game.rendering.text import counted
+from supplymind.game.views.kinds import counted
 from supplymind.game.views.typed import Entry, WarehouseObservation
 from supplymind.game.views.typed_actions import WarehouseAction
 

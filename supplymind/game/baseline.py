@@ -60,7 +60,7 @@ def _matches(
         for offer in offers:
             most = wanted[request.signal_id]
             most = min(most, capacity) if is_stock else most * rules.loans_on
-            most = min(most, int(budget / offer.ask)) if offer.ask else most
+            most = int(min(most, max(0.0, budget) / offer.ask)) if offer.ask else most
             if most <= 0 or len(matches) >= rules.deals_per_round:
                 break
             units = min(most, offered[offer.signal_id])

@@ -13,9 +13,9 @@ from supplymind.game.rendering import text
 from supplymind.game.rules.codes import AT_PROPOSAL, TERMS, Phase
 from supplymind.game.rules.state import World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
-from supplymind.game.talks.state import PAGES, TalkWorld
-from supplymind.game.views import acting, observing, typed, typed_actions, typed_talks
-from supplymind.game.views.messaging import Transcript, as_said
+from supplymind.game.talks.state import TalkWorld
+from supplymind.game.views import acting, observing, typed, typed_actions
+from supplymind.game.views.messages import Transcript, as_said, page_of
 from supplymind.game.views.public_rules import RulesBySeat
 from supplymind.game.windows import network_of_case
 from supplymind.harness.core import environment
@@ -107,11 +107,10 @@ class Game(environment.SharedGame):
 
     def _check_proposal(self, proposal: typed_actions.Proposal) -> acting.Write:
         most = self.network.most_legal_entries + acting.SPARE_ENTRIES
-        rows = acting.ProposalRows(self.network, proposal, most)
-        rows.check_talks(self.world, proposal)
+        rows = acting.ProposalRows(self.network, self.world, proposal, most)
 
         def write() -> None:
-            rows.write(self.world, self.transcript)
+            rows.write(self.transcript)
             self._reword(rows.wording)
 
         return write
@@ -119,8 +118,7 @@ class Game(environment.SharedGame):
     def _reword(self, wording: observing.Wording) -> None:
         """Keeps that of the round's earlier turns."""
         if isinstance(self.world, TalkWorld) and (first := int(self.world.clock["agreed"])):
-            earlier = {row: words for row, words in self.wording.items() if row < first}
-            wording = earlier | {first + row: words for row, words in wording.items()}
+            wording = {row: words for row, words in self.wording.items() if row < first} | dict(wording)
         self.wording = wording
 
     def clear_proposal(self) -> None:
@@ -173,14 +171,14 @@ class Game(environment.SharedGame):
         }
 
     def narrate(self) -> list[str]:
-        return text.narrate(self.observe(), [typed_talks.Said(**said) for said in self.heard()])
+        return text.narrate(self.observe(), [typed.Said(**said) for said in self.heard()])
 
     def heard(self) -> list[dict[str, Any]]:
         """The orchestrator's messages, sent and got: this round's so far, or at its start the last one's."""
         if not isinstance(world := self.world, TalkWorld):
             return []
         then = self.round - (self.turn == 0)
-        rows = world.heard[then % PAGES, : world.heard_counts[then % PAGES]].tolist()
+        rows = page_of(world.heard, world.heard_counts, then).tolist()
         return [as_said(self.network, world, self.transcript, then, row) | {"kept": None} for row in rows]
 
     def render_text(self) -> str:

@@ -9,41 +9,10 @@ from typing import Any
 from supplymind.compiled.functions import large_rule, rule
 from supplymind.game import generator
 from supplymind.game.characters import draw_manners
-from supplymind.game.rules.arrivals import (
-    count_needs,
-    publish_reports,
-    receive_orders,
-    receive_supplies,
-    return_drivers,
-    withdraw_reports,
-)
+from supplymind.game.rules import arrivals, deals, relationships, scripts, service
 from supplymind.game.rules.behaviours import has_behaviours, update_behaviours
 from supplymind.game.rules.codes import Kind, Phase, Reason, Status
-from supplymind.game.rules.deals import (
-    move_goods,
-    procure,
-    ship_from_depot,
-    take_answer,
-    update_track_record,
-)
 from supplymind.game.rules.proposals import is_answered, is_request_to_give, screen_proposal
-from supplymind.game.rules.relationships import (
-    end_coalitions,
-    fade_relationships,
-    react_to_answer,
-    settle_coalitions,
-)
-from supplymind.game.rules.scripts import script_answer, script_publication, script_service
-from supplymind.game.rules.service import (
-    account_entries,
-    account_fairness,
-    account_stock,
-    account_stockouts,
-    add_up_round,
-    clear_last_round,
-    lose_expired_orders,
-    serve_orders,
-)
 from supplymind.game.rules.state import World, board_of
 from supplymind.game.rules.stock import receive_shipments
 from supplymind.game.talks import alliances, haggling, messages, pooling, turns
@@ -92,19 +61,19 @@ def start_case(world: World, seed: Any) -> None:
 
 @large_rule
 def _open_round(world: World) -> None:
-    return_drivers(world)  # 1
+    arrivals.return_drivers(world)  # 1
     receive_shipments(board_of(world))
-    receive_supplies(world)
-    receive_orders(world)
+    arrivals.receive_supplies(world)
+    arrivals.receive_orders(world)
     world.clock["phase"] = Phase.DRAFT
 
 
 @rule
 def _draft(world: World) -> None:
     for site in range(world.rules["warehouses"]):
-        count_needs(world, site)
+        arrivals.count_needs(world, site)
     for site in range(world.rules["warehouses"]):
-        script_publication(world, site)
+        scripts.script_publication(world, site)
     if isinstance(world, TalkWorld):
         turns.script_openings(world)
     world.clock["phase"] = Phase.PUBLISH
@@ -115,7 +84,7 @@ def _publish(world: World) -> None:
     """Nobody reacts yet, so that a round's outcome reads the same before and after the next is published."""
     if isinstance(world, TalkWorld):
         messages.deliver_for_partners(world)
-    publish_reports(world)  # 2
+    arrivals.publish_reports(world)  # 2
     if isinstance(world, TalkWorld):
         messages.note_reports(world)
         messages.judge_vows(world)
@@ -139,14 +108,14 @@ def _propose(world: World) -> None:
 @rule
 def _consider(world: World) -> None:
     if is_last_turn(world):
-        script_service(world)
+        scripts.script_service(world)
     for index in range(world.clock["agreed"], world.clock["entries"]):
         answer = world.answers[index]
         answer["reason"], answer["counter"], answer["reservation"] = Reason.NONE, 0.0, 0.0
         if isinstance(world, TalkWorld):
             turns.script_answer_in_talks(world, index)
         elif world.entries[index]["status"] == Status.PENDING:
-            script_answer(world, index)
+            scripts.script_answer(world, index)
     if isinstance(world, TalkWorld):
         turns.script_replies(world)
     world.clock["phase"] = Phase.RESPOND
@@ -156,7 +125,7 @@ def _consider(world: World) -> None:
 def _respond(world: World) -> None:
     """Answers are final in every turn, but nothing moves before the round's last."""
     if is_last_turn(world):
-        clear_last_round(world)
+        service.clear_last_round(world)
     if isinstance(world, TalkWorld):
         messages.deliver_for_partners(world)
         messages.listen(world)
@@ -166,11 +135,11 @@ def _respond(world: World) -> None:
         if not is_last_turn(world):
             turns.start_next_turn(world)
             return
-    ship_from_depot(world)  # 7
-    procure(world)
+    deals.ship_from_depot(world)  # 7
+    deals.procure(world)
     if not has_pools(world):
-        settle_coalitions(world)
-    move_goods(world)
+        relationships.settle_coalitions(world)
+    deals.move_goods(world)
     if isinstance(world, TalkWorld):
         settle_promises(world)
         if has_pools(world):
@@ -189,24 +158,24 @@ def _hear_answers(world: World) -> None:
         if entry["kind"] == Kind.OFFER_MATCH or entry["kind"] == Kind.REPAYMENT:
             entry["status"] = Status.ACCEPTED
         elif is_answered(entry):
-            take_answer(world, index)
+            deals.take_answer(world, index)
         if is_request_to_give(entry):
-            update_track_record(world, entry)
+            deals.update_track_record(world, entry)
             if isinstance(world, TalkWorld):
                 haggling.react_in_talks(world, index)
             else:
-                react_to_answer(world, entry, world.answers[index]["reservation"])
+                relationships.react_to_answer(world, entry, world.answers[index]["reservation"])
 
 
 @rule
 def _serve(world: World) -> None:
     for site in range(world.rules["warehouses"]):
-        serve_orders(world, site)  # 8
-        lose_expired_orders(world, site)  # 9
-        account_stockouts(world, site)  # 10
-    account_stock(world)
-    account_fairness(world)
-    account_entries(world)
+        service.serve_orders(world, site)  # 8
+        service.lose_expired_orders(world, site)  # 9
+        service.account_stockouts(world, site)  # 10
+    service.account_stock(world)
+    service.account_fairness(world)
+    service.account_entries(world)
     if isinstance(world, TalkWorld):
         if has_pools(world):
             pooling.count_regrets(world)
@@ -217,12 +186,12 @@ def _serve(world: World) -> None:
 @rule
 def _close(world: World) -> None:
     clock = world.clock
-    add_up_round(world)  # 11
+    service.add_up_round(world)  # 11
     if has_behaviours(world):
         update_behaviours(world)
-    fade_relationships(world)
-    end_coalitions(world)
-    withdraw_reports(world)
+    relationships.fade_relationships(world)
+    relationships.end_coalitions(world)
+    arrivals.withdraw_reports(world)
     clock["round"] += 1
     if isinstance(world, TalkWorld):
         turns.clear_talks(world)

@@ -14,11 +14,11 @@ from pydantic import Field
 from supplymind.harness.core.models import Settings
 from supplymind.harness.errors import ScenarioError, brief
 from supplymind.history.doubts import doubts
+from supplymind.history.limits import MOST_CELLS, MOST_ROUNDS, MOST_SKUS, MOST_UNITS, MOST_WAREHOUSES
 from supplymind.history.names import Names
 from supplymind.history.orders import Orders
 from supplymind.history.source import History
 from supplymind.history.windows import USUAL_ROUNDS, Windows
-from supplymind.limits import MOST_CELLS, MOST_ROUNDS, MOST_SKUS, MOST_UNITS, MOST_WAREHOUSES
 
 
 @dataclass(frozen=True)

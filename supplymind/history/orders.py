@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from supplymind.history.amounts import Amounts, netted
 from supplymind.history.cells import Mask
 from supplymind.history.exports import read_table
+from supplymind.history.limits import MOST_MONEY, MOST_UNITS
 from supplymind.history.names import Names
 from supplymind.history.rounds import read_clock
 from supplymind.history.source import History
 from supplymind.history.sums import without_sums
 from supplymind.history.table import Ledger
-from supplymind.limits import MOST_MONEY, MOST_UNITS
 
 
 class Orders:

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from supplymind.harness.core.models import Settings
-from supplymind.limits import MOST_ROUNDS
+from supplymind.history.limits import MOST_ROUNDS
 
 USUAL_ROUNDS = 30
 

@@ -15,11 +15,9 @@ MOST_GUEST_LISTS = 128  # tried for each coalition of the first plan
 @large_rule
 def start_with_coalitions(world: TalkWorld, search: Search) -> None:
     """One after another, each the best of its guest lists. Later changes to them would upset every deal."""
-    progress, longest, lists = (
-        search.progress,
-        world.rules["longest_coalition"],
-        1 << world.rules["warehouses"],
-    )
+    progress = search.progress
+    longest = world.rules["longest_coalition"]
+    lists = 1 << world.rules["warehouses"]
     progress["payoff"], progress["money_weight"] = progress["end"], 0.0
     for now in range(
         progress["start"], (progress["end"] - 2) * world.talk_rules["pools_on"], (longest + 1) // 2

@@ -8,14 +8,7 @@ import math
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.random import integer, unit
 from supplymind.game.reference.alliances import choose_terms, start_with_coalitions
-from supplymind.game.reference.plans import (
-    BEST,
-    FAIR,
-    LEAST,
-    NO_LOWBALL,
-    TRIAL,
-    Search,
-)
+from supplymind.game.reference.plans import BEST, FAIR, LEAST, NO_LOWBALL, TRIAL, Search
 from supplymind.game.reference.trials import (
     copy_rounds,
     propose_turn,

@@ -10,7 +10,8 @@ from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from numpy.typing import NDArray
 
 from supplymind.game.network import Network
-from supplymind.game.rendering.text import counted, headline
+from supplymind.game.rendering.text import headline
+from supplymind.game.views.kinds import counted
 from supplymind.game.views.typed import Observation, Site
 from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
 

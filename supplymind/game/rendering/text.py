@@ -2,38 +2,18 @@
 
 from collections.abc import Iterable
 
-from supplymind.game.rendering import talks
 from supplymind.game.scenario import DEPOT
-from supplymind.game.views.typed import Entry, Observation
-from supplymind.game.views.typed_talks import Said
+from supplymind.game.views.kinds import UNKNOWN_MATCH, counted, describe, promise_words, terms_words
+from supplymind.game.views.typed import Entry, Observation, Said, Talks
 from supplymind.harness.display.console import one_line
 
 
-def counted(number: int, things: str | None) -> str:
-    """A SKU's name stays as it is."""
-    singular = number == 1 and things in ("drivers", "trucks", "rounds", "units")
-    return f"{number} {str(things)[:-1] if singular else things}"
-
-
-def describe_entry(entry: Entry) -> str:
-    goods = counted(entry.units, entry.sku)
-    if entry.kind == "offer_match" and None in (entry.source, entry.target, entry.sku):
-        return one_line(f"tried to match an offer: ILLEGAL, {entry.explanation}")
-    price = f"for {entry.compensation:{'.2f' if abs(entry.compensation) < 1e9 else '.3g'}}"
-    asked = {
-        "replenishment": f"asked the depot to send {goods} to {entry.target}",
-        "procurement": f"asked the depot to procure {goods}",
-        "offer_match": f"matched {entry.source}'s offer of {goods} to {entry.target} {price}",
-        "transfer": f"asked {entry.source} to give {goods} to {entry.target} {price}",
-        "loan": f"asked {entry.source} to lend {goods} to {entry.target} {price}",
-        "deferral": f"deferred {entry.target}'s expiring {entry.sku} orders",
-        "coalition": f"proposed a coalition for {counted(entry.units, 'rounds')}"
-        + f" ({entry.note!r})" * bool(entry.note),
-        "invitation": f"  invited {entry.source}",
-        "repayment": f"repaid {entry.compensation:.6g} of promise {entry.units}",
-        "message": f"wrote {entry.note!r} to {', '.join(entry.members) or 'nobody'}",
-    }[entry.kind]
-    asked = talks.with_riders(entry, asked)
+def _entry_line(entry: Entry) -> str:
+    asked = describe(entry)
+    if entry.kind == "invitation":
+        asked = f"  {asked}"
+    elif entry.turn and asked != UNKNOWN_MATCH:
+        asked = f"turn {entry.turn + 1}: {asked}"
     if entry.status == "accepted" and entry.kind in ("offer_match", "deferral", "repayment"):
         return one_line(asked)
     if entry.explanation is None or entry.reason == "declined":
@@ -46,9 +26,9 @@ def describe_entry(entry: Entry) -> str:
 def narrate(observation: Observation, messages: Iterable[Said] = ()) -> list[str]:
     """The last step: entries and their answers among those messages, coalition news, and what was lost."""
     feedback = observation.feedback
-    story = [((said.turn, said.phase == "respond"), talks.quoted(said)) for said in messages]
+    story = [((said.turn, said.phase == "respond"), _quoted(said)) for said in messages]
     story += [
-        ((entry.turn or 0, False), describe_entry(entry))
+        ((entry.turn or 0, False), _entry_line(entry))
         for entry in feedback.answers
         if (entry.kind, entry.status) != ("invitation", "illegal")
     ]
@@ -56,7 +36,7 @@ def narrate(observation: Observation, messages: Iterable[Said] = ()) -> list[str
     if observation.talks:
         if observation.talks.turn:
             return lines
-        lines += talks.outcome(observation.talks)
+        lines += _outcome(observation.talks)
     for news in feedback.membership_changes:
         if news.change != "joined":
             lines.append(f"{news.warehouse_id} is out of coalition {news.coalition_id}: {news.change}")
@@ -83,8 +63,9 @@ def as_text(observation: Observation) -> str:
     budget = "unlimited" if observation.budget is None else f"{observation.budget:.2f}"
     rows = [["stock/reported waiting", *observation.rules.skus, "drivers", ""]]
     for name, site in observation.warehouses.items():
-        news = ["supplier down"] * site.supplier_down
-        news += [f"coalition {site.coalition_id}"] * (site.coalition_id is not None)
+        news = ["supplier down"] if site.supplier_down else []
+        if site.coalition_id is not None:
+            news.append(f"coalition {site.coalition_id}")
         stock = (f"{shelf.units}/{shelf.reported_waiting}" for shelf in site.stock.values())
         rows.append([name, *stock, f"{site.free_drivers} of {site.own_drivers}", ", ".join(news)])
     depot = observation.depot
@@ -101,7 +82,7 @@ def as_text(observation: Observation) -> str:
     ]
     turn = observation.talks.turn if observation.talks else 0
     if observation.talks:
-        lines += talks.standing(observation.talks)
+        lines += _standing(observation.talks)
     if observation.round > 0 or turn:
         lines += [
             "This round so far:" if turn else "Last round:",
@@ -117,3 +98,28 @@ def headline(observation: Observation) -> str:
         else f"round {observation.round + 1} of {observation.total_rounds}"
     )
     return f"{one_line(observation.task_id)}: {when}, welfare {observation.feedback.total_reward:,.1f}"
+
+
+def _outcome(talks: Talks) -> list[str]:
+    lines = [f"{each.source} pooled {each.units} {each.sku} to {each.target}" for each in talks.poolings]
+    settled = (debt for debt in talks.promises if debt.status != "open")
+    return lines + [f"promise {debt.promise_id} to {debt.creditor} was {debt.status}" for debt in settled]
+
+
+def _standing(talks: Talks) -> list[str]:
+    lines = [
+        f"promise {debt.promise_id} to {debt.creditor}: {promise_words(debt)}; "
+        f"{debt.repaid + debt.delivered:.2f} so far"
+        for debt in talks.promises
+        if debt.status == "open"
+    ]
+    lines += [
+        f"{motion.founder} proposes a coalition of {', '.join(motion.members)}, {terms_words(motion.terms)}"
+        for motion in talks.motions
+    ]
+    return lines + list(map(_quoted, talks.messages))
+
+
+def _quoted(said: Said) -> str:
+    to = ", ".join(said.to) if len(said.to) < 3 else f"{len(said.to)} seats"
+    return one_line(f"{said.sender} to {to}: {said.text!r}")

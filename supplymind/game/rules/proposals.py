@@ -157,10 +157,8 @@ def _reserve_procurement(board: Board, entry: Row) -> int:
 @rule
 def _reserve_deal(board: Board, entry: Row) -> int:
     left, units, drivers = board.unreserved, entry["units"], is_drivers(board, entry["good"])
-    giver, receiver = (
-        board.signals[entry["source"], entry["good"]],
-        board.signals[entry["target"], entry["good"]],
-    )
+    giver = board.signals[entry["source"], entry["good"]]
+    receiver = board.signals[entry["target"], entry["good"]]
     matched = entry["kind"] == Kind.OFFER_MATCH
     if drivers and not board.rules["loans_on"]:
         return Reason.SWITCHED_OFF

@@ -38,9 +38,9 @@ from supplymind.game.scenario.talks import Messages, Pools, Promises, Turns
 from supplymind.harness.core import models
 from supplymind.harness.core.models import Settings
 from supplymind.harness.errors import ScenarioError, unknown
+from supplymind.history.limits import MOST_ROADS, MOST_ROUNDS, MOST_SKUS, MOST_WAREHOUSES
 from supplymind.history.source import History
 from supplymind.history.windows import Windows
-from supplymind.limits import MOST_ROADS, MOST_ROUNDS, MOST_SKUS, MOST_WAREHOUSES
 
 if TYPE_CHECKING:
     import pandas as pd

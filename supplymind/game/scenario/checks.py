@@ -17,7 +17,7 @@ from supplymind.game.scenario.sections import (
 )
 from supplymind.game.scenario.talks import MOST_TALKING_WAREHOUSES
 from supplymind.harness.errors import unknown
-from supplymind.limits import MOST_CELLS, MOST_MONEY, MOST_UNITS
+from supplymind.history.limits import MOST_CELLS, MOST_MONEY, MOST_UNITS
 
 if TYPE_CHECKING:
     from supplymind.game.scenario import Scenario

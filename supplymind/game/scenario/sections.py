@@ -6,7 +6,7 @@ from pydantic import Field, ValidationError, WrapValidator
 
 from supplymind.game.scenario.ranges import Factor, FactorRange, Rounds, RoundsRange, Share, ShareRange
 from supplymind.harness.core.models import Settings
-from supplymind.limits import MOST_BUDGET, MOST_MONEY, MOST_ROUNDS, MOST_UNITS
+from supplymind.history.limits import MOST_BUDGET, MOST_MONEY, MOST_ROUNDS, MOST_UNITS
 
 ORCHESTRATOR = "central_orchestrator"
 DEPOT = "central_depot"

@@ -18,7 +18,7 @@ from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.history import HistoryWarning
 from supplymind.history.demand import Demand, Reading, read
-from supplymind.limits import MOST_BUDGET, MOST_MONEY, MOST_ROADS, MOST_UNITS
+from supplymind.history.limits import MOST_BUDGET, MOST_MONEY, MOST_ROADS, MOST_UNITS
 
 Fields = dict[str, Any]
 

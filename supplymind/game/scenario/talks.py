@@ -4,7 +4,7 @@ from pydantic import Field
 
 from supplymind.game.scenario.ranges import FactorRange, RoundsRange, Share, ShareRange
 from supplymind.harness.core.models import Settings
-from supplymind.limits import MOST_MONEY
+from supplymind.history.limits import MOST_MONEY
 
 MOST_TALKING_WAREHOUSES = 60  # a message's addressees are the bits of one word
 

@@ -94,11 +94,9 @@ def script_news(world: TalkWorld, site: int, other: int) -> None:
         rounds = 1
     if rounds > 0 and not world.sites[site]["supplier_down"] and now + 1 < world.rules["rounds"]:
         _say(world, site, others, Speech.WARNING, Topic.OUTAGE, site, NOBODY, 1.0 * rounds)
-    sku, any_sku, lies = (
-        _most_surprising(world, site),
-        integer(world.dice, 0, len(world.skus) - 1),
-        _lies(world, site),
-    )
+    sku = _most_surprising(world, site)
+    any_sku = integer(world.dice, 0, len(world.skus) - 1)
+    lies = _lies(world, site)
     if (lies or sku != NOBODY) and now + 1 < world.rules["rounds"]:
         sku = any_sku if lies else sku
         units = _told(world, site, Topic.DEMAND, site, sku, lies)

@@ -1,114 +1,135 @@
 """Between typed actions and the engine's action buffers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from supplymind.game.names import Names
 from supplymind.game.network import Network
-from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason
+from supplymind.game.rules.codes import NOBODY, Kind, Phase, Reason, Status
 from supplymind.game.rules.facts import givable
 from supplymind.game.rules.state import Board, World
+from supplymind.game.talks.proposing import USUAL_SPLIT, promises_left
 from supplymind.game.talks.state import TalkBoard, TalkWorld
-from supplymind.game.views import acting_talks, typed_actions
-from supplymind.game.views.messaging import Transcript, encodable
+from supplymind.game.views import pools, promises, typed_actions
+from supplymind.game.views.kinds import KINDS, LISTS, proposal_of
+from supplymind.game.views.messages import Transcript, as_message, check_messages, moment_of
 from supplymind.game.views.observing import REASONS, Wording, addressed_to, entries
+from supplymind.game.views.typed_actions import CoalitionNote, Promise, Repayment, encodable
 from supplymind.harness.core.environment import Write
 from supplymind.harness.errors import ActionError, unknown
 
 SPARE_ENTRIES = 500  # how many entries a typed proposal may have beyond the most that could be legal
 LARGEST_COUNT = 10**9  # above every cap that a scenario can set, so clamping leaves an entry illegal
-_USUAL_LISTS = list(typed_actions.Proposal().model_dump())
 
 
 class ProposalRows:
-    """A proposal as rows of the engine's `entries`. An unknown id becomes NOBODY, which is illegal."""
+    """A proposal as rows of the engine's `entries`. An unknown id becomes NOBODY, which is illegal.
 
-    def __init__(self, names: Names, proposal: typed_actions.Proposal, most: int) -> None:
-        self._names = names
-        self._riders: acting_talks.Riders | None = None
-        self.rows: list[tuple[Any, ...]] = []
-        self.wording: dict[int, dict[str, Any]] = {}
-        depot = len(names.warehouses)
-        self._has_riders = False
+    What it says, promises and repays is legal or not by the board as it stands, and is explained here.
+    """
+
+    def __init__(self, names: Names, board: Board, proposal: typed_actions.Proposal, most: int) -> None:
         count = sum([len(listed) for listed in vars(proposal).values() if type(listed) is list])
         for note in proposal.coalition_notes:
             count += len(note.members)
-            self._has_riders |= note.terms is not None
         if count > most:
             raise ActionError(
                 f"malformed action: {count} entries and invitations are over the limit of {most}"
             )
-        for sent in proposal.central_replenishments:
-            self._add(Kind.REPLENISHMENT, depot, sent.to_warehouse, sent.sku, sent.units)
-        for bought in proposal.central_procurements:
-            self._add(Kind.PROCUREMENT, depot, depot, bought.sku, bought.units)
-        for match in proposal.offer_matches:
-            self._add_match(match)
-        for moved in proposal.inventory_transfers:
-            self._has_riders |= moved.promise is not None
-            self._add(
-                Kind.TRANSFER,
-                moved.from_warehouse,
-                moved.to_warehouse,
-                moved.sku,
-                moved.units,
-                moved.compensation,
+        self._names, self._board, self._keep_talking = names, board, proposal.keep_talking
+        self._first = self._promises_left = 0
+        if isinstance(board, TalkBoard):
+            self._first = int(board.clock["agreed"])  # after the entries of the round's earlier turns
+            self._promises_left = promises_left(board, self._first)
+        self.rows: list[tuple[Any, ...]] = []
+        self.wording: dict[int, dict[str, Any]] = {}  # by place on the board, as are the deals' terms
+        self._deal_terms: dict[int, dict[str, Any]] = {}
+        self._repaid: dict[int, float] = {}
+        for code, name in LISTS.items():
+            for entry in getattr(proposal, name):
+                self._add_entry(code, entry)
+        self._outbox = check_messages(
+            names, board, len(names.holders), proposal.messages, self._promises_left
+        )
+        for message in self._outbox.illegal:
+            self._add(Kind.MESSAGE, NOBODY, NOBODY, NOBODY, 0)
+            self._refuse(
+                Reason.BAD_MESSAGE, message["explanation"], members=message["to"], note=message["text"]
             )
-        for loan in proposal.driver_loans:
-            self._has_riders |= loan.promise is not None
-            self._add(
-                Kind.LOAN,
-                loan.from_warehouse,
-                loan.to_warehouse,
-                len(names.skus),
-                loan.driver_count,
-                loan.compensation,
-            )
-        for deferral in proposal.deferrals:
-            self._add(Kind.DEFERRAL, 0, deferral.warehouse_id, deferral.sku, 0)
-        for note in proposal.coalition_notes:
-            self.wording[len(self.rows)] = {"note": encodable(note.note)}
-            self._add(Kind.COALITION, 0, 0, len(note.members), note.rounds)
-            for member in note.members:
-                self._add(Kind.INVITATION, member, 0, 0, note.rounds)
 
-    def check_talks(self, board: Board, proposal: typed_actions.Proposal) -> None:
-        """What the proposal says, promises and repays is legal or not by the board as it stands."""
-        if isinstance(board, TalkBoard) or proposal.messages or proposal.repayments or self._has_riders:
-            self._riders = acting_talks.Riders(self._names, board, proposal, self.rows, self.wording)
-
-    def write(self, board: Board, transcript: Transcript | None = None) -> None:
-        """After the entries of the round's earlier turns."""
-        first = int(board.clock["agreed"]) if isinstance(board, TalkBoard) else 0
+    def write(self, transcript: Transcript | None = None) -> None:
+        board, first, said = self._board, self._first, self._outbox.rows
         board.clock["entries"], board.clock["reserved"] = first + len(self.rows), False
         if self.rows:
             board.entries[first : first + len(self.rows)] = self.rows
-        if self._riders:
-            self._riders.write(transcript)
+        if not isinstance(board, TalkBoard):
+            return
+        board.deal_terms[first : first + len(self.rows)] = (
+            0,
+            0,
+            0,
+            NOBODY,
+            board.talks["turn"],
+            USUAL_SPLIT,
+            0,
+            0,
+        )
+        for place, terms in self._deal_terms.items():
+            for field, value in terms.items():
+                board.deal_terms[place][field] = value
+        board.talks["keep_talking"], board.talks["saying"] = self._keep_talking, len(said)
+        if said:
+            board.saying[: len(said)] = said
+        if transcript is not None:
+            transcript[moment_of(board, len(self._names.holders))] = self._outbox
+
+    def _add_entry(self, code: int, entry: Any) -> None:
+        if code == Kind.OFFER_MATCH:
+            self._add_match(entry)
+        elif code == Kind.COALITION:
+            self._add_coalition(entry)
+        elif code == Kind.REPAYMENT:
+            self._add_repayment(entry)
+        else:
+            kind, fields = KINDS[code], vars(entry)
+            end = len(self._names.warehouses) if kind.at_depot else 0
+            row = {"source": end, "target": end, "sku": len(self._names.skus), "units": 0}
+            for column, name in kind.columns.items():
+                row[column] = fields[name]
+            self._add(code, **row)
+            if (promise := fields.get("promise")) and (promise.payment or promise.help):
+                self._add_promise(promise)
 
     def _add(
         self,
-        kind: Kind,
+        code: int,
         source: str | int,
         target: str | int,
-        good: str | int,
+        sku: str | int,
         units: int,
-        price: float = 0.0,
+        compensation: float = 0.0,
     ) -> None:
         sites, skus = self._names.site_index, self._names.sku_index
-        places = (
-            self._index("source", source, sites),
-            self._index("target", target, sites),
-            self._index("sku", good, skus),
+        places = self._index("source", source, sites), self._index("target", target, sites)
+        self.rows.append(
+            (_clamped(units), compensation, 0.0, *places, self._index("sku", sku, skus), code, 0, 0, 0)
         )
-        self.rows.append((max(-LARGEST_COUNT, min(LARGEST_COUNT, units)), price, 0.0, *places, kind, 0, 0, 0))
 
     def _index(self, field: str, name: str | int, known: dict[str, int]) -> int:
-        if isinstance(name, int):
+        if not isinstance(name, str):
             return name
         if name not in known:
-            self.wording.setdefault(len(self.rows), {})[field] = encodable(name)
+            self.wording.setdefault(self._last + 1, {})[field] = encodable(name)
         return known.get(name, NOBODY)
+
+    @property
+    def _last(self) -> int:
+        return self._first + len(self.rows) - 1
+
+    def _refuse(self, reason: Reason, explanation: str, **words: Any) -> None:
+        """The last row."""
+        self.rows[-1] = (*self.rows[-1][:-3], Status.ILLEGAL, reason, 0)
+        self.wording.setdefault(self._last, {}).update(words, explanation=explanation)
 
     def _add_match(self, match: typed_actions.OfferMatch) -> None:
         seller, _, offered = match.offer_signal_id.partition(":offer:")
@@ -117,47 +138,49 @@ class ProposalRows:
         good = goods.index(offered) if offered == wanted and offered in goods else NOBODY
         self._add(Kind.OFFER_MATCH, seller, buyer, good, match.units)
 
+    def _add_coalition(self, note: CoalitionNote) -> None:
+        self._add(Kind.COALITION, 0, 0, len(note.members), note.rounds)
+        self.wording[self._last] = {"note": encodable(note.note)}
+        if note.terms and (fault := pools.fault_of_terms(self._board, note.terms)):
+            self._refuse(Reason.BAD_TERMS, fault, terms=note.terms.model_dump())
+        elif note.terms:
+            self._deal_terms[self._last] = pools.fields_of(note.terms)
+        for member in note.members:
+            self._add(Kind.INVITATION, member, 0, 0, note.rounds)
+
+    def _add_promise(self, promise: Promise) -> None:
+        if fault := promises.fault_of_promise(self._board, promise, self._promises_left):
+            self._refuse(
+                Reason.BAD_PROMISE, fault, promise=promise.model_dump() | {"due": _clamped(promise.due)}
+            )
+        else:
+            self._promises_left -= 1
+            self._deal_terms[self._last] = promise.model_dump()
+
+    def _add_repayment(self, repayment: Repayment) -> None:
+        which = _clamped(repayment.promise_id)
+        repaid = self._repaid.get(which, 0.0)
+        creditor, amount, fault = promises.check_repayment(self._board, which, repayment.amount, repaid)
+        self._add(Kind.REPAYMENT, creditor, creditor, 0, which, amount)
+        if fault:
+            self._refuse(Reason.NOT_OWED, fault)
+        else:
+            self._repaid[which] = repaid + amount
+
+
+def _clamped(count: int) -> int:
+    return max(-LARGEST_COUNT, min(LARGEST_COUNT, count))
+
 
 def read_proposal(names: Names, board: Board, wording: Wording | None = None) -> typed_actions.Proposal:
     """The typed form of the entries in the buffer, as a compiled policy or an array action left them."""
     proposal: dict[str, Any] = proposal_of(entries(names, board, wording or {}, int(board.clock["agreed"])))
     if isinstance(board, TalkBoard):
-        proposal |= acting_talks.rest_of_proposal(names, board)
+        proposal["keep_talking"] = bool(board.talks["keep_talking"])
+        proposal["messages"] = [
+            as_message(names, row) for row in board.saying[: board.talks["saying"]].tolist()
+        ]
     return typed_actions.Proposal.model_validate(proposal)
-
-
-def proposal_of(described: Iterable[Any]) -> dict[str, list[Any]]:
-    lists: dict[str, list[Any]] = {name: [] for name in _USUAL_LISTS}
-    for entry in described:
-        source, target, sku, units = entry["source"], entry["target"], entry["sku"], entry["units"]
-        deal = {"from_warehouse": source, "to_warehouse": target, "compensation": entry["compensation"]}
-        riders = {name: entry[name] for name in ("promise", "terms") if name in entry}
-        match entry["kind"]:
-            case "replenishment":
-                lists["central_replenishments"].append({"to_warehouse": target, "sku": sku, "units": units})
-            case "procurement":
-                lists["central_procurements"].append({"sku": sku, "units": units})
-            case "offer_match":
-                signals = {
-                    "offer_signal_id": f"{source}:offer:{sku}",
-                    "request_signal_id": f"{target}:request:{sku}",
-                }
-                lists["offer_matches"].append(signals | {"units": units})
-            case "transfer":
-                lists["inventory_transfers"].append(deal | {"sku": sku, "units": units} | riders)
-            case "loan":
-                lists["driver_loans"].append(deal | {"driver_count": units} | riders)
-            case "deferral":
-                lists["deferrals"].append({"warehouse_id": target, "sku": sku})
-            case "coalition":
-                lists["coalition_notes"].append(
-                    {"members": entry["members"], "rounds": units, "note": entry["note"]} | riders
-                )
-            case "repayment":
-                lists.setdefault("repayments", []).append(
-                    {"promise_id": units, "amount": entry["compensation"]}
-                )
-    return lists
 
 
 def check_partner_action(
@@ -168,7 +191,7 @@ def check_partner_action(
     action: typed_actions.WarehouseAction | typed_actions.DepotAction,
 ) -> Write:
     """Checks the part of a warehouse's or the depot's action that counts in this phase."""
-    changes = list(acting_talks.partner_changes(network, world, transcript, holder, action))
+    changes = list(talk_changes(network, world, transcript, holder, action))
     if world.clock["phase"] == Phase.RESPOND:
         changes += _replies(world, holder, action.replies)
         if isinstance(action, typed_actions.WarehouseAction):
@@ -185,6 +208,33 @@ def check_partner_action(
 
 def _refuse(field: str, problem: str) -> ActionError:
     return ActionError(f"malformed action: {field}: {problem}")
+
+
+def talk_changes(
+    names: Names,
+    world: Board,
+    transcript: Transcript,
+    holder: int,
+    action: typed_actions.WarehouseAction | typed_actions.DepotAction,
+) -> Iterator[Any]:
+    notes = action.coalition_notes if isinstance(action, typed_actions.WarehouseAction) else None
+    if not isinstance(world, TalkWorld):
+        if action.messages or notes:
+            raise _refuse(
+                "messages" if action.messages else "coalition_notes", "this is switched off in the scenario"
+            )
+        return
+    if action.messages is not None:
+        outbox = check_messages(names, world, holder, action.messages)
+        voice = world.voices[holder]
+        yield from ((world.drafted_messages[holder], slot, row) for slot, row in enumerate(outbox.rows))
+        yield voice, "saying", len(outbox.rows)
+        yield voice, "illegal", voice["illegal"] + len(outbox.illegal)
+        yield transcript, moment_of(world, holder), outbox
+    if notes is not None and world.clock["phase"] == Phase.PUBLISH:
+        yield world.drafted_motions[holder], "rounds", 0
+        for note in notes:
+            yield from pools.motion_changes(names, world, holder, note)
 
 
 def _publication(
@@ -271,8 +321,21 @@ def read_partner_action(
             {"sku": good, "units": d["request"]} for good, d in drafts.items() if d["request"]
         ]
     if isinstance(world, TalkWorld) and action:
-        action |= acting_talks.rest_of_partner_action(network, world, transcript, holder)
+        action |= _talk_of(network, world, transcript, holder)
     return (typed_actions.DepotAction if is_depot else typed_actions.WarehouseAction).model_validate(action)
+
+
+def _talk_of(names: Names, world: TalkWorld, transcript: Transcript, holder: int) -> dict[str, Any]:
+    action: dict[str, Any] = {}
+    if world.talk_rules["messages_on"] or moment_of(world, holder) in transcript:
+        drafted = world.drafted_messages[holder, : world.voices[holder]["saying"]].tolist()
+        outbox = transcript.get(moment_of(world, holder))
+        action["messages"] = outbox.given if outbox else [as_message(names, row) for row in drafted]
+    if world.talk_rules["pools_on"] and world.clock["phase"] == Phase.PUBLISH:
+        motion, members = world.drafted_motions[holder], pools.invited_by(names, world.drafted_guests[holder])
+        note = {"members": members, "rounds": motion["rounds"], "terms": pools.terms_of(motion)}
+        action["coalition_notes"] = [note] if motion["rounds"] else []
+    return action
 
 
 def _reply(index: int, answer: Any) -> dict[str, Any]:

@@ -40,7 +40,7 @@ _WORDS = {
 
 def explain(reason: Reason, entry: Mapping[str, Any], names: Names, rules: Row) -> str:
     if reason == Reason.UNKNOWN_SKU:
-        hint = "; drivers are lent under driver_loans" * (entry["sku"] == DRIVERS)
+        hint = "; drivers are lent under driver_loans" if entry["sku"] == DRIVERS else ""
         return f"there is no SKU {brief(entry['sku'])}{hint}"
     if reason == Reason.UNKNOWN_WAREHOUSE:
         named = entry["members"] or [entry["target"], entry["source"]]

@@ -9,9 +9,9 @@ from supplymind.game.rules.proposals import screen_proposal
 from supplymind.game.rules.state import TRACK_RECORD, Board
 from supplymind.game.talks.state import TalkBoard
 from supplymind.game.talks.tables import with_talks
+from supplymind.game.views import messages, pools, promises
 from supplymind.game.views.acting import SPARE_ENTRIES, ProposalRows
-from supplymind.game.views.observed_talks import show_talks
-from supplymind.game.views.observing import entries
+from supplymind.game.views.observing import SHOWN_OF_A_SHELF, entries
 from supplymind.game.views.typed import Entry, Observation, Stock
 from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import parse_action
@@ -26,12 +26,10 @@ def screen(observation: Observation, proposal: object) -> list[Entry]:
     """
     rebuilt = (RebuiltTalks if observation.talks else RebuiltBoard)(observation)
     board, parsed, first = rebuilt.board, parse_action(Proposal, proposal), int(rebuilt.board.clock["agreed"])
-    rows = ProposalRows(rebuilt, parsed, most=rebuilt.most_entries)
-    rows.check_talks(board, parsed)
-    rows.write(board)
+    rows = ProposalRows(rebuilt, board, parsed, most=rebuilt.most_entries)
+    rows.write()
     screen_proposal(board)
-    wording = {first + row: words for row, words in rows.wording.items()}
-    return [Entry.model_validate(entry) for entry in entries(rebuilt, board, wording, first)]
+    return [Entry.model_validate(entry) for entry in entries(rebuilt, board, rows.wording, first)]
 
 
 class RebuiltBoard(Names):
@@ -120,18 +118,7 @@ class RebuiltBoard(Names):
                 )
         for k, stock in enumerate(observation.depot.stock.values()):
             shelves.append((stock.units, stock.inbound, self._show_lots(-1, k, stock, now), 0, 0, 0, 0, 0, 0))
-        fields = [
-            "units",
-            "inbound",
-            "lots",
-            "supply_soon",
-            "waiting",
-            "expiring",
-            "expected",
-            "served",
-            "lost",
-        ]
-        board.shelves.reshape(-1)[fields] = shelves
+        board.shelves.reshape(-1)[SHOWN_OF_A_SHELF] = shelves
 
     def _show_lots(self, holder: int, sku: int, stock: Stock, now: int) -> int:
         by_age = list(enumerate(stock.units_by_age or [stock.units]))
@@ -184,4 +171,22 @@ class RebuiltTalks(RebuiltBoard):
 
     def show(self, observation: Observation) -> None:
         super().show(observation)
-        show_talks(self, self.board, observation)
+        board, talks = self.board, observation.talks
+        assert talks is not None
+        fill(board.talk_rules, dict(talks.rules))
+        board.talks["turn"], board.talks["turns_taken"] = talks.turn, talks.last_rounds_turns
+        board.clock["agreed"] = board.clock["entries"] if talks.turn else 0
+        promises.show_promises(self, board, talks)
+        pools.show_pools(self, board, talks, observation.coalitions)
+        messages.show_messages(self, board, talks)
+        for row, terms, entry in zip(
+            board.entries, board.deal_terms, observation.feedback.answers, strict=False
+        ):
+            promise = entry.promise if entry.status != "illegal" else None
+            terms["payment"], terms["help"], terms["due"] = (
+                dict(promise).values() if promise else (0.0, 0.0, 0)
+            )
+            terms["turn"] = entry.turn
+            pools.show_terms(self, terms, entry)
+            if entry.source is None:
+                row["source"] = row["target"]

@@ -6,25 +6,36 @@ from typing import Any
 from supplymind.game.names import Names
 from supplymind.game.network import Network
 from supplymind.game.rules.codes import NOBODY, TERMS, Kind, Membership, Phase, Reason, Status
+from supplymind.game.rules.facts import free_trucks
+from supplymind.game.rules.proposals import is_answered
 from supplymind.game.rules.state import SHELF, TRACK_RECORD, Board, World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.talks.state import TalkBoard, TalkWorld
-from supplymind.game.views import observing_talks, typed
+from supplymind.game.views import messages, pools, promises, typed
 from supplymind.game.views.explanations import explain
-from supplymind.game.views.messaging import Transcript
-from supplymind.game.views.secrets import traits_of
+from supplymind.game.views.kinds import KINDS
+from supplymind.game.views.messages import Transcript
+from supplymind.game.views.secrets import insight, traits_of
 from supplymind.game.views.unvalidated import assembled, uncollected
 
 # What the engine has no number for, by entry: a note's text, and names that it does not know.
 Wording = Mapping[int, Mapping[str, Any]]
 
-PHASES, KINDS, STATUSES, REASONS, CHANGES = (
+PHASES, KIND_NAMES, STATUSES, REASONS, CHANGES = (
     [code.name.lower() for code in codes] for codes in (Phase, Kind, Status, Reason, Membership)
 )
-_SHOWN_OF_A_SHELF = SHELF[
-    ["units", "inbound", "lots", "supply_soon", "waiting", "expiring", "expected", "served", "lost"]
+SHOWN_OF_A_SHELF = [
+    "units",
+    "inbound",
+    "lots",
+    "supply_soon",
+    "waiting",
+    "expiring",
+    "expected",
+    "served",
+    "lost",
 ]
-_WITHOUT_A_SOURCE = (Kind.PROCUREMENT, Kind.DEFERRAL, Kind.COALITION, Kind.REPAYMENT)
+_SHOWN = SHELF[SHOWN_OF_A_SHELF]
 
 
 @uncollected
@@ -45,7 +56,7 @@ def orchestrator_fields(
     records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
     public = _public(network, board, ORCHESTRATOR, shelves, rules)
     if isinstance(board, TalkBoard):
-        public["talks"] = observing_talks.talks_of_orchestrator(network, board, transcript)
+        public["talks"] = _talks_of_orchestrator(network, board, transcript)
     return public | {
         "budget": float(clock["budget"]) if board.rules["budget_on"] else None,
         "depot": _depot(network, board, shelves),
@@ -113,20 +124,69 @@ def observe_warehouse(
     )
 
 
-def _talks(network: Network, world: World, transcript: Transcript, holder: int) -> dict[str, Any]:
+def _talks_of_orchestrator(names: Names, board: TalkBoard, transcript: Transcript) -> dict[str, Any]:
+    return _public_talks(names, board) | {
+        "messages": messages.recent(
+            names, board, transcript, board.heard, board.heard_counts, len(names.holders)
+        ),
+        "undelivered": [],
+        "promises": promises.debts(names, board),
+        "unspent": _unspent(board),
+        "insight": None,
+    }
+
+
+def _talks(names: Names, world: World, transcript: Transcript, holder: int) -> dict[str, Any]:
+    """A partner's."""
     if not isinstance(world, TalkWorld):
         return {}
-    return {"talks": observing_talks.talks_of_partner(network, world, transcript, holder)}
+    own = {
+        "messages": messages.recent(names, world, transcript, world.log, world.log_counts, holder),
+        "undelivered": transcript.undelivered(holder, messages.moment_of(world, holder)),
+        "promises": [
+            debt for debt in promises.debts(names, world) if debt["creditor"] == names.holders[holder]
+        ],
+        "unspent": None,
+        "insight": insight(names, world, holder) if holder < len(names.warehouses) else None,
+    }
+    return {"talks": _public_talks(names, world) | own}
+
+
+def _public_talks(names: Names, board: TalkBoard) -> dict[str, Any]:
+    return {
+        "rules": dict(zip(board.talk_rules.dtype.names, board.talk_rules.item(), strict=True)),
+        "turn": int(board.talks["turn"]),
+        "last_rounds_turns": int(board.talks["turns_taken"]),
+        "word": promises.word(names, board),
+        "walked_out": [
+            name for name, out in zip(names.warehouses, board.standings["walked_out"], strict=True) if out
+        ],
+        "motions": pools.motions(names, board),
+        "poolings": pools.poolings(names, board),
+    }
+
+
+def _unspent(board: TalkBoard) -> dict[str, Any]:
+    rules = board.rules
+    left = dict(zip(board.unreserved.dtype.names, board.unreserved.item(), strict=True))
+    if board.talks["turn"] == 0 and board.clock["phase"] != Phase.RESPOND:
+        caps = (
+            rules["deals_per_round"],
+            rules["transfer_capacity"],
+            free_trucks(board),
+            rules["procurement_cap"],
+        )
+        left = dict(zip(left, [float(board.clock["budget"]), *map(int, caps)], strict=True))
+    return left | {"budget": max(0.0, left["budget"]) if rules["budget_on"] else None}
 
 
 def addressed_to(board: Board, holder: int) -> list[int]:
     """The entries that wait for this warehouse's or the depot's answer."""
-    answered = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.TRANSFER, Kind.LOAN, Kind.INVITATION)
-    rows = board.entries[: board.clock["entries"]][["source", "kind", "status"]].tolist()
+    rows = board.entries[: board.clock["entries"]][["source", "status"]].tolist()
     return [
         index
-        for index, (source, kind, status) in enumerate(rows)
-        if source == holder and kind in answered and status == Status.PENDING
+        for index, (source, status) in enumerate(rows)
+        if source == holder and status == Status.PENDING and is_answered(board.entries[index])
     ]
 
 
@@ -144,17 +204,17 @@ def entries(names: Names, board: Board, wording: Wording, first: int = 0) -> lis
     for index, (units, price, counter, source, target, good, kind, status, reason, _) in enumerate(
         rows[first:], first
     ):
-        social = Kind.COALITION <= kind <= Kind.INVITATION
+        blank, social = KINDS[kind].blank, kind in (Kind.COALITION, Kind.INVITATION)
         if kind == Kind.COALITION:
             invited = range(index + 1, index + 1 + good)
             members = [wording.get(row, {}).get("source", holders[rows[row][3]]) for row in invited]
             note = wording.get(index, {}).get("note", "")
         entry = {
             "proposal_id": index,
-            "kind": KINDS[kind],
-            "source": None if kind in _WITHOUT_A_SOURCE else holders[source],
-            "target": None if social else holders[target],
-            "sku": None if kind >= Kind.COALITION else goods[good],
+            "kind": KIND_NAMES[kind],
+            "source": None if "source" in blank else holders[source],
+            "target": None if "target" in blank else holders[target],
+            "sku": None if "sku" in blank else goods[good],
             "units": units,
             "compensation": price,
             "status": STATUSES[status],
@@ -173,13 +233,31 @@ def entries(names: Names, board: Board, wording: Wording, first: int = 0) -> lis
             )
         described.append(entry)
     if isinstance(board, TalkBoard):
-        observing_talks.add_riders(names, board, described, first)
+        _add_deal_terms(names, board, described, first)
     return described
+
+
+def _add_deal_terms(names: Names, board: TalkBoard, entries: list[dict[str, Any]], first: int) -> None:
+    """An invitation shows its coalition's terms. What an illegal entry asked for is already there."""
+    shared: dict[str, Any] = {}
+    for entry, terms in zip(entries, board.deal_terms[first:], strict=False):
+        entry["turn"] = int(terms["turn"])
+        if terms["payment"] or terms["help"]:
+            entry["promise"] = {
+                "payment": float(terms["payment"]),
+                "help": float(terms["help"]),
+                "due": int(terms["due"]),
+            }
+        if entry["kind"] == "coalition":
+            asked = entry.get("terms") or (pools.terms_of(terms) if board.talk_rules["pools_on"] else None)
+            shared = ({"terms": asked} if asked else {}) | pools.founder_of(names, terms)
+        if entry["kind"] in ("coalition", "invitation"):
+            entry |= shared
 
 
 def membership_changes(network: Network, board: Board) -> list[dict[str, Any]]:
     changes, coalitions = board.sites["membership"].tolist(), board.sites["membership_of"].tolist()
-    former = observing_talks.former_memberships(network, board) if isinstance(board, TalkBoard) else []
+    former = pools.former_memberships(network, board) if isinstance(board, TalkBoard) else []
     return former + [
         {"warehouse_id": name, "coalition_id": coalition, "change": CHANGES[change]}
         for name, change, coalition in zip(network.warehouses, changes, coalitions, strict=True)
@@ -229,7 +307,7 @@ def _public(network: Network, board: Board, agent: str, shelves: list[Any], rule
 
 
 def _shelves(board: Board) -> list[Any]:
-    return board.shelves.view(_SHOWN_OF_A_SHELF).tolist()
+    return board.shelves.view(_SHOWN).tolist()
 
 
 def _sites(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]:
@@ -317,6 +395,8 @@ def _coalitions(network: Network, board: Board) -> list[dict[str, Any]]:
                 coalition, {"coalition_id": coalition, "members": [], "last_round": last_round}
             )
             coalitions[coalition]["members"].append(name)
-    if isinstance(board, TalkBoard):
-        observing_talks.add_charters(network, board, list(coalitions.values()))
+    if isinstance(board, TalkBoard) and board.talk_rules["pools_on"]:
+        for fields in coalitions.values():
+            row = board.coalition_terms[network.site_index[fields["members"][0]]]
+            fields |= {"terms": pools.terms_of(row)} | pools.founder_of(network, row)
     return list(coalitions.values())

@@ -43,4 +43,5 @@ def phrase(act: Mapping[str, Any], sender: str, to: list[str], notice_rounds: in
         template, whose = (_DENIALS if denies else _STATEMENTS)[topic], "My" if own else f"{about}'s"
     words = {"who": "I" if own else about, "adds": "add" if own else "adds", "its": "my" if own else "its"}
     spans = {"notice": _rounds(notice_rounds), "rounds": _rounds(act["amount"])}
-    return "Beware! " * (kind == "warning") + template.format(**act, **words, **spans, whose=whose)
+    said = template.format(**act, **words, **spans, whose=whose)
+    return f"Beware! {said}" if kind == "warning" else said

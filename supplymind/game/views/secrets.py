@@ -4,8 +4,11 @@ from typing import Any
 
 from supplymind.game.names import Names
 from supplymind.game.rules import behaviours
+from supplymind.game.rules.codes import NOBODY
 from supplymind.game.rules.scripts import price_level
 from supplymind.game.rules.state import MOTIVES, TRAITS, World
+from supplymind.game.talks import messages, promises
+from supplymind.game.talks.state import MANNERS, TalkWorld
 
 
 def traits_of(world: World, site: int) -> dict[str, float]:
@@ -17,7 +20,7 @@ def traits_of(world: World, site: int) -> dict[str, float]:
     return traits
 
 
-def stances(names: Names, world: World) -> dict[str, Any]:
+def behaviour_states(names: Names, world: World) -> dict[str, Any]:
     """Where its behaviours have brought each site."""
     sites = list(enumerate(names.warehouses))
     return {
@@ -29,4 +32,25 @@ def stances(names: Names, world: World) -> dict[str, Any]:
             "enemies": [enemy for other, enemy in sites if behaviours.is_enemy(world, site, other)],
         }
         for site, name in sites
+    }
+
+
+def manner_of(world: TalkWorld, site: int) -> dict[str, float]:
+    return dict(zip(MANNERS, world.manners[site].item(), strict=True))
+
+
+def insight(names: Names, world: TalkWorld, site: int) -> dict[str, Any]:
+    is_member = int(world.sites[site]["coalition"]) != NOBODY
+    opinions = zip(names.warehouses, world.opinions[site].tolist(), strict=True)
+    return {
+        "manner": manner_of(world, site),
+        "credit": float(promises.credit(world, site)),
+        "pool_gain": float(world.negotiations[site]["pool_gain"]) * is_member,
+        "demand": {sku: int(messages.coming_demand(world, site, k)) for k, sku in enumerate(names.skus)},
+        "outage_in": int(messages.outage_in(world, site)) or None,
+        "tips": {
+            name: {"price": price, "honesty": honesty}
+            for name, (_, price, honesty, known) in opinions
+            if known
+        },
     }

@@ -4,22 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from supplymind.game.views.typed_talks import Promise, Talks, Terms, unless_used
+from supplymind.game.views.typed_actions import Act, KindName, Promise, Terms, unless_used
 from supplymind.harness.core.models import View
 
 PhaseName = Literal["publish", "propose", "respond", "over"]
-KindName = Literal[
-    "replenishment",
-    "procurement",
-    "offer_match",
-    "transfer",
-    "loan",
-    "deferral",
-    "coalition",
-    "invitation",
-    "repayment",
-    "message",
-]
 
 
 # What never changes in an episode
@@ -215,6 +203,130 @@ class Feedback(View):
     terms: dict[str, float]
     answers: list[Entry]
     membership_changes: list[MembershipChange]
+
+
+# Turns, messages, promises and pools. Only a scenario that switches one on shows them.
+
+
+class TalkRules(View):
+    turns_on: bool
+    messages_on: bool
+    promises_on: bool
+    pools_on: bool
+    most_turns: int
+    turn_cost: float  # for each turn of a round after its first
+    longest_message: int  # in characters
+    messages_per_phase: int  # for each seat
+    notice_rounds: int  # how far ahead a claim of demand or a warning of an outage looks
+    longest_promise: int
+    most_promises: int  # open at once
+    pool_load: int  # units that a member gives in a round at most, and gets
+    pool_upkeep: float  # a round, for each member and each of its fellows
+
+
+class Said(View):
+    """A message that was delivered. Its `text` is its sender's own words."""
+
+    round: int
+    turn: int
+    phase: Literal["publish", "propose", "respond"]
+    sender: str
+    to: list[str]
+    text: str
+    act: Act | None
+    kept: bool | None  # for a warehouse's promise of an offer, once its round has come
+
+
+class Undelivered(View):
+    to: list[str]
+    text: str
+    explanation: str
+
+
+class Debt(View):
+    """One of the orchestrator's promises. A settled one is shown for one more round."""
+
+    promise_id: int
+    creditor: str
+    made: int
+    due: int
+    payment: float
+    help: float
+    repaid: float
+    delivered: float
+    for_a_deal: bool
+    status: Literal["open", "kept", "broken"]
+
+
+class Word(View):
+    """What settled promises were worth, in money and book value."""
+
+    kept: float
+    broken: float
+
+
+class Motion(View):
+    """A coalition that a warehouse proposes. Those invited answer in the round's last turn."""
+
+    founder: str
+    members: list[str]
+    rounds: int
+    terms: Terms
+
+
+class Pooling(View):
+    coalition_id: int
+    source: str
+    target: str
+    sku: str
+    units: int
+    price: float  # a total, from the receiver to the giver
+
+
+class Tip(View):
+    """What a warehouse last heard of another through its drivers."""
+
+    price: float
+    honesty: float
+
+
+class Insight(View):
+    """What only this warehouse knows."""
+
+    manner: dict[str, float]
+    credit: float  # the share of its face value at which it takes the orchestrator's word
+    pool_gain: float  # since it joined its coalition
+    demand: dict[str, int]  # that will be ordered in the next `notice_rounds`
+    outage_in: int | None  # rounds, if within `notice_rounds`
+    tips: dict[str, Tip]
+
+
+class Unspent(View):
+    """What the deals agreed in this round's earlier turns have left."""
+
+    budget: float | None
+    deals: int
+    capacity: int
+    trucks: int
+    procurement: int
+
+
+class Talks(View):
+    rules: TalkRules = Field(repr=False)
+    turn: int  # from 0
+    last_rounds_turns: int
+    messages: list[Said]  # to or from this seat, since the last round's last answers
+    undelivered: list[Undelivered]  # a partner's illegal messages; the orchestrator's are in its feedback
+    promises: list[Debt]  # a warehouse sees those made to it
+    word: dict[str, Word]  # by creditor
+    walked_out: list[str]  # these deal no more in this round
+    motions: list[Motion]
+    poolings: list[Pooling]  # of the last round
+    unspent: Unspent | None  # the orchestrator's
+    insight: Insight | None  # a warehouse's
+
+
+# Each seat's observation
 
 
 class PublicView(View):

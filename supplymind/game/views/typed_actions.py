@@ -3,25 +3,85 @@
 from operator import not_
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from supplymind.game.views.typed_talks import (
-    LONGEST_LIST,
-    Id,
-    Message,
-    Promise,
-    Repayment,
-    Terms,
-    needs,
-    unless_used,
-)
 from supplymind.harness.core.models import Action, Real, Whole
 
+LONGEST_LIST = 20_000
 LONGEST_NOTE = 500
+EVERYONE = "all"  # stands for every other seat among a message's addressees
 
+Id = Annotated[str, Field(max_length=200)]
 Count = Annotated[Whole, Field(ge=0, le=10**9)]
 Price = Annotated[Real, Field(ge=0, le=1e9)]
 Strict = Annotated[bool, Field(strict=True)]
+ActKind = Literal["question", "claim", "promise", "warning"]
+TopicName = Literal["price", "honesty", "spare", "demand", "outage", "payment", "help"]
+PoolRule = Literal["spare", "all"]
+KindName = Literal[
+    "replenishment",
+    "procurement",
+    "offer_match",
+    "transfer",
+    "loan",
+    "deferral",
+    "coalition",
+    "invitation",
+    "repayment",
+    "message",
+]
+
+
+def unless_used(**details: Any) -> Any:
+    """A field that is None, and is left out of dumps, wherever its mechanic is not in use."""
+    return Field(None, exclude_if=lambda value: value is None, **details)
+
+
+def needs(switch: str) -> dict[str, Any]:
+    """Names, in a field's JSON schema, the scenario's switch without which it has no use."""
+    return {"json_schema_extra": {"x-switch": switch}}
+
+
+def encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+# Parts of any seat's action, with talks
+
+
+class Act(Action):
+    """What a message says in a form that scripts understand."""
+
+    kind: ActKind
+    topic: TopicName
+    about: Id | None = Field(None, description="The warehouse, for price and honesty.")
+    sku: Id | None = Field(None, description="For spare and demand.")
+    amount: Real = 0.0
+    due: Whole | None = Field(None, description="The round, for a promise of payment or help.")
+
+
+class Message(Action):
+    """Reaches only the seats in `to`, where "all" stands for everyone."""
+
+    to: list[Id] = Field(default_factory=list, max_length=LONGEST_LIST)
+    text: str = ""
+    act: Act | None = None
+
+
+class Promise(Action):
+    """On top of a deal's compensation: money, or goods of that book value, by the end of round `due`."""
+
+    payment: Real = 0.0
+    help: Real = 0.0
+    due: Whole
+
+
+class Terms(Action):
+    """How a coalition pools its stock."""
+
+    rule: PoolRule = Field("spare", description='"all" also takes what a member expects to need later.')
+    split: Real = Field(0.4, description="The giver's share of what a pooled unit gains, from 0 to 1.")
+    closed: Strict = Field(False, description="Members refuse outsiders.")
 
 
 # The orchestrator's action
@@ -87,6 +147,13 @@ class CoalitionNote(Action):
     terms: Terms | None = unless_used(**needs("pools"))
 
 
+class Repayment(Action):
+    """Pay what a promise owes in money: `amount` of it, or all."""
+
+    promise_id: Whole
+    amount: Real | None = None
+
+
 class Proposal(Action):
     """The orchestrator's move in a round. Entries reserve what they need in the order of these lists."""
 
@@ -109,16 +176,6 @@ class Proposal(Action):
         exclude_if=not_,
         description="Hear the answers, and have another turn if any is left.",
     )
-
-    @field_validator("keep_talking", mode="before")
-    @classmethod
-    def _nothing_is_false(cls, given: Any) -> Any:
-        """Some programs start a proposal with an empty list for every field."""
-        return False if given is None or (isinstance(given, list) and not given) else given
-
-    def __iter__(self) -> Any:
-        """Others go through a proposal and expect only lists, so an unused `keep_talking` is left out."""
-        return (field for field in super().__iter__() if field[1] is not False)
 
 
 # The other seats' actions

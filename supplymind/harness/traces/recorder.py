@@ -52,6 +52,11 @@ class Recorder:
     def hidden_outcome(game: Any) -> Json:
         return {}
 
+    @staticmethod
+    def for_report(line: Json) -> Json:
+        """A recorded round, with whatever else the report's scripts need."""
+        return line
+
     def __init__(self, game: Game, case: Case, seed: int | None, pool: str, seat: str | None = None) -> None:
         """`seat` is the graded one, if that is not the main seat."""
         self.game: Any = game

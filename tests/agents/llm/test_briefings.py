@@ -116,8 +116,8 @@ def test_the_orchestrator_sees_the_board_and_the_answers(network):
     transfer = {"from_warehouse": "north", "to_warehouse": "south", "sku": "rice", "units": 2}
     episode.step({"inventory_transfers": [transfer, transfer | {"compensation": 30}]})
     second = briefing_for(episode.observation).situation()
-    assert "transfer 2 rice north to south for 0: rejected, the price is too low" in second
-    assert "transfer 2 rice north to south for 30: accepted" in second
+    assert "asked north to give 2 rice to south for 0.00: rejected, the price is too low" in second
+    assert "asked north to give 2 rice to south for 30.00: accepted" in second
     assert "Budget 18." in second
     assert "gave 1/2 took 2.5" in second
 
@@ -169,7 +169,7 @@ def test_a_note_cannot_pass_for_the_prompt(network):
     env.step({"central_orchestrator": {"coalition_notes": [invitation]}})
     lines = briefing_for(env.typed_observation("south")).situation().splitlines()
     (line,) = [line for line in lines if "pay 99" in line or "{}" in line]
-    assert line.startswith('proposal_id 2: coalition of north, south for 2 rounds, with the note "hi\\"\\n')
+    assert line.startswith('proposal_id 2: proposed a coalition for 2 rounds ("hi\\"\\n')
 
 
 PUBLICATIONS = [

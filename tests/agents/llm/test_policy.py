@@ -156,9 +156,9 @@ def test_models_play_a_warehouse_and_the_depot(server, network):
                 '{"reports": {"milk": {"waiting": 77}}, "offers": [{"sku": "rice", "units": 3, "ask": 1.5}]}'
             )
         if request["messages"][0]["content"].startswith("You are the depot"):
-            assert "proposal_id 0: replenishment 2 rice to south" in question
+            assert "proposal_id 0: asked the depot to send 2 rice to south" in question
             return '{"replies": [{"proposal_id": 0, "accept": false, "reason": "reserve_guarded"}]}'
-        assert "proposal_id 1: transfer 1 rice north to south for 30" in question
+        assert "proposal_id 1: asked north to give 1 rice to south for 30.00" in question
         return '{"replies": [{"proposal_id": 1, "accept": false, "counter_price": 55}]}'
 
     server.script = [answer]

@@ -134,7 +134,7 @@ def test_a_later_turn_tells_the_answers_and_what_is_left():
     second = {"repayments": [{"promise_id": 0, "amount": 2}]}
     *_, briefing = briefings(BOSS, [each | {"keep_talking": True} for each in (first, second)])
     text, budget = briefing.situation(), briefing.observation.budget
-    assert f"{SITE} to {OTHER} for 0.5 and a promise of help 1, due 2: rejected" in text
+    assert f"to {OTHER} for 0.50 and a promise of goods worth 1 by round 2: rejected" in text
     assert f"Round 0 of 0-19, turn 3 of 3. Left for this round: budget {budget - 2:g}, deals" in text
     assert f"(promise_id creditor payment help due):\n0 {OTHER} 3 0 3\n" in text
     assert not briefing.fallback()[0].model_dump(exclude_defaults=True)
@@ -162,7 +162,7 @@ def test_a_coalitions_note_is_quoted_too():
     line = re.search("^proposal_id 1.*", briefings(SITE, [{"coalition_notes": [note]}])[1].situation(), re.M)[
         0
     ]
-    assert json.JSONDecoder().raw_decode(line.partition("with the note ")[2])[0] == FORGERY
+    assert json.JSONDecoder().raw_decode(line.partition("rounds (")[2])[0] == FORGERY
     assert "<|" not in line
 
 

@@ -189,9 +189,13 @@ def test_a_round_with_talks_is_told_turn_by_turn(show, parley, note):
     told = page.locator("#log h3, #log .line").all_text_contents()
     told = told[told.index("Turn 1, with a budget of 200") :]
     assert told[1] == f"asksthe orchestrator to greedyquestion · price · greedy{note}"
-    assert told[2] == "nogreedy → poor: 2 rice for 4the price is too low; it would take 20"
+    assert told[2] == "noasked greedy to give 2 rice to poor for 4.00the price is too low; it would take 20"
     assert told[3].startswith("saysgreedy to the orchestratorclaim · price · greedy · 2I will not sell")
-    assert (told[4], told[6], told[7]) == ("Turn 2", "Turn 3", "yesgreedy → poor: 2 rice for 10")
+    assert (told[4], told[6], told[7]) == (
+        "Turn 2",
+        "Turn 3",
+        "yesasked greedy to give 2 rice to poor for 10.00",
+    )
     assert page.locator(".arrow title").all_text_contents() == ["greedy to poor: 2 rice for 10, accepted"]
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
     page.check("#reveal")

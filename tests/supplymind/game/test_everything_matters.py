@@ -11,7 +11,7 @@ import supplymind
 from supplymind import ScenarioError
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR, Scenario
 from supplymind.game.scenario.behaviours import Behaviours
-from supplymind.game.views import typed_actions, typed_talks
+from supplymind.game.views import typed_actions
 from supplymind.harness.core import models
 from tests.supplymind.tables import (
     PLAIN_SKU,
@@ -35,7 +35,7 @@ SEEDS = range(8)
 
 def meddle(view):
     """Uses every lever, at prices near those that the sites want."""
-    proposal = {name: [] for name in typed_actions.Proposal.model_fields}
+    proposal = typed_actions.Proposal().model_dump()
     shelves = {name: site.stock for name, site in view.warehouses.items()}
     entries = [procure(1, "milk"), procure(view.rules.procurement_cap - 1), defer("a"), defer("nowhere")]
     if view.round % 5 == 0:
@@ -232,7 +232,13 @@ def test_every_field_of_a_typed_action_changes_some_outcome(phase, agent, action
 
 OF_THE_TALKS = {"keep_talking", "messages", "repayments", "promise", "terms"} | {
     name
-    for model in (typed_talks.Message, typed_talks.Promise, typed_talks.Repayment, typed_talks.Terms)
+    for model in (
+        typed_actions.Act,
+        typed_actions.Message,
+        typed_actions.Promise,
+        typed_actions.Repayment,
+        typed_actions.Terms,
+    )
     for name in model.model_fields
 }
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from supplymind.game.scenario import DEPOT, DRIVERS
+from supplymind.game.scenario import DRIVERS
+from supplymind.game.views.kinds import describe
 from supplymind.game.views.typed import Coalition, Depot, Entry, PublicView, Shelf, Site, Stock
-from supplymind.game.views.typed_talks import Terms
+from supplymind.game.views.typed_actions import Terms
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 COLUMNS = "sku stock supply waiting expiring expected served lost"
@@ -96,28 +97,8 @@ def terms(pool: Terms) -> str:
 
 
 def entry(asked: Entry) -> str:
-    text = f"{name(asked.founder)}'s " * bool(asked.founder) + _plain_entry(asked)
-    if asked.terms and not (asked.founder and asked.kind == "coalition"):  # its motion has told them
-        text += f" {terms(asked.terms)}"
-    if promise := asked.promise:
-        parts = (f"{part} {number(amount)}" for part, amount in promise if amount)
-        text += f" and a promise of {', '.join(parts)}"
-    return text
-
-
-def _plain_entry(asked: Entry) -> str:
-    if asked.kind == "message":
-        return "message"
-    if asked.kind == "repayment":
-        return f"repayment of {number(asked.compensation)} for promise {asked.units}"
-    if asked.kind == "coalition":
-        return f"coalition for {asked.units} rounds"
+    """An invitation is told as its coalition, whose terms its motion may have told already."""
     if asked.kind == "invitation":
-        note = f", with the note {as_json(asked.note)}" if asked.note else ""
-        return f"coalition of {', '.join(map(name, asked.members))} for {asked.units} rounds{note}"
-    if asked.kind == "deferral":
-        return f"deferral of {name(asked.sku)} at {name(asked.target)}"
-    text = f"{asked.kind} {asked.units} {name(asked.sku)}"
-    if asked.source in (None, DEPOT):
-        return text if asked.kind == "procurement" else f"{text} to {name(asked.target)}"
-    return f"{text} {name(asked.source)} to {name(asked.target)} for {number(asked.compensation)}"
+        coalition = describe(asked.model_copy(update={"kind": "coalition"}), name, as_json)
+        return f"{coalition}; invited: {', '.join(map(name, asked.members))}"
+    return describe(asked.model_copy(update={"terms": None}) if asked.founder else asked, name, as_json)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.views.phrases import phrase
-from supplymind.game.views.typed import PublicView
-from supplymind.game.views.typed_talks import Said
+from supplymind.game.views.typed import PublicView, Said
 from supplymind_agents.llm.briefings.words import as_json, cut, lines, listed, name, number, size
 
 # Room is in tokens. Where a sender chose the words, each byte counts as one, which no tokenizer exceeds.

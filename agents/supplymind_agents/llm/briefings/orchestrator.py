@@ -6,8 +6,7 @@ from typing import Any
 from supplymind.game import baseline
 from supplymind.game.views.observed_board import screen
 from supplymind.game.views.typed import Entry, Observation, TrackRecord
-from supplymind.game.views.typed_actions import Proposal
-from supplymind.game.views.typed_talks import EVERYONE
+from supplymind.game.views.typed_actions import EVERYONE, Proposal
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief
 from supplymind_agents.llm.briefings import board, talk_board

@@ -9,8 +9,7 @@ from typing import Any
 
 from supplymind.game.scenario import DRIVERS
 from supplymind.game.views.typed import DepotObservation, WarehouseObservation
-from supplymind.game.views.typed_actions import DepotAction, WarehouseAction
-from supplymind.game.views.typed_talks import EVERYONE
+from supplymind.game.views.typed_actions import EVERYONE, DepotAction, WarehouseAction
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import unknown
 from supplymind_agents.llm.briefings import board, talk_board

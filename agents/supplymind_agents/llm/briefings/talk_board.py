@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from supplymind.game.views.typed import Entry, PublicView
-from supplymind.game.views.typed_talks import Debt, Insight, Said
+from supplymind.game.views.typed import Debt, Entry, Insight, PublicView, Said
 from supplymind_agents.llm.briefings import board
 from supplymind_agents.llm.briefings.inbox import inbox
 from supplymind_agents.llm.briefings.words import lines, listed, name, number

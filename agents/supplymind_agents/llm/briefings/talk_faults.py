@@ -7,8 +7,8 @@ from supplymind.game.names import Names
 from supplymind.game.network import fill
 from supplymind.game.rules.codes import Phase
 from supplymind.game.talks.state import TalkWorld
-from supplymind.game.views.acting_talks import partner_changes
-from supplymind.game.views.messaging import Transcript, check_messages
+from supplymind.game.views.acting import talk_changes
+from supplymind.game.views.messages import Transcript, check_messages
 from supplymind.game.views.typed import PublicView
 from supplymind.game.views.typed_actions import DepotAction, WarehouseAction
 from supplymind.harness.errors import ActionError, brief
@@ -28,6 +28,6 @@ def faults_of_talk(view: PublicView, action: WarehouseAction | DepotAction) -> I
     for message in check_messages(names, world, seat, action.messages or []).illegal:
         yield f"the message to {brief(message['to'])} is illegal: {message['explanation']}"
     try:
-        list(partner_changes(names, world, Transcript(), seat, action))
+        list(talk_changes(names, world, Transcript(), seat, action))
     except ActionError as error:
         yield str(error).removeprefix("malformed action: ")

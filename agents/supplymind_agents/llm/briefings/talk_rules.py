@@ -1,8 +1,7 @@
 """The rules of turns, messages, promises and pools in words, with a scenario's own numbers."""
 
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
-from supplymind.game.views.typed import PublicView
-from supplymind.game.views.typed_talks import TalkRules
+from supplymind.game.views.typed import PublicView, TalkRules
 from supplymind_agents.llm.briefings.words import lines, number
 
 SWITCHES = ("turns", "messages", "promises", "pools")

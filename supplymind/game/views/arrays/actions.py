@@ -7,12 +7,7 @@ from supplymind.game.rules.codes import Kind, Phase
 from supplymind.game.rules.proposals import finish_proposal, is_request_to_give, start_proposal
 from supplymind.game.rules.state import Board, World
 from supplymind.game.talks import proposing
-from supplymind.game.talks.state import (
-    Speech,
-    TalkBoard,
-    TalkWorld,
-    orchestrator_seat,
-)
+from supplymind.game.talks.state import Speech, TalkBoard, TalkWorld, orchestrator_seat
 from supplymind.game.views.arrays import flows, messages, partners, pools, promises, turns
 from supplymind.game.views.arrays.common import SWITCH, Vector, share_of
 

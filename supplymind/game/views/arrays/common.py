@@ -6,9 +6,7 @@ import numpy as np
 
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import Kind, Status
-from supplymind.game.rules.facts import (
-    is_drivers,
-)
+from supplymind.game.rules.facts import is_drivers
 from supplymind.game.rules.proposals import is_request_to_give
 from supplymind.game.rules.state import Board
 

@@ -15,9 +15,7 @@ from supplymind.game.rules.codes import Kind, Status
 from supplymind.game.rules.facts import book_price, is_drivers
 from supplymind.game.rules.proposals import finish_proposal, propose, propose_coalition, start_proposal
 from supplymind.game.rules.state import Board, Row
-from supplymind.game.views.arrays.common import (
-    Vector,
-)
+from supplymind.game.views.arrays.common import Vector
 
 UNITS, MATCHES, PRICE, FINE_PRICE = range(4)  # after a deal's scores
 FINE = 2.0**-23  # a float32 alone would miss a price by up to a millionth

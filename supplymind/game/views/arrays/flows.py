@@ -10,14 +10,7 @@ from supplymind.game.rules.codes import NOBODY, Kind
 from supplymind.game.rules.facts import book_price, cents_above, is_drivers
 from supplymind.game.rules.proposals import propose, propose_coalition
 from supplymind.game.rules.state import Board
-from supplymind.game.views.arrays.common import (
-    DEAD_ZONE,
-    SWITCH,
-    Parts,
-    Vector,
-    clipped,
-    unit_scale,
-)
+from supplymind.game.views.arrays.common import DEAD_ZONE, SWITCH, Parts, Vector, clipped, unit_scale
 
 # The numbers of each part, and their order.
 SHARED, PER_SKU, PER_SITE, PER_SHELF = LEVERS = Parts(shared=2, sku=2, site=4, shelf=2)

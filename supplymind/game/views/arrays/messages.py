@@ -3,9 +3,7 @@
 import math
 
 from supplymind.compiled.functions import large_rule, rule
-from supplymind.game.rules.facts import (
-    cents_above,
-)
+from supplymind.game.rules.facts import cents_above
 from supplymind.game.rules.state import Row
 from supplymind.game.talks import proposing
 from supplymind.game.talks.proposing import is_recent
@@ -90,10 +88,8 @@ def read_message(board: TalkBoard, seat: int, levers: Vector, message: Row) -> b
         to += (other != seat and levers[ADDRESSEES + other] > 0) << other
     if topic >= Topic.PAYMENT:
         to &= -to & (1 << board.rules["warehouses"]) - 1  # the first warehouse alone
-    about, sku = (
-        one_of(levers[SUBJECT], board.rules["warehouses"]),
-        one_of(levers[SUBJECT], len(board.skus)),
-    )
+    about = one_of(levers[SUBJECT], board.rules["warehouses"])
+    sku = one_of(levers[SUBJECT], len(board.skus))
     amount = LARGEST_AMOUNT * share_of(levers[AMOUNT], -1.0) ** 2 * amount_scale(board, topic, sku)
     amount = 1.0 * math.ceil(amount) if Topic.SPARE <= topic <= Topic.OUTAGE else cents_above(amount)
     proposing.write_message(message, to, speech, topic, about, sku, min(amount, 1e6))

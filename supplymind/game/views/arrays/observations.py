@@ -9,25 +9,13 @@ import math
 from supplymind.compiled.blocks import copy_run, numbers
 from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.codes import NOBODY, Kind, Phase, Status
-from supplymind.game.rules.facts import (
-    are_allies,
-    book_price,
-    free_trucks,
-    held,
-    supply_soon,
-    urgency,
-)
+from supplymind.game.rules.facts import are_allies, book_price, free_trucks, held, supply_soon, urgency
 from supplymind.game.rules.state import Board, World, board_of
 from supplymind.game.rules.stock import spoils_now
 from supplymind.game.talks.messages import coming_demand, outage_in
 from supplymind.game.talks.promises import credit
 from supplymind.game.talks.proposing import has_another_turn
-from supplymind.game.talks.state import (
-    TalkBoard,
-    TalkWorld,
-    orchestrator_seat,
-    talk_board_of,
-)
+from supplymind.game.talks.state import TalkBoard, TalkWorld, orchestrator_seat, talk_board_of
 from supplymind.game.views.arrays import messages, pools, promises, turns
 from supplymind.game.views.arrays.common import (
     BOUND,
@@ -58,11 +46,9 @@ def _signal(board: Board, site: int, good: int, scale: float) -> tuple[float, fl
 
 @rule
 def _shelf(board: Board, site: int, sku: int, out: Vector, at: int) -> int:
-    shelf, scale, soon = (
-        board.shelves[site, sku],
-        1 / board.skus[sku]["typical_units"],
-        supply_soon(board, site, sku),
-    )
+    shelf = board.shelves[site, sku]
+    scale = 1 / board.skus[sku]["typical_units"]
+    soon = supply_soon(board, site, sku)
     spoiling = 0
     for slot in range(shelf["lots"]):
         if not spoils_now(board, sku, board.lots[site, sku, slot]["born"] - 1):  # in this round or the next

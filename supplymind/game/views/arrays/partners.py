@@ -10,12 +10,7 @@ from supplymind.game.rules.codes import Kind, Phase, Reason, Status
 from supplymind.game.rules.facts import book_price, givable
 from supplymind.game.rules.scripts import usual_priority
 from supplymind.game.rules.state import Board, World, board_of
-from supplymind.game.views.arrays.common import (
-    Vector,
-    clipped,
-    next_addressed,
-    unit_scale,
-)
+from supplymind.game.views.arrays.common import Vector, clipped, next_addressed, unit_scale
 
 JOIN, LEAVE, HASTE = 3, 2, 1  # places before the end
 MIDDLE_PRICE = 2.0  # an ask or a counter price at 0, in book prices; at 1 it is 16 times that

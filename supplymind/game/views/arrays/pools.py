@@ -4,10 +4,7 @@ from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import NOBODY, Kind, Status
 from supplymind.game.rules.state import Row
 from supplymind.game.talks import proposing
-from supplymind.game.talks.state import (
-    TalkBoard,
-    TalkWorld,
-)
+from supplymind.game.talks.state import TalkBoard, TalkWorld
 from supplymind.game.views.arrays.common import SWITCH, Vector, blank, one_of, put
 
 # The first levers of the orchestrator's talks and of a warehouse's, which goes on with a guest for each site.

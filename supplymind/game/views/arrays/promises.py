@@ -1,15 +1,9 @@
 """Promises in the array views."""
 
 from supplymind.compiled.functions import rule
-from supplymind.game.rules.facts import (
-    book_price,
-    cents_above,
-)
+from supplymind.game.rules.facts import book_price, cents_above
 from supplymind.game.talks import proposing
-from supplymind.game.talks.state import (
-    TalkBoard,
-    Verdict,
-)
+from supplymind.game.talks.state import TalkBoard, Verdict
 from supplymind.game.views.arrays.common import (
     DEAD_ZONE,
     Vector,

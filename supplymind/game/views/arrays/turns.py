@@ -2,16 +2,10 @@
 
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import Phase, Reason, Status
-from supplymind.game.rules.facts import (
-    book_price,
-    cents_above,
-    free_trucks,
-)
+from supplymind.game.rules.facts import book_price, cents_above, free_trucks
 from supplymind.game.rules.proposals import is_request_to_give, propose
 from supplymind.game.talks import proposing
-from supplymind.game.talks.state import (
-    TalkBoard,
-)
+from supplymind.game.talks.state import TalkBoard
 from supplymind.game.views.arrays.common import BOUND, DEAD_ZONE, Vector, blank, put, unit_scale
 
 

@@ -48,7 +48,7 @@ class Report:
             | {"players": players},
             "seat": trace.seat,
             "policies": [marked(short_label(name, policies), policies[name]) for name in policies],
-            "rounds": trace.rounds,
+            "rounds": list(map(environment.recorder_class().for_report, trace.rounds)),
             "end": trace.end,
             "grade": self._grade and self._grade.model_dump(),
         }

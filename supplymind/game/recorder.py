@@ -5,13 +5,19 @@ from typing import Any, cast
 
 import numpy as np
 
-from supplymind import talk_records
 from supplymind.game.case import Game
 from supplymind.game.phases import EVERY_PHASE
+from supplymind.game.rules.behaviours import has_behaviours
 from supplymind.game.rules.codes import TERMS, Kind, Phase, Status
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
-from supplymind.game.talks.state import TalkWorld
-from supplymind.game.views import acting, observing, secrets
+from supplymind.game.talks.messages import is_true
+from supplymind.game.talks.promises import credit
+from supplymind.game.talks.proposing import is_statement, is_vow
+from supplymind.game.talks.state import PAGES, TalkWorld
+from supplymind.game.views import kinds, observing, pools, secrets
+from supplymind.game.views.messages import as_message, as_said, page_of
+from supplymind.game.views.promises import debts, word
+from supplymind.game.views.typed import Entry
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError, unknown
@@ -22,6 +28,8 @@ _BOARD = {"budget", "depot", "warehouses", "offers", "requests", "shipments", "l
 # In an observation these speak of the round before; a trace has them with their own round.
 _STALE = {"warehouses": {"__all__": {"stock": {"__all__": {"served", "lost"}}}}}
 _NEEDS = {"waiting": "waiting", "expiring": "expiring", "forecast": "forecast", "safety_stock": "safety"}
+_LIST_OF = {Kind(code).name.lower(): place for place, code in enumerate(kinds.LISTS)}  # in a proposal
+_LIST_OF["invitation"] = _LIST_OF["coalition"]
 
 
 class NetworkRecorder(Recorder):
@@ -39,7 +47,11 @@ class NetworkRecorder(Recorder):
 
     @staticmethod
     def state(game: Game) -> Json:
-        return game.observe().model_dump(include=_BOARD, exclude=_STALE) | talk_records.state(game)
+        state = game.observe().model_dump(include=_BOARD, exclude=_STALE)
+        if isinstance(world := game.world, TalkWorld):
+            state["motions"] = pools.motions(game.network, world)
+            state["judged"] = _judged(game, world, world.heard, world.heard_counts)
+        return state
 
     @staticmethod
     def outcome(game: Game) -> Json:
@@ -50,19 +62,23 @@ class NetworkRecorder(Recorder):
             "served": _by_site_and_sku(game, world.shelves["served"].tolist()),
             "lost": _by_site_and_sku(game, world.shelves["lost"].tolist()),
             "terms": dict(zip(TERMS, world.terms.item(), strict=True)),
-            **talk_records.outcome(game),
+            **({"talks": _talks(game, world)} if isinstance(world, TalkWorld) else {}),
         }
 
     @staticmethod
     def hidden_setting(game: Game) -> Json:
         names, characters = list(game.scenario.personalities), game.world.characters
         sites = list(zip(game.network.warehouses, characters, strict=True))
-        return {
+        setting = {
             "personalities": {site: names[row["personality"]] for site, row in sites},
             "traits": {site: secrets.traits_of(game.world, index) for index, (site, _) in enumerate(sites)},
             "depot_reserve": float(game.world.hidden["depot_reserve"]),
-            **talk_records.hidden_setting(game),
         }
+        if isinstance(world := game.world, TalkWorld):
+            setting["manners"] = {
+                site: secrets.manner_of(world, index) for index, (site, _) in enumerate(sites)
+            }
+        return setting
 
     @staticmethod
     def hidden_state(game: Game) -> Json:
@@ -77,12 +93,12 @@ class NetworkRecorder(Recorder):
             ]
             for site, queue, queued in zip(network.warehouses, queues, world.minds["queued"], strict=True)
         }
-        stances = {"stances": secrets.stances(network, world)} if len(world.behaviour_states) else {}
-        return {
-            "needs": _by_site_and_sku(game, needs),
-            "orders": orders,
-            **stances,
-        } | talk_records.hidden_state(game)
+        state = {"needs": _by_site_and_sku(game, needs), "orders": orders}
+        if has_behaviours(world):
+            state["stances"] = secrets.behaviour_states(network, world)
+        if isinstance(world, TalkWorld):
+            return state | {"judged": _judged(game, world, world.log, world.log_counts)}
+        return state
 
     @staticmethod
     def hidden_outcome(game: Game) -> Json:
@@ -101,12 +117,19 @@ class NetworkRecorder(Recorder):
                 for (kind, status), price in zip(played, answers["reservation"].tolist(), strict=False)
             ],
             "local_utilities": {ORCHESTRATOR: float(world.clock["welfare"]), **utilities},
-            **talk_records.hidden_outcome(game),
+            **({"talks": _hidden_talks(game, world)} if isinstance(world, TalkWorld) else {}),
         }
+
+    @staticmethod
+    def for_report(line: Json) -> Json:
+        entries = [entry | {"words": kinds.describe(Entry(**entry))} for entry in line["public"]["entries"]]
+        return line | {"public": line["public"] | {"entries": entries}}
 
     def moment(self) -> str:
         game = self.game
-        return "(publish)" if game.phase == Phase.PUBLISH else f"(turn {game.turn + 1})" * (game.turn > 0)
+        if game.phase == Phase.PUBLISH:
+            return "(publish)"
+        return f"(turn {game.turn + 1})" if game.turn else ""
 
     def credit(self, label: str | None, policy: Any, partner: str | None = None) -> None:
         # A PettingZoo env's trace is the orchestrator's, also where a policy sits there.
@@ -144,12 +167,10 @@ class NetworkRecorder(Recorder):
         entries = observing.entries(game.network, game.world, game.wording)
         entries = [entry for entry in entries if entry.get("turn", 0) == turn and "founder" not in entry]
         # An array action lists its entries in an order of its own, and the order can matter.
-        kinds = np.array(
-            [Kind[entry["kind"].upper().replace("INVITATION", "COALITION")] for entry in entries]
-        )
-        if (kinds[1:] < kinds[:-1]).any():
-            self.pending["entry_order"] = kinds.argsort(kind="stable").argsort().tolist()
-        self._end_turn(acting.proposal_of(entries) | talk_records.rest_of_action(game, self.rounds, turn))
+        lists = [_LIST_OF.get(entry["kind"], len(_LIST_OF)) for entry in entries]
+        if lists != sorted(lists):
+            self.pending["entry_order"] = np.argsort(lists, kind="stable").argsort().tolist()
+        self._end_turn(kinds.proposal_of(entries) | _rest_of_action(game, self.rounds, turn))
 
     def _end_turn(self, action: Json) -> None:
         """A round's line holds its last turn as if there had been no other, and the rest under `turns`."""
@@ -219,3 +240,54 @@ def _by_site_and_sku(game: Game, rows: Sequence[Sequence[object]]) -> Json:
     """Leaves out the depot's row and the drivers' column, where there are such."""
     sites, skus = game.network.warehouses, game.network.skus
     return {site: dict(zip(skus, row, strict=False)) for site, row in zip(sites, rows, strict=False)}
+
+
+def _said(game: Game, world: TalkWorld, round: int, message: Any) -> Json:
+    return as_said(game.network, world, game.transcript, round, message.item())
+
+
+def _judged(game: Game, world: TalkWorld, log: Any, counts: Any) -> list[Json]:
+    """The last round's promises of an offer, which this round's offers keep or break."""
+    then = game.round - 1
+    return [_said(game, world, then, message) for message in page_of(log, counts, then) if is_vow(message)]
+
+
+def _talks(game: Game, world: TalkWorld) -> Json:
+    """Between turns, as a page shows it, it has the messages of the round so far."""
+    return {
+        "turns": game.turn or int(world.talks["turns_taken"]),
+        "messages": game.heard(),
+        "promises": debts(game.network, world),
+        "word": word(game.network, world),
+        "poolings": pools.poolings(game.network, world),
+    }
+
+
+def _hidden_talks(game: Game, world: TalkWorld) -> Json:
+    then, sites, said = game.round - 1, game.network.site_index, []
+    truths = world.truths[then % PAGES].tolist()
+    for message, truth in zip(page_of(world.log, world.log_counts, then), truths, strict=False):
+        verdict = {"truth": truth, "true": bool(is_true(message["topic"], message["amount"], truth))}
+        verdict = verdict if is_statement(message) else dict.fromkeys(verdict)
+        said.append(_said(game, world, then, message) | {"kept": None} | verdict)
+    return {
+        "messages": said,
+        "credit": {name: float(credit(world, site)) for name, site in sites.items()},
+        "pool_gains": dict(zip(sites, world.negotiations["last_pool_gain"].tolist(), strict=True)),
+        "pooling_gains": world.pooling_gains[: world.talks["poolings"]].tolist(),
+        "promise_worths": world.appraisals["worth"][: world.clock["entries"]].tolist(),
+    }
+
+
+def _rest_of_action(game: Game, round: int, turn: int) -> Json:
+    """What the orchestrator's action in a turn that has just been played held besides its entries."""
+    if not isinstance(world := game.world, TalkWorld):
+        return {}
+    seat = len(game.network.holders)
+    if outbox := game.transcript.get((round, turn, Phase.PROPOSE, seat)):
+        said = [message.model_dump() for message in outbox.given]
+    else:
+        heard = page_of(world.heard, world.heard_counts, round)
+        own = heard[(heard["sender"] == seat) & (heard["turn"] == turn)]
+        said = [as_message(game.network, row) for row in own.tolist()]
+    return ({"messages": said} if said else {}) | ({"keep_talking": True} if game.turn else {})

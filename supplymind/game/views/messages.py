@@ -6,22 +6,19 @@ from typing import Any
 
 from supplymind.game.names import Names
 from supplymind.game.rules.codes import NOBODY, Phase
-from supplymind.game.talks.proposing import latest_due, may_say
-from supplymind.game.talks.state import MESSAGE, Speech, TalkBoard, Topic, Verdict
+from supplymind.game.rules.state import Board
+from supplymind.game.talks.proposing import is_recent, may_say
+from supplymind.game.talks.state import MESSAGE, PAGES, Speech, TalkBoard, Topic, Verdict
+from supplymind.game.views import typed
 from supplymind.game.views.phrases import phrase
-from supplymind.game.views.typed_talks import EVERYONE, Act, Message, Said
+from supplymind.game.views.promises import LARGEST_AMOUNT, NONE_LEFT, fault_of_due
+from supplymind.game.views.typed_actions import EVERYONE, Act, Message, encodable
 from supplymind.harness.errors import brief
 
-LARGEST_AMOUNT = 1e6
 LONGEST_TEXT_KEPT = 10_001  # over any scenario's limit, so that a message that is cut stays too long
 SHOWN_OF_AN_ILLEGAL_TEXT = 80
-SWITCHED_OFF = "messages are switched off in the scenario"
 
 Moment = tuple[int, int, int, int]  # the round, turn, phase and seat
-
-
-def encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def moment_of(board: TalkBoard, seat: int) -> Moment:
@@ -53,21 +50,20 @@ class Transcript(dict[Moment, Outbox]):
 
 
 def check_messages(
-    names: Names, board: TalkBoard | None, seat: int, messages: Sequence[Message], promises_left: int = 0
+    names: Names, board: Board, seat: int, messages: Sequence[Message], promises_left: int = 0
 ) -> Outbox:
-    """With no board, there are no talks."""
     outbox = Outbox()
     for given in messages:
         message = _tidied(given)
         outbox.given.append(message)
         promises = bool(message.act and message.act.kind == "promise" and message.act.topic != "spare")
-        fault = _fault(names, board, seat, message, len(outbox.rows)) if board else SWITCHED_OFF
+        fault = _fault(names, board, seat, message, len(outbox.rows))
         if not fault and promises and promises_left < 1:
-            fault = "no more promises can be open at once"
+            fault = NONE_LEFT
         if fault:
-            cut = message.text[:SHOWN_OF_AN_ILLEGAL_TEXT] + "…" * (
-                len(message.text) > SHOWN_OF_AN_ILLEGAL_TEXT
-            )
+            cut = message.text[:SHOWN_OF_AN_ILLEGAL_TEXT]
+            if cut != message.text:
+                cut += "…"
             outbox.illegal.append({"to": message.to[: len(names.seats)], "text": cut, "explanation": fault})
         else:
             promises_left -= promises
@@ -91,10 +87,10 @@ def _addressees(names: Names, seat: int, to: list[str]) -> set[int]:
     return {index for index, name in enumerate(names.seats) if everyone or name in to} - {seat}
 
 
-def _fault(names: Names, board: TalkBoard, seat: int, message: Message, sent: int) -> str | None:
+def _fault(names: Names, board: Board, seat: int, message: Message, sent: int) -> str | None:
+    if not (isinstance(board, TalkBoard) and board.talk_rules["messages_on"]):
+        return "messages are switched off in the scenario"
     rules = board.talk_rules
-    if not rules["messages_on"]:
-        return SWITCHED_OFF
     if wrong := [name for name in message.to if name not in names.seats and name != EVERYONE]:
         return f"there is no seat {brief(wrong[0])} to write to"
     if not (addressees := _addressees(names, seat, message.to)):
@@ -126,18 +122,7 @@ def _fault_of_act(names: Names, board: TalkBoard, seat: int, act: Act, addressee
     return fault_of_due(board, act.due)
 
 
-def fault_of_due(board: TalkBoard, due: int | None) -> str | None:
-    first, last = int(board.clock["round"]) + 1, int(latest_due(board))
-    if not board.talk_rules["promises_on"]:
-        return "promises are switched off in the scenario"
-    if first > last:
-        return "no promise can be made in the last round"
-    if due is None or not first <= due <= last:
-        return f"a promise made now is due in a round from {first} to {last}"
-    return None
-
-
-def as_row(names: Names, seat: int, message: Message | Said) -> tuple[Any, ...]:
+def as_row(names: Names, seat: int, message: Message | typed.Said) -> tuple[Any, ...]:
     fields = dict.fromkeys(MESSAGE.names or (), 0) | {"about": NOBODY, "sku": NOBODY}
     row: dict[str, Any] = fields | {"to": sum(1 << index for index in _addressees(names, seat, message.to))}
     if act := message.act:
@@ -177,3 +162,29 @@ def as_said(names: Names, board: TalkBoard, transcript: Transcript, round: int, 
         message["text"] = phrase(message["act"], names.seats[sender], message["to"], notice)
     when = {"round": round, "turn": turn, "phase": Phase(phase).name.lower(), "sender": names.seats[sender]}
     return when | message | {"kept": None if verdict == Verdict.OPEN else verdict == Verdict.KEPT}
+
+
+def page_of(log: Any, counts: Any, round: int) -> Any:
+    return log[round % PAGES, : counts[round % PAGES]]
+
+
+def recent(
+    names: Names, board: TalkBoard, transcript: Transcript, log: Any, counts: Any, seat: int
+) -> list[dict[str, Any]]:
+    now, said = int(board.clock["round"]), []
+    for then in (now - 1, now):
+        for message in page_of(log, counts, then):
+            its_own = message["sender"] == seat or message["to"] >> seat & 1
+            if its_own and (then == now or is_recent(board, message)):
+                said.append(as_said(names, board, transcript, then, message.item()))
+    return said
+
+
+def show_messages(names: Names, board: TalkBoard, talks: typed.Talks) -> None:
+    for said in talks.messages:
+        page, sender = said.round % PAGES, names.seats.index(said.sender)
+        board.heard[page, board.heard_counts[page]] = as_row(names, sender, said)
+        row = board.heard[page, board.heard_counts[page]]
+        row["sender"], row["turn"], row["phase"] = sender, said.turn, Phase[said.phase.upper()]
+        row["verdict"] = Verdict.OPEN if said.kept is None else Verdict.KEPT if said.kept else Verdict.BROKEN
+        board.heard_counts[page] += 1
