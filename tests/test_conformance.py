@@ -195,7 +195,6 @@ def test_pettingzoos_checks(task):
 
 @every_environment
 @pytest.mark.parametrize("kind", ["parallel", "aec"])
-@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 def test_pettingzoo_makes_it_by_id(name, kind, capsys):
     env = pettingzoo.make(kind, env_id(name), max_cycles=2, render_mode="human")
     env.reset(seed=0, options={"unheard_of": 1})

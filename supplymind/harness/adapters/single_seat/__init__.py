@@ -21,6 +21,5 @@ def register(env_id: str, parallel_class: type[SingleSeatParallelEnv], batch: st
         order_enforce=False,
         disable_env_checker=True,
     )
-    if hasattr(pettingzoo, "register"):  # older releases have no registry
-        pettingzoo.register("parallel", env_id, parallel_class)
-        pettingzoo.register("aec", env_id, parallel_class.as_aec)
+    pettingzoo.register("parallel", env_id, parallel_class)
+    pettingzoo.register("aec", env_id, parallel_class.as_aec)

@@ -1,0 +1,9 @@
+from .core.environment import Environment as Environment
+from .core.environment import Game as Game
+from .core.environment import PrivilegedPolicy as PrivilegedPolicy
+from .core.models import Action as Action
+from .core.models import Real as Real
+from .core.models import Scenario as Scenario
+from .core.models import View as View
+from .core.models import Whole as Whole
+from .core.rng import SplitMix64 as SplitMix64
