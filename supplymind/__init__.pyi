@@ -12,6 +12,7 @@ from .game.views.typed import WarehouseObservation as WarehouseObservation
 from .game.views.typed_actions import Proposal as Proposal
 from .harness.core.episode import Episode as Episode
 from .harness.core.policies import array_policy as array_policy
+from .harness.core.registry import register as register
 from .harness.core.tasks import ScenarioWarning as ScenarioWarning
 from .harness.core.tasks import load_task as load_task
 from .harness.core.tasks import load_tasks as load_tasks

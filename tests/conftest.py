@@ -57,3 +57,14 @@ def command(capfd):
         return SimpleNamespace(code=stop.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def registrations_end_with_the_test():
+    from supplymind.harness.core import registry
+
+    before = dict(registry._registered)
+    yield
+    if registry._registered != before:
+        registry._registered = before
+        registry.plugins.cache_clear()

@@ -18,7 +18,7 @@ from supplymind.game.rules.state import Board, World
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.game.views.acting import SPARE_ENTRIES
 from supplymind.game.windows import new_worlds, open_windows
-from supplymind.harness.adapters.batch import Seeds
+from supplymind.harness.adapters.batch import Seeds, refuse_plugins
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.lineups import LineUp, Partner
@@ -42,6 +42,7 @@ class Games:
         partners: Mapping[str, Partner],
         threads: int = 1,
     ) -> None:
+        refuse_plugins(task)
         self.task, self.worlds, self.count, self._threads = task, worlds, count, threads
         self.network = network = network_of(cast(Scenario, task.scenario))
         if partners:

@@ -78,7 +78,8 @@ def _suggestion(name: object, choices: list[str]) -> str:
 
 def _choice_of(choices: list[str]) -> str:
     more = len(choices) - MOST_CHOICES_SHOWN
-    return f"Choose from: {', '.join(choices[:MOST_CHOICES_SHOWN])}" + f" and {more} more" * (more > 0)
+    shown = f"Choose from: {', '.join(choices[:MOST_CHOICES_SHOWN])}"
+    return f"{shown} and {more} more" if more > 0 else shown
 
 
 def brief(value: object) -> str:

@@ -23,6 +23,14 @@ Rewards = NDArray[np.float64]
 Infos = dict[str, Any]
 
 
+def refuse_plugins(task: Task) -> None:
+    for place in task.scenario.plugins():
+        raise UsageError(
+            f"a native batch runs no Python, and {task.name} has some at {place}. Use parallel_env, or"
+            ' gymnasium.make_vec with vectorization_mode="sync" or "async"'
+        )
+
+
 class LockstepEnv(VectorEnv, ABC):
     """Env `i` plays the cases that a single env would, from the same seed."""
 
@@ -42,6 +50,7 @@ class LockstepEnv(VectorEnv, ABC):
         """`spaces` are one env's observation and action space."""
         if render_mode is not None:
             raise UsageError('the batch env does not render: use vectorization_mode="sync" for that')
+        refuse_plugins(task)
         modes = [mode.value for mode in AutoresetMode]
         if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
             raise UsageError(unknown("autoreset mode", autoreset_mode, modes))

@@ -1,7 +1,9 @@
 """The `supplymind` command. Every subcommand is an entry point, and only the one that runs is imported."""
 
+import argparse
 import sys
 from importlib.metadata import EntryPoint
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +12,8 @@ from supplymind.harness.core import registry
 from supplymind.harness.core.tasks import ScenarioWarning
 from supplymind.harness.display.console import warnings_on_stderr
 from supplymind.harness.errors import UsageError
+
+PLUGIN_HELP = "Every command takes --plugin FILE, which first runs a file that calls supplymind.register."
 
 
 def _show_version(wanted: bool) -> None:
@@ -29,7 +33,7 @@ def _root(
 def _add_command(app: typer.Typer, point: EntryPoint, chosen: bool) -> None:
     """One plugin that cannot be imported must not take the other commands, or the help, down with it."""
     try:
-        app.command(point.name)(registry.load(point, "command"))
+        app.command(point.name, epilog=PLUGIN_HELP)(registry.load(point, "command"))
         return
     except UsageError as error:
         problem = str(error)
@@ -43,15 +47,19 @@ def _add_command(app: typer.Typer, point: EntryPoint, chosen: bool) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    shared = argparse.ArgumentParser("supplymind", add_help=False, allow_abbrev=False)
+    shared.add_argument("--plugin", metavar="FILE", type=Path, action="append", default=[])
+    options, arguments = shared.parse_known_args(arguments)
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_root)
+    app.callback(epilog=PLUGIN_HELP)(_root)
     commands = registry.plugins("commands")
     chosen = [name for name in arguments[:1] if name in commands]
     for name in chosen or commands:
         _add_command(app, commands[name], bool(chosen))
     try:
         with warnings_on_stderr(ScenarioWarning):
+            for file in options.plugin:
+                registry.run_plugin(file.expanduser())
             app(arguments, prog_name="supplymind")
     except UsageError as error:
         print(f"error: {error}", file=sys.stderr)

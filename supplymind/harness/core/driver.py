@@ -10,7 +10,7 @@ import numpy as np
 from supplymind.harness.core.environment import Policy, Write
 from supplymind.harness.core.grading import Anchors, Grade, Standing, grade, grade_among
 from supplymind.harness.core.lineups import LineUp
-from supplymind.harness.core.models import parse_action
+from supplymind.harness.core.models import Scenario, parse_action
 from supplymind.harness.core.policies import (
     BASELINE,
     REFERENCE,
@@ -281,4 +281,14 @@ def play_default(task: Task, case: Case, lineup: LineUp, public_seed: int | None
 
 
 def compute_anchors(task: Task, case_seed: int) -> Anchors:
-    return Anchors(*(Driver(task, Case(case_seed)).play(policy).result for policy in (BASELINE, REFERENCE)))
+    """The reference cannot see a scenario's Python, so there the plain case's gap is the scale."""
+
+    def result(scenario: Scenario, policy: str) -> float:
+        return Driver(Task(scenario), Case(case_seed)).begin().play(policy).result
+
+    plain = task.scenario.plain()
+    anchors = Anchors(result(plain, BASELINE), result(plain, REFERENCE))
+    if not task.scenario.plugins():
+        return anchors
+    baseline = result(task.scenario, BASELINE)
+    return Anchors(baseline, baseline + max(anchors) - anchors.baseline)

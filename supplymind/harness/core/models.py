@@ -72,7 +72,7 @@ class Settings(BaseModel):
             return cls.model_validate(data)
         except ValidationError as error:
             faults = describe(error, partial(_fields_at, cls), in_a_file=True)
-            raise ScenarioError(f"{source}: " * bool(source) + faults) from None
+            raise ScenarioError(f"{source}: {faults}" if source else faults) from None
 
     @classmethod
     def field_names(cls) -> list[str]:
@@ -140,6 +140,14 @@ class Scenario(Settings):
         None drops a named entry, such as a warehouse.
         """
         return self.parse(self.combined(self.model_dump(exclude_unset=True), changes, Path()))
+
+    def plugins(self) -> dict[str, tuple[str, str]]:
+        """The registered Python that it names: for each place in the scenario, the kind and the name."""
+        return {}
+
+    def plain(self) -> Self:
+        """The same cases without that Python, which the reference cannot see."""
+        return self
 
     def fingerprint(self) -> str:
         """Identifies the numbers. Defaults are left out, so that adding a switch keeps stored anchors."""

@@ -1,20 +1,36 @@
-"""Finds environments, policies and commands through entry points, ours and a third party's alike."""
+"""Finds plug-ins by name: through entry points, ours and a third party's alike, and through `register`."""
 
+import re
+import runpy
 import sys
 import warnings
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from supplymind.harness.core.environment import Environment
-from supplymind.harness.errors import UsageError, unknown
+from supplymind.harness.errors import UsageError, brief, unknown
 
 DISTRIBUTION = "supplymind"
+NAME = r"[A-Za-z][A-Za-z0-9_-]{0,59}"  # which no import path or file's path matches
+_RESERVED = ("noop", "random", "reactive", "reference", "script")
 
 
 class PluginWarning(UserWarning):
     """A plug-in cannot be loaded, and is left out."""
+
+
+class Registered(NamedTuple):
+    """Stands beside the entry points of its kind."""
+
+    name: str
+    thing: Any
+    received: bool = False  # from another process, with a scenario that names it
+
+
+_registered: dict[tuple[str, str], Registered] = {}  # by kind and name
 
 
 @cache
@@ -28,9 +44,64 @@ def _installed() -> Any:
 
 
 @cache
-def plugins(kind: str) -> dict[str, EntryPoint]:
-    """The entry points of the group `supplymind.KIND`, not yet loaded."""
-    return {point.name: point for point in _installed().select(group=f"{DISTRIBUTION}.{kind}")}
+def plugins(kind: str) -> dict[str, Any]:
+    """The entry points of the group `supplymind.KIND`, not yet loaded, and what is registered of the kind."""
+    installed = {point.name: point for point in _installed().select(group=f"{DISTRIBUTION}.{kind}")}
+    return installed | {name: each for (its_kind, name), each in _registered.items() if its_kind == kind}
+
+
+def register(name: str, thing: Any) -> None:
+    """Names a policy or a `Mechanism` class for scenarios and commands. A later call replaces an earlier."""
+    if not isinstance(name, str) or not re.fullmatch(NAME, name):
+        raise UsageError(f"a name is a letter and then letters, digits, _ or -, not {brief(name)}")
+    if not callable(thing):
+        raise UsageError(f"{name}: expected a policy or a subclass of Mechanism, not {brief(thing)}")
+    kind = getattr(thing, "plugin_kind", "policies")
+    if name in _RESERVED or is_built_in(kind, name):
+        raise UsageError(f"{name} is built in: choose another name")
+    _registered[kind, name] = Registered(name, thing)
+    plugins.cache_clear()
+
+
+def run_plugin(file: Path) -> None:
+    """Runs a file for its calls of `register`. As a script would, it can import the modules beside it."""
+    if not file.is_file():
+        raise UsageError(f"no such plug-in file: {file}")
+    sys.path.append(str(file.resolve().parent))
+    try:
+        runpy.run_path(str(file.resolve()), run_name="supplymind_plugin")
+    except Exception as error:
+        raise UsageError(f"cannot load {file}: {type(error).__name__}: {error}") from error
+
+
+def is_built_in(kind: str, name: str) -> bool:
+    points = (point for point in plugins(kind).values() if isinstance(point, EntryPoint))
+    ours = (point.name for point in points if point.dist and point.dist.name == DISTRIBUTION)
+    return name in (each.rpartition(".")[2] for each in ours)
+
+
+def find(kind: str, name: str) -> Any:
+    """What a scenario names. It is never imported by that name, since a scenario is data."""
+    if name not in plugins(kind):
+        known = [each for each in plugins(kind) if kind != "policies" or not is_built_in(kind, each)]
+        choices = ", ".join(each for each in known if "." not in each) or "none"
+        raise UsageError(
+            f"{brief(name)} is not among the registered {kind} ({choices}). Call supplymind.register first,"
+            " give --plugin FILE on the command line, or install the package that has it"
+        )
+    return load(plugins(kind)[name], "plug-in")
+
+
+def registered(kind: str, name: str) -> Any:
+    """None for what another process would find by itself."""
+    return _registered[kind, name].thing if (kind, name) in _registered else None
+
+
+def receive(kind: str, name: str, thing: Any) -> None:
+    """What this process has registered by itself stays."""
+    if (kind, name) not in _registered or _registered[kind, name].received:
+        _registered[kind, name] = Registered(name, thing, received=True)
+        plugins.cache_clear()
 
 
 def forget() -> None:
@@ -39,8 +110,10 @@ def forget() -> None:
     plugins.cache_clear()
 
 
-def load(point: EntryPoint, kind: str) -> Any:
+def load(point: EntryPoint | Registered, kind: str) -> Any:
     """Importing a third party's module can raise anything."""
+    if isinstance(point, Registered):
+        return point.thing
     module, _, name = point.value.partition(":")
     if (imported := getattr(sys.modules.get(module), name, None)) is not None:  # as at every reset
         return imported

@@ -1,5 +1,6 @@
 """A task is a scenario, the environment that plays it and, if it is built in, its bank of cases."""
 
+import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from supplymind.harness.core import pools, registry
 from supplymind.harness.core.environment import Environment, Game
 from supplymind.harness.core.models import SCENARIO_FORMAT, Scenario
 from supplymind.harness.core.pools import Bank, Case
+from supplymind.harness.core.snapshots import freeze
 from supplymind.harness.errors import ScenarioError, UsageError, brief, unknown
 from supplymind.harness.io.documents import line_of, read_mapping
 
@@ -79,6 +81,12 @@ class Task:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         return self  # it never changes
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What its scenario names goes along, since another process has not registered that."""
+        things = {key: registry.registered(*key) for key in self.scenario.plugins().values()}
+        frozen = {key: freeze(thing) for key, thing in things.items() if thing is not None}
+        return _received, (self.scenario, self.bank, frozen)
+
     def check_gradable(self, case: Case) -> None:
         """Refuses at once what would otherwise be refused only after a whole episode."""
         if case.anchors is None:
@@ -86,6 +94,12 @@ class Task:
 
     def new_game(self, case: Case) -> Game:
         return self.environment.game(self.scenario, case.seed)
+
+
+def _received(scenario: Scenario, bank: Bank | None, frozen: dict[tuple[str, str], bytes]) -> Task:
+    for (kind, name), thing in frozen.items():
+        registry.receive(kind, name, pickle.loads(thing))
+    return Task(scenario, bank)
 
 
 TaskLike = Task | Scenario | str | Path
@@ -108,6 +122,11 @@ def load_task(task: TaskLike, *, environment: str | None = None) -> Task:
         loaded = builtin_task(task, environment)
     if environment and loaded.scenario.environment != environment:
         raise UsageError(f"{loaded.name} is a task of {loaded.scenario.environment}, not of {environment}")
+    for place, (kind, name) in loaded.scenario.plugins().items():
+        try:
+            registry.find(kind, name)
+        except UsageError as error:
+            raise ScenarioError(f"{loaded.name}: {place}: {error}") from None
     return loaded
 
 
