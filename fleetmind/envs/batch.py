@@ -13,7 +13,7 @@ from fleetmind.rules.round import Outcome, cheapest_moves, cost_of, penalty_for,
 from fleetmind.rules.shifts import all_shifts, legal_shifts, steered_in_batch
 from fleetmind.scenario import Fares, Scenario
 from fleetmind.views.arrays import FleetArrays
-from supplymind.harness.adapters.batch import Infos, LockstepEnv, Observations, Rewards, Seeds
+from supplymind.harness.adapters.batch import BatchEnv, Infos, Mask, Observations, Rewards, Seeds
 from supplymind.harness.adapters.single_seat.arrays import no_mask
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError
@@ -22,7 +22,7 @@ MOST_REMEMBERED_COSTS = 100_000
 BYTES_TO_DRAW = 160  # for a zone and a round, at the peak of a reset
 
 
-class FleetmindVectorEnv(LockstepEnv):
+class FleetmindVectorEnv(BatchEnv):
     def __init__(
         self,
         num_envs: int = 1,
@@ -36,8 +36,7 @@ class FleetmindVectorEnv(LockstepEnv):
         self._scenario = cast(Scenario, loaded.scenario)
         self._view = FleetArrays(self._scenario)
         spaces = self._view.observation_space, self._view.action_space
-        rounds = self._scenario.total_rounds
-        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces, rounds)
+        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces)
         self._is_discrete = isinstance(self.single_action_space, Discrete)
         self._known_costs = _KnownCosts(self._scenario.fares)
 
@@ -93,6 +92,9 @@ class FleetmindVectorEnv(LockstepEnv):
             outcome = outcome._replace(move_cost=cost, invalid_penalty=penalty)
         observations, infos = self._show()
         return observations, np.asarray(outcome.reward), infos
+
+    def _over(self) -> Mask:
+        return np.full(self.num_envs, self._round_index == self._scenario.total_rounds)
 
     def _changes(self, actions: Any) -> NDArray[np.int64]:
         couriers, cap = self._couriers, self._view.cap

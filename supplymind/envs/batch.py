@@ -9,12 +9,11 @@ from supplymind.game.network import network_of
 from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import Scenario
 from supplymind.game.windows import new_worlds, open_windows
-from supplymind.harness.adapters.batch import Seeds
-from supplymind.harness.adapters.staggered import Mask, StaggeredEnv
+from supplymind.harness.adapters.batch import BatchEnv, Mask, Seeds
 from supplymind.harness.core.tasks import Task
 
 
-class WorldBatch(StaggeredEnv):
+class WorldBatch(BatchEnv):
     def __init__(
         self,
         task: Task,
@@ -23,12 +22,11 @@ class WorldBatch(StaggeredEnv):
         autoreset_mode: str | AutoresetMode,
         render_mode: None,
         spaces: tuple[Space[Any], Space[Any]],
-        steps_a_round: int,
         spare_entries: int = 0,
     ) -> None:
         scenario, self._spare = cast(Scenario, task.scenario), spare_entries
-        steps = 0 if scenario.switches.turns else steps_a_round * scenario.rounds
-        super().__init__(task, num_envs, pool, autoreset_mode, render_mode, spaces, steps)
+        self._ends_together = not scenario.switches.turns
+        super().__init__(task, num_envs, pool, autoreset_mode, render_mode, spaces)
         self._scenario, self._worlds = scenario, new_worlds(scenario, self.num_envs, spare_entries)
 
     def _prepare(self, which: Any, case_seeds: Seeds) -> None:
@@ -38,4 +36,4 @@ class WorldBatch(StaggeredEnv):
         return network_of(cast(Scenario, self.task.scenario)).new_world(self._spare).bytes_in_a_row
 
     def _over(self) -> Mask:
-        return self._worlds.across("clock", self.num_envs)["phase"] == Phase.OVER
+        return self._worlds.across("clock", self.num_envs)["phase"] == Phase.OVER.value

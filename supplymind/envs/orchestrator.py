@@ -19,8 +19,7 @@ from supplymind.game.network import network_of
 from supplymind.game.rules.state import World
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.harness.adapters import seats
-from supplymind.harness.adapters.batch import Infos, Rewards, Seeds
-from supplymind.harness.adapters.staggered import Indices, Seen
+from supplymind.harness.adapters.batch import Indices, Infos, Rewards, Seeds, Seen
 from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.models import Action
 from supplymind.harness.core.tasks import TaskLike, load_task
@@ -113,16 +112,8 @@ class SupplyMindVectorEnv(WorldBatch):
         self._threads = check_count("threads", threads, MOST_THREADS)
         self._encoding, self._action_size = encoding, proposal_size(self._network, encoding)
         spaces = observation_box(layout.observations.orchestrator), action_box(self._action_size)
-        super().__init__(
-            loaded,
-            num_envs,
-            pool,
-            autoreset_mode,
-            render_mode,
-            spaces,
-            1,
-            spare_rows(self._network, encoding),
-        )
+        spare = spare_rows(self._network, encoding)
+        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces, spare)
 
     def _start(self, case_seeds: Seeds) -> tuple[Floats, Infos]:
         return self._run(case_seeds, NO_ACTIONS)

@@ -20,8 +20,7 @@ from supplymind.game.phases import ROLES, phases_of, role_of
 from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views.acting import SPARE_ENTRIES
-from supplymind.harness.adapters.batch import Infos, Rewards, Seeds
-from supplymind.harness.adapters.staggered import Indices, Seen
+from supplymind.harness.adapters.batch import Indices, Infos, Rewards, Seeds, Seen
 from supplymind.harness.core.lineups import Partner, Partners, place
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError, brief, check_count, unknown
@@ -65,13 +64,10 @@ class SupplyMindParallelBatch(WorldBatch):
             Dict([(role, box(len(agents), getattr(sizes, role))) for role, agents in self.roles.items()])
             for box, sizes in ((observation_box, layout.observations), (action_box, action_sizes))
         )
-        self._usual_sizes, threads = (
-            usual_actions(network, encoding),
-            check_count("threads", threads, MOST_THREADS),
-        )
+        self._usual_sizes = usual_actions(network, encoding)
+        threads = check_count("threads", threads, MOST_THREADS)
         spare = SPARE_ENTRIES if ORCHESTRATOR in seated else spare_rows(network, encoding)
-        spaces, steps = (observations, actions), phases_of(*seats).bit_count()
-        super().__init__(loaded, num_envs, pool, autoreset_mode, None, spaces, steps, spare)
+        super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions), spare)
         self._games = Games(loaded, self._worlds, self.num_envs, seats, seated, threads)
         self._utilities = np.zeros((self.num_envs, len(network.agents)))  # paid in this step
         sites = [network.site_index[seat] for seat in by_role["warehouse"]]

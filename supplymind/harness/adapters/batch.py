@@ -1,5 +1,6 @@
-"""What native batch envs share: seeding and auto-reset for episodes that all end on the same step."""
+"""What native batch envs share: seeding and auto-reset."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +22,9 @@ Seeds = NDArray[np.uint64]
 Observations = NDArray[np.float32]
 Rewards = NDArray[np.float64]
 Infos = dict[str, Any]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Seen = tuple[Any, Infos]  # observations and infos
 
 
 def refuse_plugins(task: Task) -> None:
@@ -31,11 +35,12 @@ def refuse_plugins(task: Task) -> None:
         )
 
 
-class LockstepEnv(VectorEnv, ABC):
+class BatchEnv(VectorEnv, ABC):
     """Env `i` plays the cases that a single env would, from the same seed."""
 
     # Gymnasium reads this from the class; an instance states its own mode.
     metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _ends_together = True  # or else it needs `_restart`
 
     def __init__(
         self,
@@ -45,7 +50,6 @@ class LockstepEnv(VectorEnv, ABC):
         autoreset_mode: str | AutoresetMode,
         render_mode: None,
         spaces: tuple[Space, Space],
-        episode_steps: int,
     ) -> None:
         """`spaces` are one env's observation and action space."""
         if render_mode is not None:
@@ -62,7 +66,8 @@ class LockstepEnv(VectorEnv, ABC):
         self.single_observation_space, self.single_action_space = spaces
         self.observation_space, self.action_space = (batch_space(space, self.num_envs) for space in spaces)
         self.last_returns: Rewards | None = None  # of the episodes that ended last
-        self._episode_steps, self._steps_left = episode_steps, 0
+        self._returns = np.zeros(self.num_envs)
+        self._waiting = np.zeros(self.num_envs, bool)  # for a reset
         self._seeds: Seeds | None = None
 
     def _bytes_of_an_env(self) -> int:
@@ -80,41 +85,69 @@ class LockstepEnv(VectorEnv, ABC):
         """Raises `ActionError` if any env's action is malformed."""
 
     @abstractmethod
-    def _play(self, actions: Any) -> tuple[Observations, Rewards, Infos]: ...
+    def _play(self, actions: Any) -> tuple[Observations, Rewards, Infos]:
+        """Leaves an env whose episode is over as it is."""
+
+    @abstractmethod
+    def _over(self) -> Mask: ...
+
+    def _restart(self, which: Indices, case_seeds: Seeds, seen: Seen | None) -> Seen:
+        """Starts some envs anew. `seen` is what all showed before, if that is known."""
+        raise NotImplementedError
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         """With one seed, env `i` gets `seed + i`."""
-        if options and not np.all(options.get("reset_mask", True)):
-            raise UsageError("the envs of a batch end together, and are reset together")
-        self._seeds = self._next_seeds(seed)
-        self._steps_left, self._returns = self._episode_steps, np.zeros(self.num_envs)
-        case_seeds = self._case_seeds(self._seeds)
-        self._prepare(range(self.num_envs), case_seeds)
-        observations, infos = self._start(case_seeds)
+        mask = np.asarray((options or {}).get("reset_mask", True))
+        if mask.all():
+            mask = np.ones(self.num_envs, bool)
+        else:
+            if self._ends_together:
+                raise UsageError("the envs of a batch end together, and are reset together")
+            self._check_started()
+            if mask.dtype != bool or mask.shape != (self.num_envs,):
+                raise UsageError(f"reset_mask must be an array of {self.num_envs} booleans")
+        observations, infos = self._renew(mask, seed, None)
         return observations, self._marked(infos)
 
-    def step(self, actions: Any) -> tuple[Observations, Rewards, NDArray[np.bool_], NDArray[np.bool_], Infos]:
+    def step(self, actions: Any) -> tuple[Observations, Rewards, Mask, Mask, Infos]:
         self._check_started()
-        actions = self._checked(actions)
-        never = np.zeros(self.num_envs, bool)
-        if self._steps_left == 0:
-            if self.autoreset_mode == AutoresetMode.DISABLED:
-                raise UsageError("the episodes are over: call reset() before step()")
+        actions, waiting, never = self._checked(actions), self._waiting, np.zeros(self.num_envs, bool)
+        any_waits = np.count_nonzero(waiting) > 0
+        if any_waits and self.autoreset_mode == AutoresetMode.DISABLED:
+            raise UsageError(
+                "episodes are over: call reset() before step(), with a reset_mask if only some are"
+            )
+        if any_waits and waiting.all():
             observations, infos = self.reset()
             return observations, np.zeros(self.num_envs), never.copy(), never, infos
         observations, rewards, infos = self._play(actions)
-        infos = self._marked(infos)
-        self._steps_left -= 1
+        if any_waits:
+            rewards[waiting] = 0.0
+            observations, infos = self._renew(waiting, None, (observations, infos))
         self._returns += rewards
-        if self._steps_left == 0:
-            self.last_returns = self._returns
+        ended, final = self._over(), {}
+        if np.count_nonzero(ended):
+            earlier = np.nan if self.last_returns is None else self.last_returns
+            self.last_returns, self._waiting = np.where(ended, self._returns, earlier), ended.copy()
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
-                final = self._marked({"final_obs": observations, "final_info": infos})
-                observations, infos = self.reset()
-                return observations, rewards, ~never, never, infos | final
-        return observations, rewards, np.full(self.num_envs, self._steps_left == 0), never, infos
+                final = {"final_obs": observations, "final_info": self._marked(infos, ended)}
+                final = self._marked(final, ended)
+                observations, infos = self._renew(ended, None, (observations, infos))
+        return observations, rewards, ended, never, self._marked(infos) | final
+
+    def _renew(self, mask: Mask, seed: Any, seen: Seen | None) -> Seen:
+        seeds = self._next_seeds(seed)
+        self._returns[mask], self._waiting = 0.0, self._waiting & ~mask
+        if self._seeds is None or mask.all():
+            self._seeds, case_seeds = seeds, self._case_seeds(seeds)
+            self._prepare(range(self.num_envs), case_seeds)
+            return self._start(case_seeds)
+        which, case_seeds = np.flatnonzero(mask), np.zeros(self.num_envs, np.uint64)
+        self._seeds[which], case_seeds[which] = seeds[which], self._case_seeds(seeds[which])
+        self._prepare(which, case_seeds[which])
+        return self._restart(which, case_seeds, copy.deepcopy(seen))
 
     def _check_started(self) -> None:
         if self._seeds is None:
