@@ -1,5 +1,6 @@
 """What the benchmarks share. A *run* does some work and returns its steps a second."""
 
+import os
 import time
 from collections.abc import Callable
 from statistics import median
@@ -9,6 +10,8 @@ import numpy as np
 Run = Callable[[], float]
 
 PEER_STEPS = 200
+
+os.environ.setdefault("SUPPLYMIND_COMPILE", "always")  # or a short run would time the rules as Python
 
 
 def row(*cells: object) -> None:

@@ -8,6 +8,7 @@ The memory is 64-bit words: a header that locates each table, and then the table
 
 from collections.abc import Mapping
 from enum import IntEnum, auto
+from functools import cache
 from itertools import chain
 from math import prod
 from typing import Any, ClassVar, Self, TypeVar
@@ -176,12 +177,13 @@ class _BlockType(types.Type):
         return self.owner
 
     def table_type(self, name: str) -> Any:
-        table = self.owner.tables[name]
-        return (
-            types.Array(from_dtype(table.dtype), len(table.axes), "C")
-            if table.axes
-            else from_dtype(table.dtype)
-        )
+        return _type_of_table(self.owner.tables[name])
+
+
+@cache
+def _type_of_table(table: Table) -> Any:
+    row = from_dtype(table.dtype)
+    return types.Array(row, len(table.axes), "C") if table.axes else row
 
 
 @typeof_impl.register(_BlockClass)

@@ -39,7 +39,6 @@ class DiskCache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         if self.folder is None:
             return None
-        context.refresh()
         try:
             # gzip for its checksum
             parts = pickle.loads(gzip.decompress(self._file(signature).read_bytes()))
@@ -59,11 +58,22 @@ class DiskCache(caching.NullCache):
             finally:
                 draft.unlink(missing_ok=True)
 
+    def holds(self, signature: Any) -> bool:
+        return self.folder is not None and os.path.exists(self._file(signature))  # noqa: PTH110  never raises
+
+    def add_ticks(self, signature: Any, ticks: int) -> int:
+        """Returns the total that all processes have spent without this code. A byte each needs no lock."""
+        if self.folder is not None:
+            with suppress(OSError), self._file(signature).with_suffix(".ticks").open("ab") as tally:
+                tally.write(bytes(ticks))
+                return tally.tell()
+        return 0
+
     @contextmanager
     def one_at_a_time(self, signature: Any) -> Iterator[None]:
         """Workers that start together would each compile the same code. One does, and the others load it."""
         with ExitStack() as held:
-            if self.folder is not None and not self._file(signature).exists():
+            if self.folder is not None and not self.holds(signature):
                 from filelock import FileLock  # slow to import, and seldom needed
 
                 with suppress(OSError, NotImplementedError):  # a time-out, or a disk without locks

@@ -1,17 +1,17 @@
 """The decorators of compiled code."""
 
+import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-import numba
-import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from supplymind.compiled.cache import CACHE_VARIABLE, DiskCache
-from supplymind.compiled.linking import link_into_callers
+from supplymind.compiled.linking import keep_source, link_into_callers
 from supplymind.compiled.optimising import WholeProgramCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -36,21 +36,38 @@ def large_rule(function: F) -> F:
 
 
 def entry(function: F) -> F:
-    """Compiled code that Python calls. It compiles on first use, and is then kept on disk."""
-    if numba.config.DISABLE_JIT:
-        return np.errstate(over="ignore")(function)  # the random generator wraps around on purpose
+    """Compiled code that Python calls. It runs as Python until compiling pays, and is then kept on disk."""
+    keep_source(function)
     dispatcher = _Entry(function, targetoptions=dict(_OPTIONS), pipeline_class=WholeProgramCompiler)
-    dispatcher._cache = DiskCache(function)
+    dispatcher._cache, dispatcher._switches = DiskCache(function), {}
     return cast(F, dispatcher)
 
 
 class _Entry(CPUDispatcher):
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        """Numba calls what this returns, whenever it has no machine code for the arguments."""
+        from supplymind.compiled.switching import Switch  # here, as it has no bearing on the cached code
+
+        signature = tuple(map(self.typeof_pyval, arguments))
+        return self._switches.get(signature) or self._switches.setdefault(signature, Switch(self, signature))
+
     def compile(self, signature: Any) -> Any:
-        with global_compiler_lock, self._cache.one_at_a_time(signature):
+        with global_compiler_lock, self._cache.one_at_a_time(signature), _seldom_collecting():
             return super().compile(signature)
 
     def __reduce__(self) -> str:
         return str(self.__qualname__)  # by name, or a copy would lose its compiler and its cache
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """The compiler makes millions of objects, and searching them for cycles takes a twentieth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and 100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _CompileNotice(event.Listener):
@@ -59,7 +76,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, event: Any) -> None:
         if isinstance(compiled := event.data["dispatcher"], _Entry):
             keeping = (
-                "This happens once; later starts are quick."
+                "This happens once, and makes long runs much quicker."
                 if compiled._cache.folder
                 else f"Set {CACHE_VARIABLE} to a writable folder to keep the result."
             )

@@ -4,6 +4,7 @@ Numba would optimise each function and turn it into machine code, then again ins
 that anew for every width of integer. Here a function is typed once, and only the entry point is optimised.
 """
 
+import linecache
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -16,8 +17,20 @@ from numba.extending import lower_builtin
 
 from supplymind.compiled.indexing import RuleCompiler
 
+SOURCES: dict[Any, list[str]] = {}  # of each rule and entry, the lines of its file
 
-class _ForLinkingOnly(codegen.JITCodeLibrary):
+
+class Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """LLVM would turn `x ** 0.5` or `2.0 ** x` into functions that round unlike the `pow` of Python."""
+        for function in module.functions:
+            if function.name == "llvm.pow.f64":
+                function.name = "pow"
+                function.add_function_attribute("nobuiltin")
+        super()._optimize_functions(module)
+
+
+class _ForLinkingOnly(Library):
     def _optimize_final_module(self) -> None:
         pass
 
@@ -30,7 +43,15 @@ def _widened(argument: Any) -> Any:
     return types.int64 if is_integer else types.unliteral(argument)
 
 
+def keep_source(function: Callable[..., Any]) -> None:
+    """Now, as a file may change after its import."""
+    linecache.checkcache(file := function.__code__.co_filename)
+    SOURCES[function] = linecache.getlines(file, function.__globals__)
+
+
 def link_into_callers(function: Callable[..., Any], inline: bool) -> None:
+    keep_source(function)
+
     @cache
     def compiled(arguments: tuple[Any, ...]) -> Any:
         flags = compiler.Flags()

@@ -3,12 +3,12 @@
 from typing import Any
 
 from llvmlite import binding
-from numba.core import codegen
 
 from supplymind.compiled.indexing import RuleCompiler
+from supplymind.compiled.linking import Library
 
 
-class _WholeProgram(codegen.JITCodeLibrary):
+class _WholeProgram(Library):
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:  # a rule, which nothing outside calls

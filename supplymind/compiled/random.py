@@ -9,6 +9,7 @@ from supplymind.compiled.functions import rule
 from supplymind.harness.core.rng import FIRST_MULTIPLIER, GAMMA, SECOND_MULTIPLIER
 
 _GAMMA, _FIRST, _SECOND = np.uint64(GAMMA), np.uint64(FIRST_MULTIPLIER), np.uint64(SECOND_MULTIPLIER)
+_SHIFTS = np.uint64(30), np.uint64(27), np.uint64(31)
 _POISSON_PIECE = 30.0  # exp(-mean) must stay well above rounding error
 
 
@@ -16,9 +17,9 @@ _POISSON_PIECE = 30.0  # exp(-mean) must stay well above rounding error
 def next_bits(stream: Any) -> Any:
     stream["bits"] += _GAMMA
     bits = stream["bits"]
-    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
-    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND
-    return bits ^ (bits >> np.uint64(31))
+    bits = np.uint64((bits ^ (bits >> _SHIFTS[0])) * _FIRST)  # as Python, it wraps around only when cast
+    bits = np.uint64((bits ^ (bits >> _SHIFTS[1])) * _SECOND)
+    return bits ^ (bits >> _SHIFTS[2])
 
 
 @rule

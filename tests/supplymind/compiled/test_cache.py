@@ -1,5 +1,6 @@
 """The disk cache, on a tiny package that compiles in a moment, and on the engine itself."""
 
+import linecache
 import os
 import shutil
 import subprocess
@@ -32,7 +33,7 @@ def python(folder, code, **variables):
     done = subprocess.run(
         [sys.executable, "-B", "-c", code],
         cwd=folder,
-        env=os.environ | {"NUMBA_DISABLE_JIT": "0"} | {name: str(value) for name, value in variables.items()},
+        env=os.environ | {name: str(value) for name, value in variables.items()},
         capture_output=True,
         text=True,
     )
@@ -48,9 +49,11 @@ def shop(tmp_path, monkeypatch, capsys):
     (tmp_path / "site/shop/entry.py").write_text(ENTRY)
     (tmp_path / "site/shop/rules.py").write_text(RULE.format("2 * x"))
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("SUPPLYMIND_COMPILE", "always")
 
     def total(x=5, cache="cache", site="site"):
         _digest_of_sources.cache_clear()
+        linecache.clearcache()
         with monkeypatch.context() as patch:
             patch.syspath_prepend(tmp_path / site)
             patch.setenv("SUPPLYMIND_CACHE_DIR", str(tmp_path / cache))
@@ -148,10 +151,13 @@ def test_the_engine_runs_from_a_read_only_folder_and_compiles_once(tmp_path):
     for path in files:
         path.chmod(0o555)
     try:
-        runs = [python(site, code, XDG_CACHE_HOME=tmp_path, SUPPLYMIND_CACHE_DIR="") for _ in range(2)]
+        variables = {"XDG_CACHE_HOME": tmp_path, "SUPPLYMIND_CACHE_DIR": ""}
+        runs = [
+            python(site, code, SUPPLYMIND_COMPILE=mode, **variables) for mode in ("auto", "always", "always")
+        ]
     finally:
         for path in files:
             path.chmod(0o755)
     assert {out for out, _ in runs} == {f"{site / 'supplymind/__init__.py'} True"}
-    assert [NOTICE in err for _, err in runs] == [True, False]
+    assert [NOTICE in err for _, err in runs] == [False, True, False]
     assert sorted(site.rglob("*")) == files

@@ -1,4 +1,4 @@
-"""Compiled code does what the same function does as Python."""
+"""What machine code does, and what it refuses."""
 
 import os
 import pickle
@@ -10,6 +10,11 @@ import supplymind
 from supplymind.compiled.blocks import copy_run, record
 from supplymind.compiled.functions import entry, rule
 from tests.supplymind.tables import plain
+
+
+@pytest.fixture(autouse=True)
+def machine_code(monkeypatch):
+    monkeypatch.setenv("SUPPLYMIND_COMPILE", "always")
 
 
 @rule
@@ -49,8 +54,6 @@ def allocating(size):
 
 
 def test_code_that_allocates_does_not_compile():
-    if not hasattr(allocating, "signatures"):
-        pytest.skip("NUMBA_DISABLE_JIT is set")
     with pytest.raises(Exception, match="NRT required but not enabled"):
         allocating(3)
 

@@ -192,7 +192,7 @@ pickle.dump([steps, env.reset(seed=3), [env.step(action) for action in actions]]
 """
 
 
-@pytest.mark.parametrize("variables", [{"PYTHONHASHSEED": "7"}, {"NUMBA_DISABLE_JIT": "1"}], ids=str)
+@pytest.mark.parametrize("variables", [{"PYTHONHASHSEED": "7"}, {"SUPPLYMIND_COMPILE": "never"}], ids=str)
 def test_another_process_goes_on_identically_compiled_or_not(variables):
     env = supplymind.parallel_env(SCENARIO)
     env.reset(seed=SEED)
