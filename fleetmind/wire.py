@@ -26,7 +26,7 @@ class Wire(wire.Wire):
     summary = "Rebalance couriers before hidden demand"
 
     def default_task(self, seed: int) -> str:
-        return self.tiers[seed % len(self.tiers)]
+        return self.first_task if self.own_task else self.tiers[seed % len(self.tiers)]
 
     def loosely_read(self, action: Any) -> Any:
         try:

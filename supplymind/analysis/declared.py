@@ -12,6 +12,7 @@ from supplymind.analysis.records import Proposed, moves_on
 from supplymind.game.scenario import DRIVERS, ORCHESTRATOR
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.trace import Traces
+from supplymind.harness.traces.who_played import seats_that_gave
 
 
 class Membership(NamedTuple):
@@ -134,7 +135,8 @@ class _History:
             return "broke_ranks" if pools else "refused_a_fellow"
         if outcome != "left":
             return None
-        trace, scripted = self._run.trace, pools and site not in self._run.players
+        trace = self._run.trace
+        scripted = pools and site not in seats_that_gave([trace.rounds[round]], "leave_coalition")
         # A site decides before the round's pooling.
         gain = sum(gain for then, gain in self._gains[number, site].items() if then < round)
         if scripted and gain < -trace.header["hidden"]["manners"][site]["tolerance"]:

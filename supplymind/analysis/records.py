@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from supplymind.analysis.reading import LABELS, Run, Span, coalition_of, each_run, table, talks_of
+from supplymind.game.recorder import script_answered
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.trace import Traces
 
@@ -84,7 +85,7 @@ def proposed_on(run: Run, line: Json) -> Iterator[Proposed]:
         source, target, sku = entry["source"], entry["target"], entry["sku"]
         promise = entry.get("promise")
         face = promise["payment"] + promise["help"] if promise else 0.0
-        if source in run.players:  # those were the script's
+        if not script_answered(line, entry):  # those were the script's
             floor, taken = None, None if promise else 0.0
         if entry["reason"] == "out_of_patience" and not floor:  # it had walked out, and weighed nothing
             floor = None

@@ -15,7 +15,7 @@ from supplymind.analysis.speech import final_debts
 from supplymind.game.case import Game
 from supplymind.game.rules.codes import DEALS, Kind, Membership, Phase, Reason, Status
 from supplymind.game.rules.state import ENTRY
-from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.game.scenario import Scenario
 from supplymind.game.talks.state import TalkWorld
 from supplymind.game.views.acting import ProposalRows
 from supplymind.game.views.typed import Observation, Shelf, Site
@@ -32,6 +32,7 @@ from supplymind.harness.core.policies import (
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.replay import after_each_round
 from supplymind.harness.traces.trace import Trace
+from supplymind.harness.traces.who_played import seats_that_gave
 
 COALITION_KINDS = (Kind.COALITION, Kind.INVITATION)
 UNCHANGED = (Kind.REPLENISHMENT, Kind.PROCUREMENT, Kind.DEFERRAL)
@@ -66,7 +67,7 @@ class Rerun:
                 f"in {self._scenario.name} the sites that are left out cannot be hidden from a policy, since"
                 " they talk and ally: leave out `policy`, and the recorded deals are played again"
             )
-        if self._policy and (replaced := trace.players.keys() - {ORCHESTRATOR}):
+        if self._policy and (replaced := seats_that_gave(trace.rounds)):
             warnings.warn(
                 f"{', '.join(sorted(replaced))} will answer by their scripts, not as recorded", stacklevel=4
             )

@@ -12,7 +12,7 @@ function promiseWords({ payment, help, due }) {
 }
 
 function entryLine(entry, hidden) {
-  const reservation = hidden?.players[entry.source] ? null : hidden?.reservation_prices[entry.proposal_id]; // a script's alone
+  const reservation = hidden?.reservation_prices[entry.proposal_id];
   const isWeighed = reservation != null && entry.reason !== "needed_here" && (reservation > 0 || entry.reason !== "out_of_patience");
   const details = [
     entry.explanation,

@@ -64,17 +64,22 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         driver = self._running()
-        game, recorder = driver.game, driver.recorder
+        game, recorder = driver.game, None if driver.partners else driver.recorder
+        is_typed = not isinstance(action, np.ndarray) and isinstance(action, Mapping | Action)
+        if not is_typed:
+            action = check_array(action, (self._action_size,), usual=self._usual_size)
         if recorder:
             recorder.before_phase()
-        if not isinstance(action, np.ndarray) and isinstance(action, Mapping | Action):
+        if driver.partners:  # the driver plays them, and records
+            driver.step(action)
+            actions = NO_ACTIONS
+        elif is_typed:
             game.check(ORCHESTRATOR, action)()
             game.advance()
             actions = NO_ACTIONS
         else:
-            array = check_array(action, (self._action_size,), usual=self._usual_size)
             game.clear_proposal()
-            actions = _for_the_kernel(game.world, array[None], self._encoding)
+            actions = _for_the_kernel(game.world, action[None], self._encoding)
         observation, info = self._play(game, actions)
         if recorder:
             recorder.after_phase()

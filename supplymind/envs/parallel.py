@@ -111,6 +111,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Floats], dict[str, Any]]:
         game = self._begin(seed, self.possible_agents).game
         self._acted = {ORCHESTRATOR} & self._rows.keys()  # given no action, it does not play a script
+        self._acted |= game.personality_policies().keys() & self._rows.keys()  # nor these their policies
         self.agents = list(self.possible_agents)
         return self._play(game, self._no_arrays(), STAY), self._infos(game, round_ended=False, over=False)
 

@@ -40,6 +40,7 @@ class Game(environment.SharedGame):
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}
         self.transcript, self._rules = Transcript(), RulesBySeat()
+        self.given: dict[str, set[str]] = {}  # by partner: the fields that were not left to its script
         play(self.world, self.stops, True, np.uint64(case_seed))
 
     @classmethod
@@ -53,6 +54,7 @@ class Game(environment.SharedGame):
         environment.SharedGame.__init__(game, scenario, case_seed)
         game.network, game.world, game.stops = network_of_case(scenario, case_seed), world, AT_PROPOSAL
         game.wording, game.transcript, game._rules = {}, Transcript(), RulesBySeat()
+        game.given = {}
         return game
 
     def wait_for(self, seats: Collection[str]) -> None:
@@ -74,6 +76,11 @@ class Game(environment.SharedGame):
     @property
     def done(self) -> bool:
         return int(self.world.clock["phase"]) == _OVER
+
+    def personality_policies(self) -> dict[str, str]:
+        policies = [personality.policy for personality in self.scenario.personalities.values()]
+        drawn = zip(self.network.warehouses, self.world.characters["personality"].tolist(), strict=True)
+        return {site: policy for site, index in drawn if (policy := policies[index])}
 
     def acts(self, agent: str) -> bool:
         return bool(phases_of(agent) >> self.phase & 1)
@@ -101,9 +108,15 @@ class Game(environment.SharedGame):
             return lambda: None
         if agent == ORCHESTRATOR:
             return self._check_proposal(parsed)
-        return acting.check_partner_action(
+        fill = acting.check_partner_action(
             self.network, self.world, self.transcript, self.holder(agent), parsed
         )
+
+        def write() -> None:
+            fill()
+            self.given[agent] = {name for name, value in parsed if value is not None}
+
+        return write
 
     def _check_proposal(self, proposal: typed_actions.Proposal) -> acting.Write:
         most = self.network.most_legal_entries + acting.SPARE_ENTRIES

@@ -23,6 +23,7 @@ from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError, unknown
 from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.recorder import Recorder
+from supplymind.harness.traces.who_played import seats_that_gave
 
 _BOARD = {"budget", "depot", "warehouses", "offers", "requests", "shipments", "loans", "coalitions"}
 # In an observation these speak of the round before; a trace has them with their own round.
@@ -123,7 +124,8 @@ class NetworkRecorder(Recorder):
     @staticmethod
     def for_report(line: Json) -> Json:
         entries = [entry | {"words": kinds.describe(Entry(**entry))} for entry in line["public"]["entries"]]
-        return line | {"public": line["public"] | {"entries": entries}}
+        hidden = line["hidden"] | {"reservation_prices": true_reservation_prices(line)}
+        return line | {"public": line["public"] | {"entries": entries}, "hidden": hidden}
 
     def moment(self) -> str:
         game = self.game
@@ -131,9 +133,9 @@ class NetworkRecorder(Recorder):
             return "(publish)"
         return f"(turn {game.turn + 1})" if game.turn else ""
 
-    def credit(self, label: str | None, policy: Any, partner: str | None = None) -> None:
+    def credit(self, label: str | None, policy: Any, partner: str | None = None, drawn: bool = False) -> None:
         # A PettingZoo env's trace is the orchestrator's, also where a policy sits there.
-        super().credit(label, policy, None if partner == ORCHESTRATOR and not self.seat else partner)
+        super().credit(label, policy, None if partner == ORCHESTRATOR and not self.seat else partner, drawn)
 
     def step(self, action: Any) -> tuple[float, dict[str, Any]]:
         game = self.game
@@ -154,11 +156,10 @@ class NetworkRecorder(Recorder):
             return
         for agent in acted:
             if game.acts(agent):
-                action = game.partner_action(agent)
+                given = game.given.pop(agent, None)  # an array action gives every field
+                action = game.partner_action(agent).model_dump(include=given, exclude_none=True)
                 by_phase = self.pending.setdefault("partner_actions", {})
-                by_phase.setdefault(observing.PHASES[game.phase], {})[agent] = action.model_dump(
-                    exclude_none=True
-                )
+                by_phase.setdefault(observing.PHASES[game.phase], {})[agent] = action
 
     def after_phase(self) -> None:
         game, turn = self.game, len(self.pending.get("turns", ()))
@@ -234,6 +235,17 @@ class NetworkRecorder(Recorder):
         places = [*range(first), *(first + place for place in order)]
         game.wording = {places.index(place): words for place, words in game.wording.items()}
         self.pending["entry_order"] = order
+
+
+def script_answered(line: Json, entry: Json) -> bool:
+    turn = [*line.get("turns", ()), line][entry.get("turn", 0)]
+    return entry["source"] not in seats_that_gave([turn], "replies")
+
+
+def true_reservation_prices(line: Json) -> list[float | None]:
+    """By entry. A trace has the script's price, which is the site's own only where the script answered."""
+    prices = zip(line["public"]["entries"], line["hidden"]["reservation_prices"], strict=False)
+    return [price if script_answered(line, entry) else None for entry, price in prices]
 
 
 def _by_site_and_sku(game: Game, rows: Sequence[Sequence[object]]) -> Json:

@@ -14,6 +14,7 @@ from supplymind.game.rules.state import World, board_of
 from supplymind.game.scenario import DRIVERS, Scenario
 from supplymind.harness.traces.replay import after_each_round
 from supplymind.harness.traces.trace import Trace
+from supplymind.harness.traces.who_played import seats_that_gave
 
 DEALS = ("offer_match", "transfer", "loan")
 
@@ -49,7 +50,8 @@ class Truth:
             len(self.network.warehouses),
             len(self.network.skus),
         )
-        self.is_scripted = [site not in trace.players for site in self.network.holders]
+        answered_itself = seats_that_gave(trace.rounds, "replies")
+        self.is_scripted = [site not in answered_itself for site in self.network.holders]
         self.moves = [list(self._moves(line)) for line in trace.rounds]
         shelves = self.history("shelves")
         self.served, self.lost = shelves["served"][1:], shelves["lost"][1:]

@@ -24,6 +24,8 @@ def hindsight_bound(episode: Episode) -> float:
             f"{game.scenario.name}: the hindsight bound does not cover turns, messages, promises or "
             "pools, which get goods moving without the budget, deals and prices that it counts on"
         )
+    for place in game.scenario.plugins():
+        raise UsageError(f"{game.scenario.name}: the hindsight bound cannot see the Python at {place}")
     if (size := _variables(game.world)) > MOST_VARIABLES:
         raise UsageError(
             f"{game.scenario.name}: the hindsight bound would need about {size:,} variables, "

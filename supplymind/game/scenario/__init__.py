@@ -150,6 +150,17 @@ class Scenario(models.Scenario):
     def has_behaviours(self) -> bool:
         return any(personality.behaviours() for personality in self.personalities.values())
 
+    def plugins(self) -> dict[str, tuple[str, str]]:
+        named = self.personalities.items()
+        return {
+            f"personalities.{name}.policy": ("policies", each.policy) for name, each in named if each.policy
+        }
+
+    def plain(self) -> Self:
+        if not self.plugins():
+            return self
+        return self.changed(personalities={name: {"policy": None} for name in self.personalities})
+
     def demand_rate(self, warehouse: str, sku: str) -> float:
         """Mean units a round, without shocks."""
         site = self.warehouses[warehouse]

@@ -59,6 +59,10 @@ def _check_names(scenario: "Scenario") -> None:
         if personality.turn:
             place, into = f"personalities.{name}.turn.into", personality.turn.into
             _known(place, "personality", [into], scenario.personalities)
+            if scenario.personalities[into].policy:
+                raise ValueError(
+                    f"{place}: {into} has a policy, and a site keeps the player that it starts with"
+                )
             if scenario.personalities[into].turn:
                 raise ValueError(f"{place}: {into} turns too, and a site turns only once")
     if sum(scenario.mix.values()) == 0:

@@ -1,12 +1,14 @@
 """A personality is a row of ranges, from which each case draws a warehouse's traits."""
 
+import re
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from supplymind.game.scenario.behaviours import Behaviours
 from supplymind.game.scenario.ranges import FactorRange, ShareRange
 from supplymind.game.scenario.talks import Manner
+from supplymind.harness.core.registry import PLUGIN_NAME
 
 
 class Personality(Behaviours):
@@ -27,6 +29,18 @@ class Personality(Behaviours):
     joins: Literal["never", "always", "when_safe", "when_needy", "when_gaining"] = "always"
     leaves: Literal["never", "when_net_giver", "when_losing"] = "never"
     manner: Manner = Manner()
+    policy: str | None = Field(
+        None,
+        exclude_if=lambda name: name is None,
+        description="A registered policy that plays the site. The script plays what its actions leave out.",
+    )
+
+    @field_validator("policy")
+    @classmethod
+    def _refuse_a_path(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(PLUGIN_NAME, name):
+            raise ValueError("a scenario runs no code: give a name from supplymind.register, not a path")
+        return name
 
     @model_validator(mode="after")
     def _refuse_a_feud_with_offers(self) -> Self:

@@ -18,7 +18,9 @@ SHUTDOWN_SECONDS = 3
 
 
 def serve(
-    environment: Annotated[str, typer.Argument(metavar="ENV", help="As listed by `supplymind tasks`.")],
+    environment: Annotated[
+        str, typer.Argument(metavar="ENV", help="As listed by `supplymind tasks`, or a scenario file.")
+    ],
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = PORT,
     max_sessions: Annotated[

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from supplymind.harness.core.environment import Policy, Write
+from supplymind.harness.core.environment import Game, Policy, Write
 from supplymind.harness.core.grading import Anchors, Grade, Standing, grade, grade_among
-from supplymind.harness.core.lineups import LineUp
+from supplymind.harness.core.lineups import LineUp, Partner
 from supplymind.harness.core.models import Scenario, parse_action
 from supplymind.harness.core.policies import (
     BASELINE,
@@ -20,7 +20,9 @@ from supplymind.harness.core.policies import (
     takes_arrays,
     usage_of,
 )
-from supplymind.harness.core.pools import Case
+from supplymind.harness.core.pools import Case, keyed_seed
+from supplymind.harness.core.rng import mix
+from supplymind.harness.core.seeding import seeded_globals
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError
 
@@ -50,6 +52,20 @@ class Seated:
                 self.usage[name] = self.usage.get(name, 0) + count - before.get(name, 0)
 
 
+class _Personality(Seated):
+    """A scenario's own partner. What it draws at random is part of the case, so the anchors meet the same."""
+
+    def __init__(self, partner: Partner, game: Game, seat: str) -> None:
+        self._seed = keyed_seed(seat, "personality", game.case_seed)
+        with seeded_globals(self._seed):
+            super().__init__(partner.label, start_policy(partner.fresh(), game))
+
+    def decide(self, observation: Any) -> Any:
+        self._seed = mix(self._seed)
+        with seeded_globals(self._seed):
+            return super().decide(observation)
+
+
 class Driver:
     """Holds a case, its line-up, the recorder and the grade.
 
@@ -73,10 +89,16 @@ class Driver:
         self.task, self.case, self.public_seed, self.pool = task, case, public_seed, pool
         self.lineup = lineup = lineup or LineUp.of(task)
         self.open_seats = [lineup.seat] if open_seats is None else open_seats
+        taken, has_plugins = [*self.open_seats, *lineup.partners], bool(task.scenario.plugins())
         if game is None and lineup.seating:
-            game = lineup.seating.game(task.scenario, case.seed, [*self.open_seats, *lineup.partners])
+            # Until the case is drawn, any seat may turn out to have a policy.
+            game = lineup.seating.game(
+                task.scenario, case.seed, lineup.seating.roles if has_plugins else taken
+            )
         self.game: Any = game or environment.game(task.scenario, case.seed)
         self.game.public_seed = public_seed
+        drawn = self.game.personality_policies() if has_plugins else {}
+        self.others = {**lineup.partners, **lineup.personalities(task, drawn, taken)}  # all that Python plays
         self.steps, self.total_reward = 0, 0.0
         self.usage: dict[str, float] = {}  # what policies have counted in the graded seat: tokens, say
         self.partners: dict[str, Seated] = {}
@@ -97,8 +119,9 @@ class Driver:
     def begin(self) -> Self:
         """Seats the partners that are not yet seated, and plays up to the first decision of an open seat."""
         if self.lineup.seating:
-            for seat in self.lineup.partners:
+            for seat in self.others:
                 self.seat_partner(seat)
+            self.game.wait_for([*self.open_seats, *self.others])
             self.play_closed_phases()
         return self
 
@@ -167,9 +190,12 @@ class Driver:
 
     def seat_partner(self, seat: str) -> Seated:
         if seat not in self.partners:
-            partner = self.lineup.partners[seat]
+            partner = self.others[seat]
             try:
-                self.partners[seat] = Seated(partner.label, start_policy(partner.fresh(), self.game))
+                if seat in self.lineup.partners:
+                    self.partners[seat] = Seated(partner.label, start_policy(partner.fresh(), self.game))
+                else:
+                    self.partners[seat] = _Personality(partner, self.game, seat)
             except (Exception, SystemExit) as error:
                 raise self._blamed(seat, error) from error
         return self.partners[seat]
@@ -194,7 +220,7 @@ class Driver:
             return
         for seat, partner in self.partners.items():
             if game.acts(seat):
-                recorder.credit(partner.label, partner.act, seat)
+                recorder.credit(partner.label, partner.act, seat, seat not in self.lineup.partners)
         recorder.before_phase([*acted, *self.partners])
         game.advance()
         recorder.after_phase()
@@ -232,7 +258,7 @@ class Driver:
         return self._arrays[seat]
 
     def _blamed(self, seat: str, error: BaseException) -> BaseException:
-        partner = self.lineup.partners[seat]
+        partner = self.others[seat]
         who = f"the partner in {seat} ({partner.label})"
         if partner.borrowed:
             error.add_note(f"Raised by {who}.")

@@ -72,6 +72,10 @@ class SharedGame(Game):
         """From now on it stops at every phase in which one of these acts. Scripts play the rest."""
 
     @abstractmethod
+    def personality_policies(self) -> dict[str, str]:
+        """By seat, the registered policy of each personality that this case has drawn and that has one."""
+
+    @abstractmethod
     def acts(self, seat: str) -> bool: ...
 
     @abstractmethod

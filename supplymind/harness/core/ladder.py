@@ -20,7 +20,8 @@ def ladder_around(episode: Episode, policy: str) -> list[Rung]:
     """The built-in policies on the case that `policy` has just played, and that one, from worst to best."""
     environment, lineup = episode.task.environment, episode.driver.lineup
     known: dict[str, Grade] = {policy: episode.grade()}
-    if (anchors := episode.case.anchors) and not lineup.partners:  # these two have played it already
+    is_plain = not (lineup.partners or episode.task.scenario.plugins())
+    if (anchors := episode.case.anchors) and is_plain:  # these two have played it already
         known = {
             BASELINE: grade(anchors.baseline, anchors),
             REFERENCE: grade(anchors.reference, anchors),

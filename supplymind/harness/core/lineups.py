@@ -91,6 +91,16 @@ class LineUp:
     def labels(self) -> dict[str, str]:
         return {seat: partner.label for seat, partner in self.partners.items()}
 
+    def personalities(self, task: Task, drawn: Mapping[str, str], taken: list[str]) -> dict[str, Partner]:
+        """The partners that a case has `drawn` by name, in the seats that nobody else has `taken`."""
+        partners = {}
+        for seat, name in drawn.items():
+            if self.seating and seat not in taken:
+                policy = registry.find("policies", name)
+                check_role(name, seat, self.seating, task.environment)
+                partners[seat] = Partner.of(policy, task.environment)._replace(label=name)
+        return partners
+
     def find(self, policy: PolicyLike, environment: Environment) -> Policy | type:
         """A policy for the graded seat."""
         if self.seating:
@@ -139,6 +149,8 @@ def place(task: Task, partners: Partners | None, taken: Iterable[str]) -> dict[s
     placed = {seat: placed[seat] for seat in seating.roles if seat in placed and seat not in taken}
     for seat, policy in placed.items():
         check_role(policy, seat, seating, task.environment)
+    if task.scenario.plugins():  # there a script takes the place of a personality's policy
+        return placed
     return {seat: policy for seat, policy in placed.items() if policy not in (SCRIPT, script)}
 
 

@@ -14,7 +14,7 @@ from supplymind.harness.core.environment import Environment
 from supplymind.harness.errors import UsageError, brief, unknown
 
 DISTRIBUTION = "supplymind"
-NAME = r"[A-Za-z][A-Za-z0-9_-]{0,59}"  # which no import path or file's path matches
+PLUGIN_NAME = r"[A-Za-z][A-Za-z0-9_-]{0,59}"  # which no import path or file's path matches
 _RESERVED = ("noop", "random", "reactive", "reference", "script")
 
 
@@ -52,7 +52,7 @@ def plugins(kind: str) -> dict[str, Any]:
 
 def register(name: str, thing: Any) -> None:
     """Names a policy or a `Mechanism` class for scenarios and commands. A later call replaces an earlier."""
-    if not isinstance(name, str) or not re.fullmatch(NAME, name):
+    if not isinstance(name, str) or not re.fullmatch(PLUGIN_NAME, name):
         raise UsageError(f"a name is a letter and then letters, digits, _ or -, not {brief(name)}")
     if not callable(thing):
         raise UsageError(f"{name}: expected a policy or a subclass of Mechanism, not {brief(thing)}")
@@ -82,9 +82,11 @@ def is_built_in(kind: str, name: str) -> bool:
 
 def find(kind: str, name: str) -> Any:
     """What a scenario names. It is never imported by that name, since a scenario is data."""
-    if name not in plugins(kind):
-        known = [each for each in plugins(kind) if kind != "policies" or not is_built_in(kind, each)]
-        choices = ", ".join(each for each in known if "." not in each) or "none"
+    known = [each for each in plugins(kind) if "." not in each]
+    if kind == "policies":  # ours are orchestrators, or models that would spend the user's key
+        known = [each for each in known if not is_built_in(kind, each)]
+    if name not in known:
+        choices = ", ".join(known) or "none"
         raise UsageError(
             f"{brief(name)} is not among the registered {kind} ({choices}). Call supplymind.register first,"
             " give --plugin FILE on the command line, or install the package that has it"

@@ -12,7 +12,7 @@ from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.models import View
 from supplymind.harness.core.policies import BASELINE
-from supplymind.harness.core.tasks import Task, builtin_task
+from supplymind.harness.core.tasks import SCENARIO_SUFFIXES, Task, builtin_task, load_task
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.recorder import frame
 
@@ -36,8 +36,9 @@ class Wire:
     reward_range = (-1e6, 1e6)  # of a step. OpenEnv asks for one, so without a natural bound it is wide
     page_scripts: tuple[str, ...] = ("controls.js",)  # the environment's own, for /ui
 
-    def __init__(self, environment: Environment) -> None:
-        self.environment = environment
+    def __init__(self, environment: Environment, own_task: Task | None = None) -> None:
+        """`own_task` is the host's scenario file, which is served beside the built-in tasks."""
+        self.environment, self.own_task = environment, own_task
 
     @property
     def title(self) -> str:
@@ -60,10 +61,15 @@ class Wire:
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
-        return {name: builtin_task(name, self.environment.name) for name in self.environment.tasks}
+        tasks = {name: builtin_task(name, self.environment.name) for name in self.environment.tasks}
+        return tasks | {self.own_task.name: self.own_task} if self.own_task else tasks
+
+    @property
+    def first_task(self) -> str:
+        return self.own_task.name if self.own_task else self.environment.default_task
 
     def default_task(self, seed: int) -> str:
-        return self.environment.default_task
+        return self.first_task
 
     def describe(self, task: Task) -> TaskInfo:
         name = task.name.replace("_", " ").capitalize()
@@ -90,7 +96,10 @@ class Wire:
     def public_policies(self) -> dict[str, Policy | type]:
         """Those that a visitor may watch: none that knows the future, or would spend the host's key."""
         environment, found = self.environment, {}
+        partners = self.own_task.scenario.plugins().values() if self.own_task else ()
         for name in policies.policy_names(environment):
+            if ("policies", name) in partners:
+                continue
             try:
                 policy = policies.find_policy(name, environment)
             except UsageError:  # its extra is not installed
@@ -165,6 +174,8 @@ class Wire:
 
 
 def find_wire(name: str) -> Wire:
-    environment = registry.environment(name)
-    point = registry.plugins("wires").get(name)
-    return (registry.load(point, "wire") if point else Wire)(environment)
+    """From an environment's name, or a scenario file's path."""
+    own_task = load_task(name) if name.lower().endswith(SCENARIO_SUFFIXES) else None
+    environment = own_task.environment if own_task else registry.environment(name)
+    point = registry.plugins("wires").get(environment.name)
+    return (registry.load(point, "wire") if point else Wire)(environment, own_task)

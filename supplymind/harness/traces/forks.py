@@ -31,7 +31,7 @@ def fork(
         watchers = {lineup.seat: player} if player else {}
         watchers |= {
             seat: driver.seat_partner(seat)
-            for seat, each in lineup.partners.items()
+            for seat, each in driver.others.items()
             if _catches_up(each.fresh())
         }
         _catch_up(driver, replay, operator.index(round), watchers)
@@ -72,7 +72,6 @@ def _catch_up(driver: Driver, replay: Replay, round: int, watchers: dict[str, Se
     driver.recorder, driver.steps, driver.total_reward = recorder, round, recorder.total_reward
     if lineup.seating is None:
         return
-    driver.game.wait_for([lineup.seat, *lineup.partners])
     driver.total_reward = driver.result
     begun = [*trace.rounds[:round], *(trace.rounds[round : round + 1] if recorder.pending else [])]
     if begun and players_in(begun, lineup.seat) != lineup.labels:
@@ -82,4 +81,4 @@ def _catch_up(driver: Driver, replay: Replay, round: int, watchers: dict[str, Se
 def _show(driver: Driver, watchers: dict[str, Seated]) -> None:
     for seat, watcher in watchers.items():
         if not driver.lineup.seating or driver.game.acts(seat):
-            watcher.act(driver.shown_to(watcher, seat))
+            watcher.decide(driver.shown_to(watcher, seat))

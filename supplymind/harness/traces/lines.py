@@ -17,7 +17,7 @@ from supplymind.harness.errors import UsageError, check_format_version, describe
 from supplymind.harness.io.text import UNICODE, decode
 
 FORMAT_NAME = "supplymind-trace"
-FORMAT = 2  # adds a round's `turns` and `exchanges`; a trace of version 1 reads as it is
+FORMAT = 3  # each version only adds to the one before, so an older trace reads as it is
 MOST_BYTES = 2**30
 # Traces pack by up to about 60 times, and padding by 1,000. A small file may unpack to any ratio.
 MOST_PACKING, SMALL_FILE = 250, 2**24
@@ -82,6 +82,7 @@ class _Round(_Turn):
     remarks: dict[str, str] = {}
     exchanges: list[_Exchange] = []
     partners: dict[str, str] = {}
+    personality_policies: dict[str, str] = {}
     turns: list[_Turn] = []  # those before its last
 
 

@@ -110,12 +110,15 @@ class Recorder:
         """So that a reset which no step follows leaves no file."""
         self._claim = claim
 
-    def credit(self, label: str | None, policy: Any, partner: str | None = None) -> None:
-        """Notes who chose the graded seat's coming action, or a partner's, and what it says about it."""
+    def credit(self, label: str | None, policy: Any, partner: str | None = None, drawn: bool = False) -> None:
+        """Notes who chose the graded seat's coming action, or a partner's, and what it says about it.
+
+        A partner that was `drawn` is a personality of the scenario, and no part of the line-up.
+        """
         if partner is None:
             self.pending["policy"] = label
         else:
-            self.pending.setdefault("partners", {})[partner] = label
+            self.pending.setdefault("personality_policies" if drawn else "partners", {})[partner] = label
         if is_privileged(policy):
             self.pending["privileged"] = True
         if is_model(policy) and (exchange := policy.exchange()):

@@ -13,7 +13,8 @@ from supplymind.harness.traces.lines import Json, TraceError
 if TYPE_CHECKING:
     from supplymind.harness.traces.trace import Trace
 
-CREDITS = ("policy", "partners", "privileged", "remarks", "exchanges")  # which no replay can tell
+# Who played, which no replay can tell.
+CREDITS = ("policy", "partners", "personality_policies", "privileged", "remarks", "exchanges")
 OUTCOMES = ("reward", "public", "hidden", "events")
 WORDING = ("events", "explanation", "refusal", "text")  # another release may put these differently
 

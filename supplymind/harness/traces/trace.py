@@ -23,7 +23,13 @@ from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.forks import fork
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.replay import Difference, first_difference
-from supplymind.harness.traces.who_played import OUTSIDE, lineup_again, players_in
+from supplymind.harness.traces.who_played import (
+    OUTSIDE,
+    lineup_again,
+    players_in,
+    seats_that_gave,
+    seats_with_actions,
+)
 
 if TYPE_CHECKING:
     from supplymind.harness.traces.report import Report
@@ -110,13 +116,17 @@ class Trace:
 
     @property
     def players(self) -> dict[str, str]:
-        """The partners, and the graded policy too if it took a script's place."""
-        graded = {self.seat: self.policy or OUTSIDE} if self.seat and self.policy != SCRIPT else {}
-        return self.partners | graded
+        """The partners and the graded policy, but for those that left everything to their seat's script."""
+        players = self.partners
+        if self.seat and self.policy != SCRIPT:
+            players[self.seat] = self.policy or OUTSIDE
+        idle = seats_with_actions(self.rounds) - seats_that_gave(self.rounds)
+        return {seat: label for seat, label in players.items() if seat not in idle}
 
     @property
     def partners_scripted(self) -> bool:
-        return not any(line.get("partner_actions") for line in self.rounds)
+        """Whether the scenario's own players sat in every seat but the main one."""
+        return not (self.seat or self.partners)
 
     def grade(self, partners: Partners | str | None = None) -> Grade:
         """Of what is recorded; `replay` says whether that is true. Outside a bank, the anchors are played.

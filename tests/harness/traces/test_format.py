@@ -37,7 +37,7 @@ def edit(path, number, **fields):
 
 def test_a_trace_holds_the_scenario_seed_versions_actions_and_rewards(path):
     header, *rounds, end = map(json.loads, path.read_text().splitlines())
-    assert (header["format_version"], header["seed"], header["pool"]) == (2, 0, "test")
+    assert (header["format_version"], header["seed"], header["pool"]) == (3, 0, "test")
     assert header["scenario"]["most"] == 9  # a default, which the scenario's file does not state
     assert {"supplymind", "python"} <= header["versions"].keys()
     assert [(line["action"]["units"], line["reward"]) for line in rounds] == [(2, 2), (4, 4), (6, 2)]
@@ -123,7 +123,7 @@ def test_a_cut_trace_replays_with_a_warning_and_can_be_played_on(path, command):
         (lambda r: r[1:], "not a trace"),
         (lambda r: [], "it is empty"),
         (lambda r: [r[0][:80]], "header is damaged or was cut off"),
-        (lambda r: ['{"format": "supplymind-trace", "format_version": 3}'], "needs a newer release"),
+        (lambda r: ['{"format": "supplymind-trace", "format_version": 4}'], "needs a newer release"),
         (
             lambda r: [r[0].replace('{"format_version":2', '{"format_version":3'), *r[1:]],
             "scenario: format_version 3 needs a newer",

@@ -23,6 +23,10 @@ CLONE_FILES = {".git", ".gitattributes"}
 def write_space(environment: str, place: object) -> Path:
     """Nothing is overwritten, and a failure leaves no half of a Space behind."""
     wire, folder = find_wire(environment), places.as_path(place, "DIR").resolve()
+    if wire.own_task:
+        raise UsageError(
+            f"a Space serves an environment, such as {wire.environment.name}, not a scenario file"
+        )
     packages = project.packages()
     if wire.environment.folder.resolve() not in packages:
         raise UsageError(f"{environment} comes from another project, and a Space can only hold this one")
