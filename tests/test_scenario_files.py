@@ -76,7 +76,7 @@ def test_the_printed_schema_is_one(environment, printed):
         ("supplymind", "{extends: crisis_coalition, shocks: {surge: {factor: -2}}}", False),
         ("fleetmind", "{extends: hard_dispatch, demand: {noise: 2}}", True),
         ("fleetmind", "{extends: hard_dispatch, demand: {noise: -2}}", False),
-        ("fleetmind", "{extends: hard_dispatch, format_version: 3}", False),
+        ("fleetmind", "{extends: hard_dispatch, format_version: 99}", False),
         ("caravan", "{extends: task_expert, briefs: {solo: null}}", True),
         ("caravan", "{environment: caravan, items: [sofa, {id: fridge, weight_kg: 9}]}", True),
         ("caravan", "{extends: task_easy, grid_width: 101}", False),

@@ -156,5 +156,5 @@ def _of_trend(scenario: Scenario) -> Iterator[str]:
         if max(thirds) > STRONG_TREND * min(thirds):
             yield (
                 f"Demand moves from {thirds[0]:,.0f} over {thirds[1]:,.0f} to {thirds[2]:,.0f} units "
-                "a round, while supply stays at its mean. Set windows: true."
+                "a round, while supply stays at its mean. Set fewer rounds, so that each case is a window."
             )

@@ -17,6 +17,7 @@ from supplymind.game.scenario.sections import Series
 
 PLACE_BITS = 17  # enough for MOST_ROUNDS
 GOLDEN_SHARE = (math.sqrt(5) - 1) / 2
+MOST_DRIVERS = 100_000
 KEPT_CELLS = 2_000_000  # of the windows that stay built
 
 
@@ -92,8 +93,23 @@ def _cut(whole: Scenario, first: int) -> Scenario:
         recent = {
             sku: sum(series.units[first - lookback : first]) / lookback for sku, series in by_sku.items()
         }
-        sites[name] = sites[name].model_copy(update={"demand": sites[name].demand | recent})
+        drivers = _drivers(whole, name, first) if whole.windows.drivers_grow else sites[name].drivers
+        sites[name] = sites[name].model_copy(
+            update={"demand": sites[name].demand | recent, "drivers": drivers}
+        )
     return whole.model_copy(update={"windows": None, "recorded_demand": recorded, "warehouses": sites})
+
+
+def _drivers(whole: Scenario, site: str, first: int) -> int:
+    """More, as far as the site's busiest round before the window outdoes those that it was sized on."""
+    assert whole.windows and whole.recorded_demand
+    sized_on = whole.windows.parts(whole.recorded_rounds, whole.rounds)["train"].stop
+    drivers, by_sku = whole.warehouses[site].drivers, whole.recorded_demand[site]
+    if first <= sized_on or not by_sku:
+        return drivers
+    units = np.sum([series.units[:first] for series in by_sku.values()], axis=0)
+    growth = units.max() / max(units[:sized_on].max(), whole.drivers.load / 2)
+    return min(MOST_DRIVERS, math.ceil(drivers * max(1, growth)))
 
 
 def new_worlds(scenario: Scenario, copies: int, spare_entries: int = 0) -> World:

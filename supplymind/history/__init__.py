@@ -6,4 +6,4 @@ EXAMPLE_ORDERS = Path(__file__).parent / "synthetic_orders.csv"
 
 
 class HistoryWarning(UserWarning):
-    """A history was read, but may not mean what it was taken for."""
+    """A scenario file of version 1 or 2 plays as it did, with a history that would now be refused."""

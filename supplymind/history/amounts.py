@@ -40,9 +40,11 @@ class Amounts:
         self._units = Numbers(table.columns["units"], measures)
         money = table.columns.get("value") or table.columns.get("total")
         self._money = money and Numbers(money)
-        usual = "." if all(origin.delimiter in (",", None) for origin in table.origins) else None
-        numbers = [self._money, self._units] if self._money else [self._units]
-        self.decimal: Decimal = history.decimal or decimal_mark(numbers, usual)
+        usual: Decimal | None = (
+            "." if all(origin.delimiter in (",", None) for origin in table.origins) else None
+        )
+        self.numbers = [self._money, self._units] if self._money else [self._units]
+        self.decimal: Decimal = history.decimal or decimal_mark(self.numbers, self._money, usual)
         self.written = self._units.read(self.decimal)
         self.money = (
             self._money.read(self.decimal, may_be_empty=True) if self._money else np.full(len(table), np.nan)
@@ -119,8 +121,9 @@ class Amounts:
                 )
 
     def _or_ignore(self, column: Column) -> str:
-        is_other = any(column is other for other in self.table.others.values())
-        return f". If the column does not bear on it, set history.ignore: {column.header}" * is_other
+        if any(column is other for other in self.table.others.values()):
+            return f". If the column does not bear on it, set history.ignore: {column.header}"
+        return ""
 
 
 def netted(units: Floats, shelves: NDArray[np.int64], moments: NDArray[Any]) -> tuple[Floats, Mask]:

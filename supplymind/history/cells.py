@@ -40,7 +40,7 @@ def plain(header: str) -> str:
 
 def as_text(cell: Any) -> str:
     # One empty cell makes floats of a column of whole numbers.
-    return str(cell).removesuffix(".0" * isinstance(cell, float))
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _nowhere(row: int) -> str:

@@ -20,16 +20,14 @@ def history(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Say what is understood of an order history: rows, span, sites, SKUs, totals and doubts."""
+    """Say what is understood of an order history: rows, span, sites, SKUs and totals."""
     from supplymind.history.summary import summarize_history
 
     given: dict[str, Any] = {}
     for setting in settings or ():
         given = merged(given, _parsed(setting))
     summary = summarize_history(source[0] if len(source) == 1 else source, **given)
-    typer.echo(
-        (summary.to_json() if as_json else repr(summary)).encode(errors="replace")
-    )  # UTF-8 on any terminal
+    print(summary.to_json() if as_json else summary)
 
 
 def _parsed(setting: str) -> Any:

@@ -51,16 +51,8 @@ def read_dates(column: Column, order: DateOrder | None) -> Dates:
     hour, half = parts["hour"].astype(float).fillna(0).to_numpy(), parts["half"].notna().to_numpy()
     column.refuse_cells((hour > np.where(half, 12, 23))[times.codes], "has no such time of day")
     hour = np.where(half, hour % 12 + 12 * parts["half"].isin(["p", "P"]), hour)
-    hour += np.minimum(
-        23,
-        24
-        * parts["fraction"]
-        .map(lambda digits: float(f".{digits}"), na_action="ignore")
-        .astype(float)
-        .fillna(0)
-        .to_numpy()
-        + 1e-3,
-    )
+    share_of_day = parts["fraction"].map(lambda digits: float(f".{digits}"), na_action="ignore")
+    hour += np.minimum(23, 24 * share_of_day.astype(float).fillna(0).to_numpy() + 1e-3)
 
     texts = Column.of(parts["day"].where(parts["day"].notna(), parts["serial"]).to_numpy(object))
     words = texts.texts.map(_words).astype(object)
@@ -109,8 +101,9 @@ def _chosen(
         rows = np.isnat(allowed[order])[day_of_row]
         is_one = any(not np.isnat(days[day_of_row[rows.argmax()]]) for days in readings.values())
         problem = f"is not a date if they are {order}" if is_one else "is not a date, such as 2025-01-31"
-        counts = ". If the column counts rounds, name it as history.columns.round"
-        column.refuse(rows, problem + counts * column.text(int(rows.argmax())).strip().isdigit())
+        if column.text(int(rows.argmax())).strip().isdigit():
+            problem += ". If the column counts rounds, name it as history.columns.round"
+        column.refuse(rows, problem)
     first, *others = _likely(possible)
     for other in others:
         rows = (possible[other] != possible[first])[day_of_row]

@@ -25,14 +25,15 @@ Run = tuple[list[NDArray[Any]], NDArray[Any]]  # columns, and the line on which 
 
 class Delimited:
     def __init__(self, utf8: bytes, wanted: set[str], quotes: bool) -> None:
-        self.data = utf8.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        self.data = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self.most_rows = self.data.count(b"\n")
         self.quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
         rows = [(delimiter, *row) for delimiter in DELIMITERS for row in self._first_rows(delimiter)]
         if not rows:
             raise ValueError("the file is empty" if not self.data.strip() else "no line holds a header")
         self.delimiter, self.above, self.headers = max(rows, key=lambda row: (*fit(row[2], wanted), -row[1]))
-        self.preamble = [row for sign, above, row in rows if sign == self.delimiter and above < self.above]
+        by_line = {above: row for sign, above, row in rows if sign == self.delimiter}
+        self.preamble = [by_line.get(above, []) for above in range(self.above)]
         self._check_width(len(self.headers), self.above + 1)
 
     def _first_rows(self, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -1,7 +1,6 @@
 """Adds a history's orders up by round, warehouse and SKU."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,16 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import Field
 
-from supplymind.harness.core.models import Settings
 from supplymind.harness.errors import ScenarioError, brief
-from supplymind.history.doubts import doubts
+from supplymind.history.ambiguities import ambiguities
 from supplymind.history.limits import MOST_CELLS, MOST_ROUNDS, MOST_SKUS, MOST_UNITS, MOST_WAREHOUSES
 from supplymind.history.names import Names
 from supplymind.history.orders import Orders
 from supplymind.history.source import History
-from supplymind.history.windows import USUAL_ROUNDS, Windows
+from supplymind.history.windows import USUAL_ROUNDS, Span
 
 
 @dataclass(frozen=True)
@@ -41,34 +38,32 @@ class Reading:
     orders: Orders
     demand: Demand
     rounds: int  # of a case
-    parts: dict[str, range]  # with windows, the rounds of each pool
-    doubts: list[str]
+    warnings: list[str]
 
 
-class _Asked(Settings):
+class _Asked(Span):
     history: History
-    rounds: int | None = Field(None, ge=1, le=MOST_ROUNDS)
-    windows: Windows | None = None
 
 
 def read(settings: Any, scenario: Mapping[str, Any], folder: Path, names: Iterable[str] = ()) -> Reading:
     """As much of a history as the scenario with those fields plays. `names` are spellings to prefer."""
     settings = {"file": settings} if isinstance(settings, str | Path | list) else settings
     asked = _Asked.parse(
-        {
-            "history": settings,
-            "rounds": scenario.get("rounds"),
-            "windows": Windows.switched(scenario.get("windows")),
-        }
+        {"history": settings} | {name: scenario[name] for name in Span.model_fields if name in scenario}
     )
-    history, windows = asked.history, asked.windows
+    history = asked.history
+    if asked.is_legacy and not history.columns.total:
+        history = history.model_copy(update={"columns": history.columns.model_copy(update={"total": False})})
     source = _source(history.file, folder)
-    with _reading(source):
-        orders = Orders(history, folder, None if windows else asked.rounds)
+    try:
+        orders = Orders(history, folder, asked)
         demand = _added_up(orders, list(names))
-        rounds = asked.rounds or (USUAL_ROUNDS if windows else orders.rounds)
-        parts = windows.parts(orders.rounds, rounds) if windows else {}
-        return Reading(source, orders, demand, rounds, parts, [*orders.ledger.doubts, *doubts(orders)])
+        if (open_questions := ambiguities(orders)) and not asked.is_legacy:
+            raise ValueError("\n  ".join(open_questions))
+    except ValueError as error:
+        raise ScenarioError(f"history: {source}: {error}") from None
+    rounds = (asked.rounds or USUAL_ROUNDS) if orders.parts else orders.rounds
+    return Reading(source, orders, demand, rounds, open_questions)
 
 
 def _source(file: Any, folder: Path) -> str:
@@ -77,14 +72,6 @@ def _source(file: Any, folder: Path) -> str:
     if isinstance(file, list | tuple) and len(file) == 1:
         return _source(file[0], folder)
     return "the DataFrame" if isinstance(file, pd.DataFrame) else brief(file)
-
-
-@contextmanager
-def _reading(source: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ScenarioError(f"history: {source}: {error}") from None
 
 
 def _added_up(orders: Orders, preferred: list[str]) -> Demand:

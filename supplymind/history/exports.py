@@ -15,16 +15,15 @@ from supplymind.history import grids
 from supplymind.history.cells import Column, Mask, as_text, key, plain, tidy
 from supplymind.history.grids import Grid, Origin
 from supplymind.history.headers import FILE_NAME, SHEET_NAME, WIDE_ROLES, Layout, layout_of, wanted_headers
+from supplymind.history.limits import MOST_WAREHOUSES
 from supplymind.history.numbers import MISSING
 from supplymind.history.source import History
 from supplymind.history.sums import SUM, is_headed_as_a_sum
-from supplymind.history.table import Ledger, Table
+from supplymind.history.table import Ambiguity, Ledger, Table
 
 KEYS = ("date", "round", "warehouse", "sku")
 STAND_INS = {"warehouse": "shop", "sku": "product"}  # where there is only one, and no column for it
-MOST_KINDS = (
-    50  # another column with no more distinct cells than this is kept, as it may tell of a misreading
-)
+_TELLS_ROWS_APART = re.compile(r"(id|no|nr|num\w*|ref|#|time)\.?$|order|invoice|receipt|line|cancel|refund")
 
 
 def read_table(history: History, folder: Path, ledger: Ledger) -> Table:
@@ -61,17 +60,15 @@ class _Gatherer:
     def _pass_over(self, grid: Grid) -> None:
         rows = [row for row in grid.preamble if any(row)]
         self.ledger.pass_over(len(rows), "above the header", f"{grid.origin.prefix}the top")
-        for row in rows if not self.wide_role else ():
+        for line, row in enumerate(grid.preamble, 1) if not self.wide_role else ():
             figures = [
                 row[at]
                 for role, at in self.layout.roles.items()
                 if role in ("date", "round", "units") and at < len(row)
             ]
             if len(figures) == 2 and all(re.match(r"\d", cell) for cell in figures):
-                self.ledger.doubts.append(
-                    f"{grid.origin.prefix}{brief(row)} is left out, as it stands above the header. "
-                    "If it is an order, move the header to the top"
-                )
+                message = f"{grid.origin.place(line)}: {brief(row)} is above the header, but may be an order"
+                self.ledger.ambiguities.append(Ambiguity(f"{message}. Move the header to the top", "title"))
                 return
 
     def _begin(self, origin: Origin, headers: list[str], place: str) -> None:
@@ -81,7 +78,7 @@ class _Gatherer:
         try:
             self.layout: Layout = layout_of(self.headers, self.history)
         except ValueError as error:
-            raise ValueError(f"{place}: " * bool(place) + str(error)) from None
+            raise ValueError(f"{place}: {error}" if place else str(error)) from None
         keys = [role for role in KEYS if role in self.layout.roles]
         if len(self.origins) == 1:
             self.keys = keys
@@ -133,7 +130,7 @@ class _Gatherer:
         others = {plain(self.headers[at]): column(at) for at in layout.filters.values()}
         for at in layout.others:
             if (name := plain(self.headers[at])) not in self.varied:
-                if (other := _of_few_kinds(cells[at])) is None:
+                if (other := _if_telling(name, cells[at])) is None:
                     self.varied.add(name)
                 else:
                     others[name] = replace(other, header=self.headers[at].strip())
@@ -229,7 +226,7 @@ class _Gatherer:
                     problem = f"history.where.{name}: {unknown('cell', pattern, self.seen[name].values())}"
                     if not self.kept:
                         raise ValueError(problem)
-                    self.ledger.doubts.append(problem)
+                    self.ledger.ambiguities.append(Ambiguity(problem))
         if not self.kept:
             is_filtered = any(reason.startswith("history.") for reason in self.ledger.left_out)
             raise ValueError(
@@ -269,12 +266,13 @@ def _named_by(origin: Origin, header: str, is_date: bool) -> str:
     return found[0] if is_date and (found := re.search(r"\d.*\d", name)) else name  # sales_2025-01-31_final
 
 
-def _of_few_kinds(cells: NDArray[Any]) -> Column | None:
+def _if_telling(name: str, cells: NDArray[Any]) -> Column | None:
+    """Another column is kept if it may tell of a misreading: of sites, statuses or orders that come twice."""
     try:
         column = Column.of(cells)
     except TypeError:  # a DataFrame's cells may be lists
         return None
-    return column if len(column.cells) <= MOST_KINDS else None
+    return column if len(column.cells) <= MOST_WAREHOUSES or _TELLS_ROWS_APART.search(name) else None
 
 
 def _matcher(patterns: list[str]) -> Any:

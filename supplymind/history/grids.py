@@ -46,7 +46,8 @@ class Origin:
 
     @property
     def prefix(self) -> str:
-        return f"{self.file}, " * self.is_one_of_several + f"sheet {brief(self.sheet)}, " * bool(self.sheet)
+        file = f"{self.file}, " if self.is_one_of_several else ""
+        return f"{file}sheet {brief(self.sheet)}, " if self.sheet else file
 
     def place(self, line: int) -> str:
         if self.delimiter:
@@ -61,10 +62,6 @@ class Grid:
     columns: list[NDArray[Any]]  # may be more than the headers
     lines: NDArray[Any]
     preamble: Sequence[Sequence[str]] = ()  # the rows above the header
-
-
-def is_frame(given: Any) -> bool:
-    return isinstance(given, pd.DataFrame)
 
 
 def check_rows(rows: int, most: int) -> None:
@@ -112,7 +109,7 @@ class Reader:
         self.bytes = 0
 
     def grids(self, folder: Path) -> Iterator[Grid]:
-        if is_frame(frame := self.history.file):
+        if isinstance(frame := self.history.file, pd.DataFrame):
             yield self._of_frame(frame, Origin(labels=frame.index))
             return
         files = files_of(frame, folder)
@@ -121,7 +118,7 @@ class Reader:
             try:
                 yield from self._of_file(path, several=len(files) > 1)
             except ValueError as error:
-                raise ValueError(f"{path.name}: " * (len(files) > 1) + str(error)) from None
+                raise ValueError(f"{path.name}: {error}" if len(files) > 1 else error) from None
 
     def _check_bytes(self, more: int) -> None:
         if self.bytes + more > MOST_BYTES:
@@ -139,7 +136,9 @@ class Reader:
             try:
                 data = decode(data, self.history.encoding).encode()
             except UnicodeError as error:
-                raise ValueError(f"{error}, or name its encoding as history.encoding") from None
+                raise ValueError(
+                    f"{error}, or name its encoding as history.encoding, such as gb18030 or cp1250"
+                ) from None
             table = Delimited(data, self.wanted, self.history.quotes)
             check_rows(table.most_rows - HEADER_WITHIN, self.most_rows)
             origin = Origin(path.name, "", several, table.delimiter)
@@ -207,7 +206,7 @@ class Reader:
             columns = list(sheets[name].to_numpy()[above + 1 :].T)
             lines = np.arange(above + 2, len(sheets[name]) + 1)
             yield Grid(
-                Origin(file, name * has_several, several),
+                Origin(file, name if has_several else "", several),
                 tops[name][above],
                 columns,
                 lines,

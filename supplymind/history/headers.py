@@ -34,7 +34,7 @@ def wanted_headers(history: History) -> set[str]:
 def fit(row: Sequence[str], wanted: set[str]) -> tuple[int, int]:
     """The header is the first row that fits best. A second export's header must not outdo the first."""
     names = min(3, len(wanted.intersection(map(plain, row))))
-    return names, sum(map(bool, row)) * (names < 2)
+    return names, sum(map(bool, row)) if names < 2 else 0
 
 
 def layout_of(headers: list[str], history: History) -> Layout:
@@ -70,9 +70,10 @@ def _roles(names: list[str], history: History) -> list[str]:
         and (wanted.warehouse or (wanted.warehouse is None and "warehouse" in present)),
         "sku": history.wide != "skus" and wanted.sku is not False,
         "units": not history.wide,
-        "total": wanted.total,
         "value": wanted.value or (wanted.value is None and not wanted.total and "value" in present),
     }
+    may_be_totals = wanted.value is None and wanted.total is None and not needed["value"] and not history.wide
+    needed["total"] = wanted.total or (may_be_totals and "total" in present - set(map(plain, history.ignore)))
     return [role for role, is_needed in needed.items() if is_needed]
 
 
@@ -102,7 +103,7 @@ def _other_ways(role: str, headers: list[str], names: list[str], history: Histor
             return ", or set history.wide: warehouses if each site has a column of units"
     if role == "date":
         return ", or as history.columns.round if it counts rounds"
-    return ", or set that to false if there is one product" * (role == "sku")
+    return ", or set that to false if there is one product" if role == "sku" else ""
 
 
 def _holds_units(header: str, history: History) -> bool:

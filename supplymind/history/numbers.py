@@ -1,13 +1,13 @@
 """Reads columns of numbers, with either decimal mark. One history uses one of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from supplymind.history.cells import Column, half_width
+from supplymind.history.cells import Column, Mask, half_width
 from supplymind.history.source import Decimal
 
 MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -65,32 +65,50 @@ class Numbers:
     def with_comma(self) -> NDArray[np.float64]:
         return self._under(",")
 
+    def telling(self) -> Mask:
+        """The cells that are numbers under one mark only."""
+        return np.isnan(self.with_point) != np.isnan(self.with_comma)
+
+    def unsure(self) -> Mask:
+        """The cells that are another number under each mark."""
+        return abs(self.with_point - self.with_comma) > 0
+
     def read(self, decimal: str, may_be_empty: bool = False) -> NDArray[np.float64]:
         """For each row. An empty cell is NaN."""
         numbers = self.with_point if decimal == "." else self.with_comma
         if (bad := ~np.isfinite(numbers) & ~(self._missing & may_be_empty)).any():
             first = self.column.codes[bad[self.column.codes].argmax()]
             other = np.isfinite((self.with_comma if decimal == "." else self.with_point)[first])
-            self.column.refuse_cells(
-                bad, "is not a number" + f", as this file's decimal mark is {decimal!r}" * bool(other)
-            )
+            why = f", as this file's decimal mark is {decimal!r}" if other else ""
+            self.column.refuse_cells(bad, f"is not a number{why}")
         return numbers[self.column.codes]
 
 
-def decimal_mark(columns: Iterable[Numbers], usual: str | None) -> Decimal:
-    """That of the first number that can be read in one way only."""
-    doubt = None
+def decimal_mark(columns: Sequence[Numbers], prices: Numbers | None, usual: Decimal | None) -> Decimal:
+    """That of the first number that can be read in one way only. `usual` is that of comma-separated files."""
     for numbers in columns:
-        point, comma, column = numbers.with_point, numbers.with_comma, numbers.column
-        if (telling := np.isnan(point) != np.isnan(comma)).any():
-            return "," if np.isnan(point[telling.argmax()]) else "."
-        unsure = (point != comma) & ~np.isnan(point)
-        if usual == "." and unsure.any():
-            unsure &= column.texts.map(lambda text: "," in half_width(text)).to_numpy(bool)
-        if unsure.any() and not doubt:
-            cell = unsure.argmax()
-            both = f"may be {point[cell]:g} or {comma[cell]:g}. Set history.decimal to '.' or ','"
-            doubt = column.remark(column.codes == cell, both)
-    if doubt:
-        raise ValueError(doubt)
+        if (telling := numbers.telling()).any():
+            return "," if np.isnan(numbers.with_point[telling.argmax()]) else "."
+    for numbers in columns:
+        unsure, has_comma = (
+            numbers.unsure(),
+            numbers.column.texts.map(half_width).str.contains(",").to_numpy(bool),
+        )
+        if usual:
+            unsure &= has_comma
+        if not unsure.any():
+            continue
+        cell = unsure.argmax()
+        # A price does not have three decimals, unless that is just how its file or currency would write them.
+        mark: Decimal = "." if has_comma[cell] else ","
+        if numbers is prices and mark == (usual or _mark_of_currency(numbers.labels[cell])):
+            return mark
+        both = f"may be {numbers.with_point[cell]:g} or {numbers.with_comma[cell]:g}"
+        numbers.column.refuse(numbers.column.codes == cell, f"{both}. Set history.decimal to '.' or ','")
     return "."
+
+
+def _mark_of_currency(label: str) -> Decimal | None:
+    if label in ("$", "US$", "£", "¥", "₹", "USD", "GBP", "JPY"):
+        return "."
+    return "," if label else None

@@ -7,20 +7,22 @@ from numpy.typing import NDArray
 
 from supplymind.history.amounts import Amounts, netted
 from supplymind.history.cells import Mask
+from supplymind.history.duplicates import Duplicates
 from supplymind.history.exports import read_table
 from supplymind.history.limits import MOST_MONEY, MOST_UNITS
 from supplymind.history.names import Names
 from supplymind.history.rounds import read_clock
 from supplymind.history.source import History
 from supplymind.history.sums import without_sums
-from supplymind.history.table import Ledger
+from supplymind.history.table import Ambiguity, Ledger
+from supplymind.history.windows import Span
 
 
 class Orders:
-    """Every array has an entry for each row of the table. Without `rounds`, it runs to the last order."""
+    """Every array has an entry for each row of the table."""
 
-    def __init__(self, history: History, folder: Path, rounds: int | None) -> None:
-        self.history, self.ledger = history, Ledger()
+    def __init__(self, history: History, folder: Path, span: Span) -> None:
+        self.history, self.span, self.ledger = history, span, Ledger()
         table = self.table = without_sums(read_table(history, folder, self.ledger), self.ledger)
         if not len(table):
             raise ValueError("there are only sums under the header")
@@ -29,17 +31,17 @@ class Orders:
         for role in {"units", "value", "total"} & set(table.columns) if self.amounts.decimal == "," else ():
             self.ledger.readings[role] += ", with a decimal comma"
         self.clock = read_clock(table, history, self.amounts.decimal, self.ledger)
-        self.net, unmatched = self.amounts.units, np.zeros(len(table), bool)
+        self.kept = np.ones(len(table), bool)
+        self._keep_originals()
+        self.net, unmatched = self.amounts.units * self.kept, np.zeros(len(table), bool)
         if history.net_returns:
             shelves = self.sites.of_rows * len(self.skus) + self.skus.of_rows
             self.net, unmatched = netted(self.net, shelves, self.clock.moments)
 
-        self.kept = np.ones(len(table), bool)
-        self._keep_span(rounds)
+        self._keep_span()
         self.in_span = self.kept
         self.kept_sites = self._keep_largest(self.sites, history.largest_warehouses, "largest_warehouses")
         self.kept_skus = self._keep_largest(self.skus, history.largest_skus, "largest_skus")
-        self.chosen = self.kept
         self._keep_demand(unmatched)
         self.worth = self.amounts.worth(self.net)
         self._check()
@@ -47,21 +49,41 @@ class Orders:
     def _leave_out(self, rows: Mask, reason: str) -> None:
         self.kept = self.kept & self.ledger.leave_out(rows & self.kept, reason, self.table.place)
 
-    def _keep_span(self, rounds: int | None) -> None:
+    def _keep_originals(self) -> None:
+        if self.history.drop_duplicates is False:
+            return
+        keys = [self.clock.moments, self.sites.of_rows, self.skus.of_rows]
+        duplicates = Duplicates(self.table, keys, self.amounts.units, self.amounts.money)
+        if self.history.drop_duplicates:
+            self._leave_out(duplicates.rows, "history.drop_duplicates")
+        elif (rows := duplicates.suspects() & (self.clock.of_rows >= 0) & ~self.clock.is_late).any():
+            message = (
+                f"{self.table.place(int(rows.argmax()))}: this row repeats an earlier one ({rows.sum():,} "
+                "such rows). Set history.drop_duplicates to true to count identical rows once, "
+                "or to false to count them all"
+            )
+            self.ledger.ambiguities.append(Ambiguity(message))
+
+    def _keep_span(self) -> None:
         when = self.clock.of_rows
         self._leave_out(when < 0, "before history.start")
         self._leave_out(self.clock.is_late, "after history.end")
         recorded = int(when[self.kept].max(initial=-1)) + 1
+        self.parts = self.span.parts(recorded) if recorded else {}
+        rounds = None if self.parts else self.span.rounds
         if rounds and rounds > recorded > 0:
             raise ValueError(f"it has {recorded:,} rounds, and the scenario asks for {rounds:,}")
         self.rounds = rounds or recorded
         self._leave_out(when >= self.rounds, "after the last round")
 
     def _keep_largest(self, names: Names, most: int | None, setting: str) -> NDArray[np.intp]:
-        """Of equals, the first in the alphabet."""
+        """Of equals, the first in the alphabet. What sells later must not decide what is trained on."""
         if most is None:
             return np.arange(len(names))
-        units = np.bincount(names.of_rows, np.maximum(0, self.net) * self.kept, len(names))
+        known = self.kept
+        if self.parts and not self.span.is_legacy:
+            known = known & (self.clock.of_rows < self.parts["train"].stop)
+        units = np.bincount(names.of_rows, np.maximum(0, self.net) * known, len(names))
         largest = np.sort(np.argsort(-units, kind="stable")[: min(most, np.count_nonzero(units))])
         self._leave_out(~np.isin(names.of_rows, largest), f"history.{setting}")
         return largest

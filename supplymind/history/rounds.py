@@ -1,6 +1,6 @@
 """Puts each row in a round."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from supplymind.history.cells import Column, Mask
 from supplymind.history.dates import read_dates
 from supplymind.history.numbers import Numbers
-from supplymind.history.source import ROUND_LENGTH, Decimal, History
+from supplymind.history.source import ROUND_LENGTH, DateOrder, Decimal, History
 from supplymind.history.table import Ledger, Table
 
 LONG_SILENCE = 300  # rounds. If that is also most of the history, a year has been mistyped.
@@ -26,18 +26,22 @@ class Clock:
     length: str  # of a round; empty if rounds are numbered
     first: Any  # round 0's beginning, or its number
     step: Any
+    order: DateOrder | None = None  # of the dates' parts, if it matters
 
     def name(self, round: int) -> str:
-        return str(self.first + round * self.step).removesuffix("T00" * ("hour" not in self.length))
+        name = str(self.first + round * self.step)
+        return name if "hour" in self.length else name.removesuffix("T00")
 
 
 def read_clock(table: Table, history: History, decimal: Decimal, ledger: Ledger) -> Clock:
     column = table.time
     if "date" in table.columns:
         dates = read_dates(column, history.date_order)
-        ledger.readings["date"] += f", {dates.order}" * bool(dates.order)
+        if dates.order:
+            ledger.readings["date"] += f", {dates.order}"
         weekly = dates.are_weeks and "round_length" not in history.model_fields_set
         clock = _of_dates(dates.hours, "1 week" if weekly else history.round_length, history)
+        clock = replace(clock, order=dates.order)
     elif history.start or history.end or "round_length" in history.model_fields_set:
         raise ValueError("history.start, end and round_length need a column of dates, and this has rounds")
     else:

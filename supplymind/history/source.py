@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
@@ -10,6 +10,7 @@ from supplymind.harness.core.models import Settings
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 Decimal = Literal[".", ","]
+Check = Literal["values", "names", "sums", "gaps", "title"]
 ROUND_LENGTH = re.compile(r"(?:([1-9]\d{0,3}) *)?(hour|day|week|month)s?", re.IGNORECASE)
 
 
@@ -24,6 +25,7 @@ Texts = Annotated[
     BeforeValidator(_as_texts),
     WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}),
 ]
+_CHECKS = {"anyOf": [{"enum": [*get_args(Check)]}, {"type": "array", "items": {"enum": [*get_args(Check)]}}]}
 Factor = Annotated[float, Field(ge=1e-9, le=1e9)]
 
 
@@ -36,7 +38,7 @@ class Columns(Settings):
     sku: str | Literal[False] | None = None
     units: str | None = None
     value: str | Literal[False] | None = Field(None, description="For one unit.")
-    total: str | None = Field(None, description="For the whole row, instead of `value`. Read only if named.")
+    total: str | Literal[False] | None = Field(None, description="For the whole row, if there is no `value`.")
 
 
 class History(Settings):
@@ -57,6 +59,12 @@ class History(Settings):
     where_not: dict[str, Texts] = Field({}, description="By column, the cells of the rows to leave out.")
     ignore: Texts = Field(
         [], description="Columns that do not bear on the demand, whatever they seem to say."
+    )
+    accept: Annotated[list[Check], BeforeValidator(_as_texts), WithJsonSchema(_CHECKS)] = Field(
+        [], description="What looks wrong in the history, but is right as it stands."
+    )
+    drop_duplicates: bool | None = Field(
+        None, description="Count identical rows once, or all. Needed only if they look like copies."
     )
     round_length: str = Field("1 day", description="So many hours, days, weeks or months.")
     start: date | None = Field(

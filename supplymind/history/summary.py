@@ -12,16 +12,17 @@ import pandas as pd
 from rich.console import Console
 from rich.table import Table
 
-from supplymind.harness.core.models import merged
+from supplymind.harness.core.models import IN_SAMPLE, merged
 from supplymind.harness.core.tasks import SCENARIO_SUFFIXES
-from supplymind.harness.display.console import one_line
+from supplymind.harness.display.console import one_line, printable
 from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.harness.io.documents import read_mapping
 from supplymind.history.demand import Reading, read
 from supplymind.history.source import History
+from supplymind.history.windows import Span
 
 WIDTH, SHOWN, LARGEST_ROWS = 110, 8, 5
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS = ".:-=+*#@"  # signs that every terminal has
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,10 +62,8 @@ class HistorySummary:
             emoji=False,
             highlight=False,
         )
-        console.print(
-            one_line(self.source) + f", {len(self.files):,} files or sheets" * (len(self.files) > 1),
-            soft_wrap=True,
-        )
+        several = f", {len(self.files):,} files or sheets" if len(self.files) > 1 else ""
+        console.print(one_line(self.source) + several, soft_wrap=True)
         facts = Table.grid(padding=(0, 2))
         for name, fact in self._facts():
             facts.add_row(name, one_line(fact))
@@ -75,32 +74,31 @@ class HistorySummary:
         lines = [line.rstrip() for line in text.getvalue().splitlines()]
         for warning in self.warnings:
             lines += ["", textwrap.fill(one_line(f"warning: {warning}"), WIDTH, subsequent_indent="  ")]
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
     def _facts(self) -> list[tuple[str, str]]:
         rounds, empty = self.rounds, int((self.rounds == 0).sum())
         columns = "; ".join(f"{role} from {reading}" for role, reading in self.columns.items())
-        length = f" of {self.round_length}" * bool(self.round_length)
-        span = f"{len(rounds):,}{length}, from {rounds.index[0]} to {rounds.index[-1]}"
-        left_out = self.rows_read - self.rows_kept
+        length = f" of {self.round_length}" if self.round_length else ""
+        gaps = f"; {empty:,} with no order" if empty else ""
         worth = "" if self.value is None else f", worth {self.value:,.2f}"
-        return [
-            (
-                "rows",
-                f"{self.rows_read:,} read, {self.rows_kept:,} kept, {left_out:,} left out",
-            ),
-            ("read", columns),
-            *[("not read", ", ".join(self.unused_columns[:20]))] * bool(self.unused_columns),
-            ("rounds", span + f"; {empty:,} with no order" * bool(empty)),
-            *((f"{pool} pool", " to ".join(span)) for pool, span in self.pools.items()),
-            ("units", f"{self.units:,}{worth}; from {rounds.min():,} to {rounds.max():,} a round"),
-            ("over time", _bars(rounds.to_numpy())),
-        ]
+        left_out = self.rows_read - self.rows_kept
+        pools = [f"{pool} {first} to {last}" for pool, (first, last) in self.pools.items()]
+        facts = {
+            "rows": f"{self.rows_read:,} read, {self.rows_kept:,} kept, {left_out:,} left out",
+            "read": columns,
+            "not read": ", ".join(self.unused_columns[:20]),
+            "rounds": f"{len(rounds):,}{length}, from {rounds.index[0]} to {rounds.index[-1]}{gaps}",
+            "pools": "; ".join(pools) or IN_SAMPLE,
+            "units": f"{self.units:,}{worth}; from {rounds.min():,} to {rounds.max():,} a round",
+            "over time": _bars(rounds.to_numpy()),
+        }
+        return [(name, fact) for name, fact in facts.items() if fact]
 
 
 def summarize_history(orders: Any, **settings: Any) -> HistorySummary:
     """Of orders and settings as `Scenario.from_history` takes them, or of a scenario file's history."""
-    keywords = [name for name in (*History.model_fields, "rounds", "windows") if name != "file"]
+    keywords = [name for name in (*History.model_fields, *Span.model_fields) if name != "file"]
     if wrong := sorted(settings.keys() - keywords):
         raise ScenarioError(unknown("setting", wrong[0], keywords))
     history, fields, folder = {"file": orders}, {}, Path()
@@ -144,14 +142,14 @@ def _summary(reading: Reading) -> HistorySummary:
         ),
         pools={
             pool: (orders.clock.name(part[0]), orders.clock.name(part[-1]))
-            for pool, part in reading.parts.items()
+            for pool, part in orders.parts.items()
         },
         units=int(by_round.sum()),
         value=float(demand.worth.sum()) if has_values else None,
         warehouses=totals(demand.warehouses, (0, 2), "warehouse"),
         skus=totals(demand.skus, (0, 1), "SKU"),
         largest_rows=_largest_rows(reading),
-        warnings=reading.doubts,
+        warnings=reading.warnings,
     )
 
 
@@ -189,16 +187,14 @@ def _cell(name: str, cell: Any) -> str:
         return one_line(cell.removesuffix("T00:00:00").removesuffix(" 00:00:00"))
     if name == "share":
         return f"{cell:.1%}"
-    return (
-        "-"
-        if np.isnan(cell)
-        else f"{cell:,.4f}".rstrip("0").rstrip(".")
-        if cell < 1 or name != "value of a unit"
-        else f"{cell:,.2f}"
-    )
+    if np.isnan(cell):
+        return "-"
+    if name == "value of a unit" and cell >= 1:
+        return f"{cell:,.2f}"
+    return f"{cell:,.4f}".rstrip("0").rstrip(".")
 
 
 def _bars(units: Any, most: int = 80) -> str:
-    """A dot is a stretch with no order."""
+    """An underscore is a stretch with no order."""
     means = np.array([part.mean() for part in np.array_split(units, min(most, len(units)))])
-    return "".join(_BARS[int(7.999 * mean / means.max())] if mean else "·" for mean in means)
+    return "".join(_BARS[int(7.999 * mean / means.max())] if mean else "_" for mean in means)

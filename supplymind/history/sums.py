@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from supplymind.history.cells import Column, Mask, key
+from supplymind.history.limits import MOST_WAREHOUSES
 from supplymind.history.numbers import Numbers
-from supplymind.history.table import Ledger, Table
+from supplymind.history.table import Ambiguity, Ledger, Table
 
 _WORDS = (
     r"(grand |sub[ -]?|sous-)?total(s|e|t|en)?|totaal|sum|summ[ae]|suma|somme|toplam|razem|celkem"
@@ -19,6 +20,7 @@ _WORDS += r"|[合小総总總][計计]|all( (sites|stores|shops|warehouses|produ
 NAMES_A_SUM = re.compile(rf"^\W*({_WORDS})\b|\b({_WORDS})\W*$", re.IGNORECASE)
 _IS_THE_WORD = re.compile(rf"\W*({_WORDS})\W*", re.IGNORECASE)
 _LETTERS = re.compile(r"[^\W\d]{2}")  # spares a million plain times the longer search
+MOST_CELLS_COMPARED = 2000
 SUM = "a sum of other rows"
 
 
@@ -45,12 +47,11 @@ def without_sums(table: Table, ledger: Ledger) -> Table:
             counts = (np.bincount(column.codes, rows & each) for each in (has_units, adds_up, of_several))
             is_sum, may_be_one = _verdicts(column, *counts)
             sums |= is_sum[column.codes]
-            if (doubtful := may_be_one[column.codes] & ~sums).any():
-                name = column.text(int(doubtful.argmax())).strip()
+            if (unsure := may_be_one[column.codes] & ~sums).any():
+                name = column.text(int(unsure.argmax())).strip()
                 advice = f"If it is one, set history.where_not: {{{role}: {name}}}"
-                ledger.doubts.append(
-                    column.remark(doubtful, f"is counted, though it may be a sum of rows. {advice}")
-                )
+                message = column.remark(unsure, f"may be a sum of other rows. {advice}")
+                ledger.ambiguities.append(Ambiguity(message, "sums"))
     return table.at(ledger.leave_out(sums, SUM, table.place))
 
 
@@ -91,3 +92,37 @@ def _verdicts(column: Column, rows: Any, adding_up: Any, of_several: Any) -> tup
     mostly = (adding_up >= 0.8 * rows) & (rows > 0)
     is_telling = np.where(is_the_word, (of_several > 0) | (adding_up > 2), 2 * of_several > rows)
     return mostly & is_telling, is_the_word | mostly & (rows > 1)
+
+
+def names_that_add_up(
+    names: NDArray[Any], others: NDArray[Any], rounds: NDArray[Any], units: NDArray[Any]
+) -> list[int]:
+    """The sites that are sums of other sites, whatever they are called; or likewise the SKUs."""
+    rows = pd.DataFrame({"name": names, "other": others, "round": rounds, "units": units})
+    for groups in "round", "other":  # a sum for each round, or one for the whole period
+        own = rows.groupby([groups, "name"])["units"].sum()
+        whole = own.groupby(groups)
+        is_half = np.isclose(2 * own, whole.transform("sum"), rtol=0.002) & (whole.transform("size") > 2)
+        digits = pd.Series(np.where(is_half, np.log10(own), -np.inf), own.index).groupby("name")
+        is_sum = digits.sum() > 3  # the more digits agree, the less it is chance
+        if groups == "round":
+            is_sum |= (digits.min() > 0) & (digits.size() == whole.ngroups)
+        if is_sum.any():
+            return is_sum.index[is_sum].tolist()
+    return _subtotals(rows)
+
+
+def _subtotals(rows: pd.DataFrame) -> list[int]:
+    """Such as a region's: in every round, just the units of some smaller ones."""
+    if rows["name"].nunique() > MOST_WAREHOUSES:
+        return []
+    cells = rows.groupby(["round", "other"]).ngroup()
+    table = rows[cells < MOST_CELLS_COMPARED].groupby([cells, "name"])["units"].sum().unstack(fill_value=0)
+    table = table[table.sum().sort_values(kind="stable").index].drop_duplicates()
+    if len(table) < len(table.columns) + 5:  # any of a few rounds' figures follow from the others
+        return []
+    factor = np.linalg.qr(table.to_numpy(float), mode="r")
+    is_dependent = abs(factor.diagonal()) < 1e-9 * abs(factor).max()
+    weights = np.linalg.lstsq(factor[:, ~is_dependent], factor[:, is_dependent])[0].round(6)
+    is_sum = np.isin(weights, (0, 1)).all(axis=0) & (weights.sum(axis=0) > 1)
+    return table.columns[is_dependent][is_sum].tolist()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,17 @@ from numpy.typing import NDArray
 from supplymind.harness.errors import brief
 from supplymind.history.cells import Column, Mask
 from supplymind.history.grids import Origin
+from supplymind.history.source import Check
+
+
+class Ambiguity(NamedTuple):
+    message: str  # names the line, and the setting for the other reading
+    check: Check | None = None  # by which `history.accept` keeps this reading
 
 
 @dataclass
 class Ledger:
-    """What became of the rows, and what is doubtful. In a wide table, each cell of units is a row."""
+    """What became of the rows, and what is ambiguous. In a wide table, each cell of units is a row."""
 
     files: list[str] = field(default_factory=list)
     rows: int = 0
@@ -22,7 +29,7 @@ class Ledger:
     first_left_out: dict[str, str] = field(default_factory=dict)
     readings: dict[str, str] = field(default_factory=dict)  # how each role was read
     unused: dict[str, None] = field(default_factory=dict)
-    doubts: list[str] = field(default_factory=list)
+    ambiguities: list[Ambiguity] = field(default_factory=list)
 
     def leave_out(self, rows: Mask, reason: str, place: Callable[[int], str]) -> Mask:
         """Returns the other rows."""
@@ -55,11 +62,7 @@ class Table:
                 columns[name] = replace(column, place=self._placer(name, column.header))
 
     def _placer(self, role: str, header: str) -> Callable[[int], str]:
-        origins, exports, lines = (
-            self.origins,
-            self.exports,
-            self.lines,
-        )  # not `self`, which would be a circle
+        origins, exports, lines = self.origins, self.exports, self.lines  # `self` would make a cycle
         spread = self.columns[self.wide_role] if self.wide_role and role == "units" else None
 
         def place(row: int) -> str:

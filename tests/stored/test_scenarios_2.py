@@ -36,5 +36,5 @@ def test_a_file_of_version_1_is_the_same_scenario_as_one_of_2(tmp_path):
     old, new = STORED / "format_1/supplymind.yaml", tmp_path / "supplymind.yaml"
     new.write_text(old.read_text().replace("format_version: 1", "format_version: 2"))
     scenario = load_task(old).scenario
-    assert scenario == load_task(new).scenario and scenario.format_version == 2
+    assert scenario == load_task(new).scenario and scenario.format_version == 3
     assert scenario.fingerprint() == "122d49931775c4c2"  # as the first release computed it

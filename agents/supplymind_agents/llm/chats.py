@@ -19,7 +19,6 @@ from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import UsageError, brief, check_count, check_format_version
 from supplymind.harness.io.atomic import check_replaceable
-from supplymind.harness.io.text import UNICODE, decode
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.conversation import assistant
 from supplymind_agents.llm.settings import DEFAULT_HISTORY, MOST_HISTORY
@@ -85,7 +84,8 @@ def read_chats(path: str | Path) -> list[dict[str, Any]]:
     """Rows for TRL. With a `prompt` and a `completion`, it puts the loss on the last answer alone."""
     path, rows = Path(path).expanduser(), []
     try:
-        lines = decode(path.read_bytes(), UNICODE).split("\n")
+        data = path.read_bytes()
+        lines = data.decode(json.detect_encoding(data)).split("\n")
     except (OSError, UnicodeError) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     for number, line in enumerate(lines, 1):

@@ -107,6 +107,7 @@ class Scenario(models.Scenario):
             from supplymind.game.scenario.sizing import sized_from_history
 
             base = sized_from_history(changes.pop("history"), base, changes, folder)
+            changes.pop("windows", None)  # they are among what is sized
         return super().combined(_without_mentions(base, changes), changes, folder)
 
     @model_validator(mode="before")
@@ -132,6 +133,10 @@ class Scenario(models.Scenario):
         """As many as every series of `recorded_demand` has."""
         series = (each for by_sku in (self.recorded_demand or {}).values() for each in by_sku.values())
         return min((len(each.units) for each in series), default=0)
+
+    @property
+    def is_in_sample(self) -> bool:
+        return self.recorded_demand is not None and self.windows is None
 
     def graph(self) -> nx.Graph:
         """The road network, with each road's `km`. Of two parallel roads, the shorter counts."""

@@ -53,14 +53,17 @@ def sized_from_history(
     reading = read(history, given, folder, map(str, names))
     _warn(reading)
     _check_names(reading.demand, given)
-    demand = _sample(reading)
+    demand, is_legacy = _sample(reading), reading.orders.span.is_legacy
 
-    skus = {name: _sku(demand, reading.demand, k, base, given) for k, name in enumerate(demand.skus)}
+    skus = {name: _sku(demand, reading, k, base, given) for k, name in enumerate(demand.skus)}
     values = np.array([sku["value"] for sku in skus.values()])
-    sized: Fields = _capacities(demand, given) | {"rounds": reading.rounds}
+    sized: Fields = _capacities(demand, given) | {
+        "rounds": reading.rounds,
+        "windows": _windows(reading, given),
+    }
     load = _positive(_part(given, "drivers").get("load")) or sized["drivers"]["load"]
-    sized = merged(sized, _money(demand, values, load, sized["depot"]["truck_load"]))
-    sites = {name: _warehouse(demand, w, load, base) for w, name in enumerate(demand.warehouses)}
+    sized = merged(sized, _money(demand, values, load, sized["depot"]["truck_load"], is_legacy))
+    sites = {name: _warehouse(demand, w, load, base, is_legacy) for w, name in enumerate(demand.warehouses)}
     same_sites = set(_part(base, "warehouses")) == set(sites)
     conditions = base if "rounds" in base else CONDITIONS | ({} if "mix" in given else {"mix": MIX})
     return merged(conditions, sized) | {
@@ -74,16 +77,27 @@ def sized_from_history(
 
 
 def _warn(reading: Reading) -> None:
-    for doubt in reading.doubts:
-        warnings.warn(one_line(f"history: {reading.source}: {doubt}"), HistoryWarning, stacklevel=5)
+    for warning in reading.warnings:
+        warnings.warn(one_line(f"history: {reading.source}: {warning}"), HistoryWarning, stacklevel=5)
 
 
 def _sample(reading: Reading) -> Demand:
     """What a network is sized for. With windows, it tells nothing of the rounds after the `train` pool's."""
-    demand = reading.demand.head(reading.parts["train"].stop) if reading.parts else reading.demand
+    parts = reading.orders.parts
+    demand = reading.demand.head(parts["train"].stop) if parts else reading.demand
     if not demand.units.any():
         raise ScenarioError("windows: no unit is ordered before the eval pool begins. Set history.start")
     return demand
+
+
+def _windows(reading: Reading, given: Mapping[str, Any]) -> Fields | None:
+    if not reading.orders.parts:
+        return None
+    span, sites = reading.orders.span, _part(given, "warehouses")
+    asked = span.windows.model_dump(exclude_unset=True) if span.windows else {}
+    if span.is_legacy or any("drivers" in _part(sites, name) for name in sites):
+        return asked
+    return {"drivers_grow": True} | asked
 
 
 def _part(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
@@ -116,8 +130,13 @@ def _count(amount: float, most: int = MOST_UNITS) -> int:
     return min(most, max(1, math.ceil(round(amount, 6))))
 
 
-def _sku(demand: Demand, whole: Demand, k: int, base: Mapping[str, Any], given: Mapping[str, Any]) -> Fields:
-    priced = demand if demand.valued_units[..., k].any() else whole  # a SKU may be new
+def _sku(
+    demand: Demand, reading: Reading, k: int, base: Mapping[str, Any], given: Mapping[str, Any]
+) -> Fields:
+    priced, whole = demand, reading.demand
+    if not demand.valued_units[..., k].any():  # a SKU that comes later has the value at which it first sells
+        first_sale = int(whole.valued_units[..., k].any(axis=1).argmax())
+        priced = whole if reading.orders.span.is_legacy else whole.head(first_sale + 1)
     name, valued = demand.skus[k], priced.valued_units[..., k].sum()
     inherited = _part(_part(base, "skus"), name)
     value = _positive(_part(_part(given, "skus"), name).get("value"))
@@ -134,9 +153,10 @@ def _sku(demand: Demand, whole: Demand, k: int, base: Mapping[str, Any], given: 
     return money | {"grace": (1, 1)} | kept | {"value": value, "demand": 0, "depot_stock": depot_stock}
 
 
-def _warehouse(demand: Demand, w: int, load: float, base: Mapping[str, Any]) -> Fields:
+def _warehouse(demand: Demand, w: int, load: float, base: Mapping[str, Any], is_legacy: bool) -> Fields:
     units = demand.units[:, w]
-    busy = max(1.5 * units.sum(axis=1).mean(), np.quantile(units.sum(axis=1), 0.95))
+    by_round = units.sum(axis=1)
+    busy = max(1.5 * by_round.mean(), np.quantile(by_round, 0.95)) if is_legacy else 1.5 * by_round.max()
     personality = _part(_part(base, "warehouses"), demand.warehouses[w]).get("personality")
     return {
         "drivers": _count(busy / load, 100_000),
@@ -163,10 +183,10 @@ def _capacities(demand: Demand, given: Mapping[str, Any]) -> Fields:
     }
 
 
-def _money(demand: Demand, values: Any, load: float, truck_load: int) -> Fields:
+def _money(demand: Demand, values: Any, load: float, truck_load: int, is_legacy: bool) -> Fields:
     """What is the same for a unit of any SKU follows the cheapest, so that each is worth moving."""
     rates = demand.units.mean(axis=0).sum(axis=0)
-    turnover, cheapest = float(rates @ values), values.min()
+    turnover, cheapest = float(rates @ values), values.min() if is_legacy else values[rates > 0].min()
     per_driver = load * turnover / rates.sum()
     return {
         "transport": {"handling_cost": _rounded(0.06 * cheapest), "cost_per_km": _rounded(0.001 * cheapest)},

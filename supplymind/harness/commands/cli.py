@@ -1,6 +1,7 @@
 """The `supplymind` command. Every subcommand is an entry point, and only the one that runs is imported."""
 
 import argparse
+import io
 import sys
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -10,7 +11,7 @@ import typer
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.tasks import ScenarioWarning
-from supplymind.harness.display.console import warnings_on_stderr
+from supplymind.harness.display.console import printable, warnings_on_stderr
 from supplymind.harness.errors import UsageError
 
 PLUGIN_HELP = "Every command takes --plugin FILE, which first runs a file that calls supplymind.register."
@@ -38,7 +39,7 @@ def _add_command(app: typer.Typer, point: EntryPoint, chosen: bool) -> None:
     except UsageError as error:
         problem = str(error)
     if not chosen:
-        print(f"warning: {problem}", file=sys.stderr)
+        print(printable(f"warning: {problem}"), file=sys.stderr)
 
     @app.command(point.name, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
     def unavailable() -> None:
@@ -50,6 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
     shared = argparse.ArgumentParser("supplymind", add_help=False, allow_abbrev=False)
     shared.add_argument("--plugin", metavar="FILE", type=Path, action="append", default=[])
     options, arguments = shared.parse_known_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not end a run whose output is not UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(epilog=PLUGIN_HELP)(_root)
     commands = registry.plugins("commands")
@@ -62,5 +65,5 @@ def main(arguments: list[str] | None = None) -> None:
                 registry.run_plugin(file.expanduser())
             app(arguments, prog_name="supplymind")
     except UsageError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(2)

@@ -14,10 +14,11 @@ from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.fresh import find_case
 from supplymind.harness.core.ladder import Rung, ladder_around
 from supplymind.harness.core.lineups import LineUp, in_words
+from supplymind.harness.core.models import IN_SAMPLE
 from supplymind.harness.core.policies import is_privileged, marked
 from supplymind.harness.core.pools import Case, check_seed
 from supplymind.harness.core.tasks import Task, load_task
-from supplymind.harness.display.console import console, one_line
+from supplymind.harness.display.console import console, one_line, printable
 from supplymind.harness.errors import UsageError
 
 POLICY_HELP = (
@@ -68,11 +69,17 @@ def run(
     if report is not None:
         Report(episode.trace, grade).save(report)
     if as_json:
-        with redirect_stdout(sys.stderr):
-            more = {"ladder": [rung._asdict() for rung in ladder_around(episode, policy)]} if ladder else {}
+        more: dict[str, object] = {}
+        if ladder:
+            with redirect_stdout(sys.stderr):
+                more["ladder"] = [rung._asdict() for rung in ladder_around(episode, policy)]
+        if loaded.scenario.is_in_sample:
+            more["in_sample"] = True
         print(json.dumps({**usage, **grade.model_dump(), **more, **({"secret": secret} if secret else {})}))
     else:
         console().print("", _figures("Grade", grade.model_dump()))
+        if loaded.scenario.is_in_sample:
+            console().print("", IN_SAMPLE, sep="\n")
         if usage:
             console().print("", _figures("Counted by the policy", usage))
         if secret:
@@ -80,7 +87,7 @@ def run(
         if ladder:
             console().print("", _ladder(ladder_around(episode, policy), policy))
     if doubt := loaded.doubt([episode.case] if episode.case.anchors else [], pool):
-        print(f"warning: {doubt}", file=sys.stderr)
+        print(printable(f"warning: {doubt}"), file=sys.stderr)
 
 
 def _check_gradable(task: Task, case: Case, traced: bool) -> None:
@@ -89,7 +96,7 @@ def _check_gradable(task: Task, case: Case, traced: bool) -> None:
     except UsageError as error:
         if not traced:
             raise
-        print(f"warning: {error}. Playing it for the trace alone.", file=sys.stderr)
+        print(printable(f"warning: {error}. Playing it for the trace alone."), file=sys.stderr)
 
 
 def _tell(episode: Episode, policy: str, label: str) -> None:

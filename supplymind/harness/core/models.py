@@ -12,7 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from supplymind.harness.errors import ActionError, ScenarioError, describe
 
-SCENARIO_FORMAT = 2
+SCENARIO_FORMAT = 3
+IN_SAMPLE = "In-sample: every pool plays the same recorded orders, and supply is sized from them."
 
 
 def _plain(value: Any) -> Any:
@@ -112,8 +113,13 @@ class Scenario(Settings):
     @field_validator("format_version")
     @classmethod
     def _migrate(cls, version: int) -> int:
-        """Version 2 only adds optional fields, so a scenario of version 1 is one of 2 as it stands."""
+        """Versions add optional fields, and differ in what `combined` fills in. Whole scenarios are alike."""
         return SCENARIO_FORMAT
+
+    @property
+    def is_in_sample(self) -> bool:
+        """Whether all pools play the same recorded data, so that `test` holds nothing out."""
+        return False
 
     @classmethod
     def field_names(cls) -> list[str]:

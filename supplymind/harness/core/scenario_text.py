@@ -12,6 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from supplymind.harness.core.environment import Environment
 from supplymind.harness.core.models import Scenario
+from supplymind.harness.display.console import CONTROL_CHARACTERS
 from supplymind.harness.io.documents import PLAIN_SCALARS
 
 WIDTH = 110
@@ -25,6 +26,13 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
+def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
+    """In double quotes a control character can stand as an escape."""
+    style = '"' if CONTROL_CHARACTERS.search(text) else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _represent_text)
 _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(f"{PLAIN_SCALARS['float']}$"), None)
 
 
@@ -60,7 +68,11 @@ def _dump(entry: dict[str, Any], indent: str) -> str:
     text = yaml.dump(
         entry, None, _Dumper, default_flow_style=style, sort_keys=False, width=width, allow_unicode=True
     )
-    return text.rstrip("\n")
+    return "\n".join(CONTROL_CHARACTERS.sub(_escape, line) for line in text.rstrip("\n").split("\n"))
+
+
+def _escape(found: re.Match[str]) -> str:
+    return f"\\u{ord(found[0]):04x}"
 
 
 def file_schema(environment: Environment) -> dict[str, Any]:

@@ -8,7 +8,10 @@ from contextlib import contextmanager
 
 from rich.console import Console
 
-_CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# With the marks and overrides of direction, which make a terminal show text in another order.
+CONTROL_CHARACTERS = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 
 
 def console(stderr: bool = False) -> Console:
@@ -17,7 +20,13 @@ def console(stderr: bool = False) -> Console:
 
 def one_line(text: str) -> str:
     """Without line breaks or escape sequences, so that it cannot pass for other output."""
-    return _CONTROL_CHARACTERS.sub(" ", text)
+    return CONTROL_CHARACTERS.sub(" ", text)
+
+
+def printable(text: str) -> str:
+    """Lines without control characters, with an escape for each sign that the output's encoding lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return "\n".join(map(one_line, text.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def as_cell(text: str) -> str:
@@ -30,6 +39,6 @@ def as_cell(text: str) -> str:
 def warnings_on_stderr(always: type[Warning]) -> Iterator[None]:
     """As plain messages, without the line of source that raised them."""
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+        warnings.showwarning = lambda message, *_: print(printable(f"warning: {message}"), file=sys.stderr)
         warnings.simplefilter("always", always)
         yield

@@ -11,10 +11,9 @@ from typing import Any
 import yaml
 
 from supplymind.harness.errors import ScenarioError, brief
-from supplymind.harness.io.text import UNICODE, decode
+from supplymind.harness.io.text import decode
 
 MOST_BYTES = 16 * 2**20
-ENCODINGS = (*UNICODE, "cp1252")  # among more, a lone € or £ in a scenario is misread
 DEEPEST_NESTING = 32
 MOST_VALUES = 1_000_000  # counted with aliases expanded
 
@@ -85,7 +84,7 @@ def _is_json(path: Path) -> bool:
 
 def _read_text(path: Path) -> str:
     """Without what a copy from a web page or a chat brings along. Every line keeps its number."""
-    text = unicodedata.normalize("NFC", decode(read_bytes(path, MOST_BYTES), ENCODINGS))
+    text = unicodedata.normalize("NFC", decode(read_bytes(path, MOST_BYTES)))
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[2]

@@ -14,7 +14,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.errors import UsageError, check_format_version, describe
-from supplymind.harness.io.text import UNICODE, decode
 
 FORMAT_NAME = "supplymind-trace"
 FORMAT = 3  # each version only adds to the one before, so an older trace reads as it is
@@ -120,7 +119,8 @@ def looks_like_trace(path: Path) -> bool:
 
 def read(path: Path) -> Lines:
     try:
-        lines = _parse(decode(_read_within_limits(path), UNICODE))
+        data = _read_within_limits(path)
+        lines = _parse(data.decode(json.detect_encoding(data)))
     except (OSError, EOFError, zlib.error) as error:
         raise TraceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     except UnicodeError:

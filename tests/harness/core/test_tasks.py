@@ -29,7 +29,7 @@ def test_a_bank_holds_only_for_the_numbers_that_it_was_built_from():
         ({"extends": "toy_weak"}, "Did you mean 'toy_week'"),
         ({"environment": "toy", "dayz": 2}, "dayz: unknown field"),
         ({"environment": "toy", "days": "many"}, "days: .* integer"),
-        ({"environment": "toy", "format_version": 3}, "needs a newer release"),
+        ({"environment": "toy", "format_version": 99}, "needs a newer release"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(content, message):

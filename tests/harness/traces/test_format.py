@@ -125,8 +125,8 @@ def test_a_cut_trace_replays_with_a_warning_and_can_be_played_on(path, command):
         (lambda r: [r[0][:80]], "header is damaged or was cut off"),
         (lambda r: ['{"format": "supplymind-trace", "format_version": 4}'], "needs a newer release"),
         (
-            lambda r: [r[0].replace('{"format_version":2', '{"format_version":3'), *r[1:]],
-            "scenario: format_version 3 needs a newer",
+            lambda r: [r[0].replace('{"format_version":3', '{"format_version":99'), *r[1:]],
+            "scenario: format_version 99 needs a newer",
         ),
         (lambda r: [r[0].replace('"days":3', '"days":"x"'), *r[1:]], "scenario: days"),
     ],

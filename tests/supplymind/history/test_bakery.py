@@ -16,7 +16,7 @@ from supplymind import Episode, Scenario, evaluate, summarize_history
 
 pytestmark = [
     pytest.mark.integration,
-    pytest.mark.filterwarnings("error::supplymind.HistoryWarning", "ignore::supplymind.ScenarioWarning"),
+    pytest.mark.filterwarnings("ignore::supplymind.ScenarioWarning"),
 ]
 
 SETTINGS = {"columns": {"warehouse": "store", "sku": "product", "units": "demand"}, "scale": 1}

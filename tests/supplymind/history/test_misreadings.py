@@ -2,11 +2,9 @@
 
 import pytest
 
-from supplymind import HistoryWarning, ScenarioError
+from supplymind import ScenarioError
 from supplymind.history import delimited
 from tests.supplymind.history.files import CLEAN, HEADER, read, summary, units_of
-
-pytestmark = pytest.mark.filterwarnings("error::supplymind.HistoryWarning")
 
 
 def rows(*cells, header=HEADER):
@@ -69,9 +67,10 @@ def test_a_row_of_sums_is_left_out(kind):
 
 def test_a_product_may_be_called_total():
     assert summary(HEADER + "\n".join([*ORDERS, "2025-01-01,a,Colgate Total,2,2"])).warnings == []
-    found = summary(HEADER + "\n".join([*ORDERS, "2025-01-01,a,Total,2,2"]))
-    assert found.units == 10
-    assert "line 5, column 'sku': 'Total' is counted" in found.warnings[0]
+    text = HEADER + "\n".join([*ORDERS, "2025-01-01,a,Total,2,2"])
+    with pytest.raises(ScenarioError, match=r"line 5, column 'sku': 'Total' may be a sum.*accept: sums"):
+        read(text)
+    assert summary(text, accept="sums").units == 10
 
 
 @pytest.mark.parametrize(
@@ -165,7 +164,7 @@ def test_names_in_common_encodings(names, encoding):
 
 def test_any_other_encoding_can_be_named():
     text = rows("Wrocław,żur,3,2")
-    with pytest.warns(HistoryWarning, match="garbled. Set history.encoding"):
+    with pytest.raises(ScenarioError, match=r"line 2.*history.encoding"):
         read(text, "cp1250")
     assert units_of(read(text, "cp1250", encoding="cp1250")) == {("Wrocław", "żur"): (3,)}
 
@@ -194,51 +193,3 @@ REFUSED = {
 def test_what_cannot_be_added_up_is_refused(text):
     with pytest.raises(ScenarioError, match=REFUSED[text]):
         read(text)
-
-
-DOUBTED = [
-    (STATUS, {}, "line 3, column 'status': 'Cancelled'.* 500 of 504 units.*history.where_not"),
-    (with_column("Order status", "3,A", "4,A", "5,X"), {}, "line 4.*'X' is counted as demand"),
-    (with_column("kind", "3,sale", "4,Refund"), {}, "line 3.*'Refund' is counted as demand"),
-    (with_column("packed in", "3,box", "4,pcs"), {}, "line 2.*looks like a measure"),
-    (STATUS, {"where": {"status": ["shipped", "opne"]}}, "unknown cell 'opne'. Did you mean 'open'"),
-    (rows("a,milk,100,200", "a,milk,10,20", "a,milk,1,2"), {}, "line 2.*follows the units.*columns.total"),
-    (rows("a,milk,100,2", "a,milk,1,2"), {"columns": {"total": "value"}}, "line 2.*history.columns.value"),
-    (rows("a,4.00638E+12,1,2", "a,4.00638E+12,2,20"), {}, "line 2.*a spreadsheet has rounded"),
-    (rows("a,milk,1,2", "a,3-Mar,1,2"), {}, "line 3.*turned into a date"),
-    (rows("a,00123,1,2", "a,123,1,2"), {}, "line 2.*'00123' and '123' are counted apart"),
-    (rows("KÃ¶ln,milk,1,2"), {}, "line 2.*garbled"),
-    (rows("#N/A,milk,1,2"), {}, "line 2.*no name at all"),
-    (
-        HEADER + "\n".join([*ORDERS[:2], "2025-01-01,a,Összesen,7,"]),
-        {},
-        "line 4.*as many units as all others",
-    ),
-    ("2025-01-29,a,milk,1,2\n" + CLEAN, {}, "stands above the header"),
-    (counted(51, 52, 1, 2), {}, "line 2.*follows a gap of 48 rounds"),
-    (HEADER + "2025-01,a,milk,1,2\n2025-02,a,milk,1,2", {}, "line 3.*only 2 of 32 rounds.*round_length"),
-    (CLEAN + HEADER + "2025-02-02,Köln,rice,400,3", {}, "line 7: 1 rows? repeats? whole days"),
-    (rows("a,milk,5000,2", "a,milk,-5000,2"), {"skip_returns": True}, "line 3.*history.net_returns"),
-    (rows("x,milk,1", "y,milk,1", header="date,city,sku,units\n"), {}, r"one shop's.*\['city'\]"),
-]
-
-
-@pytest.mark.parametrize(("text", "settings", "doubt"), DOUBTED, ids=[each[2][:40] for each in DOUBTED])
-def test_what_may_mean_something_else_is_warned_of(text, settings, doubt):
-    with pytest.warns(HistoryWarning, match=doubt) as warned:
-        read(text, **settings)
-    assert len(warned) == 1
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        rows("a,milk,100,1.8", "a,milk,10,1.9", "a,milk,1,2", "a,tea,1,€9", "a,tea,3,9 EUR"),
-        with_column("status,state,size", "3,shipped,TX,L", "4,shipped,CA,M"),
-        with_column("value,currency", "1,2,EUR", "1,,JPY"),
-        rows("Málaga,Crème brûlée,1,2", "Växjö,Jäätelö,1,2", "São João,1.5,1,2", "a,15,1,2"),
-        HEADER + "".join(f"2025-{month:02}-0{day},a,milk,1,2\n" for month in (1, 2, 3, 4) for day in (1, 2)),
-    ],
-)
-def test_an_ordinary_export_raises_no_doubt(text):
-    assert summary(text).warnings == []

@@ -8,8 +8,6 @@ from supplymind import Scenario, ScenarioError
 from supplymind.history import delimited, grids
 from tests.supplymind.history.files import CLEAN, HEADER, read
 
-pytestmark = pytest.mark.filterwarnings("ignore::supplymind.HistoryWarning")  # as of empty rounds
-
 RECORDED = {
     "Köln": {"rice": {"units": (1600, 0, 0, 400), "values": (3.0, 0, 0, 3.0)}},
     "north": {"tea": {"units": (0, 3, 0, 0), "values": (0, 10.0, 0, 0)}},

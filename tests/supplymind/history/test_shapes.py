@@ -8,11 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from supplymind import HistoryWarning, Scenario, ScenarioError, load_task
+from supplymind import Scenario, ScenarioError, load_task
 from supplymind.history import grids
 from tests.supplymind.history.files import CLEAN, HEADER, read, summary, units_of
-
-pytestmark = pytest.mark.filterwarnings("error::supplymind.HistoryWarning")
 
 FRAME = pd.read_csv(io.StringIO(CLEAN), parse_dates=["date"])
 WIDE = {
@@ -80,7 +78,7 @@ def test_the_name_of_a_file_may_give_its_day_or_its_site():
     assert units_of(read_file("sales*", columns={"date": "file name"})) == {("a", "milk"): (3, 5)}
     for name, units in ("north", 3), ("south", 5):
         Path(f"{name}.tsv").write_text(f"date\tsku\tunits\n2025-01-01\tmilk\t{units}")
-    with pytest.warns(HistoryWarning, match="one shop's.*'file name'"):
+    with pytest.raises(ScenarioError, match=r"south.tsv, line 2.*history.columns.warehouse to 'file name'"):
         read_file("*.tsv")
     assert list(read_file("*.tsv", columns={"warehouse": "file name"}).warehouses) == ["north", "south"]
 

@@ -8,8 +8,6 @@ from supplymind import EXAMPLE_ORDERS, Episode, Scenario, ScenarioError, evaluat
 from tests.supplymind.history.files import CLEAN, HEADER, read
 from tests.supplymind.tables import PLAIN_SKU, plain
 
-pytestmark = pytest.mark.filterwarnings("error::supplymind.HistoryWarning")
-
 STEADY = HEADER + "".join(f"2025-01-0{n},a,rice,300,2\n2025-01-0{n},b,tea,100,14\n" for n in (1, 2, 3))
 
 
@@ -107,5 +105,5 @@ def test_adaptive_is_no_worse_than_reactive_with_one_site_or_a_few_long_rounds(s
         ({"round_length": "2 days", "rounds": 5, "start": "2025-03-05"}, "22b1cf06495ac5e1"),
     ],
 )
-def test_a_history_makes_the_scenario_that_it_made_in_the_first_release(settings, fingerprint):
-    assert Scenario.from_history(EXAMPLE_ORDERS, **settings).fingerprint() == fingerprint
+def test_version_1_makes_the_scenario_that_it_made_in_the_first_release(settings, fingerprint):
+    assert Scenario.from_history(EXAMPLE_ORDERS, format_version=1, **settings).fingerprint() == fingerprint

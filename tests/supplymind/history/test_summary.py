@@ -1,4 +1,6 @@
+import io
 import json
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ Day;Shop;sku;units;value;status
 30.01.2025;north;rice;1.200;2,5;done
 30.01.2025;north;rice;400;4,5;done
 
-31.01.2025;[red]south\x1b;tea;3;10;done
+31.01.2025;[red]sou\u202eth;tea;3;10;done
 02.02.2025;north;rice;900;3;cancelled
 02.02.2025;north;rice;0;3;done
 Total;;;2503;;
@@ -48,8 +50,15 @@ def test_the_command_takes_a_file_with_settings_or_a_scenario(capsys):
         assert stop.value.code == 0
         return capsys.readouterr().out
 
-    text = printed("orders.csv", "--set", "columns.date=Day", "--set", "history.columns.warehouse=Shop")
-    assert text == f"{summarize_history('orders.csv', columns=COLUMNS)}\n"
-    assert all(part in text for part in ("2,503", "2025-02-02", "[red]south", "warning: line 7"))
-    assert "\x1b" not in text
+    settings = "--set columns.date=Day --set history.columns.warehouse=Shop --set ignore=status"
+    text = printed("orders.csv", *settings.split())
+    assert text == f"{summarize_history('orders.csv', columns=COLUMNS, ignore='status')}\n"
+    assert all(part in text for part in ("2,503", "2025-02-02", "[red]sou th", "In-sample"))
     assert json.loads(printed("mine.json", "--json", "--set", "largest_skus=1"))["units"] == 1600
+
+
+def test_it_prints_where_output_is_windows_1252():
+    found = summary("date,warehouse,sku,units\n2025-01-01,Köln,米,3\n2025-01-03,Köln,米,9\n")
+    with redirect_stdout(output := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)):
+        print(found)
+    assert all(part in output.buffer.getvalue() for part in (b"K\xf6ln", rb"\u7c73", b"-_@"))

@@ -10,7 +10,7 @@ from supplymind import Episode, Scenario, ScenarioError, load_task, parallel_bat
 DAYS = 55  # a lookback of 5, and then 30, 10 and 10
 
 
-def orders(days=DAYS, scaled_from=DAYS):
+def orders(days=DAYS, scaled_from=np.inf):
     """Site a orders 100 units more than the round's number, so a window tells where it lies."""
     day = np.arange(days)
     factor = np.where(day < scaled_from, 1, 7)
@@ -102,3 +102,50 @@ def test_windows_that_cannot_be_cut_are_refused():
         windowed().changed(windows={"eval_share": 0.5, "test_share": 0.5})
     with pytest.raises(ScenarioError, match="windows: these need a history"):
         load_task("crisis_coalition").scenario.changed(windows=True)
+
+
+def test_a_history_is_split_by_default_once_each_pool_holds_a_window():
+    """A lookback of 30 days, and then 90, 30 and 30."""
+    long, short = (Scenario.from_history(orders(days)) for days in (180, 179))
+    firsts = [first_round(Episode(long, 0, pool=pool)) for pool in ("train", "eval", "test")]
+    assert (long.rounds, firsts, long.is_in_sample) == (30, [30, 120, 150], False)
+    assert (short.rounds, short.windows, short.is_in_sample) == (179, None, True)
+    assert Scenario.from_history(orders(), rounds=5) == windowed()
+    assert Scenario.from_history(orders(180), windows=False).rounds == 180
+
+
+def test_nothing_is_sized_or_chosen_by_the_held_out_rounds():
+    def sized(frame):
+        scenario = Scenario.from_history(frame, largest_warehouses=2)
+        return scenario.model_dump(exclude={"recorded_demand"})
+
+    late = pd.DataFrame({"warehouse": ["c"], "sku": "rice", "round": 170, "units": 900_000, "value": 2})
+    assert sized(orders(180)) == sized(pd.concat([orders(180, scaled_from=120), late]))
+
+
+def test_drivers_grow_with_the_busiest_round_before_a_window():
+    """Site a's busiest round is 134 units in the train pool, and 7 × 144 before the test pool."""
+    frame = orders(scaled_from=35)
+    scenario = windowed(frame, drivers={"load": 67})
+    drivers = [Episode(scenario, pool=pool).game.world.own_drivers[0] for pool in ("train", "eval", "test")]
+    assert drivers == [3, 3, 23]
+    given = windowed(frame, warehouses={"a": {"drivers": 2}})
+    assert Episode(given, pool="test").game.world.own_drivers[0] == 2
+
+
+@pytest.mark.parametrize("growth", [1, 10])
+def test_lumpy_and_growing_demand_is_not_lost_for_want_of_drivers(growth):
+    random, days = np.random.default_rng(0), np.arange(400)
+    sizes = random.lognormal(3, 1, (3, 400)) * (random.random((3, 400)) < 0.3) * growth ** (days / 400)
+    frame = pd.DataFrame(sizes.T.round(), pd.Index(days, name="round"), list("abc"))
+    scenario = Scenario.from_history(frame, wide="warehouses", columns={"sku": False}, accept="gaps")
+    lost = beside_stock = 0
+    for seed in range(10):
+        episode = Episode(scenario, seed)
+        shelves = episode.game.world.shelves
+        stock = shelves["units"][:-1].copy()
+        for _ in episode.rollout("noop"):
+            lost += shelves["lost"][:-1].sum()
+            beside_stock += np.minimum(shelves["lost"][:-1], stock - shelves["served"][:-1]).clip(0).sum()
+            stock = shelves["units"][:-1].copy()
+    assert beside_stock < 0.1 * lost

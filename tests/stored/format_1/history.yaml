@@ -1,0 +1,5 @@
+format_version: 1
+environment: supplymind
+history:
+  file: commandes.csv
+  columns: {units: Qté}

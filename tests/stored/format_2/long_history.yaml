@@ -1,0 +1,4 @@
+format_version: 2
+environment: supplymind
+history: days.csv
+rounds: 2
