@@ -4,6 +4,7 @@ from pathlib import Path
 
 from caravan import baseline
 from caravan.game import CaravanGame
+from caravan.recorder import LayoutRecorder
 from caravan.reference import Reference
 from caravan.scenario import Scenario
 from caravan.views.typed import Observation, Placement
@@ -27,5 +28,5 @@ ENVIRONMENT = Environment(
     bank_sizes=lambda scenario: (100, 200) if scenario.briefs else (1, 1),
     # The score is the task's own, so it needs no headroom; on task_easy the baseline is already perfect.
     keeps_case=lambda anchors: True,
-    recorder="caravan.recorder:LayoutRecorder",
+    recorder=LayoutRecorder,
 )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from caravan.floor import Rectangle
 from caravan.generator import Fittings, Place, centre_of_mass_y
 from caravan.rules import metrics
+from caravan.rules.state import CaravanState
 from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, FREE_MARK
 from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
 from supplymind.harness.display.console import one_line
@@ -15,13 +16,11 @@ from supplymind.harness.display.console import one_line
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from caravan.game import CaravanGame
-
 ZONE_COLOURS = {"front": "#f3cf98", "rear": "#a9c8e8", "any": "#d3cde6"}
 FLOOR, AISLE, PATH, GOOD, BAD = "#faf7f0", "#ece6d6", "#dcefdc", "#2e8b57", "#c8372d"
 
 
-def grid_marks(game: "CaravanGame") -> list[list[str]]:
+def grid_marks(game: CaravanState) -> list[list[str]]:
     """By row, then by column."""
     scenario, fittings = game.scenario, game.puzzle.fittings
     areas = [(scenario.marks[place.item.id], _area(place)) for place in game.layout.placed]
@@ -34,12 +33,12 @@ def grid_marks(game: "CaravanGame") -> list[list[str]]:
     return rows
 
 
-def grid_ascii(game: "CaravanGame") -> str:
+def grid_ascii(game: CaravanState) -> str:
     rows = [("", list(map(str, range(game.scenario.grid_width)))), *enumerate(grid_marks(game))]
     return "\n".join(" ".join(f"{cell:>2}" for cell in [y, *row]) for y, row in rows)
 
 
-def legend(game: "CaravanGame") -> dict[str, str]:
+def legend(game: CaravanState) -> dict[str, str]:
     """What each mark stands for."""
     fixtures = {DOOR_MARK: "doorway", ARCH_MARK: "wheel arch"} if game.puzzle.fittings else {}
     return {
@@ -49,14 +48,14 @@ def legend(game: "CaravanGame") -> dict[str, str]:
     }
 
 
-def text(game: "CaravanGame") -> str:
+def text(game: CaravanState) -> str:
     marks = ", ".join(f"{mark} {meaning}" for mark, meaning in legend(game).items())
     return "\n".join(
         [_headline(game), grid_ascii(game), *map(one_line, [marks, _to_place(game), *game.narrate()])]
     )
 
 
-def image(game: "CaravanGame") -> NDArray[np.uint8]:
+def image(game: CaravanState) -> NDArray[np.uint8]:
     with canvas(1200, 608) as figure:
         figure.suptitle(_headline(game), x=0.02, ha="left", fontsize=13, weight="bold")
         figure.text(0.02, 0.9, one_line(_to_place(game))[:190], color=MUTED)
@@ -65,7 +64,7 @@ def image(game: "CaravanGame") -> NDArray[np.uint8]:
         return pixels(figure)
 
 
-def _headline(game: "CaravanGame") -> str:
+def _headline(game: CaravanState) -> str:
     scenario, buyer = game.scenario, f" ({game.puzzle.brief})" if game.puzzle.brief else ""
     return one_line(
         f"{scenario.name}{buyer}: step {game.step_count} of {scenario.max_steps},"
@@ -73,7 +72,7 @@ def _headline(game: "CaravanGame") -> str:
     )
 
 
-def _to_place(game: "CaravanGame") -> str:
+def _to_place(game: CaravanState) -> str:
     return f"To place: {', '.join(game.layout.unplaced) or 'nothing'}"
 
 
@@ -86,7 +85,7 @@ def _box(axes: "Axes", area: tuple[float, float, float, float], **style: Any) ->
     axes.fill([x, x + width, x + width, x], [y, y, y + height, y + height], **style)
 
 
-def _draw_plan(axes: "Axes", game: "CaravanGame") -> None:
+def _draw_plan(axes: "Axes", game: CaravanState) -> None:
     scenario, fittings, placed = game.scenario, game.puzzle.fittings, game.layout.placed
     width, height = scenario.grid_width, scenario.grid_height
     _box(axes, (0, 0, width, height), fc=FLOOR, zorder=0)
@@ -124,7 +123,7 @@ def _label(axes: "Axes", place: Place, mark: str, cell_pixels: float) -> None:
     axes.text(*centre, "\n".join(lines) if fits else mark, ha="center", va="center", size=8.5, zorder=6)
 
 
-def _draw_fittings(axes: "Axes", game: "CaravanGame", fittings: Fittings) -> None:
+def _draw_fittings(axes: "Axes", game: CaravanState, fittings: Fittings) -> None:
     floor, placed = game.scenario.floor, game.layout.placed
     xs, ys = np.array(floor.points(metrics.walkway(floor, fittings, placed))).T
     axes.bar(xs, 1, 1, ys, align="edge", color=PATH, zorder=0.5, label="path")
@@ -157,7 +156,7 @@ def _draw_fittings(axes: "Axes", game: "CaravanGame", fittings: Fittings) -> Non
         )
 
 
-def _draw_metrics(axes: "Axes", game: "CaravanGame") -> None:
+def _draw_metrics(axes: "Axes", game: CaravanState) -> None:
     values = game.layout_metrics()
     weights = {name: weight for name, weight in game.scenario.scoring.weights.items() if weight}
     for row, (name, weight) in enumerate(weights.items()):

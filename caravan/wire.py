@@ -9,9 +9,9 @@ from caravan import rendering
 from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, ZONE_BONUS
 from caravan.scenario import CATALOGUE, CELL_CM
 from caravan.views.typed import Observation
-from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.models import View
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import Episode, Step
 from supplymind.harness.serving import wire
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fleetmind import baseline
 from fleetmind.game import FleetGame
+from fleetmind.recorder import FleetRecorder
 from fleetmind.reference import Reference
 from fleetmind.scenario import Scenario
 from fleetmind.views.typed import Dispatch, Observation
@@ -41,5 +42,5 @@ ENVIRONMENT = Environment(
     ladder=("noop", "random", "reactive", "adaptive", "reference"),
     bank_sizes=_bank_sizes,
     keeps_case=_keeps_case,
-    recorder="fleetmind.recorder:FleetRecorder",
+    recorder=FleetRecorder,
 )

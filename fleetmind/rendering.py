@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fleetmind.rules.state import FleetState
 from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
 from supplymind.harness.display.console import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from fleetmind.game import FleetGame
 
 COVERED, SHORT, ROUTE = "#cfe8dc", "#f7c9bd", "#2f6fb0"
 MOST_LABELLED_ZONES = 20
@@ -23,7 +22,7 @@ OVER_THE_ARROWS: dict[str, Any] = {
 }
 
 
-def text(game: "FleetGame") -> str:
+def text(game: FleetState) -> str:
     names = [one_line(zone_id) for zone_id in game.scenario.zone_ids]
     width = max(map(len, ["zone", *names]))
     lines = [_headline(game), f"{'zone':<{width}}  couriers  orders  reward  congestion"]
@@ -32,7 +31,7 @@ def text(game: "FleetGame") -> str:
     return "\n".join([*lines, *map(one_line, game.narrate())])
 
 
-def image(game: "FleetGame") -> NDArray[np.uint8]:
+def image(game: FleetState) -> NDArray[np.uint8]:
     with canvas(1120, 608) as figure:
         figure.suptitle(_headline(game), x=0.02, ha="left", fontsize=13, weight="bold")
         _draw_map(figure.add_axes((0.02, 0.04, 0.52, 0.82)), game)
@@ -40,13 +39,13 @@ def image(game: "FleetGame") -> NDArray[np.uint8]:
         return pixels(figure)
 
 
-def _headline(game: "FleetGame") -> str:
+def _headline(game: FleetState) -> str:
     scenario = game.scenario
     when = "day over" if game.done else f"round {game.round_index + 1} of {scenario.total_rounds}"
     return one_line(f"{scenario.name}: {when}, reward so far {game.total_reward:,.2f}")
 
 
-def _draw_map(axes: "Axes", game: "FleetGame") -> None:
+def _draw_map(axes: "Axes", game: FleetState) -> None:
     zones = game.scenario.zones
     places = -np.array([zone.position for zone in zones])[:, ::-1]  # a position is (southward, westward)
     diameter = min(62, 150 / len(zones) ** 0.5)
@@ -79,7 +78,7 @@ def _draw_map(axes: "Axes", game: "FleetGame") -> None:
     axes.set_axis_off()
 
 
-def _draw_history(axes: "Axes", game: "FleetGame") -> None:
+def _draw_history(axes: "Axes", game: FleetState) -> None:
     scenario = game.scenario
     seen = np.full((len(scenario.zones), scenario.total_rounds), np.nan)
     for index, conditions in enumerate(game.day.rounds[: game.round_index + 1]):

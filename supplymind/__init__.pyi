@@ -10,12 +10,14 @@ from .game.views.typed import DepotObservation as DepotObservation
 from .game.views.typed import Observation as Observation
 from .game.views.typed import WarehouseObservation as WarehouseObservation
 from .game.views.typed_actions import Proposal as Proposal
-from .harness.core.episode import Episode as Episode
 from .harness.core.policies import array_policy as array_policy
 from .harness.core.registry import register as register
 from .harness.core.tasks import ScenarioWarning as ScenarioWarning
 from .harness.core.tasks import load_task as load_task
 from .harness.core.tasks import load_tasks as load_tasks
+from .harness.episode import Episode as Episode
+from .harness.episode import Trace as Trace
+from .harness.episode import load_traces as load_traces
 from .harness.errors import ActionError as ActionError
 from .harness.errors import PartnerError as PartnerError
 from .harness.errors import ScenarioError as ScenarioError
@@ -23,8 +25,6 @@ from .harness.errors import UsageError as UsageError
 from .harness.evaluation import Results as Results
 from .harness.evaluation import cross_play as cross_play
 from .harness.evaluation import evaluate as evaluate
-from .harness.traces.trace import Trace as Trace
-from .harness.traces.trace import load_traces as load_traces
 from .history import EXAMPLE_ORDERS as EXAMPLE_ORDERS
 from .history import HistoryWarning as HistoryWarning
 from .history.summary import summarize_history as summarize_history

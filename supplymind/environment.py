@@ -1,16 +1,20 @@
-"""SupplyMind, as the harness finds it."""
+"""SupplyMind, as the harness finds it. It wires the game, its arrays and its tools together."""
 
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from supplymind.game import baseline, soundness, windows
-from supplymind.game.case import Game, seating
+from supplymind.game.case import Game
+from supplymind.game.network import network_of
+from supplymind.game.phases import role_of
+from supplymind.game.recorder import NetworkRecorder
 from supplymind.game.reference import Reference
 from supplymind.game.reference.plans import new_search
 from supplymind.game.scenario import Scenario
-from supplymind.game.views.typed import Observation
+from supplymind.game.tasks import DEFAULT_TASK, ENVIRONMENT_NAME
+from supplymind.game.views.typed import DepotObservation, Observation, WarehouseObservation
 from supplymind.game.views.typed_actions import Proposal
-from supplymind.harness.core.environment import Environment
+from supplymind.harness.core.environment import Environment, Seating
 
 LARGE_NETWORK = 20  # warehouses
 
@@ -45,8 +49,38 @@ def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
     return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)
 
 
+def _seating(scenario: Scenario) -> Seating:
+    network = network_of(scenario)
+    return network.remembered(
+        "seating",
+        lambda: Seating(
+            roles={agent: role_of(agent) for agent in network.agents},
+            groups={"warehouses": network.warehouses},
+            observations={
+                "orchestrator": Observation,
+                "depot": DepotObservation,
+                "warehouse": WarehouseObservation,
+            },
+            game=Game.waiting_for,
+            arrays=_array_seat,
+        ),
+    )
+
+
+def _array_seat(game: Game, seat: str) -> Any:
+    from supplymind.envs.array_seat import ArraySeat  # typed play need not wait for the arrays' code
+
+    return ArraySeat(game, seat)
+
+
+def _diagnose(trace: Any) -> Any:
+    from supplymind.analysis.diagnosis import for_report  # which loads pandas and Matplotlib
+
+    return for_report(trace)
+
+
 ENVIRONMENT = Environment(
-    name="supplymind",
+    name=ENVIRONMENT_NAME,
     folder=Path(__file__).parent,
     tasks=(
         "cooperative_restock",
@@ -58,7 +92,7 @@ ENVIRONMENT = Environment(
         *POPULATIONS,
     ),
     suites=SUITES,
-    default_task="scarcity_negotiation",
+    default_task=DEFAULT_TASK,
     scenario_model=Scenario,
     observation_model=Observation,
     action_model=Proposal,
@@ -72,10 +106,10 @@ ENVIRONMENT = Environment(
     ladder=("noop", "random", "reactive", "planner", "memoryless", "adaptive", "informed", "reference"),
     bank_sizes=_bank_sizes,
     keeps_case=soundness.has_room,
-    seating=seating,
+    seating=_seating,
     place_case=windows.placed,
     check_scenario=soundness.check_scenario,
     check_gradable=lambda game: new_search(game.world),
-    diagnoser="supplymind.analysis.diagnosis:for_report",
-    recorder="supplymind.game.recorder:NetworkRecorder",
+    diagnoser=_diagnose,
+    recorder=NetworkRecorder,
 )

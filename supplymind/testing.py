@@ -8,12 +8,12 @@ from typing import Any
 from pydantic_core import to_json
 
 from supplymind.harness.core import pools
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.lineups import LineUp, Partners
 from supplymind.harness.core.models import Action
 from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label
 from supplymind.harness.core.statistics import Estimate
 from supplymind.harness.core.tasks import Task, TaskLike, load_tasks
+from supplymind.harness.episode import episode_of_case
 from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError, check_count
 from supplymind.harness.evaluation.casts import Cast
 from supplymind.harness.evaluation.jobs import Watched

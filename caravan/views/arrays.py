@@ -1,18 +1,16 @@
 """The designer's observation and action as arrays."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
 from caravan.generator import centre_of_mass_y
+from caravan.rules.state import CaravanState
 from caravan.scenario import Scenario
 from caravan.views.typed import PASS, Placement
 from supplymind.harness.adapters.single_seat import ArrayView
-
-if TYPE_CHECKING:
-    from caravan.game import CaravanGame
 
 ROTATIONS = (0, 90)
 ITEM_FEATURES = 5  # share of the weight, waiting, placed, centre x, centre y
@@ -51,9 +49,9 @@ class CaravanArrays(ArrayView):
         self._before_column = [_bits(x < column) for column in columns]
         self._before_row = [_bits(y < row) for row in rows]
         self._within_walls = _bits((x + widths <= self._width) & (y + heights <= self._height))
-        self._game: CaravanGame | None = None
+        self._game: CaravanState | None = None
 
-    def _start(self, game: "CaravanGame") -> None:
+    def _start(self, game: CaravanState) -> None:
         self._game, self._seen = game, 0
         self._observation = np.zeros(self.observation_space.shape, dtype=np.float32)
         self._legal = 0
@@ -77,7 +75,7 @@ class CaravanArrays(ArrayView):
         columns = self._reaching_column[x] & self._before_column[x + width]
         self._legal ^= self._legal & columns & self._reaching_row[y] & self._before_row[y + height]
 
-    def _catch_up(self, game: "CaravanGame") -> None:
+    def _catch_up(self, game: CaravanState) -> None:
         if game is not self._game:
             self._start(game)
         placed = game.layout.placed
@@ -93,19 +91,19 @@ class CaravanArrays(ArrayView):
         self._seen = len(placed)
         self._observation[-3] = centre_of_mass_y(placed) / self._height
 
-    def observe(self, game: "CaravanGame") -> NDArray[np.float32]:
+    def observe(self, game: CaravanState) -> NDArray[np.float32]:
         self._catch_up(game)
         self._observation[-4] = game.step_count / game.scenario.max_steps
         return self._observation.copy()
 
-    def mask(self, game: "CaravanGame") -> NDArray[np.int8]:
+    def mask(self, game: CaravanState) -> NDArray[np.int8]:
         """Passing is offered only when nothing fits, so that the mask is never empty."""
         self._catch_up(game)
         packed = (self._legal or 1 << self._pass).to_bytes(self._pass // 8 + 1, "little")
         flags = np.unpackbits(np.frombuffer(packed, np.uint8), count=self._pass + 1, bitorder="little")
         return flags.view(np.int8)
 
-    def decode(self, game: "CaravanGame", action: Any) -> Placement:
+    def decode(self, game: CaravanState, action: Any) -> Placement:
         if action == self._pass:
             return PASS
         plane, cell = divmod(action, self._cells)

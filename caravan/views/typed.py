@@ -1,6 +1,6 @@
 """The designer's observation and action as they travel on the wire."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -9,11 +9,9 @@ from caravan.generator import Fittings, centre_of_mass_y
 from caravan.rendering import grid_marks
 from caravan.rules import metrics
 from caravan.rules.round import MISFIT_PENALTY, PLACEMENT_REWARD, WRONG_ITEM_PENALTY, ZONE_BONUS, Layout
+from caravan.rules.state import CaravanState
 from caravan.scenario import ARCH_MARK, CELL_CM, DOOR_MARK, Scenario
 from supplymind.harness.core.models import Action, View, Whole
-
-if TYPE_CHECKING:
-    from caravan.game import CaravanGame
 
 
 def _not_false(value: object) -> object:
@@ -90,7 +88,7 @@ class Observation(View):
     chassis: ChassisView | None
 
 
-def observe(game: "CaravanGame") -> Observation:
+def observe(game: CaravanState, brief: str) -> Observation:
     scenario, layout, fittings = game.scenario, game.layout, game.puzzle.fittings
     return Observation(
         task_id=scenario.name,
@@ -109,7 +107,7 @@ def observe(game: "CaravanGame") -> Observation:
         max_steps=scenario.max_steps,
         used_seed=game.public_seed,
         feedback=" ".join(game.narrate()),
-        rules_brief=game.rules_brief,
+        rules_brief=brief,
         buyer=game.puzzle.brief,
         chassis=_chassis(layout, fittings) if fittings else None,
     )

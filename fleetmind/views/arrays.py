@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from operator import add
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 
 from fleetmind.generator import Table
 from fleetmind.rules.shifts import all_shifts, has_few_shifts, legal_shifts, steered
+from fleetmind.rules.state import FleetState
 from fleetmind.scenario import USUAL_REWARD, Scenario
 from fleetmind.views.typed import Dispatch
 from supplymind.harness.adapters.single_seat import ArrayView
-
-if TYPE_CHECKING:
-    from fleetmind.game import FleetGame
 
 MOST_DISCRETE_ACTIONS = 2048
 REMEMBERED_ROUNDS = 2  # of orders, so that a policy without memory can see a trend
@@ -41,7 +39,7 @@ class FleetArrays(ArrayView):
         self._progress = np.arange(scenario.total_rounds + 1) / scenario.total_rounds
         self._table: Table | None = None
 
-    def observe(self, game: "FleetGame") -> NDArray[np.float32]:
+    def observe(self, game: FleetState) -> NDArray[np.float32]:
         return self.features(game.day.table, game.round_index, game.couriers)
 
     def features(self, table: Table, round_index: int, couriers: Any) -> NDArray[np.float32]:
@@ -65,13 +63,13 @@ class FleetArrays(ArrayView):
         features[:, -1].T[:] = self._progress
         return features
 
-    def mask(self, game: "FleetGame") -> NDArray[np.int8]:
+    def mask(self, game: FleetState) -> NDArray[np.int8]:
         return _mask(game.couriers, self.cap).copy()
 
-    def decode(self, game: "FleetGame", action: Any) -> Dispatch:
+    def decode(self, game: FleetState, action: Any) -> Dispatch:
         return game.observe().dispatch(self.target(game.couriers, action))
 
-    def play(self, game: "FleetGame", action: Any) -> float:
+    def play(self, game: FleetState, action: Any) -> float:
         return game.play(self.target(game.couriers, action))
 
     def target(self, couriers: tuple[int, ...], action: Any) -> tuple[int, ...]:

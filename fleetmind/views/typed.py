@@ -2,17 +2,14 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from fleetmind.rules.round import INVALID_TARGET_PENALTY, OVER_CAP_PENALTY
+from fleetmind.rules.state import FleetState
 from fleetmind.scenario import MOST_ZONES, Demand, Scenario
 from supplymind.harness.core.models import Action, View, Whole, parse_action
 from supplymind.harness.errors import ActionError, brief
-
-if TYPE_CHECKING:
-    from fleetmind.game import FleetGame
 
 
 class ZoneAllocation(Action):
@@ -78,7 +75,7 @@ class Observation(View):
         return parse_action(Dispatch, {"target_allocations": entries})
 
 
-def observe(game: "FleetGame") -> Observation:
+def observe(game: FleetState) -> Observation:
     scenario = game.scenario
     zones = [
         ZoneView(

@@ -10,8 +10,8 @@ import pandas as pd
 
 from supplymind.analysis.reading import LABELS, Run, Span, table
 from supplymind.analysis.records import Proposed, proposed_in, proposed_on
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, brief, check_count, unknown
-from supplymind.harness.traces.trace import Traces
 
 PRICE_STEPS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 Z_95 = 1.959964

@@ -11,8 +11,8 @@ import pandas as pd
 from supplymind.analysis.clues import backing, prices
 from supplymind.analysis.reading import Run, Span, coalition_of, table
 from supplymind.analysis.undeclared import TIE, check_test
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError
-from supplymind.harness.traces.trace import Traces
 
 MOST_GROUPS = 5000
 

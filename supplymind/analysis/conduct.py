@@ -13,8 +13,8 @@ from supplymind.analysis.haggling import bargains_among
 from supplymind.analysis.reading import Run, Span, ratio, table
 from supplymind.analysis.records import deals_in, moves_in, moves_on, reported_in, site_rounds_in
 from supplymind.game.scenario import DRIVERS
+from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
-from supplymind.harness.traces.trace import Traces
 
 
 class Pair(NamedTuple):

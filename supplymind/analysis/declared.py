@@ -10,8 +10,8 @@ import pandas as pd
 from supplymind.analysis.reading import Run, Span, coalition_of, table, talks_of
 from supplymind.analysis.records import Proposed, moves_on
 from supplymind.game.scenario import DRIVERS, ORCHESTRATOR
+from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
-from supplymind.harness.traces.trace import Traces
 from supplymind.harness.traces.who_played import seats_that_gave
 
 

@@ -10,8 +10,8 @@ import networkx as nx
 from supplymind.analysis.reading import Run, Span, each_run
 from supplymind.analysis.records import moves_in
 from supplymind.game.scenario import DEPOT, DRIVERS, ORCHESTRATOR
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, unknown
-from supplymind.harness.traces.trace import Traces
 
 Nodes = Literal["site", "personality"]
 Edge = tuple[Any, Any, dict[str, float]]

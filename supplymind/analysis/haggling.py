@@ -7,7 +7,7 @@ import pandas as pd
 
 from supplymind.analysis.reading import Run, Span, table
 from supplymind.analysis.records import Proposed, proposed_on
-from supplymind.harness.traces.trace import Traces
+from supplymind.harness.episode import Traces
 
 
 class Bid(NamedTuple):

@@ -9,12 +9,12 @@ from typing import Any, get_type_hints
 import pandas as pd
 
 from supplymind.analysis.text_table import TextTable
-from supplymind.environment import ENVIRONMENT
 from supplymind.game.scenario import DRIVERS
+from supplymind.game.tasks import ENVIRONMENT_NAME
 from supplymind.harness.core.policies import marked, short_label
+from supplymind.harness.episode import Trace, Traces, each_trace
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.traces.lines import Json, TraceError
-from supplymind.harness.traces.trace import Trace, Traces, each_trace
 
 Span = range | None  # of rounds; None is all of them
 
@@ -69,7 +69,7 @@ def each_run(traces: Traces, rounds: Span, any_environment: bool = False) -> Ite
     number = -1
     for number, trace in enumerate(each_trace(traces)):
         environment = trace.header["environment"]
-        if environment != ENVIRONMENT.name and not any_environment:
+        if environment != ENVIRONMENT_NAME and not any_environment:
             raise UsageError(f"{trace.path or trace} is of {environment}; this needs SupplyMind's traces")
         yield Run(number, trace, rounds)
     if number < 0:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from supplymind.analysis.reading import LABELS, Run, Span, coalition_of, each_run, table, talks_of
 from supplymind.game.recorder import script_answered
+from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
-from supplymind.harness.traces.trace import Traces
 
 DEAL_KINDS = ("offer_match", "transfer", "loan", "pooling")
 

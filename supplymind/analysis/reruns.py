@@ -29,9 +29,9 @@ from supplymind.harness.core.policies import (
     policy_label,
     start_policy,
 )
+from supplymind.harness.episode import Trace
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.replay import after_each_round
-from supplymind.harness.traces.trace import Trace
 from supplymind.harness.traces.who_played import seats_that_gave
 
 COALITION_KINDS = (Kind.COALITION, Kind.INVITATION)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from supplymind.analysis.reading import Run, Span, table, talks_of
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
+from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
-from supplymind.harness.traces.trace import Traces
 
 _ROLES = {ORCHESTRATOR: "orchestrator", DEPOT: "depot"}
 

@@ -12,8 +12,8 @@ from scipy.special import bdtrc
 from supplymind.analysis.reading import Run, Span, ratio, table
 from supplymind.analysis.records import Proposed, deals_in
 from supplymind.harness.core.pools import check_seed
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, brief, check_count
-from supplymind.harness.traces.trace import Traces
 
 Indices = NDArray[np.int64]
 

@@ -15,8 +15,8 @@ from supplymind.analysis.reading import each_run, frame
 from supplymind.analysis.reruns import Outcome, Rerun
 from supplymind.harness.core.policies import PolicyLike
 from supplymind.harness.core.pools import check_seed
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, check_count
-from supplymind.harness.traces.trace import Traces
 from supplymind.harness.workers import count_workers, start_workers
 
 Group = frozenset[int]

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.game.scenario import Scenario
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
-from supplymind.harness.traces.trace import Trace
+from supplymind.harness.episode import Trace, episode_of_case
 
 RING_SIZES = (2, 3)
 FORMED, ENDED_EARLY = "coalitions formed", "coalitions that end early"

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from supplymind.game.scenario import Scenario
 from supplymind.game.scenario.personalities import Personality
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import episode_of_case
 
 LIE = 2  # a liar triples its reports
 MOST_LIARS = 7  # sites that take their turn as the one liar

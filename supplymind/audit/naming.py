@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.policies import find_policy
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import episode_of_case
 
 LOOKS = {"second look": 2, "last round": None}  # how many observations it has had
 SPELLS = 4  # into which the rounds so far are cut, so that a change of character shows

@@ -9,11 +9,11 @@ from supplymind.audit.worlds import world_for
 from supplymind.game import baseline
 from supplymind.game.bound import hindsight_bound
 from supplymind.harness.core.driver import compute_anchors
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.grading import grade
 from supplymind.harness.core.policies import find_policy
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import episode_of_case
 
 LADDER = ("noop", "reactive", "planner", "adaptive", "informed", "reference")
 UNPRIVILEGED = ("noop", "random", "reactive", "planner", "memoryless", "adaptive")

@@ -8,11 +8,11 @@ from supplymind.audit.exploits import EXPLOITS, with_exploit
 from supplymind.audit.plays import FARMED, UNPRIVILEGED
 from supplymind.audit.talk_exploits import TALK_EXPLOITS, with_talk_exploit
 from supplymind.harness.core.driver import compute_anchors
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.grading import grade
 from supplymind.harness.core.policies import find_policy
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import episode_of_case
 
 # A variant of `adaptive`: the switch that it needs, the claim, and the least that it must lose.
 TALK_VARIANTS = {

@@ -5,12 +5,13 @@ from typing import Any
 from pydantic_core import to_json
 
 from supplymind.display import warehouse_seat
+from supplymind.game.recorder import NetworkRecorder
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views.observing import orchestrator_fields
 from supplymind.game.views.public_rules import typed_rules
 from supplymind.game.views.typed_actions import WarehouseAction
-from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import Episode, Step
 from supplymind.harness.serving import wire
 
 
@@ -57,8 +58,8 @@ class Wire(wire.Wire):
     def frame(self, episode: Episode) -> dict[str, Any]:
         if episode.seat == ORCHESTRATOR:
             return super().frame(episode)
-        setting = self.environment.recorder_class().setting(episode.game)
-        return setting | warehouse_seat.frame(episode.observation)
+        game: Any = episode.game
+        return NetworkRecorder.setting(game) | warehouse_seat.frame(episode.observation)
 
     def rounds_played(self, episode: Episode) -> int:
         return episode.observation.round

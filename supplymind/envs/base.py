@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import cast
 
-from supplymind.environment import ENVIRONMENT
 from supplymind.game.network import Network, network_of
 from supplymind.game.scenario import Scenario
+from supplymind.game.tasks import load_network_task
 from supplymind.harness.adapters.seats import DrivenEnv
 from supplymind.harness.core.driver import Driver
-from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.lineups import Partners
-from supplymind.harness.core.tasks import TaskLike, load_task
+from supplymind.harness.core.tasks import TaskLike
 from supplymind.harness.errors import UsageError, brief, unknown
+from supplymind.harness.traces.places import TracePlace
 
 REWARDS = ("global", "local")
 
@@ -43,7 +43,7 @@ def open_seats_of(network: Network, open_agents: Iterable[str] | None, named: Pa
 
 class NetworkEnv(DrivenEnv):
     def __init__(self, task: TaskLike, pool: str, render_mode: str | None, trace: TracePlace) -> None:
-        super().__init__(load_task(task, environment=ENVIRONMENT.name), pool, render_mode, trace)
+        super().__init__(load_network_task(task), pool, render_mode, trace)
         self.scenario = cast(Scenario, self.task.scenario)
         self.network = network_of(self.scenario)
 

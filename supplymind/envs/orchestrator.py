@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from supplymind.compiled.threads import MOST_THREADS, in_parts
-from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import NetworkEnv
 from supplymind.envs.batch import WorldBatch
 from supplymind.envs.encodings import FLOWS, proposal_size, spare_rows, usual_actions, write_entries
@@ -18,12 +17,13 @@ from supplymind.game.case import Game
 from supplymind.game.network import network_of
 from supplymind.game.rules.state import World
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.game.tasks import DEFAULT_TASK, load_network_task
 from supplymind.harness.adapters import seats
 from supplymind.harness.adapters.batch import Indices, Infos, Rewards, Seeds, Seen
-from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.models import Action
-from supplymind.harness.core.tasks import TaskLike, load_task
+from supplymind.harness.core.tasks import TaskLike
 from supplymind.harness.errors import check_count
+from supplymind.harness.traces.places import TracePlace
 
 
 def _for_the_kernel(worlds: World, actions: Floats, encoding: str) -> Floats:
@@ -41,7 +41,7 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
 
     def __init__(
         self,
-        task: TaskLike = ENVIRONMENT.default_task,
+        task: TaskLike = DEFAULT_TASK,
         *,
         encoding: str = FLOWS,
         pool: str = "train",
@@ -103,7 +103,7 @@ class SupplyMindVectorEnv(WorldBatch):
     def __init__(
         self,
         num_envs: int = 1,
-        task: TaskLike = ENVIRONMENT.default_task,
+        task: TaskLike = DEFAULT_TASK,
         *,
         encoding: str = FLOWS,
         pool: str = "train",
@@ -111,7 +111,7 @@ class SupplyMindVectorEnv(WorldBatch):
         threads: int = 1,
         render_mode: None = None,
     ) -> None:
-        loaded = load_task(task, environment=ENVIRONMENT.name)
+        loaded = load_network_task(task)
         self._network = network_of(cast(Scenario, loaded.scenario))
         self._layout = layout = layout_of(self._network)
         self._threads = check_count("threads", threads, MOST_THREADS)

@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium.spaces import Box
 from pettingzoo import ParallelEnv
 
-from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import NetworkEnv, check_reward, open_seats_of
 from supplymind.envs.encodings import ENTRIES, FLOWS, proposal_size, usual_actions, write_entries
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
@@ -26,15 +25,16 @@ from supplymind.game.case import Game
 from supplymind.game.phases import phases_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.game.tasks import DEFAULT_TASK
 from supplymind.game.views.arrays.partners import encode_partner
 from supplymind.harness.adapters import seats
 from supplymind.harness.core.environment import Write
-from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.lineups import Partner, Partners, place
 from supplymind.harness.core.models import Action, View
 from supplymind.harness.core.tasks import TaskLike
 from supplymind.harness.errors import ActionError, UsageError, brief, unknown
+from supplymind.harness.traces.places import TracePlace
 
 
 class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
@@ -49,7 +49,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
 
     def __init__(
         self,
-        task: TaskLike = ENVIRONMENT.default_task,
+        task: TaskLike = DEFAULT_TASK,
         *,
         open_agents: Iterable[str] | None = None,
         partners: Partners | None = None,
@@ -70,7 +70,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         self.agents: list[str] = []
         placed = place(self.task, partners or policies, self.possible_agents)
         seated = {
-            agent: (Partner.of if partners else Partner.lent)(policy, ENVIRONMENT)
+            agent: (Partner.of if partners else Partner.lent)(policy, self.task.environment)
             for agent, policy in placed.items()
         }
         self._lineup = replace(self._lineup, partners=seated)

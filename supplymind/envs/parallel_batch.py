@@ -8,7 +8,6 @@ from gymnasium.spaces import Dict
 from gymnasium.vector import AutoresetMode
 
 from supplymind.compiled.threads import MOST_THREADS
-from supplymind.environment import ENVIRONMENT
 from supplymind.envs.base import check_reward, open_seats_of
 from supplymind.envs.batch import WorldBatch
 from supplymind.envs.encodings import ENTRIES, FLOWS, proposal_size, spare_rows, usual_actions, write_entries
@@ -19,10 +18,11 @@ from supplymind.game.network import network_of
 from supplymind.game.phases import ROLES, phases_of, role_of
 from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.game.tasks import DEFAULT_TASK, load_network_task
 from supplymind.game.views.acting import SPARE_ENTRIES
 from supplymind.harness.adapters.batch import Indices, Infos, Rewards, Seeds, Seen
 from supplymind.harness.core.lineups import Partner, Partners, place
-from supplymind.harness.core.tasks import TaskLike, load_task
+from supplymind.harness.core.tasks import TaskLike
 from supplymind.harness.errors import ActionError, brief, check_count, unknown
 
 ByRole = dict[str, Any]
@@ -38,7 +38,7 @@ class SupplyMindParallelBatch(WorldBatch):
     def __init__(
         self,
         num_envs: int = 1,
-        task: TaskLike = ENVIRONMENT.default_task,
+        task: TaskLike = DEFAULT_TASK,
         *,
         open_agents: Iterable[str] | None = None,
         partners: Partners | None = None,
@@ -48,13 +48,14 @@ class SupplyMindParallelBatch(WorldBatch):
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int = 1,
     ) -> None:
-        loaded: Any = load_task(task, environment=ENVIRONMENT.name)
+        loaded: Any = load_network_task(task)
         network = network_of(loaded.scenario)
         self._layout = layout = layout_of(network)
         self._local_rewards, self._encoding = check_reward(reward) == "local", encoding
         self._open = seats = open_seats_of(network, open_agents, partners or {})
         seated = {
-            seat: Partner.of(each, ENVIRONMENT) for seat, each in place(loaded, partners, seats).items()
+            seat: Partner.of(each, loaded.environment)
+            for seat, each in place(loaded, partners, seats).items()
         }
         by_role = {role: [seat for seat in seats if role_of(seat) == role] for role in ROLES}
         self.roles = {role: agents for role, agents in by_role.items() if agents}

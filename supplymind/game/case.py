@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.game.engine import play
-from supplymind.game.network import network_of
-from supplymind.game.phases import phases_of, role_of
+from supplymind.game.phases import phases_of
 from supplymind.game.rendering import text
 from supplymind.game.rules.codes import AT_PROPOSAL, TERMS, Phase
 from supplymind.game.rules.state import World
@@ -206,24 +205,6 @@ class Game(environment.SharedGame):
 def _talk_metrics(world: TalkWorld) -> dict[str, float]:
     """Promises count at their face value."""
     return {f"promises_{verdict}": float(world.standings[verdict].sum()) for verdict in ("kept", "broken")}
-
-
-def seating(scenario: Scenario) -> environment.Seating:
-    network = network_of(scenario)
-    return network.remembered(
-        "seating",
-        lambda: environment.Seating(
-            roles={agent: role_of(agent) for agent in network.agents},
-            groups={"warehouses": network.warehouses},
-            observations={
-                "orchestrator": typed.Observation,
-                "depot": typed.DepotObservation,
-                "warehouse": typed.WarehouseObservation,
-            },
-            game=Game.waiting_for,
-            arrays="supplymind.envs.array_seat:ArraySeat",
-        ),
-    )
 
 
 _NO_SEED = np.uint64(0)

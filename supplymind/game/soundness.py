@@ -10,10 +10,10 @@ import numpy as np
 from supplymind.game.case import Game
 from supplymind.game.rules.codes import TERMS
 from supplymind.game.scenario import Scenario
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import episode_of_case
 
 LEAST_HEADROOM = 0.05  # a narrower gap between the anchors would turn small luck into large scores
 LITTLE_ROOM = LEAST_HEADROOM / 2  # a user's cases are not curated, and some fall short of that by chance

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.policies import (
     PolicyLike,
     find_policy,
@@ -17,6 +16,7 @@ from supplymind.harness.core.policies import (
 from supplymind.harness.core.pools import check_pool, check_seed
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.display.progress import ProgressBar
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, brief, check_count, check_format_version
 from supplymind.harness.io.atomic import check_replaceable
 from supplymind_agents.llm.briefings import briefing_for

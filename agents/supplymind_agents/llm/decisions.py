@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy
 from supplymind.harness.core.tasks import TaskLike, load_task
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError
 from supplymind_agents.llm.briefings import Briefing, briefing_for
 from supplymind_agents.llm.briefings.base import TERSE_RULES

@@ -20,10 +20,10 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import JSONSchema
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.fresh import secret_for
 from supplymind.harness.core.pools import FRESH, check_pool, check_seed
 from supplymind.harness.core.tasks import load_tasks
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, check_count
 from supplymind_agents.llm.briefings.words import as_json
 from supplymind_agents.llm.client import ModelUnavailableError

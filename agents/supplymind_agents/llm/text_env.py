@@ -6,12 +6,12 @@ from typing import Any
 from pydantic_core import to_json
 
 from supplymind.harness.core.driver import compute_anchors
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.pools import Case, check_pool
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.core.tasks import TaskLike, load_task
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, unknown
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.briefings.words import lines

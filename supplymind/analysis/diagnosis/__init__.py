@@ -14,13 +14,12 @@ from supplymind.analysis.diagnosis.losses import LEVERS, Losses, Missed
 from supplymind.analysis.diagnosis.skills import SKILLS, Measure, measure
 from supplymind.analysis.diagnosis.truth import Truth
 from supplymind.analysis.reading import Run, Span, each_run, frame, naming_policies, ratio
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.policies import PolicyLike, marked, short_label
 from supplymind.harness.core.statistics import bootstrap_interval
 from supplymind.harness.display.console import one_line
+from supplymind.harness.episode import Episode, Trace, Traces, each_trace
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.lines import Json
-from supplymind.harness.traces.trace import Trace, Traces, each_trace
 
 YARDSTICK = "informed"
 WIDTH = 110

@@ -12,8 +12,8 @@ from supplymind.game.rules.behaviours import refuses
 from supplymind.game.rules.facts import givable
 from supplymind.game.rules.state import World, board_of
 from supplymind.game.scenario import DRIVERS, Scenario
+from supplymind.harness.episode import Trace
 from supplymind.harness.traces.replay import after_each_round
-from supplymind.harness.traces.trace import Trace
 from supplymind.harness.traces.who_played import seats_that_gave
 
 DEALS = ("offer_match", "transfer", "loan")

@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from supplymind.analysis.plots import style
 from supplymind.analysis.plots.style import Table
 from supplymind.analysis.reading import LABELS, Run, naming_policies
+from supplymind.harness.episode import Trace, each_trace
 from supplymind.harness.errors import UsageError, brief, unknown
-from supplymind.harness.traces.trace import Trace, each_trace
 
 By = str | Sequence[str] | None  # columns of the plot's table; None pools everything
 T = TypeVar("T")

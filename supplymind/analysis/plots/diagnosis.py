@@ -11,8 +11,8 @@ from supplymind.analysis.diagnosis import Diagnosis, diagnose
 from supplymind.analysis.diagnosis.skills import SKILLS
 from supplymind.analysis.plots import style
 from supplymind.analysis.plots.comparing import MOST_GROUPS, Groups, side_by_side, split_table
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, unknown
-from supplymind.harness.traces.trace import Traces
 
 PARTS = ("skill", "lever", "round", "site")
 MOST_SITES = 12

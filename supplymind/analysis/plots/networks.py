@@ -16,8 +16,8 @@ from supplymind.analysis.plots import comparing, style
 from supplymind.analysis.plots.comparing import By, Groups, in_panels
 from supplymind.analysis.reading import LABELS
 from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError
-from supplymind.harness.traces.trace import Traces
 
 Graph: TypeAlias = nx.DiGraph | Traces
 

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from supplymind.harness.core.statistics import bootstrap_interval
+from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError
-from supplymind.harness.traces.trace import Traces
 
 Table: TypeAlias = pd.DataFrame | Traces
 

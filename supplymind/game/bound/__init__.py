@@ -6,7 +6,7 @@ from supplymind.game.bound.shared import Shared
 from supplymind.game.bound.stock import Stock
 from supplymind.game.case import Game
 from supplymind.game.rules.state import World
-from supplymind.harness.core.episode import Episode
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, brief
 
 MOST_VARIABLES = 2_000_000

@@ -1,21 +1,20 @@
 """What every environment's Gymnasium and PettingZoo classes share: seeding, limits and rendering."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gymnasium.error import ResetNeeded
 
 from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.driver import Driver
-from supplymind.harness.core.episode import TracePlace, not_recorded
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.lineups import LineUp
 from supplymind.harness.core.pools import Case, check_pool, check_seed, following_seed
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import Trace, not_recorded
 from supplymind.harness.errors import UsageError, brief, unknown
-
-if TYPE_CHECKING:
-    from supplymind.harness.traces.series import TraceSeries
-    from supplymind.harness.traces.trace import Trace
+from supplymind.harness.traces.places import TracePlace
+from supplymind.harness.traces.recorder import recorder_class
+from supplymind.harness.traces.series import TraceSeries
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 
@@ -59,11 +58,7 @@ class DrivenEnv(CopiedWhole):
         self._lineup = LineUp.of(task)
         self._driver: Driver | None = None
         self._finished: Driver | None = None
-        self._series: TraceSeries | None = None
-        if trace is not None and trace is not False:
-            from supplymind.harness.traces import series
-
-            self._series = series.TraceSeries(trace)
+        self._series = None if trace is None or trace is False else TraceSeries(trace)
 
     @property
     def driver(self) -> Driver:
@@ -76,10 +71,10 @@ class DrivenEnv(CopiedWhole):
         return self.driver.game
 
     def _begin(self, seed: int | None, open_seats: list[str] | None = None) -> Driver:
-        cases, record = self._cases, self._series is not None
+        cases, recorder = self._cases, recorder_class(self.task.environment) if self._series else None
         case = cases.next(seed)
         self._driver = Driver(
-            self.task, case, cases.seed, cases.pool, self._lineup, record=record, open_seats=open_seats
+            self.task, case, cases.seed, cases.pool, self._lineup, recorder=recorder, open_seats=open_seats
         )
         if self._series:
             self._series.add(self._driver.recorder, self.task.name, cases.seed)
@@ -110,11 +105,11 @@ class DrivenEnv(CopiedWhole):
         return self._finished
 
     @property
-    def trace(self) -> "Trace":
+    def trace(self) -> Trace:
         """Of the last episode in which a round was played, so that it outlasts an automatic reset."""
         if self._series is None or self._driver is None:
             raise not_recorded()
-        return self._series.latest()
+        return Trace.of(self._series.latest().lines)
 
     def render(self, *ignored: Any) -> Any:
         """RLlib's wrapper passes the mode, which was fixed when the env was made."""

@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from supplymind.harness.display.console import one_line, warnings_on_stderr
+from supplymind.harness.episode import each_trace
 from supplymind.harness.traces.lines import TraceWarning
-from supplymind.harness.traces.trace import each_trace
 
 
 def replay(files: Annotated[list[str], typer.Argument(help="Traces, or folders of them.")]) -> None:

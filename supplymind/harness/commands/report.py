@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from supplymind.harness.display.console import one_line, warnings_on_stderr
+from supplymind.harness.episode import Trace
 from supplymind.harness.traces.lines import TraceWarning
-from supplymind.harness.traces.trace import Trace
 
 
 def report(

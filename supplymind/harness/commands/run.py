@@ -7,18 +7,18 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
+from supplymind.harness.commands.ladder import Rung, ladder_around
 from supplymind.harness.commands.options import PartnerOption, SeatOption, partners_from
 from supplymind.harness.core import registry
 from supplymind.harness.core.environment import SharedGame
-from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.fresh import find_case
-from supplymind.harness.core.ladder import Rung, ladder_around
 from supplymind.harness.core.lineups import LineUp, in_words
 from supplymind.harness.core.models import IN_SAMPLE
 from supplymind.harness.core.policies import is_privileged, marked
 from supplymind.harness.core.pools import Case, check_seed
 from supplymind.harness.core.tasks import Task, load_task
 from supplymind.harness.display.console import console, one_line, printable
+from supplymind.harness.episode import Episode, episode_of_case
 from supplymind.harness.errors import UsageError
 
 POLICY_HELP = (

@@ -1,8 +1,7 @@
 """The one driver of an episode. `Episode` and the single envs are views of it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -81,7 +80,7 @@ class Driver:
         pool: str = "none",
         lineup: LineUp | None = None,
         *,
-        record: bool = False,
+        recorder: Callable[..., Any] | None = None,  # its class, to record the episode
         open_seats: Collection[str] | None = None,
         game: Any = None,  # one that is under way, to go on with
     ) -> None:
@@ -104,9 +103,9 @@ class Driver:
         self.partners: dict[str, Seated] = {}
         self.ungradable: str | None = None
         self.recorder: Any = None
-        if record:
+        if recorder:
             graded_seat = None if lineup.in_main_seat else lineup.seat
-            self.recorder = environment.recorder_class()(self.game, case, public_seed, pool, graded_seat)
+            self.recorder = recorder(self.game, case, public_seed, pool, graded_seat)
         self._action_model = environment.action_model
         self._observation: Any = None
         self._defaults: dict[str, Standing] = {}  # by seat
@@ -254,7 +253,7 @@ class Driver:
 
     def _arrays_of(self, seat: str) -> Any:
         if seat not in self._arrays and self.lineup.seating:
-            self._arrays[seat] = resolve_name(self.lineup.seating.arrays)(self.game, seat)
+            self._arrays[seat] = self.lineup.seating.arrays(self.game, seat)
         return self._arrays[seat]
 
     def _blamed(self, seat: str, error: BaseException) -> BaseException:

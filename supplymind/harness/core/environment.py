@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
@@ -106,7 +105,7 @@ class Seating:
     groups: Mapping[str, Collection[str]]  # names that stand for several seats
     observations: Mapping[str, type[View]]  # by role
     game: Callable[[Any, int, Collection[str]], SharedGame]  # from a scenario, a case's seed and open seats
-    arrays: str  # "module:Class", made from a game and a seat, with `observe()` and `check(action)`
+    arrays: Callable[[Any, str], Any]  # from a game and a seat, with `observe()` and `check(action)`
 
     @property
     def main(self) -> str:
@@ -149,12 +148,9 @@ class Environment:
     place_case: Callable[[Any, Any, str, Any], Any] = lambda scenario, case_seed, pool, turn: case_seed
     # From a user's task and cases, the first with their anchors: why its grades say little, if they do.
     check_scenario: Callable[[Any, Any], str | None] = lambda task, cases: None
-    recorder: str | None = None  # "module:Class", imported only for a trace; without one, text is recorded
-    diagnoser: str | None = None  # "module:function", from a trace to the data of diagnosis.js in its report
+    recorder: type | None = None  # a subclass of `Recorder`; without one, text is recorded
+    diagnoser: Callable[[Any], Any] | None = None  # from a trace to the data of diagnosis.js in its report
     seating: Callable[[Any], Seating] | None = None  # from a scenario, if the game has several seats
-
-    def recorder_class(self) -> Any:
-        return resolve_name(self.recorder or "supplymind.harness.traces.recorder:Recorder")
 
     def scripts(self, *names: str) -> list[Path]:
         """Those of its JavaScript files that it has, in its folder or in `display` there."""

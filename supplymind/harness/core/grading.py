@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from supplymind.harness.core.models import View
+from supplymind.harness.display.notebook import grade_html
 
 LOWEST_SCORE = 0.0001
 BASELINE_SCORE = 0.05
@@ -26,9 +27,9 @@ class Grade(View):
     score: float
 
     def _repr_html_(self) -> str:
-        from supplymind.harness.display.notebook import grade_html
-
-        return grade_html(self)
+        return grade_html(
+            self.normalized, self.score, self.raw_reward, self.baseline_reward, self.target_reward
+        )
 
 
 class PartnerGrade(Grade):

@@ -3,57 +3,49 @@
 import base64
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from supplymind.harness.core.episode import Episode
-    from supplymind.harness.core.grading import Grade
-    from supplymind.harness.traces.trace import Trace
+from typing import Any
 
 GAIN, LOSS, TRACK = "#2e8b57", "#c8372d", "#8884"
 
 
-def grade_html(grade: "Grade") -> str:
+def grade_html(normalized: float, score: float, result: float, baseline: float, reference: float) -> str:
     """The result on the scale from the baseline to the reference."""
-    low, high = min(0.0, grade.normalized), max(1.0, grade.normalized)
-    zero, one, result = (100 * (value - low) / (high - low) for value in (0, 1, grade.normalized))
+    low, high = min(0.0, normalized), max(1.0, normalized)
+    zero, one, mark = (100 * (value - low) / (high - low) for value in (0, 1, normalized))
 
     def bar(start: float, end: float, style: str) -> str:
         return f'<div style="position:absolute;left:{start:.1f}%;width:{end - start:.1f}%;{style}"></div>'
 
     bars = bar(zero, one, f"height:14px;background:{TRACK}") + bar(
-        min(zero, result),
-        max(zero, result),
-        f"top:3px;height:8px;background:{GAIN if result >= zero else LOSS}",
+        min(zero, mark),
+        max(zero, mark),
+        f"top:3px;height:8px;background:{GAIN if mark >= zero else LOSS}",
     )
     return _plain(
-        f"<b>normalized {grade.normalized:z.3f}</b>, score {grade.score:.4f}"
+        f"<b>normalized {normalized:z.3f}</b>, score {score:.4f}"
         f'<div style="position:relative;height:14px;max-width:420px;margin:6px 0">{bars}</div>'
-        f"result {_number(grade.raw_reward)}; the grey bar runs from the baseline's "
-        f"{_number(grade.baseline_reward)} to the reference's {_number(grade.target_reward)}"
+        f"result {_number(result)}; the grey bar runs from the baseline's "
+        f"{_number(baseline)} to the reference's {_number(reference)}"
     )
 
 
-def episode_html(episode: "Episode") -> str:
+def episode_html(title: str, image: Any, events: Sequence[str], metrics: Mapping[str, float]) -> str:
     from matplotlib.image import imsave
 
     picture = io.BytesIO()
     no_address: dict[str, Any] = {"Software": None}
-    imsave(picture, episode.game.render_image(), format="png", metadata=no_address)
+    imsave(picture, image, format="png", metadata=no_address)
     source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
-    events = "\n".join(episode.game.narrate()) if episode.steps else ""
-    return _plain(
-        f"<b>{escape(repr(episode)[1:-1])}</b>"
-        f'<div><img src="{source}" alt="The game as it stands" style="width:680px;max-width:100%"></div>'
-        + f"<details><summary>The last step</summary><pre>{escape(events)}</pre></details>" * bool(events)
-        + _metrics(episode.game.metrics() | episode.usage)
-    )
+    html = f"<b>{escape(title)}</b>"
+    html += f'<div><img src="{source}" alt="The game as it stands" style="width:680px;max-width:100%"></div>'
+    if told := "\n".join(events):
+        html += f"<details><summary>The last step</summary><pre>{escape(told)}</pre></details>"
+    return _plain(html + _metrics(metrics))
 
 
-def trace_html(trace: "Trace") -> str:
-    rewards = [line["reward"] for line in trace.rounds]
+def trace_html(title: str, rewards: Sequence[float], metrics: Mapping[str, float | None]) -> str:
     low, high = min([0.0, *rewards]), max([1e-9, *rewards])
     bars = "".join(
         f'<rect x="{index + 0.1:.1f}" width="0.8" y="{(high - max(reward, 0)) / (high - low):.3f}" '
@@ -63,12 +55,10 @@ def trace_html(trace: "Trace") -> str:
     chart = (
         f'<svg width="420" height="48" viewBox="0 0 {len(rewards)} 1" preserveAspectRatio="none">{bars}</svg>'
     )
-    return _plain(
-        f"<b>{escape(repr(trace)[1:-1])}</b>"
-        + f"<div>{chart}</div>Reward a round, on a scale from {_number(low)} to {_number(high)}"
-        * bool(rewards)
-        + (_metrics(trace.end["metrics"]) if trace.end else "")
-    )
+    html = f"<b>{escape(title)}</b>"
+    if rewards:
+        html += f"<div>{chart}</div>Reward a round, on a scale from {_number(low)} to {_number(high)}"
+    return _plain(html + _metrics(metrics) if metrics else html)
 
 
 def _metrics(figures: Mapping[str, float | None]) -> str:

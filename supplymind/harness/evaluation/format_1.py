@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from supplymind.harness.core.driver import compute_anchors
-from supplymind.harness.core.episode import episode_of_case
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.policies import BASELINE, REFERENCE, find_policy, is_privileged, policy_names
 from supplymind.harness.core.pools import Case, uncurated_seed
 from supplymind.harness.core.tasks import Task, builtin_task
+from supplymind.harness.episode import episode_of_case
 from supplymind.harness.errors import UsageError
 from supplymind.harness.evaluation.jobs import IDLE, JobKey, Outcome
 from supplymind.harness.evaluation.plan import ANCHOR_PREFIX

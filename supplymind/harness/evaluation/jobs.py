@@ -16,7 +16,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from supplymind.harness.core.driver import Driver, Seated
-from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.lineups import LineUp
 from supplymind.harness.core.models import Scenario, parse_action
@@ -25,6 +24,7 @@ from supplymind.harness.core.pools import Case
 from supplymind.harness.core.rng import mix
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.core.transcripts import Exchange, Transcript, is_model
+from supplymind.harness.episode import Episode, episode_of_case
 from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError
 from supplymind.harness.evaluation.players import Player
 

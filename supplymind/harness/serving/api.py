@@ -6,9 +6,9 @@ from typing import Annotated, Any, get_type_hints
 from fastapi import APIRouter, Body, Depends, Response
 from pydantic import SkipValidation, create_model
 
-from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.models import Action, View
+from supplymind.harness.episode import Episode, Step
 from supplymind.harness.serving import messages
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import Reply, SessionId, StrictRoute

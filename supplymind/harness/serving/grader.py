@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from functools import partial
 
 from supplymind.harness.core.driver import compute_anchors
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.grading import Anchors, Grade
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import Episode
 from supplymind.harness.serving.messages import RequestError
 from supplymind.harness.workers import Processes, WorkerCrashError
 

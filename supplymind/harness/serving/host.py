@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.fresh import candidates, secret_for
 from supplymind.harness.core.pools import EVERY_POOL, FRESH, check_seed
 from supplymind.harness.core.tasks import Task
+from supplymind.harness.episode import Episode, episode_of_case
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving.grader import Grader
 from supplymind.harness.serving.messages import RequestError, ResetArguments, read_reset

@@ -20,8 +20,8 @@ from pydantic import ConfigDict, create_model
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.pools import FRESH, POOLS
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, brief, unknown
 from supplymind.harness.serving import OPENENV_PATH, messages
 from supplymind.harness.serving.host import Host

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from supplymind.harness.core.episode import Step
 from supplymind.harness.core.grading import Grade
+from supplymind.harness.episode import Step
 from supplymind.harness.errors import UsageError
 from supplymind.harness.serving import OPENENV_PATH, SESSION_HEADER
 from supplymind.harness.serving.wire import Wire

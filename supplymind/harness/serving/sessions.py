@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from supplymind.harness.core.episode import Episode
+from supplymind.harness.episode import Episode
 from supplymind.harness.serving.messages import RequestError
 
 

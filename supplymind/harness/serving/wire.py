@@ -8,11 +8,11 @@ from pydantic import create_model
 
 from supplymind.harness.core import policies, registry
 from supplymind.harness.core.environment import Environment, Policy
-from supplymind.harness.core.episode import Episode, Step
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.models import View
 from supplymind.harness.core.policies import BASELINE
 from supplymind.harness.core.tasks import SCENARIO_SUFFIXES, Task, builtin_task, load_task
+from supplymind.harness.episode import Episode, Step
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.recorder import frame
 

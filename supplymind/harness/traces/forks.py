@@ -2,24 +2,22 @@
 
 import operator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from supplymind.harness.core.driver import OTHERS_PLAYED, Driver, Seated
-from supplymind.harness.core.episode import Episode, TracePlace
 from supplymind.harness.core.lineups import LineUp
 from supplymind.harness.core.policies import PolicyLike, is_privileged, waits_on_network
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.traces.lines import TraceError
+from supplymind.harness.traces.places import TracePlace
+from supplymind.harness.traces.recording import Recording
 from supplymind.harness.traces.replay import Differs, Replay
 from supplymind.harness.traces.who_played import players_in
 
-if TYPE_CHECKING:
-    from supplymind.harness.traces.trace import Trace
-
 
 def fork(
-    trace: "Trace", round: int, action: Any, policy: PolicyLike | None, lineup: LineUp, place: TracePlace
-) -> Episode:
+    trace: Recording, round: int, action: Any, policy: PolicyLike | None, lineup: LineUp, place: TracePlace
+) -> Driver:
     last = len(trace.rounds) - trace.finished
     if isinstance(round, bool) or not hasattr(round, "__index__") or not 0 <= operator.index(round) <= last:
         raise UsageError(f"this trace can be forked at rounds 0 to {last}, not at {brief(round)}")
@@ -51,7 +49,7 @@ def fork(
         player = player or driver.start(policy)
         while not driver.game.done:
             driver.step_by(player)
-    return Episode.driven_by(driver)
+    return driver
 
 
 def _catches_up(policy: Any) -> bool:

@@ -13,6 +13,8 @@ from supplymind.harness.traces.lines import looks_like_trace
 
 SUFFIX = ".jsonl"
 
+TracePlace = str | os.PathLike[str] | bool | None  # True records in memory alone
+
 
 def as_path(place: object, what: str = "trace") -> Path:
     if not isinstance(place, str | os.PathLike) or place == "" or "\0" in str(place):

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.environment import Game
-from supplymind.harness.core.models import Action, Scenario, parse_action
+from supplymind.harness.core.environment import Environment, Game
+from supplymind.harness.core.models import Action, parse_action
 from supplymind.harness.core.policies import is_privileged
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
@@ -19,7 +19,6 @@ from supplymind.harness.core.transcripts import Transcript, is_model
 from supplymind.harness.errors import ActionError
 from supplymind.harness.traces import lines, places
 from supplymind.harness.traces.lines import Json
-from supplymind.harness.traces.trace import Trace, trace_of
 
 
 class Recorder:
@@ -90,9 +89,6 @@ class Recorder:
     @property
     def text(self) -> str:
         return "".join(f"{line}\n" for line in self.lines)
-
-    def trace(self) -> Trace:
-        return trace_of(self.lines)
 
     def write_to(self, place: object) -> None:
         """What has been recorded so far, and each round from now on. An earlier trace waits for a round."""
@@ -229,13 +225,13 @@ class Recorder:
             self.watch()
 
 
-def recorder_class(scenario: Scenario) -> type[Recorder]:
-    return registry.environment(scenario.environment).recorder_class()
+def recorder_class(environment: Environment) -> type[Recorder]:
+    return environment.recorder or Recorder
 
 
 def frame(game: Game) -> Json:
     """What a browser draws: the game as it stands and what came of its last step, and nothing hidden."""
-    recorder = recorder_class(game.scenario)
+    recorder = recorder_class(registry.environment(game.scenario.environment))
     return recorder.setting(game) | recorder.state(game) | recorder.outcome(game)
 
 

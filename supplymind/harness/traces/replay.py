@@ -3,15 +3,14 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.grading import ROUNDING
 from supplymind.harness.errors import ActionError, brief
 from supplymind.harness.traces.lines import Json, TraceError
-
-if TYPE_CHECKING:
-    from supplymind.harness.traces.trace import Trace
+from supplymind.harness.traces.recorder import recorder_class
+from supplymind.harness.traces.recording import Recording
 
 # Who played, which no replay can tell.
 CREDITS = ("policy", "partners", "personality_policies", "privileged", "remarks", "exchanges")
@@ -39,9 +38,9 @@ class Differs(Exception):
 
 
 class Replay:
-    def __init__(self, trace: "Trace") -> None:
+    def __init__(self, trace: Recording) -> None:
         self.trace = trace
-        kind = trace.task.environment.recorder_class()
+        kind = recorder_class(trace.task.environment)
         self.game = kind.game_for_replay(trace.task, trace.case)
         self.game.public_seed = trace.seed
         self.recorder = kind(
@@ -107,7 +106,7 @@ def _close(first: Any, second: Any) -> bool:
         return False
 
 
-def first_difference(trace: "Trace") -> Difference | None:
+def first_difference(trace: Recording) -> Difference | None:
     try:
         replay = Replay(trace)
         replay.play(len(trace.rounds))
@@ -117,7 +116,7 @@ def first_difference(trace: "Trace") -> Difference | None:
     return None
 
 
-def after_each_round(trace: "Trace") -> Iterator[Any]:
+def after_each_round(trace: Recording) -> Iterator[Any]:
     """The game itself, for what a trace's lines do not hold."""
     try:
         replay = Replay(trace)

@@ -5,7 +5,6 @@ from typing import Any
 
 from supplymind.harness.traces.places import Series
 from supplymind.harness.traces.recorder import Recorder
-from supplymind.harness.traces.trace import Trace
 
 
 class TraceSeries:
@@ -24,5 +23,5 @@ class TraceSeries:
         if self._files:
             recorder.write_once_played(partial(self._files.claim, task, seed))
 
-    def latest(self) -> Trace:
-        return (self._current if self._current.rounds else self._earlier or self._current).trace()
+    def latest(self) -> Recorder:
+        return self._current if self._current.rounds else self._earlier or self._current

@@ -322,7 +322,7 @@ def test_eval_records_in_worker_processes_and_on_a_cluster(toy, command):
     assert len(load_traces("b")) == 3
 
 
-def test_without_a_trace_no_recording_code_is_even_loaded():
+def test_without_a_trace_nothing_that_draws_a_report_is_loaded():
     code = (
         "import sys, fleetmind, supplymind; supplymind.Episode('easy_dispatch').play('noop');"
         "env = fleetmind.parallel_env(); env.reset(); env.step(dict.fromkeys(env.agents, 0));"
@@ -330,7 +330,7 @@ def test_without_a_trace_no_recording_code_is_even_loaded():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "fleetmind.game" in loaded
-    assert "harness.traces" not in loaded
+    assert not {"jinja2", "matplotlib"} & set(loaded.split())
 
 
 @pytest.mark.parametrize("filler", [b"\n", b" ", b"0,", b"{}\n"])

@@ -18,8 +18,8 @@ from supplymind.harness.adapters.single_seat.arrays import (
 from supplymind.harness.core import registry
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.environment import Game
-from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.tasks import TaskLike, load_task
+from supplymind.harness.traces.places import TracePlace
 
 Info = dict[str, Any]
 

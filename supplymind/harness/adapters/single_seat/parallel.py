@@ -1,6 +1,6 @@
 """The PettingZoo envs: the Gymnasium env, with its seat as the one agent."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -13,13 +13,11 @@ from supplymind.harness.adapters.single_seat.arrays import Observation
 from supplymind.harness.adapters.single_seat.env import SingleSeatEnv
 from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.environment import Game
-from supplymind.harness.core.episode import TracePlace
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.tasks import TaskLike
+from supplymind.harness.episode import Trace
 from supplymind.harness.errors import ActionError, brief, unknown
-
-if TYPE_CHECKING:
-    from supplymind.harness.traces.trace import Trace
+from supplymind.harness.traces.places import TracePlace
 
 
 class SingleSeatParallelEnv(CopiedWhole, pettingzoo.ParallelEnv):
@@ -107,7 +105,7 @@ class SingleSeatParallelEnv(CopiedWhole, pettingzoo.ParallelEnv):
         return self._seat.grade()
 
     @property
-    def trace(self) -> "Trace":
+    def trace(self) -> Trace:
         return self._seat.trace
 
     def close(self) -> None:

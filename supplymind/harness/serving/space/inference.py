@@ -11,10 +11,10 @@ import sys
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any
 
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.models import parse_action
 from supplymind.harness.core.policies import BASELINE, find_policy
 from supplymind.harness.display.console import one_line
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError
 from supplymind.harness.serving.remote import RemoteEpisode
 from supplymind.harness.serving.wire import Wire, find_wire

@@ -14,9 +14,9 @@ from pydantic import BaseModel
 
 from supplymind.harness.core import pools
 from supplymind.harness.core.environment import Policy
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.policies import BASELINE, SCRIPT
 from supplymind.harness.display import drawing
+from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import Reply, SessionId, StrictRoute

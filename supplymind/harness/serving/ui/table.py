@@ -5,8 +5,8 @@ from typing import Any
 
 from supplymind.harness.core.driver import Seated
 from supplymind.harness.core.environment import Policy
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.policies import start_policy
+from supplymind.harness.episode import Episode
 from supplymind.harness.serving.wire import Wire
 
 PERSON = "a person"

@@ -4,10 +4,6 @@ import json
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
-
-from jinja2 import Template
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.grading import Grade
@@ -17,9 +13,8 @@ from supplymind.harness.errors import UsageError
 from supplymind.harness.io.atomic import check_replaceable
 from supplymind.harness.traces import places
 from supplymind.harness.traces.lines import looks_like_trace
-
-if TYPE_CHECKING:
-    from supplymind.harness.traces.trace import Trace
+from supplymind.harness.traces.recorder import recorder_class
+from supplymind.harness.traces.recording import Recording
 
 FOLDER = Path(__file__).parent
 # How the reports of every release begin.
@@ -29,12 +24,14 @@ _CONTENT_POLICY = b"""content="default-src 'none'; style-src 'unsafe-inline'; sc
 class Report:
     """Shows the grade if it is given, or if the trace holds the anchors for it."""
 
-    def __init__(self, trace: "Trace", grade: Grade | None = None) -> None:
+    def __init__(self, trace: Recording, grade: Grade | None = None) -> None:
         gradable = trace.finished and trace.partners_scripted and trace.case.anchors
         self._trace, self._grade = trace, grade or (trace.grade() if gradable else None)
 
     @cached_property
     def html(self) -> str:
+        from jinja2 import Template  # which an episode without a report need not wait for
+
         trace, header = self._trace, self._trace.header
         environment = registry.environment(header["environment"])
         policies = {line["policy"]: line.get("privileged", False) for line in trace.rounds if line["policy"]}
@@ -48,12 +45,12 @@ class Report:
             | {"players": players},
             "seat": trace.seat,
             "policies": [marked(short_label(name, policies), policies[name]) for name in policies],
-            "rounds": list(map(environment.recorder_class().for_report, trace.rounds)),
+            "rounds": list(map(recorder_class(environment).for_report, trace.rounds)),
             "end": trace.end,
             "grade": self._grade and self._grade.model_dump(),
         }
         if environment.diagnoser and trace.rounds and not trace.seat:
-            data["diagnosis"] = resolve_name(environment.diagnoser)(trace)
+            data["diagnosis"] = environment.diagnoser(trace)
         drawn, own = (
             environment.scripts("drawing.js"),
             environment.scripts("report.js", "conversation.js", "diagnosis.js"),

@@ -1,9 +1,11 @@
-"""One graded episode of any task, through typed observations and actions."""
+"""`Episode` and `Trace`, each of which leads to the other: an episode has a trace, and a trace forks."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import Any, Self
 
 from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.driver import Driver
@@ -14,12 +16,17 @@ from supplymind.harness.core.lineups import LineUp, Partners
 from supplymind.harness.core.policies import PolicyLike
 from supplymind.harness.core.pools import Case, check_seed
 from supplymind.harness.core.tasks import Task, TaskLike, load_task
-from supplymind.harness.errors import UsageError, unknown
-
-if TYPE_CHECKING:
-    from supplymind.harness.traces.trace import Trace
-
-TracePlace = str | os.PathLike[str] | bool | None  # True records in memory alone
+from supplymind.harness.display import notebook
+from supplymind.harness.errors import UsageError, brief, unknown
+from supplymind.harness.traces import lines, places
+from supplymind.harness.traces.forks import fork
+from supplymind.harness.traces.lines import TraceError
+from supplymind.harness.traces.places import TracePlace
+from supplymind.harness.traces.recorder import recorder_class
+from supplymind.harness.traces.recording import Recording
+from supplymind.harness.traces.replay import Difference, first_difference
+from supplymind.harness.traces.report import Report
+from supplymind.harness.traces.who_played import lineup_again
 
 
 @dataclass(frozen=True)
@@ -127,7 +134,7 @@ class Episode(CopiedWhole):
         """What has been recorded so far."""
         if self.driver.recorder is None:
             raise not_recorded()
-        return self.driver.recorder.trace()
+        return Trace.of(self.driver.recorder.lines)
 
     @property
     def observation(self) -> Any:
@@ -177,19 +184,66 @@ class Episode(CopiedWhole):
         return self.game.render_text() if mode == "ansi" else self.game.render_image()
 
     def __repr__(self) -> str:
-        state = f"{self.steps} steps{', done' * self.done}, reward {self.total_reward:,.2f}"
-        return f"<Episode of {self.task.name!r}, seed {self.seed}: {state}>"
+        state = f"{self.steps} steps, done" if self.done else f"{self.steps} steps"
+        return f"<Episode of {self.task.name!r}, seed {self.seed}: {state}, reward {self.total_reward:,.2f}>"
 
     def _repr_html_(self) -> str:
-        from supplymind.harness.display.notebook import episode_html
+        game = self.game
+        events = game.narrate() if self.steps else []
+        return notebook.episode_html(
+            repr(self)[1:-1], game.render_image(), events, game.metrics() | self.usage
+        )
 
-        return episode_html(self)
+
+class Trace(Recording):
+    """A recorded episode. `header`, `rounds` and `end` are the file's lines; `end` is None if it has none."""
+
+    def replay(self) -> Difference | None:
+        """Plays the recorded actions again. Returns the first thing that comes out otherwise, or None."""
+        return first_difference(self)
+
+    def fork(
+        self,
+        round: int,
+        *,
+        action: Any = None,
+        policy: PolicyLike | None = None,
+        trace: str | os.PathLike[str] | bool = True,
+        partners: Partners | str | None = None,
+    ) -> Episode:
+        """The episode as it stood before the decision in `round`, recording a trace of its own.
+
+        `action` is played in that round. `policy` plays on to the end. It is first shown the earlier
+        observations, so that it knows what it would have known, unless it is privileged or asks a server.
+        So are the `partners`, which by default are the trace's own. With `{}` the scripts take over.
+        """
+        lineup = lineup_again(self.task, self.seat, self.partners, partners)
+        return Episode.driven_by(fork(self, round, action, policy, lineup, trace))
+
+    def report(self, path: str | os.PathLike[str] | None = None) -> Report:
+        """One HTML page, which a notebook shows and `path` is given."""
+        report = Report(self)
+        if path is not None:
+            report.save(path)
+        return report
+
+    def __repr__(self) -> str:
+        state = "" if self.finished else ", unfinished"
+        return (
+            f"<Trace of {self.header['task']!r}, seed {self.seed}, policy {self.policy!r}: "
+            f"{len(self.rounds)} rounds{state}, reward {self.total_reward:,.2f}>"
+        )
+
+    def _repr_html_(self) -> str:
+        metrics = self.end["metrics"] if self.end else {}
+        return notebook.trace_html(repr(self)[1:-1], [line["reward"] for line in self.rounds], metrics)
 
 
 def new_driver(
     task: Task, case: Case, public_seed: int | None, pool: str, trace: TracePlace, lineup: LineUp | None
 ) -> Driver:
-    driver = Driver(task, case, public_seed, pool, lineup, record=trace is not None and trace is not False)
+    recorder = None if trace is None or trace is False else recorder_class(task.environment)
+    driver = Driver(task, case, public_seed, pool, lineup, recorder=recorder)
     if driver.recorder and trace is not True:
         driver.recorder.write_to(trace)
     return driver
@@ -209,3 +263,36 @@ def episode_of_case(
 
 def not_recorded() -> UsageError:
     return UsageError("nothing has been recorded: start the episode or the env with trace=True or trace=PATH")
+
+
+Source = Trace | Episode | str | os.PathLike[str]
+Traces = Source | Iterable[Source]
+
+
+def load_traces(sources: Traces) -> list[Trace]:
+    """From traces, recorded episodes, files, and folders at any depth."""
+    return list(each_trace(sources))
+
+
+def each_trace(sources: Traces) -> Iterator[Trace]:
+    """One at a time, so that hundreds need not fit in memory."""
+    if isinstance(sources, Trace):
+        yield sources
+    elif isinstance(sources, Episode):
+        yield sources.trace
+    elif isinstance(sources, str | os.PathLike):
+        is_folder = places.as_path(sources).is_dir()
+        yield from map(Trace.load, _files_in(Path(sources).expanduser()) if is_folder else [Path(sources)])
+    elif isinstance(sources, Iterable) and not hasattr(sources, "columns"):  # a table lists its columns
+        for source in sources:
+            yield from each_trace(source)
+    else:
+        raise UsageError(f"expected traces, recorded episodes, files or folders, not {brief(sources)}")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """In natural order: seed 2 comes before seed 10."""
+    found = [path for path in folder.rglob(f"*{places.SUFFIX}*") if lines.looks_like_trace(path)]
+    if not found:
+        raise TraceError(f"{folder} holds no traces")
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path.with_suffix(""))))

@@ -1,28 +1,23 @@
-"""A recorded episode."""
+"""What a trace holds. `Trace` adds what can be done with it."""
 
 import json
 import os
-import re
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.driver import OTHERS_PLAYED, compute_anchors, play_default
-from supplymind.harness.core.episode import Episode
 from supplymind.harness.core.grading import Anchors, Grade, Standing, grade, grade_among
 from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.models import SCENARIO_FORMAT
-from supplymind.harness.core.policies import SCRIPT, PolicyLike
+from supplymind.harness.core.policies import SCRIPT
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.core.transcripts import in_full
-from supplymind.harness.errors import UsageError, brief, check_format_version
+from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.traces import lines, places
-from supplymind.harness.traces.forks import fork
 from supplymind.harness.traces.lines import Json, TraceError
-from supplymind.harness.traces.replay import Difference, first_difference
 from supplymind.harness.traces.who_played import (
     OUTSIDE,
     lineup_again,
@@ -31,11 +26,8 @@ from supplymind.harness.traces.who_played import (
     seats_with_actions,
 )
 
-if TYPE_CHECKING:
-    from supplymind.harness.traces.report import Report
 
-
-class Trace:
+class Recording:
     """`header`, `rounds` and `end` are the file's lines. `end` is None if it has none."""
 
     def __init__(self, header: Json, rounds: list[Json], end: Json | None, path: Path | None = None) -> None:
@@ -45,6 +37,13 @@ class Trace:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         places.as_path(path)
         return cls(*lines.read(Path(path).expanduser()), Path(path))
+
+    @classmethod
+    def of(cls, encoded: list[str]) -> Self:
+        """From a recorder's lines."""
+        header, *rounds = map(json.loads, encoded)
+        end = rounds.pop() if rounds and rounds[-1]["type"] == "end" else None
+        return cls(header, rounds, end)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         everything = filter(None, [self.header, *self.rounds, self.end])
@@ -151,86 +150,3 @@ class Trace:
             utility = sum(line["hidden"]["local_utilities"][self.seat] for line in self.rounds)
             played = Standing(utility, self.total_reward)
         return grade_among(played, play_default(self.task, self.case, lineup, self.seed), anchors)
-
-    def replay(self) -> Difference | None:
-        """Plays the recorded actions again. Returns the first thing that comes out otherwise, or None."""
-        return first_difference(self)
-
-    def fork(
-        self,
-        round: int,
-        *,
-        action: Any = None,
-        policy: PolicyLike | None = None,
-        trace: str | os.PathLike[str] | bool = True,
-        partners: Partners | str | None = None,
-    ) -> Episode:
-        """The episode as it stood before the decision in `round`, recording a trace of its own.
-
-        `action` is played in that round. `policy` plays on to the end. It is first shown the earlier
-        observations, so that it knows what it would have known, unless it is privileged or asks a server.
-        So are the `partners`, which by default are the trace's own. With `{}` the scripts take over.
-        """
-        lineup = lineup_again(self.task, self.seat, self.partners, partners)
-        return fork(self, round, action, policy, lineup, trace)
-
-    def report(self, path: str | os.PathLike[str] | None = None) -> "Report":
-        """One HTML page, which a notebook shows and `path` is given."""
-        from supplymind.harness.traces.report import Report
-
-        report = Report(self)
-        if path is not None:
-            report.save(path)
-        return report
-
-    def __repr__(self) -> str:
-        state = "" if self.finished else ", unfinished"
-        return (
-            f"<Trace of {self.header['task']!r}, seed {self.seed}, policy {self.policy!r}: "
-            f"{len(self.rounds)} rounds{state}, reward {self.total_reward:,.2f}>"
-        )
-
-    def _repr_html_(self) -> str:
-        from supplymind.harness.display.notebook import trace_html
-
-        return trace_html(self)
-
-
-Source = Trace | Episode | str | os.PathLike[str]
-Traces = Source | Iterable[Source]
-
-
-def trace_of(encoded: list[str]) -> Trace:
-    """From a recorder's lines."""
-    header, *rounds = map(json.loads, encoded)
-    end = rounds.pop() if rounds and rounds[-1]["type"] == "end" else None
-    return Trace(header, rounds, end)
-
-
-def load_traces(sources: Traces) -> list[Trace]:
-    """From traces, recorded episodes, files, and folders at any depth."""
-    return list(each_trace(sources))
-
-
-def each_trace(sources: Traces) -> Iterator[Trace]:
-    """One at a time, so that hundreds need not fit in memory."""
-    if isinstance(sources, Trace):
-        yield sources
-    elif isinstance(sources, Episode):
-        yield sources.trace
-    elif isinstance(sources, str | os.PathLike):
-        is_folder = places.as_path(sources).is_dir()
-        yield from map(Trace.load, _files_in(Path(sources).expanduser()) if is_folder else [Path(sources)])
-    elif isinstance(sources, Iterable) and not hasattr(sources, "columns"):  # a table lists its columns
-        for source in sources:
-            yield from each_trace(source)
-    else:
-        raise UsageError(f"expected traces, recorded episodes, files or folders, not {brief(sources)}")
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """In natural order: seed 2 comes before seed 10."""
-    found = [path for path in folder.rglob(f"*{places.SUFFIX}*") if lines.looks_like_trace(path)]
-    if not found:
-        raise TraceError(f"{folder} holds no traces")
-    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path.with_suffix(""))))

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from supplymind.harness.core.episode import Episode, episode_of_case
 from supplymind.harness.core.grading import Grade, grade
 from supplymind.harness.core.policies import BASELINE, REFERENCE, find_policy, is_privileged
+from supplymind.harness.episode import Episode, episode_of_case
 from supplymind.harness.errors import UsageError
 
 
