@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from supplymind.harness.core.fingerprint import fingerprint
 from supplymind.harness.core.lineups import Partner, Partners, check_role, place, seat_in
-from supplymind.harness.core.policies import PolicyLike, policy_label
+from supplymind.harness.core.policies import PolicyLike, policy_fingerprint, policy_label
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, check_count, unknown
-from supplymind.harness.evaluation.fingerprint import fingerprint
-from supplymind.harness.evaluation.players import policy_fingerprint
 from supplymind_agents.learning.arenas import Arena, Setup
 from supplymind_agents.learning.networks import Weights, new_weights
 from supplymind_agents.learning.policy import SHIPPED, Saved, trained_for

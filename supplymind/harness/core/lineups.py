@@ -1,8 +1,6 @@
 """Who plays each seat."""
 
-import copy
 import inspect
-import pickle
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -16,6 +14,7 @@ from supplymind.harness.core.policies import (
     BASELINE,
     SCRIPT,
     PolicyLike,
+    file_of,
     find_policy,
     is_class,
     policy_label,
@@ -23,7 +22,7 @@ from supplymind.harness.core.policies import (
     short_label,
     unwrapped,
 )
-from supplymind.harness.core.snapshots import freeze
+from supplymind.harness.core.snapshots import cannot_copy, copier
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, unknown
 
@@ -39,18 +38,12 @@ class Partner(NamedTuple):
     def of(cls, policy: PolicyLike, environment: Environment) -> Self:
         """Each call of `fresh` gives a copy, so that no two seats or episodes share a state."""
         found, label = find_policy(policy, environment), policy_label(policy)
-        try:
-            if isinstance(policy, str) and ".py:" in policy:  # the file's variables are part of its state
-                return cls(label, partial(pickle.loads, freeze(found)))
-            return cls(label, partial(copy.deepcopy, copy.deepcopy(found)))
-        except Exception as error:
-            if not is_class(found):
-                warnings.warn(
-                    f"{label} cannot be copied ({type(error).__name__}: {error}), so its seats and episodes "
-                    "share its state. To avoid that, make it a class that creates such things in __init__.",
-                    stacklevel=4,
-                )
-            return cls(label, partial(_itself, found))
+        if named := file_of(policy, environment):
+            return cls(label, partial(named[0].fresh, named[1]))
+        fresh, shared = copier(found)
+        if shared and not is_class(found):
+            warnings.warn(f"{label} {cannot_copy(shared)}", stacklevel=4)
+        return cls(label, fresh)
 
     @classmethod
     def lent(cls, policy: PolicyLike, environment: Environment) -> Self:

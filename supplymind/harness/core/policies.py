@@ -1,9 +1,7 @@
 """Finds a policy by name, and starts it for an episode."""
 
-import hashlib
 import importlib
-import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +10,8 @@ from typing import Any
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.environment import Environment, Game, Policy
+from supplymind.harness.core.fingerprint import fingerprint
+from supplymind.harness.core.policy_files import PolicyFile, has_own_module, policy_file
 from supplymind.harness.errors import UsageError, brief, unknown
 
 PolicyLike = str | Policy | type
@@ -56,6 +56,29 @@ def find_policy(policy: PolicyLike, environment: Environment) -> Policy | type:
     if not callable(found):
         raise UsageError(f"a policy must be callable, and {brief(policy)} is not")
     return found
+
+
+def file_of(policy: PolicyLike, environment: Environment) -> tuple[PolicyFile, str] | None:
+    """The user's own file that a name leads to, and the policy's name in it."""
+    if not isinstance(policy, str) or ":" not in policy or is_saved_policy(policy):
+        return None
+    if policy in policy_names(environment) or _plugin_with_arguments(policy, environment):
+        return None
+    source, name = policy.rsplit(":", 1)
+    return (file, name) if (file := policy_file(source)) else None
+
+
+def policy_fingerprint(policy: PolicyLike, environment: Environment) -> str:
+    """A policy that is set up from outside, by environment variables say, tells how in `settings()`."""
+    found: Any = find_policy(policy, environment)
+    parts = [found]
+    if named := file_of(policy, environment):
+        text, *helpers = named[0].texts()
+        parts = [text, named[1], *helpers]
+    settings: Callable[..., Any] | None = getattr(unwrapped(found), "settings", None)
+    if callable(settings) and not is_privileged(found):
+        parts.append(found().settings() if is_class(found) else settings())
+    return fingerprint(parts)
 
 
 def is_saved_policy(policy: PolicyLike) -> bool:
@@ -109,7 +132,7 @@ class array_policy:
 
 
 def marked(label: str, privileged: bool) -> str:
-    return label + " (privileged)" * privileged
+    return f"{label} (privileged)" if privileged else label
 
 
 def usage_of(policy: Policy) -> dict[str, float]:
@@ -149,60 +172,27 @@ def _plugin_with_arguments(policy: str, environment: Environment) -> Any:
     name, colon, rest = policy.partition(":")
     if not colon or name in environment.policies or name not in policy_names(environment):
         return None
-    if rest.isidentifier():
-        _make_importable(Path.cwd())
-        if find_spec(name) and hasattr(_import_module(name), rest):
+    if rest.isidentifier() and (has_own_module(name) or find_spec(name)):
+        file = policy_file(name)
+        if hasattr(file.module if file else _import_module(name), rest):
             return None
     plugin = _load_plugin(name, environment)
     return plugin if hasattr(plugin, "with_arguments") else None
 
 
 def _import_policy(source: str, name: str) -> Any:
-    module = _import_file(Path(source).expanduser()) if source.endswith(".py") else _import_module(source)
+    file = policy_file(source)
+    module = file.module if file else _import_module(source)
     if not hasattr(module, name):
         own = [
             key for key, value in vars(module).items() if getattr(value, "__module__", 0) == module.__name__
         ]
         raise UsageError(f"{source}: {unknown('name', name, own)}")
-    return getattr(module, name)
+    return file.fresh(name) if file else getattr(module, name)
 
 
 def _import_module(name: str) -> ModuleType:
-    if not all(part.isidentifier() for part in name.split(".")):
-        raise UsageError(f"{name!r} is neither a module's name nor a .py file")
-    # As `python -m` would; a console script leaves the working folder off the path.
-    _make_importable(Path.cwd())
     try:
         return importlib.import_module(name)
     except Exception as error:
         raise UsageError(f"cannot import {name}: {type(error).__name__}: {error}") from error
-
-
-def _import_file(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise UsageError(f"no such policy file: {path}")
-    try:
-        return import_source(path, path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-
-
-def import_source(path: Path, source: bytes) -> ModuleType:
-    """Runs a policy file's text as a module. The file itself need not be on this machine."""
-    # Named by place and content: an edited file loads anew, and two files of one name stay apart.
-    name = "_policy_" + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
-    if name not in sys.modules:
-        _make_importable(path.resolve().parent)
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path.resolve())
-        try:
-            exec(compile(source, module.__file__, "exec"), vars(module))
-        except Exception as error:
-            del sys.modules[name]
-            raise UsageError(f"cannot load {path}: {type(error).__name__}: {error}") from error
-    return sys.modules[name]
-
-
-def _make_importable(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))

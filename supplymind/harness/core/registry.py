@@ -106,10 +106,18 @@ def receive(kind: str, name: str, thing: Any) -> None:
         plugins.cache_clear()
 
 
+@cache
+def packages() -> set[str]:
+    """The top-level names under which this package and its plug-ins are imported."""
+    groups = [group for group in _installed().groups if group.startswith(f"{DISTRIBUTION}.")]
+    return {point.module.partition(".")[0] for group in groups for point in _installed().select(group=group)}
+
+
 def forget() -> None:
     """So that what has been installed since is found."""
     _installed.cache_clear()
     plugins.cache_clear()
+    packages.cache_clear()
 
 
 def load(point: EntryPoint | Registered, kind: str) -> Any:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from supplymind.harness.core.lineups import LineUp, Partner, Partners, place, seat_in
-from supplymind.harness.core.policies import PolicyLike
+from supplymind.harness.core.policies import PolicyLike, policy_fingerprint, policy_label
 from supplymind.harness.core.tasks import Task
-from supplymind.harness.evaluation.players import Player, policy_fingerprint
+from supplymind.harness.evaluation.players import Player
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Cast:
     def of(cls, task: Task, name: str | None, partners: Partners | None, seat: str | None) -> Self:
         seating, seat = seat_in(task, seat, partners)
         policies = place(task, partners, [seat])
-        players = [Player.as_partner(policy, task.environment) for policy in policies.values()]
+        players = [Player.of(policy_label(policy), policy, task.environment) for policy in policies.values()]
         seated = {each: Partner(p.label, p.fresh) for each, p in zip(policies, players, strict=True)}
         return cls(task, name, LineUp(seating, seat, seated), policies, players)
 
@@ -30,8 +30,7 @@ class Cast:
         """For the graded seat."""
         environment = self.task.environment
         self.lineup.find(policy, environment)
-        threaded = any(partner.concurrent for partner in self.players)
-        player = Player.of(label, policy, environment, threaded)
+        player = Player.of(label, policy, environment)
         return player.among(self.players)
 
     def settings(self) -> dict[str, str]:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from supplymind.harness.core.fingerprint import fingerprint
 from supplymind.harness.core.fresh import fresh_case
-from supplymind.harness.core.policies import BASELINE, REFERENCE, PolicyLike, policy_label
+from supplymind.harness.core.policies import BASELINE, REFERENCE, PolicyLike, policy_fingerprint, policy_label
 from supplymind.harness.core.pools import FRESH, Case
 from supplymind.harness.core.tasks import Task, Tasks, as_list, load_tasks, suite
 from supplymind.harness.errors import UsageError, brief
 from supplymind.harness.evaluation.casts import Cast
-from supplymind.harness.evaluation.fingerprint import fingerprint
 from supplymind.harness.evaluation.jobs import Job
-from supplymind.harness.evaluation.players import Player, model_settings, policy_fingerprint
+from supplymind.harness.evaluation.players import Player, model_settings
 from supplymind.harness.evaluation.rows import Ground
 from supplymind.harness.evaluation.sheet import Sheet
 from supplymind.harness.workers import parallel_map

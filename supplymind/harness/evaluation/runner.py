@@ -224,8 +224,8 @@ def _warn_of_obstacles(plans: list[TaskPlan]) -> None:
     stuck = {p.label: p.obstacle for plan in plans for p in plan.players if p.obstacle and not p.concurrent}
     for label, obstacle in stuck.items():
         message = (
-            f"{label} cannot be copied ({obstacle}), so its episodes run one by one in this process and "
-            "share its state. To avoid that, make it a class that creates such things in __init__."
+            f"{label} cannot be copied whole ({obstacle}), so its episodes run one by one in this process "
+            "and share that part. To avoid that, make it a class that creates such things in __init__."
         )
         warnings.warn(message, EvaluationWarning, stacklevel=3)
 

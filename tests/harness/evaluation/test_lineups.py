@@ -185,3 +185,50 @@ def test_the_commands_take_a_line_up(command):
     summary = json.loads(command("eval", TASK, "--json", "--episodes", "1", "--workers", "1", *lineup).out)
     assert summary[0]["normalized"] == approx(expected.normalized)
     assert "named twice" in command("run", TASK, *lineup, "--partner", f"{ORCHESTRATOR}=noop").err
+
+
+def tiring():
+    """Sells at any price for 20 decisions, and then never again."""
+    decisions = 0
+
+    def partner(obs):
+        nonlocal decisions
+        decisions += 1
+        if obs.phase == "publish":
+            return {}
+        return {"replies": [{"proposal_id": p.proposal_id, "accept": decisions <= 20} for p in obs.proposals]}
+
+    return partner
+
+
+def test_a_closure_with_state_gives_one_result_in_an_episode_and_an_evaluation():
+    partners = {"warehouses": tiring()}
+    by_hand = utilities(
+        {ORCHESTRATOR: supplymind.reactive} | {f"warehouse_{n}": tiring() for n in range(5)}, 0
+    )
+    for _ in range(2):
+        grade = Episode(TASK, partners=partners).play("reactive").grade()
+        assert (grade.raw_reward, grade.normalized) == (approx(by_hand[ORCHESTRATOR]), 0)
+    row = evaluate("reactive", TASK, 1, partners=partners, **HERE).episodes.iloc[0]
+    assert (row.reward, row.normalized) == (grade.raw_reward, 0)
+
+
+def test_a_partner_without_state_in_its_code_keeps_its_class():
+    assert type(Episode(TASK, partners={"warehouse_0": Talker}).partners["warehouse_0"]) is Talker
+
+
+def test_each_partner_and_seat_has_its_own_helper(tmp_path):
+    partners = {}
+    for seat, folder, step in [("warehouse_0", "a", 1), ("warehouse_1", "a", 1), ("warehouse_2", "b", 10)]:
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / "helper.py").write_text(f"STEP, total = {step}, 0")
+        (tmp_path / folder / "partner.py").write_text(
+            "import helper\nclass Counts:\n"
+            " def __call__(self, obs):\n  helper.total += helper.STEP\n  return {}\n"
+            " def usage(self): return {'total': helper.total}"
+        )
+        partners[seat] = f"{tmp_path / folder}/partner.py:Counts"
+    episode = Episode(TASK, partners=partners).play("noop")
+    assert [partner.usage()["total"] for partner in episode.partners.values()] == [60, 60, 600]
+    summary = evaluate("noop", TASK, 2, partners=partners, **HERE).summary
+    assert [summary[f"{seat}/total"][0] for seat in partners] == [60, 60, 600]

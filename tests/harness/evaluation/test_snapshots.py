@@ -92,6 +92,6 @@ def test_a_class_from_a_notebook_works_keeps_its_cache_and_is_left_as_it_was():
 def test_what_cannot_be_copied_runs_here_with_a_warning():
     policy = Counter([])
     policy.lock = threading.Lock()
-    with pytest.warns(EvaluationWarning, match="Counter cannot be copied .*lock"):
-        evaluate(policy, "toy_puzzle", 2, workers=2)
-    assert len(policy.seen) == 6
+    with pytest.warns(EvaluationWarning, match="Counter cannot be copied whole .*lock"):
+        results = evaluate(policy, "toy_puzzle", 2, workers=2)
+    assert list(results.episodes.reward) == [6, 6] and policy.seen == []

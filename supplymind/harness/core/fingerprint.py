@@ -12,12 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from supplymind.harness.core.imports import Importer
+from supplymind.harness.core.user_code import captured, instructions, is_users
+
 DEEPEST = 24
 _BOOKKEEPING = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "__doc__", "_abc_impl"}
 
 
 def fingerprint(value: Any) -> str:
-    """Covers code, options and state. Code in a module counts as that module's whole file."""
+    """Covers code, options and state. A module counts as its file, and a user's with those it imports."""
     return _Walk().digest(value, 0)[:16]
 
 
@@ -45,7 +48,7 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, Mapping):
         return [part for item in value.items() for part in item]
     if isinstance(value, ModuleType):
-        return [value.__name__]
+        return [value.__name__, *_helpers(value)]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if isinstance(value, MethodType):
@@ -70,22 +73,31 @@ def _parts(value: Any) -> list[Any]:
 
 
 def _definition(value: FunctionType | type) -> list[Any]:
-    if value.__module__ != "__main__" and "<" not in value.__qualname__:
-        file = getattr(sys.modules.get(value.__module__), "__file__", None)
-        return [value.__qualname__, Path(file).read_bytes() if file and Path(file).is_file() else None]
+    module = sys.modules.get(value.__module__)
+    if module and value.__module__ != "__main__" and "<" not in value.__qualname__:
+        file = getattr(module, "__file__", None)
+        text = Path(file).read_bytes() if file and Path(file).is_file() else None
+        return [value.__qualname__, text, *_helpers(module)]
     if isinstance(value, type):
         return [
             value.__bases__,
             {name: part for name, part in vars(value).items() if name not in _BOOKKEEPING},
         ]
-    used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
-    cells = []
-    for cell in value.__closure__ or ():
-        with suppress(ValueError):  # not yet assigned
-            cells.append(cell.cell_contents)
-    return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
+    cells, used = captured(value)
+    imported = _texts([step.argval for step in instructions(value.__code__) if step.opname == "IMPORT_NAME"])
+    return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used, *imported]
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [*code.co_names, *(name for part in inner for name in _names(part))]
+def _helpers(module: ModuleType) -> list[bytes | None]:
+    return _texts([module.__name__]) if is_users(module) else []
+
+
+def _texts(names: list[str]) -> list[bytes | None]:
+    """Of those of these modules that are the user's own, and of the own ones that they import."""
+    if not names:
+        return []
+    importer = Importer([str(Path(entry).resolve()) for entry in sys.path], {})
+    for name in names:
+        importer.find(name)
+    importer.read_imports()
+    return [importer.sources[name].text for name in sorted(importer.sources)]

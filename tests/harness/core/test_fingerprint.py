@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from supplymind.harness.evaluation.fingerprint import fingerprint
+from supplymind.harness.core.fingerprint import fingerprint
 
 CELL = """
 import functools, random, threading
