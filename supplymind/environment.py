@@ -1,9 +1,10 @@
 """SupplyMind, as the harness finds it. It wires the game, its arrays and its tools together."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from supplymind.game import baseline, soundness, windows
+from supplymind.game import baseline, validation, windows
 from supplymind.game.case import Game
 from supplymind.game.network import network_of
 from supplymind.game.phases import role_of
@@ -105,10 +106,10 @@ ENVIRONMENT = Environment(
     },
     ladder=("noop", "random", "reactive", "planner", "memoryless", "adaptive", "informed", "reference"),
     bank_sizes=_bank_sizes,
-    keeps_case=soundness.has_room,
+    keeps_case=validation.has_room,
     seating=_seating,
     place_case=windows.placed,
-    check_scenario=soundness.check_scenario,
+    check_scenario=partial(validation.check_scenario, planner="adaptive"),
     check_gradable=lambda game: new_search(game.world),
     diagnoser=_diagnose,
     recorder=NetworkRecorder,

@@ -86,8 +86,8 @@ def run(
             console().print("", f"The case's secret: {secret}", sep="\n")
         if ladder:
             console().print("", _ladder(ladder_around(episode, policy), policy))
-    if doubt := loaded.doubt([episode.case] if episode.case.anchors else [], pool):
-        print(printable(f"warning: {doubt}"), file=sys.stderr)
+    if warning := loaded.validate([episode.case] if episode.case.anchors else [], pool):
+        print(printable(f"warning: {warning}"), file=sys.stderr)
 
 
 def _check_gradable(task: Task, case: Case, traced: bool) -> None:

@@ -22,6 +22,7 @@ from supplymind.harness.core.policies import (
 from supplymind.harness.core.pools import Case, keyed_seed
 from supplymind.harness.core.rng import mix
 from supplymind.harness.core.seeding import seeded_globals
+from supplymind.harness.core.snapshots import deep_copy
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError
 
@@ -39,6 +40,9 @@ class Seated:
     def __post_init__(self) -> None:
         self.takes_arrays = takes_arrays(self.act)
         self._counts = callable(getattr(self.act, "usage", None))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Seated":
+        return Seated(self.label, deep_copy(self.act, memo), dict(self.usage))
 
     def decide(self, observation: Any) -> Any:
         if not self._counts:

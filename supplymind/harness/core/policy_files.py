@@ -27,15 +27,11 @@ class PolicyFile:
             sys.modules[name] = self.module  # for `inspect` and `typing`; no other module has this name
         self._snapshot: Snapshot | None = None
         with suppress(Exception):  # then the file runs anew for each copy
-            self._snapshot = Snapshot((self._importer, self._importer.modules))
+            self._snapshot = Snapshot(self._importer)
         _latest[name, path[-1]] = self
 
     def fresh(self, attribute: str) -> Any:
-        if self._snapshot:
-            importer, modules = self._snapshot()
-            importer.modules = modules
-        else:
-            importer = self._importer.anew()
+        importer = self._snapshot() if self._snapshot else self._importer.anew()
         return getattr(importer.load(self._name), attribute)
 
     def texts(self) -> list[bytes | None]:

@@ -7,6 +7,7 @@ import builtins
 import copy
 import functools
 import io
+import marshal
 import pickle
 import uuid
 from collections.abc import Callable
@@ -24,7 +25,7 @@ from supplymind.harness.core.user_code import CODE, home_of, is_importable, is_u
 
 LARGEST_COPY = 50_000_000  # bytes; a library's object that is larger is taken for a model, and shared
 
-_ALWAYS_COPIED = (CellType, CodeType, MethodType, property, staticmethod, classmethod, np.ndarray)
+_ALWAYS_COPIED = (CellType, MethodType, property, staticmethod, classmethod, np.ndarray)
 # They are seeded for each episode, so `from random import choice` must lead to the very ones.
 _GENERATORS = {id(resolve_name(name)): name for name in ("random:_inst", "numpy.random.mtrand:_rand")}
 
@@ -70,6 +71,11 @@ def copier(policy: Any) -> tuple[Callable[[], Any], list[str]]:
     if snapshot.uncopyable and isinstance(getattr(policy, "func", policy), type):
         return functools.partial(_itself, policy), []  # a lock or a client there is meant for all instances
     return snapshot, snapshot.uncopyable
+
+
+def deep_copy(policy: Any, memo: dict[int, Any]) -> Any:
+    """`copy.deepcopy`, which by itself leaves functions, classes and their state shared."""
+    return copier(policy)[0]() if _Probe(policy).state_in_code else copy.deepcopy(policy, memo)
 
 
 def cannot_copy(shared: list[str]) -> str:
@@ -123,6 +129,8 @@ class _Freezer(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CODE):
             return self._by_value(value) if self._is_copied(value) else super().reducer_override(value)
+        if isinstance(value, CodeType):  # cloudpickle would drop the file's name, which tracebacks need
+            return marshal.loads, (marshal.dumps(value),)
         if id(value) in _GENERATORS:
             return resolve_name, (_GENERATORS[id(value)],)
         if id(value) in self._addresses and _Probe(value, LARGEST_COPY).error:
@@ -174,7 +182,9 @@ class _LocalFreezer(_Freezer):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Importer):
             self.shared.append(value)
-            return Importer.anew, (_Call(_shared, len(self.shared) - 1),)
+            return Importer.anew, (_Call(_shared, len(self.shared) - 1),), {"modules": value.modules}
+        if isinstance(value, CodeType):
+            return super().reducer_override(value)
         if isinstance(value, CODE):
             if self._is_copied(value):
                 return self._by_value(value)

@@ -67,16 +67,22 @@ class Task:
         """Where the pools are stretches of time, a case's seed says which. Both numbers may be arrays."""
         return self.environment.place_case(self.scenario, case_seed, pool, turn)
 
-    def doubt(self, graded: Sequence[Case], pool: str) -> str | None:
-        """Why grades on a user's scenario say little, if those cases and a few more show that they do."""
-        environment = self.environment
-        if not graded or (
-            self.name in environment.tasks and builtin_task(self.name).scenario == self.scenario
-        ):
+    def validate(self, graded: Sequence[Case], pool: str) -> str | None:
+        """Why grades on a user's scenario say little, if those cases and a few more show that they do.
+
+        It comes after a run, whose results it must not cost, so it never raises.
+        """
+        if not graded or self.is_built_in:
             return None
-        more = (self.case(seed, pool) for seed in range(MORE_CASES_CHECKED))
-        known = {case.seed for case in graded}
-        return environment.check_scenario(self, [*graded, *(case for case in more if case.seed not in known)])
+        try:
+            more = (
+                self.case(seed, "test" if pool == pools.FRESH else pool) for seed in range(MORE_CASES_CHECKED)
+            )
+            known = {case.seed for case in graded}
+            cases = [*graded, *(case for case in more if case.seed not in known)]
+            return self.environment.check_scenario(self, cases)
+        except (Exception, KeyboardInterrupt) as error:
+            return f"{self.name} could not be validated ({error!r}). The results stand."
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Task":
         return self  # it never changes

@@ -51,7 +51,8 @@ def keeps_state(value: Any, seen: set[int]) -> bool:
     elif isinstance(value, FunctionType):
         cells, used = captured(value)
         parts = [*cells, *used.values()]
-        if _assigns_outside(value, parts):
+        imports_late = any(step.opname == "IMPORT_NAME" for step in instructions(value.__code__))
+        if _assigns_outside(value, parts) or (imports_late and importer_of(value.__globals__)):
             return True
         parts += [value.__defaults__, *(value.__kwdefaults__ or {}).values(), *vars(value).values()]
     else:

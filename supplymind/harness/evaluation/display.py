@@ -33,6 +33,8 @@ def section(summaries: list[Summary], source: str, is_puzzle: bool, suite: list[
     first = summaries[0]
     labels = [summary.policy for summary in summaries]
     names = [marked(short_label(summary.policy, labels), summary.privileged) for summary in summaries]
+    helped = [each.usage.get("fallbacks", 0) > 0 for each in summaries]
+    names = [f"{name} (with fallback)" if fell else name for name, fell in zip(names, helped, strict=True)]
     counted = list(dict.fromkeys(name for summary in summaries for name in summary.usage))
     partners_counts = [name for name in counted if first.partners and "/" in name]
     usage = [name for name in counted if name not in partners_counts]
@@ -62,6 +64,8 @@ def section(summaries: list[Summary], source: str, is_puzzle: bool, suite: list[
         notes.append(f"Partners: {first.partners}. Here 0 is {default} among the same partners.")
     if usage:
         notes.append("The figures after the score are the policy's own, as means per episode.")
+    if any(helped):
+        notes.append(f"With a fallback, {BASELINE} played some rounds: that is not the policy's own result.")
     if any_failed:
         notes.append("A failed episode gets the lowest score, and counts at no better than noop on its case.")
     if suite:

@@ -1,6 +1,7 @@
 """What an evaluation found: a row per episode, and the statistics over them."""
 
 import csv
+import io
 import json
 import math
 import warnings
@@ -30,7 +31,7 @@ from supplymind.harness.evaluation.rows import EvaluationWarning, Ground, Row, S
 from supplymind.harness.evaluation.sheet import Sheet
 from supplymind.harness.evaluation.store import RESULTS
 from supplymind.harness.evaluation.tally import Tally
-from supplymind.harness.io.atomic import replace_file
+from supplymind.harness.io.atomic import check_replaceable, replace_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -186,12 +187,10 @@ class Results:
     def to_csv(self, path: str | Path) -> None:
         """The episodes. Text that a spreadsheet would take for a formula gets an apostrophe in front."""
         rows = self._flat_rows()
-        with (
-            Path(path).expanduser().open("w", encoding="utf-8", errors="backslashreplace", newline="") as file
-        ):
-            writer = csv.writer(file)
-            writer.writerow(map(csv_cell, rows[0] if rows else ()))
-            writer.writerows(map(csv_cell, row.values()) for row in rows)
+        writer = csv.writer(text := io.StringIO())
+        writer.writerow(map(csv_cell, rows[0] if rows else ()))
+        writer.writerows(map(csv_cell, row.values()) for row in rows)
+        _write(path, text.getvalue(), "a table of episodes", b"task,policy,")
 
     def save(self, path: str | Path) -> None:
         """Everything, as JSON that `load` reads back."""
@@ -200,7 +199,7 @@ class Results:
         stored |= {"suites": self._suites, "missing": self._missing}
         stored |= {"secret": self.secret} if self.secret else {}
         stored["episodes"] = [json_ready(fields_of(row)) for row in self._rows]
-        replace_file(Path(path).expanduser(), json.dumps(stored) + "\n")
+        _write(path, json.dumps(stored) + "\n", "an evaluation's results", b'"supplymind results"')
 
     @classmethod
     def load(cls, path: str | Path) -> "Results":
@@ -291,3 +290,14 @@ def _whose_failure(policy: str, seats: set[str | None]) -> str:
     if not partners:
         return policy
     return " or ".join([policy, *partners]) if None in seats else f"Beside {policy}, {' or '.join(partners)}"
+
+
+def _write(place: str | Path, text: str, kind: str, sign: bytes) -> None:
+    """A file of this kind has the `sign` in its first bytes."""
+
+    def is_of_kind(path: Path) -> bool:
+        with path.open("rb") as file:
+            return sign in file.read(100)
+
+    check_replaceable(path := Path(place).expanduser(), kind, is_of_kind)
+    replace_file(path, text.encode(errors="backslashreplace"))

@@ -16,7 +16,7 @@ from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.lineups import Partners, seat_in
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.core.tasks import ScenarioWarning, Task, Tasks
-from supplymind.harness.display.progress import ProgressBar
+from supplymind.harness.display.progress import ProgressBar, say
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, check_count
 from supplymind.harness.evaluation.casts import Cast
 from supplymind.harness.evaluation.cluster import play_on_cluster
@@ -94,7 +94,8 @@ def evaluate(
     hidden = secret or key
     policies = label_policies(policy)
     tasks, suites = label_tasks(task)
-    _warn_of_seats_as_labels(policies, tasks.values())
+    if isinstance(policy, Mapping):
+        _refuse_seats_as_labels(policies, tasks.values())
     lineups: Any = partners.by_name if isinstance(partners, _LineUps) else {None: partners}
     cases = {label: cases_of(each, seeds, pool, hidden, processes, progress) for label, each in tasks.items()}
     plans = [
@@ -110,8 +111,9 @@ def evaluate(
 
     with ExitStack() as stack:
         store = None
+        settings = _settings(plans, seeds, pool, key, secret) if out or trace is not None else {}
+        traces = None if trace is None else TraceFolder(trace, plans, settings)
         if out:
-            settings = _settings(plans, seeds, pool, key, secret)
             store = stack.enter_context(Store(out, settings, sheets, None if key else secret))
         outcomes: dict[JobKey, Outcome] = store.outcomes if store else {}
         failed = {each: outcome for each, outcome in outcomes.items() if retry_failed and outcome.error}
@@ -124,8 +126,12 @@ def evaluate(
             for job in jobs
             if job.key not in outcomes or job.key in failed
         ]
-        traces = None if trace is None else TraceFolder(trace, plans, pool)
+        if not to_play:
+            say(f"{out} holds this run, finished. Nothing is played: these are its stored results.")
+        elif outcomes:
+            say(f"Going on with the run in {out}: {len(to_play)} of its {len(jobs)} episodes are left.")
         if traces:
+            stack.enter_context(traces)
             to_play = [traces.assign(job, on_cluster=scheduler is not None) for job in to_play]
             if untraced := traces.count_missing(outcomes.keys() - {job.key for job in to_play}):
                 message = f"{untraced} episodes in {out} are not played again, and have no trace in {trace}"
@@ -161,8 +167,8 @@ def evaluate(
     for plan, sheet in {
         plan.label: (plan, sheet) for plan, sheet in zip(plans, sheets, strict=True)
     }.values():
-        if doubt := plan.task.doubt(_graded_cases(plan, sheet, outcomes), pool):
-            warnings.warn(doubt, ScenarioWarning, stacklevel=2)
+        if warning := plan.task.validate(_graded_cases(plan, sheet, outcomes), pool):
+            warnings.warn(warning, ScenarioWarning, stacklevel=2)
     return results
 
 
@@ -201,15 +207,14 @@ class _LineUps(NamedTuple):
     by_name: Mapping[str, Partners]
 
 
-def _warn_of_seats_as_labels(labels: Iterable[str], tasks: Iterable[Task]) -> None:
+def _refuse_seats_as_labels(labels: Iterable[str], tasks: Iterable[Task]) -> None:
     seatings = [seating for task in tasks if (seating := seat_in(task, None)[0])]
     seats = {name for seating in seatings for name in [*seating.roles, *seating.groups]}
     if mistaken := [label for label in labels if label in seats]:
-        message = (
-            f"{', '.join(mistaken)}: these are only labels here, and each policy is graded in the same seat. "
-            "To put policies into other seats, give partners={seat: policy}."
+        raise UsageError(
+            f"{', '.join(mistaken)}: a seat's name is no label, as each policy is graded in one seat. "
+            "To put policies into other seats, give partners={seat: policy}"
         )
-        warnings.warn(message, EvaluationWarning, stacklevel=3)
 
 
 def _checked_timeout(timeout: Any) -> float | None:

@@ -35,6 +35,7 @@ class Store:
         self._settings = {"format_version": FORMAT, **settings}
         self._sheets, self._secret = sheets, secret
         self.outcomes: dict[JobKey, Outcome] = {}
+        self._outdated = [*_DERIVED, SEAL]  # by the first episode that is added
 
     def __enter__(self) -> Self:
         try:
@@ -60,6 +61,8 @@ class Store:
         outcome.actions, outcome.exchanges = [], []
         line = json.dumps(entry).encode() + b"\n"
         try:
+            while self._outdated:
+                (self.folder / self._outdated.pop()).unlink(missing_ok=True)
             while line:
                 line = line[self._journal.write(line) :]
         except OSError as error:
@@ -77,8 +80,9 @@ class Store:
     def _refuse_foreign_files(self) -> None:
         if read_settings(self.folder):
             return
-        for path in (self.folder / name for name in FILES):
-            if path.exists() and path.stat().st_size:
+        for name in FILES:
+            path = self.folder / name
+            if path.exists() and (path.stat().st_size or name in _DERIVED):
                 raise UsageError(f"{path} would be overwritten, and has no {SETTINGS}: give another folder")
 
     def _lock(self, opened: ExitStack) -> None:
@@ -93,7 +97,8 @@ class Store:
         self._journal.seek(0)
         journal = self._journal.readall()
         stored = read_settings(self.folder)
-        if b"\n" not in journal:  # nothing can be lost, so a run that never got going may be set up anew
+        if b"\n" not in journal and not any((self.folder / name).exists() for name in _DERIVED):
+            # Nothing can be lost, so a run that never got going may be set up anew.
             replace_file(self.folder / SETTINGS, json.dumps(self._settings, indent=2) + "\n")
             if self._secret:
                 replace_file(self.folder / SECRET, self._secret + "\n")
@@ -103,7 +108,6 @@ class Store:
                 "give another folder. Results.load still opens this one"
             )
         self.outcomes = parse_journal(journal, self.folder)
-        (self.folder / SEAL).unlink(missing_ok=True)
         self._journal.truncate(journal.rfind(b"\n") + 1)
         replace_file(self.folder / SHEETS, json.dumps([sheet.model_dump() for sheet in self._sheets]) + "\n")
 

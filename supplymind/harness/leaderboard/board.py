@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +13,7 @@ from jinja2 import Environment
 from supplymind.harness.core import registry
 from supplymind.harness.core.policies import short_label
 from supplymind.harness.errors import UsageError
-from supplymind.harness.io.atomic import replace_file
+from supplymind.harness.io.atomic import check_replaceable, replace_file
 from supplymind.harness.leaderboard.checks import Checked
 
 FORMAT = 1
@@ -31,7 +32,7 @@ def board_of(runs: Iterable[Checked]) -> Json:
         place = known.index(entry["task"]) if entry["task"] in known else len(known)
         return place, entry["task"], entry["pool"], -entry["normalized"], entry["policy"]
 
-    entries = sorted((entry for run in runs for entry in _entries(run)), key=order)
+    entries = sorted((entry for run in _distinct(runs) for entry in _entries(run)), key=order)
     tables = []
     for (task, pool), rows in groupby(entries, lambda entry: (entry.pop("task"), entry.pop("pool"))):
         listed = list(rows)
@@ -42,9 +43,17 @@ def board_of(runs: Iterable[Checked]) -> Json:
     return {"format": MARK, "format_version": FORMAT, "supplymind": registry.release(), "tables": tables}
 
 
+def _distinct(runs: Iterable[Checked]) -> Iterator[Checked]:
+    """A run that is given twice counts once, and two runs of one name are numbered."""
+    names: Counter[str] = Counter()
+    for run in {run.seal: run for run in runs}.values():
+        names[run.name] += 1
+        yield run._replace(name=f"{run.name} #{names[run.name]}") if names[run.name] > 1 else run
+
+
 def _is_ranked(entry: Json) -> bool:
-    """A short run, or a chosen stretch of seeds, could be a lucky one."""
-    return not (entry["privileged"] or entry["short"] or entry["first_seed"])
+    """A short run, or a chosen stretch of seeds, could be a lucky one. With a fallback, another played."""
+    return not (entry["privileged"] or entry["fallback"] or entry["short"] or entry["first_seed"])
 
 
 def _entries(run: Checked) -> Iterator[Json]:
@@ -58,6 +67,7 @@ def _entries(run: Checked) -> Iterator[Json]:
             "policy": short_label(each.policy, settings.policies),
             "privileged": each.privileged,
             "assisted": bool((model or {}).get("assisted_by") or usage.get("assisted")),
+            "fallback": bool((model or {}).get("fallback") or usage.get("fallbacks")),
             "normalized": each.normalized,
             "normalized_ci": list(each.normalized_ci) if math.isfinite(each.normalized_ci[0]) else None,
             "score": each.score,
@@ -78,9 +88,9 @@ def _entries(run: Checked) -> Iterator[Json]:
 
 def check_destination(folder: Path) -> None:
     """Only a board is ever overwritten."""
-    for path in (folder / PAGE, folder / DATA):
-        if path.exists() and (not path.is_file() or MARK.encode() not in path.read_bytes()):
-            raise UsageError(f"{path} is not a leaderboard's, so it is not overwritten: give another --out")
+    page_sign, data_sign = f'<meta name="generator" content="{MARK}">', f'"format": "{MARK}"'
+    check_replaceable(folder / PAGE, "a leaderboard", lambda path: page_sign.encode() in path.read_bytes())
+    check_replaceable(folder / DATA, "a leaderboard", lambda path: data_sign.encode() in path.read_bytes())
 
 
 def write_board(board: Json, folder: Path) -> None:

@@ -56,6 +56,7 @@ class Checked(NamedTuple):
     results: Results
     titles: dict[str, str]  # by a task's label in this run: its name on the board
     played_again: list[JobKey]  # a key for each time that an episode was
+    seal: str
 
 
 def check_run(path: Path, workers: Processes | InProcess) -> Checked:
@@ -81,6 +82,8 @@ def _unpacked(path: Path) -> Iterator[Path]:
         members = [each for each in archive.infolist() if Path(each.filename).name in store.FILES]
         if len({Path(each.filename).parent for each in members}) > 1:
             raise UsageError("it holds several runs: pack each by itself")
+        if len({each.filename for each in members}) < len(members):
+            raise UsageError("it holds a file twice, as if two runs had been packed into it: pack one anew")
         if sum(each.file_size for each in members) > MOST_BYTES:
             raise UsageError(f"it unpacks to over {MOST_BYTES // 2**20} MB: give its folder")
         for member in members:
@@ -114,7 +117,8 @@ def _check(name: str, folder: Path, workers: Processes | InProcess) -> Checked:
         raise _edited(f"{' and '.join(changed)} changed after the run had ended")
     results = Results._of(regraded, outcomes, settings.pool, bool(settings.key_digest))
     again = [key for key, outcome in entries if outcome is not outcomes[key]]
-    return Checked(name, settings, results, {label: _title(task) for label, task in tasks.items()}, again)
+    titles = {label: _title(task) for label, task in tasks.items()}
+    return Checked(name, settings, results, titles, again, (folder / store.SEAL).read_text("utf-8"))
 
 
 def _edited(sign: str) -> UsageError:

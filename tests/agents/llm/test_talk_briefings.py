@@ -26,14 +26,25 @@ FORGERY = (
 )
 
 
+class Watcher:
+    def __init__(self):
+        self.seen = []
+
+    def __call__(self, observation):
+        self.seen.append(observation)
+        return {}
+
+
 def briefings(seat, actions=({},), task=TASK, **partners):
     """The seat's, in turn, while the orchestrator takes those steps."""
     seen = []
-    watching = {} if seat == BOSS else {seat: lambda observation: seen.append(observation) or {}}
+    watching = {} if seat == BOSS else {seat: Watcher}
     episode = Episode(task, pool="train", partners=partners | watching)
     for action in actions:
         seen += [episode.observation] * (seat == BOSS)
         episode.step(action)
+    if watching:
+        seen = episode.partners[seat].seen
     return [briefing_for(each) for each in seen + [episode.observation] * (seat == BOSS)]
 
 

@@ -1,3 +1,4 @@
+import copy
 import json
 import random
 
@@ -141,8 +142,8 @@ def test_a_partners_failure_is_reported_as_its_own_and_does_not_pay():
     assert failed.normalized <= idle.normalized and not idle.failed
 
 
-def test_seats_as_labels_get_a_warning():
-    with pytest.warns(EvaluationWarning, match="give partners="):
+def test_seats_as_labels_are_refused():
+    with pytest.raises(UsageError, match="give partners="):
         evaluate({ORCHESTRATOR: "noop", "warehouse_0": "noop"}, TASK, 1, **HERE)
 
 
@@ -213,6 +214,12 @@ def test_a_closure_with_state_gives_one_result_in_an_episode_and_an_evaluation()
     assert (row.reward, row.normalized) == (grade.raw_reward, 0)
 
 
+def test_a_copy_of_an_episode_has_its_own_closures():
+    episode = Episode(TASK, partners={"warehouses": tiring()})
+    other = copy.copy(episode).play("reactive")
+    assert episode.play("reactive").result == other.result
+
+
 def test_a_partner_without_state_in_its_code_keeps_its_class():
     assert type(Episode(TASK, partners={"warehouse_0": Talker}).partners["warehouse_0"]) is Talker
 
@@ -229,6 +236,8 @@ def test_each_partner_and_seat_has_its_own_helper(tmp_path):
         )
         partners[seat] = f"{tmp_path / folder}/partner.py:Counts"
     episode = Episode(TASK, partners=partners).play("noop")
-    assert [partner.usage()["total"] for partner in episode.partners.values()] == [60, 60, 600]
+    copied = copy.copy(Episode(TASK, partners=partners)).play("noop")
+    for each in (episode, copied):
+        assert [partner.usage()["total"] for partner in each.partners.values()] == [60, 60, 600]
     summary = evaluate("noop", TASK, 2, partners=partners, **HERE).summary
     assert [summary[f"{seat}/total"][0] for seat in partners] == [60, 60, 600]

@@ -55,7 +55,7 @@ def test_displays_mark_privilege_and_show_even_rare_usage_beside_the_score():
     results = Results(rows_of("seer", [0, 1], privileged=True, usage={"fallbacks": 0.001}), "test")
     assert "score  fallbacks" in repr(results)
     for shown in (repr(results), results._repr_html_()):
-        assert "seer (privileged)" in shown and "0.001" in shown
+        assert "seer (privileged) (with fallback)" in shown and "0.001" in shown
     assert json.loads(results.to_json())[0]["fallbacks"] == 0.001
 
 

@@ -147,3 +147,54 @@ def test_a_folder_that_is_in_use_or_somebody_elses_is_refused(run):
     with pytest.raises(UsageError, match="not an evaluation's settings"):
         run(out=".")
     assert not Path("journal.jsonl").exists()
+
+
+def test_a_finished_run_that_is_only_shown_again_says_so(run, capsys):
+    run()
+    assert "Nothing is played" not in capsys.readouterr().err
+    run()
+    assert "Nothing is played" in capsys.readouterr().err
+
+
+def test_results_without_their_journal_are_not_taken_for_a_run_that_never_started(run):
+    run()
+    JOURNAL.unlink()
+    with pytest.raises(UsageError, match="other settings"):
+        run(policy="bold")
+
+
+def test_results_replace_no_file_of_another_kind(run):
+    results = run()
+    for write, path in (results.to_csv, Path("orders.csv")), (results.save, Path("mine.json")):
+        write(path)
+        write(path)
+        path.write_text("precious")
+        with pytest.raises(UsageError, match="not overwritten"):
+            write(path)
+        assert path.read_text() == "precious"
+
+
+def traces():
+    return {path: path.read_bytes() for path in Path("tr").rglob("seed*")}
+
+
+@pytest.mark.parametrize(
+    "change", [{"episodes": 2}, {"policy": "bold"}, {"policy": {"mine.py:Logged": "bold"}}]
+)
+def test_a_folder_of_traces_is_refused_to_another_run(run, change):
+    run(out=None, trace="tr")
+    before = traces()
+    with pytest.raises(UsageError, match="holds the traces of another run"):
+        run(trace="tr", **change)
+    assert traces() == before and len(before) == 6 and not Path("run").exists()
+
+
+@pytest.mark.parametrize(("played", "left"), [(0, 6), (2, 3)])
+def test_a_repeated_run_replaces_its_traces_once_it_has_played_an_episode(run, monkeypatch, played, left):
+    run(out=None, trace="tr")
+    before = traces()
+    monkeypatch.setenv("TROUBLE_AT", str(6 + played + 1))
+    monkeypatch.setenv("TROUBLE", "interrupt")
+    with pytest.raises(KeyboardInterrupt):
+        run(out=None, trace="tr")
+    assert len(traces()) == left and (played or traces() == before)

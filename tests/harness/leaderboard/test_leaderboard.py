@@ -76,8 +76,9 @@ def test_it_lists_what_the_run_found(stored, run, board, tmp_path):
     for row in stored[1].summary.itertuples():
         assert entries[row.policy]["normalized"] == pytest.approx(row.normalized)
         assert entries[row.policy]["normalized_ci"] == pytest.approx(row.normalized_ci)
-    assert [entry["rank"] for entry in entries.values()] == [None, 1, 2]
+    assert [entry["rank"] for entry in entries.values()] == [None, None, 1]
     assert entries["reference"]["privileged"] and entries["Counted"]["assisted"]
+    assert entries["Counted"]["fallback"] and "Counted (with fallback)" in repr(stored[1])
     assert (entries["Counted"]["fallbacks"], entries["Counted"]["cost"]) == (3, pytest.approx(0.06))
     page = (tmp_path / "board/index.html").read_text()
     assert "50.0%" in page and "&lt;script&gt;m" in page and "<script" not in page
@@ -137,9 +138,15 @@ def test_what_is_no_replayable_run_is_refused(run, board, tmp_path):
 
 
 def test_a_page_of_the_users_own_is_not_overwritten(run, command, tmp_path):
-    (tmp_path / "index.html").write_text("mine")
+    (tmp_path / "index.html").write_text("my supplymind leaderboard")
     assert command("leaderboard", run, "-o", tmp_path).code == 2
-    assert (tmp_path / "index.html").read_text() == "mine"
+    assert (tmp_path / "index.html").read_text() == "my supplymind leaderboard"
+
+
+def test_a_run_is_listed_once_and_two_of_one_name_stay_apart(run, board, tmp_path):
+    evaluate("noop", "easy_dispatch", 2, out=tmp_path / "other/run", **QUIET)
+    (table,) = board(run, shutil.make_archive(tmp_path / "run", "zip", run), tmp_path / "other/run")
+    assert sorted(entry["run"] for entry in table["entries"]) == ["run"] * 3 + ["run #2"]
 
 
 def test_failures_count_and_short_runs_have_no_rank(board, tmp_path):

@@ -121,18 +121,18 @@ def test_a_partner_that_cannot_be_copied_plays_with_a_warning():
     stuck = Counting()
     stuck.lock = threading.Lock()
     with pytest.warns(UserWarning, match="cannot be copied"):
-        Episode(TASK, partners={"warehouse_0": stuck})
-    assert stuck.calls == 1
+        episode = Episode(TASK, partners={"warehouse_0": stuck})
+    seated = episode.partners["warehouse_0"]
+    assert (stuck.calls, seated.calls, seated.lock) == (0, 1, stuck.lock)
 
 
 def test_a_partner_sees_its_own_view_and_nobodys_coming_move():
-    seen = []
+    class Spy:
+        def __call__(self, obs):
+            self.seen = obs
+            return liar(obs)
 
-    def spy(obs):
-        seen.append(obs)
-        return liar(obs)
-
-    Episode(TASK, partners={"warehouses": spy})
+    seen = [spy.seen for spy in Episode(TASK, partners={"warehouses": Spy}).partners.values()]
     env = supplymind.parallel_env(TASK, pool="test")
     env.reset(seed=0)
     assert seen == [env.typed_observation(site) for site in env.scenario.warehouses]

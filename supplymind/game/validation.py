@@ -1,4 +1,4 @@
-"""Whether a grade means something on a scenario of the user's own, and if not, why."""
+"""Scenario validation: whether a grade means something on a scenario of the user's own, and if not, why."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,15 +34,18 @@ class _Plays:
     sums: Counter[str]  # the terms of welfare; and units: served, lost, beside stock, with none to send
 
 
-def check_scenario(task: Task, cases: Sequence[Case]) -> str | None:
-    """The first cases have their anchors. The others only serve to try the cheaper rungs of the ladder."""
+def check_scenario(task: Task, cases: Sequence[Case], planner: str) -> str | None:
+    """The first cases have their anchors. The others only serve to try the cheaper rungs of the ladder.
+
+    `planner` is a policy that should lie between the anchors.
+    """
     scenario = cast(Scenario, task.scenario)
     cells = scenario.rounds * len(scenario.warehouses) * len(scenario.skus)
     most = min(MOST_CASES, max(1, MOST_CELLS // cells))
     played = cases[:most]
-    plays = {policy: _play(task, played, policy) for policy in ("noop", "reactive", "adaptive")}
+    plays = {policy: _play(task, played, policy) for policy in ("noop", "reactive", planner)}
     anchors = [case.anchors for case in cases if case.anchors]
-    faults = [*_little_room(anchors), *_disorder(plays, anchors)]
+    faults = [*_little_room(anchors), *_disorder(plays, anchors, planner)]
     if not faults:
         return None
     narrow = [case for case in cases if case.anchors and not has_room(case.anchors, LITTLE_ROOM)]
@@ -84,8 +87,8 @@ def _little_room(anchors: Sequence[Anchors]) -> Iterator[str]:
         )
 
 
-def _disorder(plays: dict[str, _Plays], anchors: Sequence[Anchors]) -> Iterator[str]:
-    for lower, higher in ("noop", "reactive"), ("reactive", "adaptive"):
+def _disorder(plays: dict[str, _Plays], anchors: Sequence[Anchors], planner: str) -> Iterator[str]:
+    for lower, higher in ("noop", "reactive"), ("reactive", planner):
         gaps = plays[higher].results - plays[lower].results
         if gaps.mean() < -1e-9 or (gaps < -1e-9).mean() > OFTEN:
             yield (
@@ -94,11 +97,11 @@ def _disorder(plays: dict[str, _Plays], anchors: Sequence[Anchors]) -> Iterator[
                 + _largest_loss(plays[higher], plays[lower], higher)
             )
     gaps = np.array(
-        [each.reference - result for each, result in zip(anchors, plays["adaptive"].results, strict=False)]
+        [each.reference - result for each, result in zip(anchors, plays[planner].results, strict=False)]
     )
     if len(gaps) and gaps.mean() < -1e-9:
         yield (
-            f"The ladder is out of order: `adaptive` beats `reference` on "
+            f"The ladder is out of order: `{planner}` beats `reference` on "
             f"{_of((gaps < 0).sum(), len(gaps))}, "
             "as the reference's search is capped. Use fewer rounds, warehouses or SKUs."
         )

@@ -1,11 +1,13 @@
 import json
 import warnings
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from supplymind import Scenario, evaluate, load_task
+from supplymind.game import validation
 from supplymind.harness.commands.cli import main
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.pools import Case
@@ -27,9 +29,9 @@ def history(*sites, **settings):
     )
 
 
-def doubt(scenario, anchors):
+def validate(scenario, anchors):
     task = load_task(scenario)
-    return task.doubt([Case(task.case(0, "test").seed, anchors)], "test")
+    return task.validate([Case(task.case(0, "test").seed, anchors)], "test")
 
 
 STEADY = [20] * 15
@@ -48,7 +50,7 @@ STEADY = [20] * 15
     ids=lambda part: part if isinstance(part, str) else "",
 )
 def test_little_room_is_told_with_its_cause(sites, settings, reason):
-    told = doubt(history(*sites, **settings), NARROW)
+    told = validate(history(*sites, **settings), NARROW)
     assert "on this case, `reference` gains 1.0% of the welfare" in told
     assert reason in told
 
@@ -56,19 +58,19 @@ def test_little_room_is_told_with_its_cause(sites, settings, reason):
 def test_a_ladder_out_of_order_is_told_with_the_term_that_is_lost():
     """Trucks cost more than they bring, and `reactive` sends them all the same."""
     scenario = history(STEADY, STEADY, supply={"share_of_demand": 0.5}, depot={"trip_cost": 5000})
-    told = doubt(scenario, WIDE)
+    told = validate(scenario, WIDE)
     assert (
         "`noop` beats `reactive` on 20 of 20 cases. `reactive` loses most in central_replenishment_cost"
         in told
     )
     assert "little room" not in told
-    assert "`adaptive` beats `reference`" in doubt(scenario, Anchors(-1e9, -1e8))
+    assert "`adaptive` beats `reference`" in validate(scenario, Anchors(-1e9, -1e8))
 
 
-def test_a_sound_scenario_and_a_built_in_task_raise_no_doubt():
+def test_a_sound_scenario_and_a_built_in_task_get_no_warning():
     task = load_task("cooperative_restock")
-    assert doubt(task.scenario.changed(name="mine"), WIDE) is None
-    assert doubt(task, NARROW) is None
+    assert validate(task.scenario.changed(name="mine"), WIDE) is None
+    assert validate(task, NARROW) is None
 
 
 def test_run_and_eval_say_so(tmp_path, capsys):
@@ -82,3 +84,16 @@ def test_run_and_eval_say_so(tmp_path, capsys):
         printed = capsys.readouterr()
         assert (stop.value.code, printed.err.count("warning: grades on history say little")) == (0, 1)
         assert json.loads(printed.out)
+
+
+def test_a_scenario_of_ones_own_has_results_in_the_fresh_pool():
+    with pytest.warns(ScenarioWarning, match="little room"):
+        results = evaluate("reactive", history([20] * 3), 2, pool="fresh", workers=1, progress=False)
+    assert len(results.episodes) == 2
+
+
+@pytest.mark.parametrize("fault", [ZeroDivisionError, KeyboardInterrupt])
+def test_a_validation_that_fails_costs_no_results(monkeypatch, fault):
+    monkeypatch.setattr(validation, "_play", Mock(side_effect=fault))
+    with pytest.warns(ScenarioWarning, match="could not be validated"):
+        assert len(evaluate("noop", history([20] * 3), 2, workers=1, progress=False).episodes) == 2
