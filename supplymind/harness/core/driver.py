@@ -1,5 +1,6 @@
 """The one driver of an episode. `Episode` and the single envs are views of it."""
 
+import copy
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -42,7 +43,9 @@ class Seated:
         self._counts = callable(getattr(self.act, "usage", None))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Seated":
-        return Seated(self.label, deep_copy(self.act, memo), dict(self.usage))
+        other = copy.copy(self)
+        other.act, other.usage = deep_copy(self.act, memo), dict(self.usage)
+        return other
 
     def decide(self, observation: Any) -> Any:
         if not self._counts:

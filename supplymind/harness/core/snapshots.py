@@ -9,11 +9,12 @@ import functools
 import io
 import marshal
 import pickle
+import random
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from enum import EnumType
-from pkgutil import resolve_name
+from importlib import import_module
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -27,7 +28,10 @@ LARGEST_COPY = 50_000_000  # bytes; a library's object that is larger is taken f
 
 _ALWAYS_COPIED = (CellType, MethodType, property, staticmethod, classmethod, np.ndarray)
 # They are seeded for each episode, so `from random import choice` must lead to the very ones.
-_GENERATORS = {id(resolve_name(name)): name for name in ("random:_inst", "numpy.random.mtrand:_rand")}
+_GENERATORS = {
+    id(random._inst): ("random", "_inst"),
+    id(np.random.mtrand._rand): ("numpy.random.mtrand", "_rand"),
+}
 
 _cached_functions: dict[str, Any] = {}
 _THIS_PROCESS = uuid.uuid4().hex
@@ -120,7 +124,7 @@ class _Freezer(cloudpickle.Pickler):
         self._stream, self._copies_modules = io.BytesIO(), copies_modules
         super().__init__(self._stream)
         self._shells: dict[int, _Call] = {}  # by the id of a module's variables
-        self._addresses: dict[int, str] = {}  # by an object's id: where any process can import it
+        self._addresses: dict[int, tuple[Any, str]] = {}  # by an object's id: where any process can import it
 
     def dumps(self, value: Any) -> bytes:
         self.dump(value)
@@ -132,9 +136,9 @@ class _Freezer(cloudpickle.Pickler):
         if isinstance(value, CodeType):  # cloudpickle would drop the file's name, which tracebacks need
             return marshal.loads, (marshal.dumps(value),)
         if id(value) in _GENERATORS:
-            return resolve_name, (_GENERATORS[id(value)],)
+            return _imported, _GENERATORS[id(value)]
         if id(value) in self._addresses and _Probe(value, LARGEST_COPY).error:
-            return resolve_name, (self._addresses[id(value)],)
+            return _imported, self._addresses[id(value)]
         if isinstance(value, Importer):
             return Importer, (value.path, value.sources)
         if isinstance(value, CachedFunction) and not is_importable(value):
@@ -169,7 +173,7 @@ class _Freezer(cloudpickle.Pickler):
             names = {key: variables.get(key) for key in ("__name__", "__package__", "__file__")}
             self._shells[id(variables)] = _Call(_new_module, names, importer_of(variables))
             if variables.get("__spec__") and not importer_of(variables):
-                self._addresses |= {id(each): f"{names['__name__']}:{key}" for key, each in variables.items()}
+                self._addresses |= {id(each): (names["__name__"], key) for key, each in variables.items()}
         return self._shells[id(variables)]
 
 
@@ -228,6 +232,10 @@ class _Call:
 
 def _shared(index: int) -> Any:
     """A placeholder, which `_Loader` replaces."""
+
+
+def _imported(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)
 
 
 def _itself(value: Any) -> Any:
