@@ -62,7 +62,7 @@ class Switch:
             if chosen == "auto" and not self._is_due:
                 arrays = list(writable_arrays(arguments))
                 if sum(array.nbytes for array in arrays) <= MOST_BYTES:
-                    # Too long a call ends here, as does what only Python refuses, such as dividing by 0.
+                    # Too long a call ends here, as does what only Python refuses, such as log(0).
                     with suppress(Exception), _undone_on_error(arrays):
                         return self._count_and_run(arguments)
             self._is_due = True

@@ -40,6 +40,13 @@ def _power(base: Any, exponent: Any) -> Any:
     return result
 
 
+class _Zero(float):
+    """A divisor that gives an infinity or NaN, as in machine code."""
+
+    def __rtruediv__(self, dividend: float) -> float:
+        return float(np.divide(float(dividend), float(self)))
+
+
 _STAND_INS: dict[Any, Callable[..., Any]] = {
     blocks.nth: views.nth_view,
     blocks.seen_as: views.block_view,
@@ -155,11 +162,20 @@ class _Translator(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         if not isinstance(node.op, ast.Pow):
-            return self.generic_visit(node)
+            self.generic_visit(node)
+            node.right = _right_operand(node.op, node.right)
+            return node
         if not any(isinstance(part, ast.Name) for part in ast.walk(node)):
             return node  # Python works it out before Numba sees it
         self.generic_visit(node)
         return _call(_power, node, node.left, node.right)
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        if isinstance(node.op, ast.Pow):
+            raise TypeError("as Python, a rule cannot use **=")
+        self.generic_visit(node)
+        node.value = _right_operand(node.op, node.value)
+        return node
 
     def visit_For(self, node: ast.stmt) -> list[ast.AST]:
         counter = ast.copy_location(ast.Attribute(_expression(loops, node), "count", ast.Load()), node)
@@ -167,6 +183,15 @@ class _Translator(ast.NodeTransformer):
         return [ast.copy_location(counting, node), self.generic_visit(node)]
 
     visit_While = visit_For
+
+
+def _right_operand(operator: ast.operator, operand: ast.expr) -> ast.expr:
+    """A divisor becomes `(kept := divisor) or _Zero(kept)`, which costs far less than a call."""
+    if not isinstance(operator, ast.Div):
+        return operand
+    kept = ast.NamedExpr(ast.Name("the divisor", ast.Store()), operand)
+    zero = _call(_Zero, operand, ast.Name("the divisor", ast.Load()))
+    return ast.fix_missing_locations(ast.copy_location(ast.BoolOp(ast.Or(), [kept, zero]), operand))
 
 
 def _expression(value: Any, place: ast.AST) -> ast.expr:

@@ -147,15 +147,26 @@ def test_ctrl_c_leaves_no_call_half_made():
     assert tally[0] == 0
 
 
-def divide(out, number):
+def logarithm(out, number):
     out[0] += 1
-    out[1], out[2] = 1 / number, math.log(number)
+    out[1] = math.log(number)
 
 
 def test_what_only_python_refuses_is_left_to_machine_code():
-    out = np.zeros(3)
-    entry(divide)(out, 0.0)
-    assert out.tolist() == [1, math.inf, -math.inf]
+    out = np.zeros(2)
+    entry(logarithm)(out, 0.0)
+    assert out.tolist() == [1, -math.inf]
+
+
+def divide(out, zero):
+    out[0], out[1], out[2], out[3] = 1.5 / zero, 1 / -zero, -2 / int(zero), 6 / (4 / (zero + 2))
+    out[4] /= zero
+
+
+def test_a_division_by_zero_stays_in_python():
+    out = np.zeros(5)
+    in_both(entry(divide), out, 0.0)
+    np.testing.assert_equal(out, [math.inf, -math.inf, -math.inf, 3, math.nan])
 
 
 def narrow(rows, out):
