@@ -1,10 +1,8 @@
-"""SupplyMind's speed beside its peers, its scaling, its memory and its start-up. Prints Markdown tables."""
+"""SupplyMind's speed beside its peers, its scaling and its memory. Prints Markdown tables."""
 
 import argparse
-import os
 import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -232,36 +230,9 @@ def typed_scaling(options: argparse.Namespace) -> None:
         row(name, f"{1 / small:.3f}", f"{1 / large:.3f}", f"{ratio:.1f}")
 
 
-STARTS = {
-    "`Episode`": "supplymind.Episode('scarcity_negotiation').step({})",
-    "the Gymnasium env": "gymnasium.make('SupplyMind-v0').reset()",
-    "`parallel_env`": "supplymind.parallel_env().reset()",
-    "a graded episode outside the banks": "supplymind.Episode('scarcity_negotiation', pool='train')"
-    ".play('reactive').grade()",
-    "`make demo`": "from supplymind.harness.commands.cli import main; "
-    "main(['run', '--policy', 'adaptive', '--ladder'])",
-}
-
-
-def startup(options: argparse.Namespace) -> None:
-    def seconds(code: str, cache: str) -> str:
-        before, variables = os.times(), os.environ | {"SUPPLYMIND_CACHE_DIR": cache}
-        # As after an ordinary installation, Python's own bytecode is kept.
-        variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
-        command = [sys.executable, "-c", f"import gymnasium, supplymind; {code}"]
-        subprocess.run(command, env=variables, check=True, capture_output=True)
-        return f"{sum(os.times()[2:4]) - sum(before[2:4]):.1f}"
-
-    heading("a new process", "CPU seconds with an empty cache", "later")
-    for name, code in STARTS.items():
-        with tempfile.TemporaryDirectory() as cache:
-            row(name, seconds(code, cache), seconds(code, cache))
-
-
 if __name__ == "__main__":
     parts = {
-        part.__name__: part
-        for part in (single, batch, behaviours, talks, threads, scaling, typed_scaling, startup)
+        part.__name__: part for part in (single, batch, behaviours, talks, threads, scaling, typed_scaling)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
