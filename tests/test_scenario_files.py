@@ -138,3 +138,41 @@ def test_a_python_call_changes_what_a_file_does():
     base = load_task("hard_dispatch").scenario
     assert base.changed(name="mine", demand={"noise": 2}) == in_file
     assert in_file.demand.model_dump() == base.demand.model_dump() | {"noise": 2}
+
+
+@pytest.mark.parametrize(
+    ("task", "changes", "meant"),
+    [
+        ("scarcity_negotiation", "skus: {fresh_mlik: {value: 9}}", "fresh_milk"),
+        ("scarcity_negotiation", "skus: {Fresh Milk: {value: 9, demand: 3}}", "fresh_milk"),
+        ("scarcity_negotiation", "skus: {insulin: {value: 9}}", "insulin_pack"),
+        ("scarcity_negotiation", "skus: {fresh_mlik: null}", "fresh_milk"),
+        ("scarcity_negotiation", "personalities: {selfsh: {greed: 2}}", "selfish"),
+        ("scarcity_negotiation", "warehouses: {warehose_1: {size: 2}}", "warehouse_1"),
+        ("scarcity_negotiation", "warehouses: {warehouse_1: {demand: {fresh_mlik: 2}}}", "fresh_milk"),
+        ("scarcity_negotiation", "mix: {selfsh: 2}", "selfish"),
+        ("hidden_motives", "personalities: {hagler: {greed: 2}}", "haggler"),
+        ("hidden_motives", "personalities: {selfsh: {greed: 2}}", "selfish"),
+    ],
+)
+def test_a_misspelt_name_is_refused_with_the_one_that_was_meant(tmp_path, task, changes, meant):
+    (tmp_path / "mine.yaml").write_text(f"extends: {task}\n{changes}\n")
+    with pytest.raises(ScenarioError, match=f"line 2: .*id you mean '{meant}'"):
+        load_task(tmp_path / "mine.yaml")
+
+
+@pytest.mark.parametrize(
+    ("field", "name", "entry", "more"),
+    [
+        ("skus", "bandages", {"demand": 1}, {}),
+        ("skus", "fresh_fish", {"value": 12, "demand": 1}, {}),
+        ("skus", "fresh_milk_uht", {"demand": 1}, {}),
+        ("skus", "fresh_silk", {"value": 12, "book_price": 6, "demand": 1}, {}),
+        ("personalities", "unselfish", {"greed": 0}, {}),
+        ("personalities", "elfish", {"greed": 0}, {"mix": {"elfish": 1}}),
+    ],
+)
+def test_a_new_entry_is_added(field, name, entry, more):
+    base = load_task("scarcity_negotiation").scenario
+    changed = base.changed(**{field: {name: entry}}, **more)
+    assert list(getattr(changed, field)) == [*getattr(base, field), name]

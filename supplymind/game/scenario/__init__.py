@@ -36,6 +36,7 @@ from supplymind.game.scenario.sections import (
 )
 from supplymind.game.scenario.talks import Messages, Pools, Promises, Turns
 from supplymind.harness.core import models
+from supplymind.harness.core.misspellings import check_names
 from supplymind.harness.core.models import Settings
 from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.history.limits import MOST_ROADS, MOST_ROUNDS, MOST_SKUS, MOST_WAREHOUSES
@@ -50,6 +51,10 @@ __all__ = ["DEPOT", "DRIVERS", "ORCHESTRATOR", "Scenario"]
 
 class Scenario(models.Scenario):
     sources: ClassVar[dict[str, type[Settings]]] = {"history": History}
+    essentials: ClassVar[dict[str, tuple[str, ...]]] = {
+        "skus": ("value", "book_price", "demand"),
+        "personalities": ("greed", "keep", "inflation", "joins", "leaves"),
+    }
 
     environment: Literal["supplymind"] = "supplymind"
     rounds: int = Field(ge=1, le=MOST_ROUNDS)
@@ -108,6 +113,8 @@ class Scenario(models.Scenario):
 
             base = sized_from_history(changes.pop("history"), base, changes, folder)
             changes.pop("windows", None)  # they are among what is sized
+        if "personalities" not in base:
+            check_names("personalities", PRESETS, changes, cls.essentials["personalities"])
         return super().combined(_without_mentions(base, changes), changes, folder)
 
     @model_validator(mode="before")

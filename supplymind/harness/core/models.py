@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
+from supplymind.harness.core.misspellings import check_names
 from supplymind.harness.errors import ActionError, ScenarioError, describe
 
 SCENARIO_FORMAT = 3
@@ -103,6 +104,8 @@ class Scenario(Settings):
 
     # What a file may say besides the fields, and `combined` turns into fields.
     sources: ClassVar[dict[str, type[Settings]]] = {}
+    # By field: what an entry must give to count as new, although its name resembles another's.
+    essentials: ClassVar[dict[str, tuple[str, ...]]] = {}
 
     format_version: int = Field(SCENARIO_FORMAT, ge=1, le=SCENARIO_FORMAT)
     environment: str
@@ -131,6 +134,7 @@ class Scenario(Settings):
         data = merged(base, changes)
         for field, inherited in base.items():
             if isinstance(data[field], Mapping) and cls._holds_named_entries(field):
+                check_names(field, inherited or {}, changes, cls.essentials.get(field, ()))
                 dropped = {name for name in inherited or () if data[field].get(name) is None}
                 data[field] = {name: entry for name, entry in data[field].items() if name not in dropped}
         return data
