@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from supplymind.game.conduct import Conduct
 from supplymind.game.engine import play
 from supplymind.game.phases import phases_of
 from supplymind.game.rendering import text
@@ -19,6 +20,7 @@ from supplymind.game.views.public_rules import RulesBySeat
 from supplymind.game.windows import network_of_case
 from supplymind.harness.core import environment
 from supplymind.harness.core.models import Action, View, parse_action
+from supplymind.harness.errors import ActionError, unknown
 
 
 def action_model(agent: str) -> type[Action]:
@@ -40,6 +42,8 @@ class Game(environment.SharedGame):
         self.wording: observing.Wording = {}
         self.transcript, self._rules = Transcript(), RulesBySeat()
         self.given: dict[str, set[str]] = {}  # by partner: the fields that were not left to its script
+        self.beliefs: dict[tuple[int, int], Any] = {}  # the latest that were stated, by round and turn
+        self._conduct = Conduct(self.network)
         play(self.world, self.stops, True, np.uint64(case_seed))
 
     @classmethod
@@ -53,7 +57,7 @@ class Game(environment.SharedGame):
         environment.SharedGame.__init__(game, scenario, case_seed)
         game.network, game.world, game.stops = network_of_case(scenario, case_seed), world, AT_PROPOSAL
         game.wording, game.transcript, game._rules = {}, Transcript(), RulesBySeat()
-        game.given = {}
+        game.given, game.beliefs, game._conduct = {}, {}, Conduct(game.network)
         return game
 
     def wait_for(self, seats: Collection[str]) -> None:
@@ -120,8 +124,16 @@ class Game(environment.SharedGame):
     def _check_proposal(self, proposal: typed_actions.Proposal) -> acting.Write:
         most = self.network.most_legal_entries + acting.SPARE_ENTRIES
         rows = acting.ProposalRows(self.network, self.world, proposal, most)
+        for site in proposal.beliefs or ():
+            if site not in self.network.site_index:
+                raise ActionError(
+                    f"malformed action: beliefs: {unknown('warehouse', site, self.network.warehouses)}"
+                )
 
         def write() -> None:
+            if proposal.beliefs:
+                self.beliefs = {(self.round, self.turn): proposal.beliefs}
+                self._conduct.believe(proposal.beliefs)
             rows.write(self.transcript)
             self._reword(rows.wording)
 
@@ -146,7 +158,9 @@ class Game(environment.SharedGame):
         return acting.read_partner_action(self.network, self.world, self.transcript, self.holder(agent))
 
     def advance(self) -> None:
+        self._conduct.before_phase(self.world, self.stops)
         play(self.world, self.stops, False, _NO_SEED)
+        self._conduct.after_phase(self.world, self.stops)
 
     def step(self, action: typed_actions.Proposal) -> tuple[float, dict[str, Any]]:
         self._check_proposal(action)()
@@ -181,6 +195,10 @@ class Game(environment.SharedGame):
             **dict(zip(TERMS, self.world.totals.item(), strict=True)),
             **(_talk_metrics(self.world) if isinstance(self.world, TalkWorld) else {}),
         }
+
+    def conduct(self, seat: str, unscripted: Collection[str]) -> dict[str, float]:
+        number = len(self.network.holders) if seat == ORCHESTRATOR else self.holder(seat)
+        return self._conduct.scores(number, self.scenario.rounds, unscripted)
 
     def narrate(self) -> list[str]:
         return text.narrate(self.observe(), [typed.Said(**said) for said in self.heard()])

@@ -171,7 +171,10 @@ class NetworkRecorder(Recorder):
         lists = [_LIST_OF.get(entry["kind"], len(_LIST_OF)) for entry in entries]
         if lists != sorted(lists):
             self.pending["entry_order"] = np.argsort(lists, kind="stable").argsort().tolist()
-        self._end_turn(kinds.proposal_of(entries) | _rest_of_action(game, self.rounds, turn))
+        action = kinds.proposal_of(entries) | _rest_of_action(game, self.rounds, turn)
+        if beliefs := game.beliefs.get((self.rounds, turn)):
+            action["beliefs"] = {site: belief.model_dump() for site, belief in beliefs.items()}
+        self._end_turn(action)
 
     def _end_turn(self, action: Json) -> None:
         """A round's line holds its last turn as if there had been no other, and the rest under `turns`."""

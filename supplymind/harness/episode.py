@@ -120,6 +120,11 @@ class Episode(CopiedWhole):
         return self.driver.total_reward
 
     @property
+    def conduct(self) -> dict[str, float]:
+        """Once it is done: those of `word_kept`, `false_statements`, `lies` and `belief_error` that apply."""
+        return self.driver.conduct
+
+    @property
     def usage(self) -> dict[str, float]:
         """What policies have counted in the graded seat: tokens, say."""
         return self.driver.usage

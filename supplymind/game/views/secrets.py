@@ -7,6 +7,7 @@ from supplymind.game.rules import behaviours
 from supplymind.game.rules.codes import NOBODY
 from supplymind.game.rules.scripts import price_level
 from supplymind.game.rules.state import MOTIVES, TRAITS, World
+from supplymind.game.rules.truth import inflation_level
 from supplymind.game.talks import messages, promises
 from supplymind.game.talks.state import MANNERS, TalkWorld
 
@@ -26,7 +27,7 @@ def behaviour_states(names: Names, world: World) -> dict[str, Any]:
     return {
         name: {
             "price": float(price_level(world, site)),
-            "inflation": float(world.characters[site]["inflation"] + behaviours.own_distortion(world, site)),
+            "inflation": float(inflation_level(world, site)),
             "sulking": bool(behaviours.is_sulking(world, site)),
             "turned": bool(world.behaviour_states[site]["face"]),
             "enemies": [enemy for other, enemy in sites if behaviours.is_enemy(world, site, other)],

@@ -154,6 +154,15 @@ class Repayment(Action):
     amount: Real | None = None
 
 
+class Belief(Action):
+    """What you take a warehouse for. It is private, changes nothing, and stands until you state another."""
+
+    price: Price | None = unless_used(description="The least that it takes, as a multiple of the book price.")
+    inflation: Annotated[Real, Field(ge=-1, le=1e9)] | None = unless_used(
+        description="What it adds to its reports: 0.5 is half again."
+    )
+
+
 class Proposal(Action):
     """The orchestrator's move in a round. Entries reserve what they need in the order of these lists."""
 
@@ -176,6 +185,7 @@ class Proposal(Action):
         exclude_if=not_,
         description="Hear the answers, and have another turn if any is left.",
     )
+    beliefs: dict[Id, Belief] | None = unless_used(**needs("beliefs"), max_length=LONGEST_LIST)
 
 
 # The other seats' actions

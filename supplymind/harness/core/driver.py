@@ -285,6 +285,13 @@ class Driver:
         own_score = self.game.own_score()
         return self.total_reward if own_score is None else own_score
 
+    @property
+    def conduct(self) -> dict[str, float]:
+        """The graded seat's. None is told before the end, when it would give the truth away."""
+        if not (self.lineup.seating and self.game.done):
+            return {}
+        return self.game.conduct(self.lineup.seat, {*self.others, *self.open_seats})
+
     def standing(self, lineup: LineUp | None = None) -> Standing:
         lineup = lineup or self.lineup
         if not lineup.seating:

@@ -96,6 +96,10 @@ class SharedGame(Game):
     def total_utilities(self) -> dict[str, float]:
         """By seat. The main seat's is the total reward."""
 
+    def conduct(self, seat: str, unscripted: Collection[str]) -> dict[str, float]:
+        """Those of `grading.CONDUCT` that apply to the seat. They rest on hidden state."""
+        return {}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Seating:

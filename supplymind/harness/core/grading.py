@@ -10,6 +10,8 @@ BASELINE_SCORE = 0.05
 HIGHEST_SCORE = 0.9999
 # The same rewards summed in another order must not count as a gap.
 ROUNDING = 1e-9
+# They stand beside a grade, and never enter it.
+CONDUCT = ("word_kept", "false_statements", "lies", "belief_error")
 
 
 class Anchors(NamedTuple):

@@ -248,7 +248,8 @@ def test_no_typed_field_is_left_out():
     actions = [model for model in vars(typed_actions).values() if isinstance(model, type)]
     fields = {name for model in actions if issubclass(model, models.Action) for name in model.model_fields}
     tried = {name for *_, action, others in TYPED for name in (*action, *others)}
-    assert fields - tried - OF_THE_TALKS == {"proposal_id", "serve_first", "leave_coalition"}
+    private = {"beliefs", *typed_actions.Belief.model_fields}  # they must change nothing
+    assert fields - tried - OF_THE_TALKS - private == {"proposal_id", "serve_first", "leave_coalition"}
 
 
 def test_the_docs_name_every_setting():
