@@ -297,7 +297,8 @@ def each_trace(sources: Traces) -> Iterator[Trace]:
 
 def _files_in(folder: Path) -> list[Path]:
     """In natural order: seed 2 comes before seed 10."""
-    found = [path for path in folder.rglob(f"*{places.SUFFIX}*") if lines.looks_like_trace(path)]
+    named = folder.rglob(f"*{places.SUFFIX}*")
+    found = [path for path in named if path.suffix != places.REPLACED and lines.looks_like_trace(path)]
     if not found:
         raise TraceError(f"{folder} holds no traces")
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path.with_suffix(""))))

@@ -12,6 +12,7 @@ from supplymind.harness.io.atomic import check_replaceable
 from supplymind.harness.traces.lines import looks_like_trace
 
 SUFFIX = ".jsonl"
+REPLACED = ".replaced"  # ends the name of a trace whose successor is still being played
 
 TracePlace = str | os.PathLike[str] | bool | None  # True records in memory alone
 
@@ -67,7 +68,7 @@ def drop_set_aside(path: Path) -> None:
 
 
 def _aside(path: Path) -> Path:
-    return path.with_name(f"{path.name}.replaced")
+    return path.with_name(path.name + REPLACED)
 
 
 def file_name(label: str) -> str:

@@ -265,6 +265,7 @@ def test_a_trace_survives_the_episode_that_crashes_in_its_place(path):
     for _ in range(2):
         next(Episode("toy_week", trace=path).rollout("noop"))
         assert (len(Trace.load(path).rounds), kept.read_bytes()) == (1, before)
+    assert len(load_traces(path.parent)) == 1
     Episode("toy_week", trace=path).play("noop")
     assert Trace.load(path).finished
     assert not kept.exists()
