@@ -110,8 +110,8 @@ def _attempt(scenario: Scenario, chassis: Chassis, brief: Brief, rng: SplitMix64
     corridor_y = (floor.height - path) // 2 + rng.integer(-1, 1)
     wall = rng.choice(DOOR_WALLS)
     length = floor.width - 2 * margin
-    front = _Row(corridor_y, length - path * (wall != "rear"))
-    rear = _Row(floor.height - corridor_y - path, length - path * (wall == "rear"))
+    front = _Row(corridor_y, length if wall == "rear" else length - path)
+    rear = _Row(floor.height - corridor_y - path, length - path if wall == "rear" else length)
     if min(front.depth, rear.depth, front.room, rear.room) < 0:
         return None
     for item_id in [*brief.items, *rng.shuffled(brief.extras)]:
@@ -125,14 +125,16 @@ def _attempt(scenario: Scenario, chassis: Chassis, brief: Brief, rng: SplitMix64
             (_loaded(item, rng.integer(0, brief.most_luggage_kg)), turn) for item, turn in row.pieces
         ]
     placed = []
-    x = margin + path * (wall == "left")
+    x = margin + path if wall == "left" else margin
     for item, rotation in front.pieces:
         placed.append(place_at(floor, item, x, corridor_y - item.size(rotation)[1], rotation))
         x += placed[-1].width
     before_door = rng.integer(0, len(rear.pieces)) if wall == "rear" else len(rear.pieces)
     x = door_x = margin + rng.integer(0, rear.room)
     for index, (item, rotation) in enumerate(rear.pieces):
-        placed.append(place_at(floor, item, x + path * (index >= before_door), corridor_y + path, rotation))
+        placed.append(
+            place_at(floor, item, x + path if index >= before_door else x, corridor_y + path, rotation)
+        )
         x += placed[-1].width
         door_x = x if index < before_door else door_x
 

@@ -64,8 +64,8 @@ def _draw_map(axes: "Axes", game: FleetState) -> None:
             size=diameter / 4.2,
         )
         if len(zones) <= MOST_LABELLED_ZONES:
-            notes = [f"pays {reward:g}"] * (reward > usual_reward)
-            notes += [f"traffic ×{congestion:g}"] * (congestion != 1)
+            notes = [f"pays {reward:g}"] if reward > usual_reward else []
+            notes += [f"traffic ×{congestion:g}"] if congestion != 1 else []
             label = "\n".join([one_line(zone.zone_id)[:20], ", ".join(notes)]).rstrip()
             axes.annotate(label, place, (0, -diameter / 2 - 3), textcoords="offset points", **OVER_THE_ARROWS)
     for (origin, destination), couriers in game.outcomes[-1].routes().items() if game.outcomes else ():

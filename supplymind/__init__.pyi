@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from .best_response import best_replies as best_replies
 from .envs.aec import env as env
 from .envs.encodings import decode_proposal as decode_proposal
 from .envs.encodings import encode_proposal as encode_proposal
@@ -28,4 +29,3 @@ from .harness.evaluation import evaluate as evaluate
 from .history import EXAMPLE_ORDERS as EXAMPLE_ORDERS
 from .history import HistoryWarning as HistoryWarning
 from .history.summary import summarize_history as summarize_history
-from .replies import best_replies as best_replies

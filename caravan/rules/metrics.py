@@ -37,7 +37,7 @@ def score(scoring: Scoring, metrics: dict[str, float]) -> float:
     for name, weight in scoring.weights.items():
         if weight:
             total += weight * metrics[name]
-    return min(1.0, total + scoring.completion_bonus * (feasibility == 1))
+    return min(1.0, total + scoring.completion_bonus if feasibility == 1 else total)
 
 
 def walkway(floor: Floor, fittings: Fittings, placed: list[Place]) -> int:

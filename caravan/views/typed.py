@@ -149,9 +149,9 @@ def rules_brief(scenario: Scenario) -> str:
     notes = "; ".join(
         f"{name} is {_METRIC_NOTES[name]}" for name, weight in scenario.scoring.weights.items() if weight
     )
-    fixtures = f" Keep off the doorway ({DOOR_MARK}) and the wheel arches ({ARCH_MARK})." * bool(
-        scenario.chassis
-    )
+    fixtures = ""
+    if scenario.chassis:
+        fixtures = f" Keep off the doorway ({DOOR_MARK}) and the wheel arches ({ARCH_MARK})."
     return (
         f"Place one item a step, within {scenario.max_steps} steps, on {scenario.grid_width} columns (x) by"
         f" {scenario.grid_height} rows (y) of {CELL_CM} cm cells. Give its top-left cell; rotation 90 swaps"

@@ -57,7 +57,7 @@ def _publication(action: WarehouseAction) -> list[str]:
 def _request(entry: Entry) -> str:
     if entry.kind == "invitation":
         return "join a coalition"
-    price = f"{entry.compensation:.2f}" + " and a promise" * bool(entry.promise)
+    price = f"{entry.compensation:.2f}" + (" and a promise" if entry.promise else "")
     return f"give {counted(entry.units, entry.sku)} to {entry.target} for {price}"
 
 

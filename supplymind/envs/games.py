@@ -51,7 +51,7 @@ class Games:
         self._open, self._stops = phases_of(*open_seats), phases_of(*open_seats, *partners)
         self._first_stops = STAY if self._stops >> Phase.PUBLISH & 1 else self._stops
         self._no_actions = tuple(np.zeros((0, 0, 0), np.float32) for _ in ROLES)
-        self._partners, self._cast = partners, Cast(self, {})
+        self._partners, self._lineup = partners, BatchLineUp(self, {})
         self.case_seeds, self._owns_worlds = NO_SEEDS, False
 
     @classmethod
@@ -94,33 +94,19 @@ class Games:
         seen = self.run(case_seeds, (), self._no_actions, self._first_stops, () if self._partners else wanted)
         if not self._partners:
             return seen
-        self._cast = Cast(self, self._partners)
+        self._lineup = BatchLineUp(self, self._partners)
         return self._play_closed_phases(wanted)
 
     def restart(self, which: list[int], case_seeds: Seeds) -> None:
         """Some of them, which is possible only without partners."""
-        nobody, scratch, none = (
-            np.zeros(len(self.network.agents), bool),
-            new_scratch(self.network),
-            self._no_actions,
-        )
+        nobody, none = np.zeros(len(self.network.agents), bool), self._no_actions
+        scratch, stops = new_scratch(self.network), self._first_stops
         for index in which:
-            play_seats(
-                self.worlds,
-                index,
-                index + 1,
-                case_seeds,
-                nobody,
-                none,
-                scratch,
-                self._first_stops,
-                nobody,
-                none,
-            )
+            play_seats(self.worlds, index, index + 1, case_seeds, nobody, none, scratch, stops, nobody, none)
 
     def play(self, given: Collection[str] = (), actions: Arrays = (), wanted: Collection[str] = ()) -> Arrays:
         """Plays this phase with the array actions of the `given` seats, and on to an open seat's next one."""
-        self._cast.act()
+        self._lineup.act()
         seen = self.run(
             NO_SEEDS, given, actions or self._no_actions, self._stops, () if self._partners else wanted
         )
@@ -128,7 +114,7 @@ class Games:
 
     def _play_closed_phases(self, wanted: Collection[str]) -> Arrays:
         while self.phase != Phase.OVER and not self._open >> self.phase & 1:
-            self._cast.act()
+            self._lineup.act()
             self.run(NO_SEEDS, (), self._no_actions, self._stops, ())
         return self.observe(wanted)
 
@@ -142,7 +128,7 @@ class Games:
         is_given, is_wanted = (
             np.array([agent in seats for agent in network.agents]) for seats in (given, wanted)
         )
-        out = self._layout.observations.new_arrays(network, self.count * bool(wanted))
+        out = self._layout.observations.new_arrays(network, self.count if wanted else 0)
 
         def play(first: int, end: int) -> None:
             play_seats(
@@ -157,7 +143,7 @@ class Games:
         return ROLES.index(role_of(seat)), self.network.site_index.get(seat, 0)
 
 
-class Cast:
+class BatchLineUp:
     """Policies that have been started for the games' current episodes, each by its quickest way to play.
 
     A class that plays straight on the engine's boards has `on_boards(task, boards, count)` or, for one
@@ -204,15 +190,15 @@ class Cast:
         writes: list[Write] = [write for driver in self._drivers for write in driver.ask_partners()]
         if acting := [seat for seat in self._batched if phases_of(seat) >> phase & 1]:
             self._act_in_batches(acting)
-        for write in [*writes, *self._turns * (phase == Phase.PROPOSE)]:
+        if phase == Phase.PROPOSE:
+            writes += self._turns
+        for write in writes:
             write()
 
     def _act_in_batches(self, seats: list[str]) -> None:
         games = self._games
-        seen, actions = (
-            games.observe(seats),
-            layout_of(games.network).actions.new_arrays(games.network, games.count),
-        )
+        seen = games.observe(seats)
+        actions = layout_of(games.network).actions.new_arrays(games.network, games.count)
         for seat in list(seats):
             role, place = games.place_of(seat)
             action = self._batched[seat](seen[role][:, place])

@@ -11,8 +11,8 @@ from supplymind.harness.commands.run import POLICY_HELP
 from supplymind.harness.core.policies import BASELINE, SCRIPT
 from supplymind.harness.display.console import one_line
 from supplymind_agents.learning import datasets, training
+from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.policy import Saved
-from supplymind_agents.learning.recipes import Recipe
 from supplymind_agents.learning.seats import PARTNER_ROLES
 
 
@@ -63,7 +63,9 @@ def train(
     imitation_epochs: Annotated[int | None, _tuned("Passes over each of their rollouts.")] = None,
 ) -> None:
     """Train a policy for any seat, by imitation and PPO, and save it for --policy or --partner."""
-    hyperparameters = {name: value for name, value in locals().items() if name in Recipe.model_fields}
+    hyperparameters = {
+        name: value for name, value in locals().items() if name in Hyperparameters.model_fields
+    }
     try:
         run = training.train(
             task[0] if len(task) == 1 else task,

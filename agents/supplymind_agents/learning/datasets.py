@@ -17,7 +17,7 @@ from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import UsageError, brief, check_count, missing_extra
 from supplymind_agents.learning.networks import Array
 from supplymind_agents.learning.seats import seat_for
-from supplymind_agents.learning.seats.base import FlatSeat
+from supplymind_agents.learning.seats.flat import FlatSeat
 
 EPISODES_AT_A_TIME = 50  # that are held in memory
 

@@ -11,12 +11,11 @@ from supplymind.harness.core.lineups import Partner, Partners, check_role, place
 from supplymind.harness.core.policies import PolicyLike, policy_fingerprint, policy_label
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, check_count, unknown
-from supplymind_agents.learning.arenas import Arena, Setup
+from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Weights, new_weights
 from supplymind_agents.learning.policy import SHIPPED, Saved, trained_for
-from supplymind_agents.learning.recipes import Recipe
 from supplymind_agents.learning.seats import seat_for, usual_design
-from supplymind_agents.learning.seats.base import Design
+from supplymind_agents.learning.seats.base import Design, Setup, VectorEnv
 
 REWARDS = ("local", "global")
 IMITATION_TWINS = 2  # more would only show the teacher the same case again
@@ -25,20 +24,21 @@ IMITATION_TWINS = 2  # more would only show the teacher the same case again
 @dataclass(frozen=True)
 class Plan:
     design: Design
-    recipe: Recipe
+    params: Hyperparameters
     setups: list[Setup]  # one for each task, without the teacher
     teacher: Partner | None
     uses_ppo: bool
     weights: Weights
     settings: dict[str, Any]  # those that differ from a plain run's, to tell one run from another
 
-    def arenas(self, imitates: bool) -> list[Arena]:
+    def envs(self, imitates: bool) -> list[VectorEnv]:
         setups = self.setups
         if imitates:
-            twins = math.gcd(IMITATION_TWINS, self.recipe.twins)
-            recipe = self.recipe.changed({"twins": twins, "batch": math.ceil(self.recipe.batch / 2)})
-            setups = [setup._replace(recipe=recipe, teacher=self.teacher) for setup in setups]
-        return [seat_for(setup.task.scenario, self.design).arena(setup) for setup in setups]
+            twins = math.gcd(IMITATION_TWINS, self.params.twins)
+            params = self.params.changed({"twins": twins, "batch": math.ceil(self.params.batch / 2)})
+            setups = [setup._replace(params=params, teacher=self.teacher) for setup in setups]
+        seats = [seat_for(setup.task.scenario, self.design) for setup in setups]
+        return [seat.vector_env(setup, seat) for seat, setup in zip(seats, setups, strict=True)]
 
 
 def make_plan(
@@ -72,14 +72,14 @@ def make_plan(
         steps = changes.pop("steps")
         changes |= {"steps": check_count("steps", steps, 10**12)} if uses_ppo else {}
     defaults = seat_for(first.scenario, design)
-    usual = defaults.recipe.changed(defaults.fine_tuning if imitate or start else {})
-    recipe = usual.changed(changes)
-    if recipe.twins > 1 and usual.twins == 1:
+    usual = defaults.params.changed(defaults.fine_tuning if imitate or start else {})
+    params = usual.changed(changes)
+    if params.twins > 1 and usual.twins == 1:
         raise UsageError(f"twins need episodes of equal length, which {first.name} does not have")
 
     placed = [place(task, partners, taken) for task, taken in zip(tasks, seats, strict=True)]
     setups = [
-        Setup(task, recipe, taken, {at: Partner.of(each, environment) for at, each in others.items()}, reward)
+        Setup(task, params, taken, {at: Partner.of(each, environment) for at, each in others.items()}, reward)
         for task, taken, others in zip(tasks, seats, placed, strict=True)
     ]
     if imitate is not None and design.network == "shelves":
@@ -100,8 +100,8 @@ def make_plan(
         "imitate": imitate and known(imitate),
         "memory": design.memory or None,
     }
-    settings |= {name: None if value == getattr(usual, name) else value for name, value in recipe}
-    return Plan(design, recipe, setups, teacher, uses_ppo, weights, settings)
+    settings |= {name: None if value == getattr(usual, name) else value for name, value in params}
+    return Plan(design, params, setups, teacher, uses_ppo, weights, settings)
 
 
 def _seats(task: Task, seat: str | None, partners: Partners | None) -> list[str]:
@@ -133,15 +133,12 @@ def _network(
 ) -> tuple[Design, Weights]:
     first = tasks[0]
     if start is None:
-        design = (
-            stored if stored and stored.role == design.role and stored.network != design.network else design
-        )
+        if stored and stored.role == design.role and stored.network != design.network:
+            design = stored
         design = design._replace(memory=design.memory if memory is None else memory)
         seat = seat_for(first.scenario, design)
-        saved, source = (
-            Saved(first.scenario, design, new_weights(seat.network, seat.example(), seed)),
-            "one network",
-        )
+        weights = new_weights(seat.network, seat.example(), seed)
+        saved, source = Saved(first.scenario, design, weights), "one network"
     else:
         saved, source = _start_from(start, first), str(start)
         if saved.design.role != design.role:

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from supplymind.harness.errors import missing_extra
-from supplymind_agents.learning.arenas import Arena
 from supplymind_agents.learning.heads import Seen
+from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array, Layers, Weights
-from supplymind_agents.learning.recipes import Recipe
+from supplymind_agents.learning.seats.base import VectorEnv
 
 try:
     import torch
@@ -79,96 +79,96 @@ class Learner:
     def restart(self, seed: int) -> None:
         """With new episodes, so that a stopped run can go on from here as if it had never stopped."""
         self._rng = np.random.default_rng(seed)
-        self._memories: dict[Arena, Any] = {}
-        self._latest: dict[Arena, _Rollout] = {}
+        self._memories: dict[VectorEnv, Any] = {}
+        self._latest: dict[VectorEnv, _Rollout] = {}
 
-    def update(self, arena: Arena, progress: float) -> dict[str, float]:
-        """Plays and learns: from the arena's teacher if it has one. Returns figures for the log.
+    def update(self, env: VectorEnv, progress: float) -> dict[str, float]:
+        """Plays and learns: from the env's teacher if it has one. Returns figures for the log.
 
         `progress` runs from 0 to 1 in each of the two stages.
         """
-        recipe, imitates = arena.setup.recipe, arena.setup.teacher is not None
-        arena.head.noise = type(arena.head).noise if imitates else recipe.noise / 3**progress
-        if arena not in self._memories:
-            arena.reset(int(self._rng.integers(2**63)))
+        params, imitates = env.setup.params, env.setup.teacher is not None
+        env.head.noise = type(env.head).noise if imitates else params.noise / 3**progress
+        if env not in self._memories:
+            env.reset(int(self._rng.integers(2**63)))
         with torch.no_grad():
-            rollout = self._play(arena, imitates, imitates and progress < TEACHER_LEADS)
-        if self._memories[arena][0] is None:  # only a memory needs its steps in order
+            rollout = self._play(env, imitates, imitates and progress < TEACHER_LEADS)
+        if self._memories[env][0] is None:  # only a memory needs its steps in order
             rollout = rollout.step_by_step()
         schedule = min(1 - progress, 0.1 + progress / WARM_UP)
-        rate = schedule * (recipe.imitation_rate if imitates else recipe.learning_rate)
+        rate = schedule * (params.imitation_rate if imitates else params.learning_rate)
         # Imitation learns from every task's latest play, so that no task is unlearned in another's turn.
-        self._latest = (self._latest if imitates else {}) | {arena: rollout}
-        epochs = recipe.imitation_epochs if imitates else recipe.epochs
+        self._latest = (self._latest if imitates else {}) | {env: rollout}
+        epochs = params.imitation_epochs if imitates else params.epochs
         latest = list(self._latest.items())
         sources = itertools.cycle(
             [self._batches(*latest[each]) for each in self._rng.permutation(len(latest))]
         )
         figures = defaultdict(list)
-        for _ in range(epochs * _batch_count(recipe, rollout)):
+        for _ in range(epochs * _batch_count(params, rollout)):
             for name, value in self._learn(*next(next(sources)), imitates).items():
                 figures[name].append(value)
-            self.optimiser.step(rate, schedule * recipe.imitation_rate, muon=imitates)
+            self.optimiser.step(rate, schedule * params.imitation_rate, muon=imitates)
         return {name: fmean(values) for name, values in figures.items()} | {"learning_rate": rate}
 
-    def _batches(self, arena: Arena, rollout: _Rollout) -> Iterator[tuple[Arena, _Rollout, Array]]:
+    def _batches(self, env: VectorEnv, rollout: _Rollout) -> Iterator[tuple[VectorEnv, _Rollout, Array]]:
         while True:
             rows = self._rng.permutation(rollout.kept.shape[1])
-            for chosen in np.array_split(rows, _batch_count(arena.setup.recipe, rollout)):
-                yield arena, rollout, chosen
+            for chosen in np.array_split(rows, _batch_count(env.setup.params, rollout)):
+                yield env, rollout, chosen
 
-    def _play(self, arena: Arena, imitates: bool, follows: bool) -> _Rollout:
-        recipe = arena.setup.recipe
-        memory, kept = self._memories.get(arena, (None, np.zeros(arena.rows, np.float32)))
+    def _play(self, env: VectorEnv, imitates: bool, follows: bool) -> _Rollout:
+        params = env.setup.params
+        memory, kept = self._memories.get(env, (None, np.zeros(env.rows, np.float32)))
         layers, steps = _TorchLayers(self._weights, memory), []
 
         def think() -> tuple[Array, Array]:
             nonlocal layers
             layers = _TorchLayers(self._weights, layers.memory, torch.as_tensor(kept[None]))
-            outputs, values = arena.network(layers, arena.seen.observations)
+            outputs, values = env.network(layers, env.seen.observations)
             return outputs.numpy(), values.numpy()
 
-        for _ in range(arena.rollout):
-            seen, (outputs, values) = arena.seen, think()
-            actions, log_probs = arena.head.draw(outputs, seen, self._rng)
-            taught = arena.advice() if imitates else actions
-            rewards, ended = arena.step(taught if follows else actions)
+        for _ in range(env.rollout):
+            seen, (outputs, values) = env.seen, think()
+            actions, log_probs = env.head.draw(outputs, seen, self._rng)
+            taught = env.advice() if imitates else actions
+            rewards, ended = env.step(taught if follows else actions)
             steps.append((*seen, taught, log_probs, values, rewards, kept))
             kept = 1 - ended.astype(np.float32)
-        self._memories[arena] = layers.memory, kept
+        self._memories[env] = layers.memory, kept
         columns: list[Array] = [
             None if each[0] is None else np.stack(each) for each in zip(*steps, strict=True)
         ]
         *seen_parts, actions, log_probs, values, rewards, kepts = columns
-        advantages = _advantages(recipe, rewards, values, kepts[..., None], think()[1], kept[:, None])
-        if recipe.twins > 1:  # they meet the same orders, so what their advantages share is luck
-            by_case = advantages.reshape(len(steps), -1, recipe.twins, arena.agents * values.shape[-1])
+        advantages = _advantages(params, rewards, values, kepts[..., None], think()[1], kept[:, None])
+        if params.twins > 1:  # they meet the same orders, so what their advantages share is luck
+            by_case = advantages.reshape(len(steps), -1, params.twins, env.agents * values.shape[-1])
             by_case -= by_case.mean(axis=2, keepdims=True)
         return _Rollout(
             Seen(*seen_parts), actions, log_probs, advantages.sum(axis=2), values + advantages, kepts, memory
         )
 
-    def _learn(self, arena: Arena, rollout: _Rollout, rows: Array, imitates: bool) -> dict[str, float]:
+    def _learn(self, env: VectorEnv, rollout: _Rollout, rows: Array, imitates: bool) -> dict[str, float]:
         """Leaves the gradients of a batch of the rollout's rows on the weights."""
 
         def taken(array: Array) -> Array:
             return None if array is None else array.take(rows, axis=1).reshape(-1, *array.shape[2:])
 
-        recipe, seen = arena.setup.recipe, Seen(*map(taken, rollout.seen))
+        params, seen = env.setup.params, Seen(*map(taken, rollout.seen))
         memory = None if rollout.memory is None else rollout.memory[rows]
         layers = _TorchLayers(self._weights, memory, torch.as_tensor(rollout.kept[:, rows]))
-        outputs, values = arena.network(layers, seen.observations)
+        outputs, values = env.network(layers, seen.observations)
         plain = outputs.detach().numpy()
-        log_probs, gradients = arena.head.score(plain, seen, taken(rollout.actions))
+        log_probs, gradients = env.head.score(plain, seen, taken(rollout.actions))
         if imitates:
             sizes = np.linalg.norm(gradients.reshape(len(plain), -1), axis=1)
             pulls = np.minimum(1, (OUTLIER * np.median(sizes) + 1) / (sizes + 1e-9))
             figures = {"imitation_loss": -log_probs.mean()}
         else:
-            pulls, figures = _clipped(recipe, log_probs, taken(rollout.log_probs), taken(rollout.advantages))
+            pulls, figures = _clipped(params, log_probs, taken(rollout.log_probs), taken(rollout.advantages))
         bonus = 0.0
-        if recipe.entropy and not imitates:
-            bonus = recipe.entropy * arena.head.entropy_gradients(plain, seen, log_probs, gradients)
+        if params.entropy and not imitates:
+            bonus = params.entropy * env.head.entropy_gradients(plain, seen, log_probs, gradients)
         gradients *= pulls.astype(np.float32).reshape(-1, *[1] * (plain.ndim - 1))
         gradients += bonus
         gradients /= -len(plain)
@@ -177,8 +177,8 @@ class Learner:
             gradients[..., -seen.hints.shape[-1] :] = errors * (2 * HINT_WEIGHT / errors.size)
             figures["hint_loss"] = np.square(errors).mean()
         errors = values.detach().numpy() - taken(rollout.returns)
-        slopes = (2 * recipe.value_weight / len(errors) * errors).astype(np.float32)
-        taught = 2 if recipe.value_weight else 1
+        slopes = (2 * params.value_weight / len(errors) * errors).astype(np.float32)
+        taught = 2 if params.value_weight else 1
         torch.autograd.backward(
             [outputs, values][:taught], list(map(torch.as_tensor, (gradients, slopes)))[:taught]
         )
@@ -187,30 +187,30 @@ class Learner:
         }
 
 
-def _batch_count(recipe: Recipe, rollout: _Rollout) -> int:
-    return min(rollout.kept.shape[1], max(1, round(rollout.kept.size / recipe.batch)))
+def _batch_count(params: Hyperparameters, rollout: _Rollout) -> int:
+    return min(rollout.kept.shape[1], max(1, round(rollout.kept.size / params.batch)))
 
 
 def _advantages(
-    recipe: Recipe, rewards: Array, values: Array, kepts: Array, value: Array, kept: Array
+    params: Hyperparameters, rewards: Array, values: Array, kepts: Array, value: Array, kept: Array
 ) -> Array:
     """Generalised advantage estimates. `value` and `kept` are those of the step after the last."""
     advantages, advantage = np.zeros_like(values), 0.0
     for step in reversed(range(len(values))):
-        surprise = rewards[step] + recipe.gamma * kept * value - values[step]
-        advantage = advantages[step] = surprise + recipe.gamma * recipe.gae_lambda * kept * advantage
+        surprise = rewards[step] + params.gamma * kept * value - values[step]
+        advantage = advantages[step] = surprise + params.gamma * params.gae_lambda * kept * advantage
         value, kept = values[step], kepts[step]
     return advantages
 
 
 def _clipped(
-    recipe: Recipe, log_probs: Array, before: Array, advantages: Array
+    params: Hyperparameters, log_probs: Array, before: Array, advantages: Array
 ) -> tuple[Array, dict[str, Any]]:
     """The derivative of PPO's objective by each log-probability."""
     advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     changes = np.clip(log_probs - before, -20, 1.5)
     ratios = np.exp(changes)
-    is_clipped = np.sign(advantages) * (ratios - 1) > recipe.clip
+    is_clipped = np.sign(advantages) * (ratios - 1) > params.clip
     pulls = ratios * advantages * ~is_clipped
     figures = {"approx_kl": (ratios - 1 - changes).mean(), "clip_fraction": is_clipped.mean()}
     return pulls, figures | {"log_prob": before.mean()}

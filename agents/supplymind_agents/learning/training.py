@@ -15,10 +15,10 @@ from supplymind.harness.core.tasks import Tasks, load_tasks, suite
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import check_count
 from supplymind_agents.learning import folders
-from supplymind_agents.learning.arenas import Arena
 from supplymind_agents.learning.curves import Point
 from supplymind_agents.learning.plans import Plan, make_plan
 from supplymind_agents.learning.policy import Saved
+from supplymind_agents.learning.seats.base import VectorEnv
 from supplymind_agents.learning.trials import Trial
 
 DEFAULT_CHECKPOINTS = 20
@@ -53,7 +53,7 @@ def train(
 
     `task` may be a suite or a list. `seat` may be "warehouses", which then share one policy. It first
     imitates the policy `imitate`, if any, and then takes `steps` of PPO, rounded up to whole updates.
-    `start` is a policy file, "trained" or "learned", to begin from. `hyperparameters` are fields of `Recipe`.
+    `start` is a policy file, "trained" or "learned", to begin from. Other keywords are `Hyperparameters`.
     """
     tasks, seed = load_tasks(task), check_seed(seed)
     title = str(task) if suite(task) else " ".join(each.name for each in tasks)
@@ -131,18 +131,18 @@ class _Run:
     """The updates of a plan: those of imitation, and then PPO's."""
 
     def __init__(self, plan: Plan, seed: int) -> None:
-        self._seed, recipe = seed, plan.recipe
-        stages = [True] * bool(plan.teacher) + [False] * plan.uses_ppo
-        self._arenas: dict[bool, list[Arena]] = {imitates: plan.arenas(imitates) for imitates in stages}
-        self.per_update = round(recipe.envs * fmean(arena.rollout for arena in self._arenas[stages[0]]))
-        self._lessons = math.ceil(recipe.imitation_steps / self.per_update) * bool(plan.teacher)
-        self.updates = self._lessons + math.ceil(recipe.steps / self.per_update) * plan.uses_ppo
+        self._seed, params = seed, plan.params
+        stages = [imitates for imitates in (True, False) if (plan.teacher if imitates else plan.uses_ppo)]
+        self._envs: dict[bool, list[VectorEnv]] = {imitates: plan.envs(imitates) for imitates in stages}
+        self.per_update = round(params.envs * fmean(env.rollout for env in self._envs[stages[0]]))
+        self._lessons = math.ceil(params.imitation_steps / self.per_update) if plan.teacher else 0
+        self.updates = self._lessons + (math.ceil(params.steps / self.per_update) if plan.uses_ppo else 0)
 
     def scale_rewards(self, trials: list[Trial]) -> None:
-        for arenas in self._arenas.values():
-            for arena, trial in zip(arenas, trials, strict=True):
-                arena.shift = trial.usual_reward * arena.episodes_are_equal
-                arena.scale = 3 * trial.reward_spread or 1.0
+        for envs in self._envs.values():
+            for env, trial in zip(envs, trials, strict=True):
+                env.shift = trial.usual_reward if env.episodes_are_equal else 0.0
+                env.scale = 3 * trial.reward_spread or 1.0
 
     def learn(self, learner: Any, updates: range, log: Any, bar: ProgressBar) -> float | None:
         """Returns the mean reward of the episodes that ended."""
@@ -151,9 +151,9 @@ class _Run:
         for update in updates:
             imitates = update < self._lessons
             first, end = (0, self._lessons) if imitates else (self._lessons, self.updates)
-            arena = self._arenas[imitates][update % len(self._arenas[imitates])]
-            figures = learner.update(arena, (update - first) / (end - first))
-            ended, arena.totals = arena.totals, []
+            env = self._envs[imitates][update % len(self._envs[imitates])]
+            figures = learner.update(env, (update - first) / (end - first))
+            ended, env.totals = env.totals, []
             totals += ended
             log(
                 (update + 1) * self.per_update, "train", figures | {"reward": fmean(ended) if ended else None}

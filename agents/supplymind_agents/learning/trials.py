@@ -9,8 +9,8 @@ from supplymind.harness.core.grading import Standing, grade_among
 from supplymind.harness.core.lineups import LineUp, Partner
 from supplymind.harness.core.policies import PolicyLike
 from supplymind.harness.core.pools import Case
-from supplymind_agents.learning.arenas import Setup
 from supplymind_agents.learning.policy import Saved
+from supplymind_agents.learning.seats.base import Setup
 
 
 class Trial:

@@ -29,7 +29,8 @@ def banks(
                 faults = check_bank(task, check, pool, progress=True)
                 for line in faults or ["the sample matches"]:
                     print(f"{task.name}: {line}")
-                stale += [task.name] * bool(faults)
+                if faults:
+                    stale.append(task.name)
                 continue
             bank, played = build_bank(task, pool, progress=True)
             path = bank_path(task.scenario)

@@ -102,8 +102,10 @@ def _check_gradable(task: Task, case: Case, traced: bool) -> None:
 def _tell(episode: Episode, policy: str, label: str) -> None:
     out, lineup = console(), episode.driver.lineup
     title = f"{episode.task.name}, seed {episode.seed} of the {episode.pool} pool, played by {label}"
-    title += f" as {episode.seat}" * (not lineup.in_main_seat)
-    title += f", with {in_words(lineup.labels)}" * bool(lineup.partners)
+    if not lineup.in_main_seat:
+        title += f" as {episode.seat}"
+    if lineup.partners:
+        title += f", with {in_words(lineup.labels)}"
     out.print(one_line(title), style="bold")
     game = episode.game
     told = 0
@@ -126,7 +128,9 @@ def _ladder(rungs: list[Rung], played: str) -> Table:
         figures = ("-" if value is None else f"{value:z,.2f}" for value in (rung.raw_reward, rung.normalized))
         remark = "played above" if rung.policy == played else rung.error or ""
         name = marked(rung.policy, rung.privileged)
-        table.add_row(one_line(name), *figures, one_line(remark), style="bold" * (rung.policy == played))
+        table.add_row(
+            one_line(name), *figures, one_line(remark), style="bold" if rung.policy == played else ""
+        )
     return table
 
 

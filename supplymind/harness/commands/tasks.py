@@ -27,7 +27,7 @@ def _list_tasks(as_json: bool) -> None:
         table = Table(environment.name, "", box=None, pad_edge=False)
         for name in environment.tasks:
             description = builtin_task(name, environment.name).scenario.description
-            table.add_row(name + " (default)" * (name == environment.default_task), description)
+            table.add_row(f"{name} (default)" if name == environment.default_task else name, description)
             rows.append(
                 {
                     "environment": environment.name,

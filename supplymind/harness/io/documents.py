@@ -67,7 +67,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         problem = ", ".join(filter(None, (error.context, error.problem)))
-        hint = ". Indent with spaces, not tabs" * bool(re.search(r"^ *\t", text, re.MULTILINE))
+        hint = ". Indent with spaces, not tabs" if re.search(r"^ *\t", text, re.MULTILINE) else ""
         raise ScenarioError(f"{path}: {line}{problem}{hint}") from None
     except json.JSONDecodeError as error:
         raise ScenarioError(f"{path}: line {error.lineno}: {error.msg}") from None

@@ -6,13 +6,13 @@ import pytest
 import supplymind
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.harness.core.lineups import Partner
-from supplymind_agents.learning.arenas import Setup
 from supplymind_agents.learning.broker import network as net
 from supplymind_agents.learning.broker.picks import Picks
 from supplymind_agents.learning.heads import Seen
 from supplymind_agents.learning.networks import Layers
 from supplymind_agents.learning.policy import SHIPPED, Saved, TrainedPolicy
 from supplymind_agents.learning.seats import seat_for
+from supplymind_agents.learning.seats.base import Setup
 from tests.agents.learning.policies import lively
 from tests.supplymind.tables import busy
 
@@ -32,62 +32,61 @@ ODD = {
 }
 
 
-def arena_for(task, envs=1, teacher=None):
+def env_for(task, envs=1, teacher=None):
     task = supplymind.load_task(task)
     seat = seat_for(task.scenario)
-    recipe = seat.recipe.changed({"envs": envs, "twins": 1})
-    arena = seat.arena(
-        Setup(task, recipe, [ORCHESTRATOR], {}, "local", teacher and Partner.of(teacher, task.environment))
+    params = seat.params.changed({"envs": envs, "twins": 1})
+    env = seat.vector_env(
+        Setup(task, params, [ORCHESTRATOR], {}, "local", teacher and Partner.of(teacher, task.environment)),
+        seat,
     )
-    arena.reset(0)
-    return arena
+    env.reset(0)
+    return env
 
 
-def outputs_in(arena, layers):
-    return arena.network(layers, arena.seen.observations)[0]
+def outputs_in(env, layers):
+    return env.network(layers, env.seen.observations)[0]
 
 
 @pytest.mark.parametrize("task", ["hidden_motives", *ODD.values()], ids=["hidden_motives", *ODD])
 def test_it_sees_from_typed_views_all_that_it_saw_in_training_and_draws_only_legal_entries(task):
-    arena, layers, rng = arena_for(task), Layers(TRAINED.weights), np.random.default_rng(0)
+    env, layers, rng = env_for(task), Layers(TRAINED.weights), np.random.default_rng(0)
     seat = seat_for(TRAINED.scenario)
-    for _ in range(arena.rollout - 1):
+    for _ in range(env.rollout - 1):
         np.testing.assert_array_equal(
-            seat.observe(arena.games.game(0).observe()).observations, arena.seen.observations
+            seat.observe(env.games.game(0).observe()).observations, env.seen.observations
         )
-        actions, _ = arena.head.draw(outputs_in(arena, layers), arena.seen, rng)
+        actions, _ = env.head.draw(outputs_in(env, layers), env.seen, rng)
         picks = Picks(actions[0])
-        arena.step(actions)
+        env.step(actions)
         wanted = (
             np.count_nonzero(picks.picks["kind"])
             + picks.deferred.sum()
             + picks.guests.sum()
             + picks.guests.any()
         )
-        assert arena.games.worlds.clock["entries"] == wanted
-    assert arena.games.worlds.clock["illegal_entries"] == 0
+        assert env.games.worlds.clock["entries"] == wanted
+    assert env.games.worlds.clock["illegal_entries"] == 0
 
 
 def busy_moment(envs):
-    arena, layers = arena_for("crisis_coalition", envs, "adaptive"), Layers(TRAINED.weights)
+    env, layers = env_for("crisis_coalition", envs, "adaptive"), Layers(TRAINED.weights)
     for _ in range(9):
-        outputs_in(arena, layers)
-        arena.step(arena.advice())
-    return arena, outputs_in(arena, layers)
+        outputs_in(env, layers)
+        env.step(env.advice())
+    return env, outputs_in(env, layers)
 
 
 def test_the_gradient_agrees_with_differences():
-    arena, outputs = busy_moment(6)
+    env, outputs = busy_moment(6)
     rng = np.random.default_rng(0)
-    actions, drawn = arena.head.draw(outputs, arena.seen, rng)
-    log_probs, gradients = arena.head.score(outputs, arena.seen, actions)
+    actions, drawn = env.head.draw(outputs, env.seen, rng)
+    log_probs, gradients = env.head.score(outputs, env.seen, actions)
     assert log_probs == pytest.approx(drawn, abs=1e-3)
     direction = rng.normal(size=outputs.shape).astype("f4")
     direction[..., net.PRICE : net.PRICE + net.POINTS] = 0  # a pick takes its price as given
     direction[..., net.ALLY_PRICE : net.PRICE_SPREAD] = direction[..., net.FAIR : net.DEFER] = 0
-    up, down = (
-        arena.head.score(outputs + step * direction, arena.seen, actions)[0] for step in (1e-3, -1e-3)
-    )
+    up, down = (env.head.score(outputs + step * direction, env.seen, actions)[0] for step in (1e-3, -1e-3))
     slopes = (gradients * direction).sum(axis=(1, 2, 3))
     assert np.abs(slopes).max() > 1
     assert (up - down) / 2e-3 == pytest.approx(slopes, rel=0.03, abs=0.05)
@@ -95,25 +94,25 @@ def test_the_gradient_agrees_with_differences():
 
 def test_draws_follow_the_probabilities():
     """Only then is the mean of the log-probability's gradient 0, for the prices too."""
-    arena, outputs = busy_moment(1)
-    seen, outputs = Seen(arena.seen.observations.repeat(1500, 0)), outputs.repeat(1500, 0)
-    actions, _ = arena.head.draw(outputs, seen, np.random.default_rng(0))
-    gradients = arena.head.score(outputs, seen, actions)[1].reshape(1500, -1)
+    env, outputs = busy_moment(1)
+    seen, outputs = Seen(env.seen.observations.repeat(1500, 0)), outputs.repeat(1500, 0)
+    actions, _ = env.head.draw(outputs, seen, np.random.default_rng(0))
+    gradients = env.head.score(outputs, seen, actions)[1].reshape(1500, -1)
     common = gradients[:, gradients.std(axis=0) > 0.3]
     assert common.shape[1] > 10
     assert np.abs(common.mean(axis=0) / common.std(axis=0)).max() < 4.5 / 1500**0.5
 
 
 def test_a_teachers_entries_become_picks():
-    arena = arena_for("scarcity_negotiation", 1, "reactive")
-    episode, kinds = arena.games.game(0), set()
+    env = env_for("scarcity_negotiation", 1, "reactive")
+    episode, kinds = env.games.game(0), set()
     for _ in range(12):
         proposal = supplymind.reactive(episode.observe())
-        picks = Picks((advice := arena.advice())[0]).picks
+        picks = Picks((advice := env.advice())[0]).picks
         entries = proposal["offer_matches"] + proposal["central_replenishments"]
         assert picks["units"][picks["kind"] > 0].tolist() == [entry["units"] for entry in entries]
         kinds |= set(picks["kind"].tolist())
-        arena.step(advice)
+        env.step(advice)
     assert len(kinds) == 3
 
 

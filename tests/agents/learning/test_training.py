@@ -11,10 +11,10 @@ from supplymind.harness.commands.cli import main
 from supplymind.harness.core import registry
 from supplymind.harness.display.progress import ProgressBar
 from supplymind_agents.learning import train
-from supplymind_agents.learning.arenas import Setup
 from supplymind_agents.learning.networks import Layers
 from supplymind_agents.learning.policy import SHIPPED, Saved
 from supplymind_agents.learning.seats import seat_for
+from supplymind_agents.learning.seats.base import Setup
 from tests.agents.learning.policies import lively
 from tests.tasks import main_tasks
 
@@ -218,23 +218,23 @@ def test_numpy_plays_step_by_step_what_pytorch_learns_from_at_once(task, role):
     saved, task = lively(task, role=role), supplymind.load_task(task)
     seat = seat_for(saved.scenario, saved.design)
     seats = {"orchestrator": ["central_orchestrator"], "warehouse": ["warehouse_1", "warehouse_3"]}
-    recipe = seat.recipe.changed({"envs": 2 * seat.recipe.twins, "rollout": 60})  # episodes end within it
-    arena = seat.arena(Setup(task, recipe, seats.get(saved.design.role, []), {}, "local"))
+    params = seat.params.changed({"envs": 2 * seat.params.twins, "rollout": 60})  # episodes end within it
+    env = seat.vector_env(Setup(task, params, seats.get(saved.design.role, []), {}, "local"), seat)
     learner = Learner(saved.weights, {}, 1)
     learner.restart(0)
-    arena.reset(0)
+    env.reset(0)
 
     with torch.no_grad():
-        seen, *_, kept, _ = learner._play(arena, imitates=False, follows=False)
+        seen, *_, kept, _ = learner._play(env, imitates=False, follows=False)
         layers = _TorchLayers(learner._weights, None, torch.as_tensor(kept))
-        expected = arena.network(layers, seen.observations.reshape(60 * arena.rows, -1))[0].numpy()
+        expected = env.network(layers, seen.observations.reshape(60 * env.rows, -1))[0].numpy()
     layers = Layers(saved.weights)
     for step in range(60):
         layers.memory = layers.memory if kept[step, 0] else None
-        found = arena.network(layers, seen.observations[step, :1])[0]
-        np.testing.assert_allclose(found[0], expected[step * arena.rows], atol=2e-3)
+        found = env.network(layers, seen.observations[step, :1])[0]
+        np.testing.assert_allclose(found[0], expected[step * env.rows], atol=2e-3)
     assert not kept[1:, 0].all()
-    first, second = seen.observations[0].reshape(2, recipe.twins, -1)
+    first, second = seen.observations[0].reshape(2, params.twins, -1)
     assert (first == first[0]).all() and (second == second[0]).all()
     assert (first != second).any() or task.name == "task_easy"  # which has one case
 
@@ -243,11 +243,11 @@ def test_numpy_plays_step_by_step_what_pytorch_learns_from_at_once(task, role):
 def test_ppos_objective_and_advantages_by_hand():
     from supplymind_agents.learning.ppo import _advantages, _clipped
 
-    recipe = seat_for(supplymind.load_task(RESTOCK).scenario).recipe.changed(
+    params = seat_for(supplymind.load_task(RESTOCK).scenario).params.changed(
         {"gamma": 0.5, "gae_lambda": 0.5, "clip": 0.2}
     )
     rewards, values, kepts = np.array([[1.0, 2, 4], [2, 6, 1], [1, 1, 0]])[:, :, None]
-    advantages = _advantages(recipe, rewards, values, kepts, np.array([8.0]), np.array([1.0]))
+    advantages = _advantages(params, rewards, values, kepts, np.array([8.0]), np.array([1.0]))
     assert advantages.ravel().tolist() == [2 + 0.25 * -4, -4, 7]  # the second step ends an episode
-    pulls, _ = _clipped(recipe, np.log([1.1, 1.3, 1.3, 0.7]), np.zeros(4), np.array([3.0, 3, 1, 1]))
+    pulls, _ = _clipped(params, np.log([1.1, 1.3, 1.3, 0.7]), np.zeros(4), np.array([3.0, 3, 1, 1]))
     assert pulls == pytest.approx([1.1, 0, -1.3, 0])

@@ -1,6 +1,6 @@
 """For each role: its network, its hyper-parameters, and the way between its views and the network."""
 
-from pkgutil import resolve_name
+from typing import Any
 
 from supplymind.harness.core.models import Scenario
 from supplymind.harness.errors import UsageError
@@ -8,14 +8,6 @@ from supplymind_agents.learning.seats.base import Design, Seat
 
 MAIN_ROLES = {"supplymind": "orchestrator", "fleetmind": "dispatcher", "caravan": "designer"}
 PARTNER_ROLES = ("depot", "warehouse")
-_SEATS = {  # by environment, role and network; a role's first is its default
-    ("supplymind", "orchestrator", "broker"): "orchestrator:Broker",
-    ("supplymind", "orchestrator", "shelves"): "orchestrator:Shelves",
-    ("supplymind", "depot", "flat"): "partner:PartnerSeat",
-    ("supplymind", "warehouse", "flat"): "partner:PartnerSeat",
-    ("fleetmind", "dispatcher", "flat"): "dispatcher:Dispatcher",
-    ("caravan", "designer", "flat"): "designer:Designer",
-}
 
 
 def _main_role(environment: str) -> str:
@@ -26,8 +18,9 @@ def _main_role(environment: str) -> str:
 
 def usual_design(environment: str, role: str | None = None) -> Design:
     role = role or _main_role(environment)
-    network = next(network for *owner, network in _SEATS if owner == [environment, role])
-    return Design(role, network, memory=network == "broker")
+    return (
+        Design(role, "broker", memory=True) if role == "orchestrator" else Design(role, "flat", memory=False)
+    )
 
 
 def first_design(environment: str) -> Design:
@@ -36,8 +29,22 @@ def first_design(environment: str) -> Design:
 
 
 def seat_for(scenario: Scenario, design: Design | None = None) -> Seat:
+    """Each environment is imported only when it is needed."""
     design = design or usual_design(scenario.environment)
-    key = scenario.environment, design.role, design.network
-    if key not in _SEATS:
-        raise UsageError(f"{scenario.environment} has no {design.network!r} network for a {design.role!r}")
-    return resolve_name(f"{__name__}.{_SEATS[key]}")(scenario, design)
+    seat: Any
+    match scenario.environment, design.role, design.network:
+        case "supplymind", "orchestrator", "broker":
+            from supplymind_agents.learning.seats.orchestrator import Broker as seat
+        case "supplymind", "orchestrator", "shelves":
+            from supplymind_agents.learning.seats.orchestrator import Shelves as seat
+        case "supplymind", "depot" | "warehouse", "flat":
+            from supplymind_agents.learning.seats.partner import PartnerSeat as seat
+        case "fleetmind", "dispatcher", "flat":
+            from supplymind_agents.learning.seats.dispatcher import Dispatcher as seat
+        case "caravan", "designer", "flat":
+            from supplymind_agents.learning.seats.designer import Designer as seat
+        case _:
+            raise UsageError(
+                f"{scenario.environment} has no {design.network!r} network for a {design.role!r}"
+            )
+    return seat(scenario, design)

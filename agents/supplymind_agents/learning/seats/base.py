@@ -1,16 +1,27 @@
+"""What each role supplies: a `Seat` to play from, and a `VectorEnv` to train in."""
+
 from abc import ABC, abstractmethod
-from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Discrete
 
-from supplymind.harness.adapters.single_seat import ArrayView
-from supplymind.harness.errors import FatalPolicyError
-from supplymind_agents.learning.arenas import Arena, GymArena, Setup
-from supplymind_agents.learning.heads import Gaussian, Head, Masked, Seen
-from supplymind_agents.learning.networks import Array, Network, flat_network
-from supplymind_agents.learning.recipes import Recipe
+from supplymind.harness.core.lineups import Partner
+from supplymind.harness.core.tasks import Task
+from supplymind.harness.errors import UsageError
+from supplymind_agents.learning.heads import Head, Seen
+from supplymind_agents.learning.hyperparameters import Hyperparameters
+from supplymind_agents.learning.networks import Array, Network
+
+MOST_ROLLOUT_BYTES = 2**31
+
+
+class Setup(NamedTuple):
+    task: Task
+    params: Hyperparameters
+    seats: list[str]  # that the learner plays; none where the environment has only one
+    partners: dict[str, Partner]
+    reward: str
+    teacher: Partner | None = None
 
 
 class Design(NamedTuple):
@@ -24,8 +35,9 @@ class Design(NamedTuple):
 class Seat(ABC):
     """It is given the scenario that the policy was trained on. All else comes from observations."""
 
-    recipe: ClassVar[Recipe]
+    params: ClassVar[Hyperparameters]
     fine_tuning: ClassVar[dict[str, Any]] = {}  # changes to that, for a policy that already plays well
+    vector_env: ClassVar[Any]  # in which it is trained
     takes_arrays = False  # and not typed observations
     network: Network  # these two are for the scenario, and after `observe` for the observation
     head: Head
@@ -38,53 +50,65 @@ class Seat(ABC):
         """A batch of one observation, of the scenario's shape."""
 
     @abstractmethod
-    def arena(self, setup: Setup) -> Arena:
-        """For the scenario's task."""
-
-    @abstractmethod
     def begins(self, observation: Any) -> bool:
         """Whether it is the first of an episode."""
 
     @abstractmethod
     def observe(self, observation: Any) -> Seen:
-        """The very batch of one that the arena would show."""
+        """The very batch of one that its vector env would show."""
 
     @abstractmethod
     def decode(self, actions: Array) -> Any:
         """From a batch of one, for the last observation."""
 
 
-class FlatSeat(Seat):
-    """The one seat of an environment. Its network fits only tasks of the shape that it was trained on."""
+class VectorEnv(ABC):
+    """A batch of episodes that go on for ever, and perhaps a teacher to ask.
 
-    env_id: ClassVar[str]
-    episode_steps: int
+    A row is one of the learner's seats in one env. Neighbouring envs share a case, as common random numbers.
+    """
 
-    def _use(self, view: ArrayView, design: Design, centre: float, spread: float) -> None:
-        """`centre` and `spread` say where the observation's numbers usually lie."""
-        space: Any = view.action_space
-        is_discrete = isinstance(space, Discrete)
-        self.head = Masked() if is_discrete else Gaussian()
-        outputs = int(space.n) if is_discrete else space.shape[0]
-        self.network = partial(flat_network, outputs, centre, spread, design.memory)
-        self._features = view.observation_space.shape[0]
+    head: Head
+    seen: Seen
+    episodes_are_equal = True  # in length; only then may rewards be shifted
 
-    def example(self) -> Array:
-        return np.zeros((1, self._features), np.float32)
+    def __init__(self, setup: Setup, seat: Seat, episode_steps: int) -> None:
+        self.network = seat.network
+        self.setup, self.agents = setup, max(1, len(setup.seats))
+        self.rows, self.rollout = setup.params.envs * self.agents, setup.params.rollout or episode_steps
+        self.shift, self.scale = 0.0, 1.0  # of the rewards that `step` returns
+        self.totals: list[float] = []  # of the episodes that have ended
+        if (size := seat.example().nbytes * self.rows * self.rollout) > MOST_ROLLOUT_BYTES:
+            raise UsageError(
+                f"an update on {self.setup.task.name} would hold {size / 2**30:,.1f} GB of observations,"
+                f" and the limit is {MOST_ROLLOUT_BYTES // 2**30}: lower envs or rollout"
+            )
 
-    def arena(self, setup: Setup) -> Arena:
-        return GymArena(setup, self)
+    def reset(self, seed: int) -> None:
+        self._rng, self._running, self.totals = np.random.default_rng(seed), np.zeros(self.rows), []
+        self._start()
+
+    def _seeds(self) -> Array:
+        params = self.setup.params
+        return self._rng.integers(2**63, size=params.envs // params.twins, dtype=np.uint64).repeat(
+            params.twins
+        )
+
+    def step(self, actions: Array) -> tuple[Array, Array]:
+        """Each row's reward, in parts, and whether its episode ended. If so, `seen` is of the next."""
+        rewards, ended = self._play(actions)
+        rewards = rewards.reshape(self.rows, -1)
+        self._running += rewards.sum(axis=1)
+        self.totals += self._running[ended].tolist()
+        self._running[ended] = 0
+        return ((rewards - self.shift / rewards.shape[1]) / self.scale).astype(np.float32), ended
 
     @abstractmethod
-    def encode(self, game: Any, action: Any) -> tuple[Array, bool]:
-        """A typed action as the env's, and whether that is exact. No array says an illegal one."""
+    def _start(self) -> None: ...
 
+    @abstractmethod
+    def _play(self, actions: Array) -> tuple[Array, Array]: ...
 
-def check_fit(trained_on: str, task: str, **pairs: tuple[object, object]) -> None:
-    """Each pair is what the policy was trained with, and what the task has."""
-    for name, (trained, found) in pairs.items():
-        if trained != found:
-            raise FatalPolicyError(
-                f"this policy was trained on {trained_on} and does not fit {task}:"
-                f" {name.replace('_', ' ')} {found}, not {trained}"
-            )
+    @abstractmethod
+    def advice(self) -> Array:
+        """What the teacher would do now. It is asked once a step, and sees what the learner did instead."""

@@ -9,24 +9,23 @@ from caravan.views.observed_floor import rebuilt_layout
 from caravan.views.typed import Observation, Placement
 from supplymind.harness.core.models import parse_action
 from supplymind_agents.learning.heads import Seen
+from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array
-from supplymind_agents.learning.recipes import Recipe
-from supplymind_agents.learning.seats.base import Design, FlatSeat, check_fit
+from supplymind_agents.learning.seats.base import Design
+from supplymind_agents.learning.seats.flat import FlatSeat, check_fit
 
 
 class Designer(FlatSeat):
     env_id = "caravan:Caravan-v0"
-    recipe = Recipe(
+    params = Hyperparameters(
         steps=100_000,
         envs=32,
         twins=1,
         rollout=16,
         batch=128,
-        epochs=1,
         learning_rate=3e-3,
         gamma=1.0,
         gae_lambda=0.9,
-        clip=0.3,
         entropy=0.01,
         imitation_steps=10_000,
     )

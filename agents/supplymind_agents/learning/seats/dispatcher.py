@@ -10,24 +10,22 @@ from fleetmind.views.arrays import FleetArrays
 from fleetmind.views.typed import Dispatch, Observation
 from supplymind.harness.core.models import parse_action
 from supplymind_agents.learning.heads import Seen
+from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array
-from supplymind_agents.learning.recipes import Recipe
-from supplymind_agents.learning.seats.base import Design, FlatSeat, check_fit
+from supplymind_agents.learning.seats.base import Design
+from supplymind_agents.learning.seats.flat import FlatSeat, check_fit
 
 
 class Dispatcher(FlatSeat):
     env_id = "fleetmind:Fleetmind-v0"
-    recipe = Recipe(
+    params = Hyperparameters(
         steps=1_000_000,
         envs=256,
-        twins=8,
         rollout=8,
         batch=512,
-        epochs=1,
         learning_rate=1e-3,
         gamma=0.8,
         gae_lambda=0.9,
-        clip=0.3,
         entropy=0.1,  # with less, it settles on staying put
     )
 
@@ -35,10 +33,8 @@ class Dispatcher(FlatSeat):
         self._scenario, self._view = scenario, FleetArrays(scenario)
         self._table = np.zeros((3, scenario.total_rounds, len(scenario.zones)))  # filled as rounds are seen
         self._use(self._view, design, centre=0.5, spread=0.15)
-        self.episode_steps, self._is_discrete = (
-            scenario.total_rounds,
-            isinstance(self._view.action_space, Discrete),
-        )
+        self.episode_steps = scenario.total_rounds
+        self._is_discrete = isinstance(self._view.action_space, Discrete)
 
     def begins(self, observation: Observation) -> bool:
         return observation.round_index == 0
@@ -65,11 +61,8 @@ class Dispatcher(FlatSeat):
 
     def encode(self, game: FleetGame, action: Any) -> tuple[Array, bool]:
         """An illegal dispatch becomes staying put."""
-        entries, zones, cap = (
-            parse_action(Dispatch, action).target_allocations,
-            self._scenario.zone_ids,
-            self._view.cap,
-        )
+        entries = parse_action(Dispatch, action).target_allocations
+        zones, cap = self._scenario.zone_ids, self._view.cap
         counts = {entry.zone_id: entry.courier_count for entry in entries}
         changes = [counts.get(zone, -1) - now for zone, now in zip(zones, game.couriers, strict=True)]
         is_legal = sorted(entry.zone_id for entry in entries) == sorted(zones) and min(counts.values()) >= 0

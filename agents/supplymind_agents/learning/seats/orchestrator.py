@@ -7,6 +7,7 @@ import numpy as np
 
 from supplymind.compiled.functions import entry
 from supplymind.game.network import network_of
+from supplymind.game.rules.proposals import screen_proposal
 from supplymind.game.rules.state import Board
 from supplymind.game.scenario import Scenario
 from supplymind.game.views.acting import read_proposal
@@ -16,15 +17,14 @@ from supplymind.game.views.arrays.observations import FEATURES, orchestrator_fea
 from supplymind.game.views.observed_board import RebuiltBoard
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal
-from supplymind_agents.learning.arenas import Arena, Setup
 from supplymind_agents.learning.broker.desk import new_desk
 from supplymind_agents.learning.broker.network import broker_network
 from supplymind_agents.learning.broker.player import Desks
 from supplymind_agents.learning.heads import Gaussian, Seen
-from supplymind_agents.learning.network_arenas import ArrayArena, BrokerArena
+from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array, shelf_network
-from supplymind_agents.learning.recipes import Recipe
-from supplymind_agents.learning.seats.base import Design, Seat
+from supplymind_agents.learning.seats.base import Design, Seat, Setup
+from supplymind_agents.learning.seats.partner import ArrayVectorEnv, NetworkVectorEnv
 
 
 class _Orchestrator(Seat):
@@ -58,18 +58,48 @@ class _Orchestrator(Seat):
     def _write(self, board: Board, actions: Array) -> None: ...
 
 
+class BrokerVectorEnv(NetworkVectorEnv):
+    def __init__(self, setup: Setup, seat: "Broker") -> None:
+        super().__init__(setup, seat)
+        self.head = self._desks = Desks(self.games.worlds, self.rows, seat.remembers)
+
+    def _look(self) -> None:
+        worlds = self.games.worlds
+        self.seen = Seen(self._desks.look(worlds), hints=self._desks.hints(worlds))
+
+    def _rewards(self) -> Array:
+        """Cell by cell, which gives the critic many lessons a round. The last cell takes the rest."""
+        games, shelves = self.games, self.games.table("shelves")
+        skus, cells = games.worlds.skus, np.zeros((self.rows, shelves.shape[1], shelves.shape[2] + 1))
+        cells[..., :-1] = shelves["served"] * (skus["value"] - games.worlds.rules["delivery_cost"])
+        cells[..., :-1] -= (
+            shelves["lost"] * skus["stockout_penalty"] + shelves["units"] * skus["holding_cost"]
+        )
+        cells[:, -1, -1] = super()._rewards() - cells.sum(axis=(1, 2))
+        return cells
+
+    def _act(self, actions: Array) -> None:
+        self._desks.write(self.games.worlds, actions)
+        self.games.play()
+
+    def advice(self) -> Array:
+        self._teachers.act()
+        if self._teachers.is_typed:  # its entries may be illegal
+            for index in range(self.rows):
+                screen_proposal(self.games.game(index).world)
+        return self._desks.read(self.games.worlds)
+
+
 class Broker(_Orchestrator):
-    recipe = Recipe(
+    vector_env = BrokerVectorEnv
+    params = Hyperparameters(
         steps=1_000_000,
         envs=64,
-        twins=8,
         rollout=0,
         batch=480,
-        epochs=1,
         learning_rate=1e-3,
         gamma=1.0,
         gae_lambda=0.95,  # with less it grows short-sighted: it stops procuring, and defers too much
-        clip=0.3,
         value_weight=2.0,
         noise=1.0,
         imitation_steps=200_000,
@@ -77,17 +107,14 @@ class Broker(_Orchestrator):
     fine_tuning: ClassVar = {"learning_rate": 6e-5, "noise": 0.5}
 
     def __init__(self, scenario: Scenario, design: Design) -> None:
-        self._scenario, self._remembers = scenario, design.memory
+        self._scenario, self.remembers = scenario, design.memory
         self.network = partial(broker_network, design.memory)
 
     def example(self) -> Array:
         return new_desk(network_of(self._scenario).new_world()).words[None]
 
-    def arena(self, setup: Setup) -> Arena:
-        return BrokerArena(setup, self.network, self.example(), self._remembers)
-
     def _start(self, board: Board) -> None:
-        self.head = self._desks = Desks(board, 1, self._remembers)
+        self.head = self._desks = Desks(board, 1, self.remembers)
 
     def _look(self, board: Board) -> Seen:
         return Seen(self._desks.look(board))
@@ -109,13 +136,12 @@ def decode_on_board(board: Board, action: Array, scratch: Array) -> None:
 class Shelves(_Orchestrator):
     """The network of `learned`, on the arrays of the Gymnasium env."""
 
-    recipe = Recipe(
+    vector_env = ArrayVectorEnv
+    params = Hyperparameters(
         steps=4_000_000,
         envs=256,
-        twins=8,
         rollout=10,
         batch=640,
-        epochs=1,
         learning_rate=1.2e-3,
         gamma=0.93,
         gae_lambda=0.7,
@@ -135,9 +161,6 @@ class Shelves(_Orchestrator):
 
     def example(self) -> Array:
         return np.zeros((1, self._features), np.float32)
-
-    def arena(self, setup: Setup) -> Arena:
-        return ArrayArena(setup, self.network, self.example())
 
     def _start(self, board: Board) -> None:
         self._resize(len(self._seen.warehouses), len(self._seen.skus))

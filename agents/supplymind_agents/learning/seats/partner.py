@@ -1,32 +1,103 @@
+from abc import abstractmethod
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from supplymind.envs.encodings import refuse_talks, written_action
+from supplymind.envs.games import BatchLineUp, Games
 from supplymind.envs.spaces import layout_of
 from supplymind.game.network import network_of
+from supplymind.game.phases import phases_of
+from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import Scenario
+from supplymind.harness.core.policies import SCRIPT
+from supplymind.harness.core.pools import uncurated_seed
 from supplymind.harness.errors import FatalPolicyError
-from supplymind_agents.learning.arenas import Arena, Setup
 from supplymind_agents.learning.heads import Gaussian, Seen
-from supplymind_agents.learning.network_arenas import ArrayArena
+from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array, flat_network
-from supplymind_agents.learning.recipes import Recipe
-from supplymind_agents.learning.seats.base import Design, Seat
+from supplymind_agents.learning.seats.base import Design, Seat, Setup, VectorEnv
 
 PUBLISHING, ROUNDS_LEFT = 1, 3  # places in every array observation
+
+
+class NetworkVectorEnv(VectorEnv):
+    """For any of SupplyMind's seats, among any partners."""
+
+    def __init__(self, setup: Setup, seat: Seat) -> None:
+        scenario: Any = setup.task.scenario
+        refuse_talks(network_of(scenario), "Training")
+        super().__init__(setup, seat, scenario.rounds * phases_of(*setup.seats).bit_count())
+        self.games = Games.of(setup.task, setup.params.envs, setup.seats, setup.partners)
+        agents = self.games.network.agents
+        self._paid = [agents.index(each) if setup.reward == "local" else 0 for each in setup.seats]
+
+    def _start(self) -> None:
+        games, teacher = self.games, self.setup.teacher
+        seeds: Any = self._seeds()
+        games.start(games.task.placed(uncurated_seed("train", seeds), "train", seeds))
+        teachers = dict.fromkeys(self.setup.seats, teacher) if teacher and teacher.label != SCRIPT else {}
+        self._teachers = BatchLineUp(games, teachers)
+        self._look()
+
+    def _play(self, actions: Array) -> tuple[Array, Array]:
+        games, round_before = self.games, self.games.round
+        self._act(actions)
+        rewards = self._rewards() * (games.round > round_before)
+        if ended := games.phase == Phase.OVER:
+            self._start()
+        else:
+            self._look()
+        return rewards, np.full(self.rows, ended)
+
+    def _rewards(self) -> Array:
+        return self.games.utilities("last")[:, self._paid].ravel()
+
+    @abstractmethod
+    def _look(self) -> None: ...
+
+    @abstractmethod
+    def _act(self, actions: Array) -> None: ...
+
+
+class ArrayVectorEnv(NetworkVectorEnv):
+    """Through the arrays of `parallel_batch`."""
+
+    def __init__(self, setup: Setup, seat: Seat) -> None:
+        super().__init__(setup, seat)
+        self.head, games = Gaussian(), self.games
+        self._role = games.place_of(setup.seats[0])[0]
+        self._places = [games.place_of(each)[1] for each in setup.seats]
+        self._actions = layout_of(games.network).actions.new_arrays(games.network, games.count)
+
+    def _look(self) -> None:
+        self.seen = Seen(
+            self.games.observe(self.setup.seats)[self._role][:, self._places].reshape(self.rows, -1)
+        )
+
+    def _act(self, actions: Array) -> None:
+        self._actions[self._role][:, self._places] = actions.reshape(self.games.count, self.agents, -1)
+        self.games.play(self.setup.seats, self._actions)
+
+    def advice(self) -> Array:
+        self._teachers.act()
+        games = [self.games.game(index) for index in range(self.games.count)]
+        return np.array(
+            [written_action(game.network, game.world, seat)[0] for game in games for seat in self.setup.seats]
+        )
 
 
 class PartnerSeat(Seat):
     """A warehouse or the depot. It plays from arrays: one, or a row for each env of a batch."""
 
     takes_arrays = True
-    recipe = Recipe(
+    vector_env = ArrayVectorEnv
+    params = Hyperparameters(
         steps=500_000,
         envs=64,
-        twins=8,
         rollout=20,
         batch=320,
-        epochs=1,
         learning_rate=5e-4,
         gamma=0.96,
         gae_lambda=0.85,
@@ -43,9 +114,6 @@ class PartnerSeat(Seat):
 
     def example(self) -> Array:
         return np.zeros((1, self._features), np.float32)
-
-    def arena(self, setup: Setup) -> Arena:
-        return ArrayArena(setup, self.network, self.example())
 
     def begins(self, observation: Array) -> bool:
         first = observation.ravel()

@@ -48,9 +48,9 @@ def write_space(environment: str, place: object) -> Path:
 
 def _check_empty(folder: Path) -> None:
     if found := sorted(path.name for path in folder.iterdir() if path.name not in CLONE_FILES):
+        shown = ", ".join(found if len(found) <= 3 else [*found[:3], "..."])
         raise UsageError(
-            f"{folder} already holds {', '.join(found[:3])}{', ...' * (len(found) > 3)}. Nothing is"
-            " overwritten: empty it, or give a new folder"
+            f"{folder} already holds {shown}. Nothing is overwritten: empty it, or give a new folder"
         )
 
 

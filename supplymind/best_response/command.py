@@ -7,13 +7,13 @@ from typing import Annotated, Any
 import typer
 import yaml
 
+from supplymind.best_response.moves import Character
+from supplymind.best_response.outcome import BestReplies, best_replies
 from supplymind.environment import ENVIRONMENT
 from supplymind.harness.commands.run import POLICY_HELP
 from supplymind.harness.core.statistics import Estimate
 from supplymind.harness.errors import UsageError
 from supplymind.harness.io.atomic import replace_file
-from supplymind.replies.moves import Character
-from supplymind.replies.outcome import BestReplies, best_replies
 
 
 def replies(

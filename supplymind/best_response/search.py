@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from supplymind.best_response.moves import Character, Move, characters_of, moved, moves_from, with_characters
 from supplymind.envs.games import Games
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.harness.core.lineups import Partner
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ScenarioError
-from supplymind.replies.moves import Character, Move, characters_of, moved, moves_from, with_characters
 
 TRIALS, MOVES_A_TRIAL = 36, 4  # characters that are screened, and the changes in each
 BLOCKS, BLOCK = 3, 4  # sets of cases among which the trials are shared out, and the cases in each

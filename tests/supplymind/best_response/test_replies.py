@@ -4,11 +4,11 @@ import pytest
 
 import supplymind
 from supplymind import UsageError
+from supplymind.best_response import search
+from supplymind.best_response.moves import RUNGS, characters_of, moved, moves_from, with_characters
 from supplymind.game.scenario.behaviours import Behaviours
 from supplymind.harness.commands.cli import main
 from supplymind.harness.core.pools import POOLS
-from supplymind.replies import search
-from supplymind.replies.moves import RUNGS, characters_of, moved, moves_from, with_characters
 from tests.supplymind.tables import order, plain
 
 # Site a has ten units that it never needs, and b an order for one in each round.

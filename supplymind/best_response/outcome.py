@@ -6,6 +6,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from supplymind.best_response.moves import Character, with_characters
+from supplymind.best_response.search import FIRST_WAREHOUSE, Search, play
 from supplymind.environment import ENVIRONMENT
 from supplymind.envs.encodings import refuse_talks
 from supplymind.game.network import network_of
@@ -18,8 +20,6 @@ from supplymind.harness.core.statistics import Estimate, bootstrap_interval
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.errors import check_count
-from supplymind.replies.moves import Character, with_characters
-from supplymind.replies.search import FIRST_WAREHOUSE, Search, play
 
 USUAL_EPISODES, USUAL_CASES, FEWEST_CASES = 12_000, 100, 10
 USUAL_SIZE = 30 * 5**2  # rounds × warehouses², with which an episode's cost grows; larger tasks play fewer
