@@ -1,8 +1,8 @@
 """Language models in any seat: policies, a text environment, and chats and rewards for fine-tuning."""
 
 from supplymind_agents.llm.chats import export_chats, read_chats
-from supplymind_agents.llm.client import ModelUnavailableError
 from supplymind_agents.llm.decisions import DecisionReward
+from supplymind_agents.llm.failures import ModelUnavailableError
 from supplymind_agents.llm.policy import AssistedLlmPolicy, LlmPolicy
 from supplymind_agents.llm.text_env import TextEnv
 

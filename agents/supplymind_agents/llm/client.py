@@ -1,51 +1,46 @@
-"""Gets one reply from a chat server: waits out what will pass, adapts to it, and stops on the rest."""
+"""Gets one reply from a chat server: waits out what will pass, adapts to it, and stops on the rest.
+
+It speaks plain HTTP, since the `openai` client adds headers from the environment to a request to any host.
+"""
 
 import json
-import logging
-import re
 from collections import Counter
-from collections.abc import Callable
-from contextvars import ContextVar
-from functools import lru_cache, partial
-from importlib.util import find_spec
+from functools import lru_cache
 from typing import Any
 
+import httpx
+import tenacity
+
 from supplymind.harness.display.console import one_line
-from supplymind.harness.errors import FatalPolicyError, UsageError, missing_extra
-from supplymind_agents.llm.adaptations import WARNINGS, CutDetector, adaptation_for, build_request
+from supplymind.harness.errors import FatalPolicyError, UsageError
+from supplymind_agents.llm.adaptations import adaptation_for, build_request
 from supplymind_agents.llm.conversation import Message, Reply
-from supplymind_agents.llm.failures import BAD_GATEWAY, Failure, Kind, failure_in, text_of
+from supplymind_agents.llm.endpoints import Endpoint
+from supplymind_agents.llm.failures import (
+    Failure,
+    Kind,
+    ModelUnavailableError,
+    PromptTooLongError,
+    failure_of,
+    failure_within,
+)
+from supplymind_agents.llm.meter import Meter, Tokens, logger
 from supplymind_agents.llm.schemas import Schema
-from supplymind_agents.llm.settings import Endpoint, Options
+from supplymind_agents.llm.settings import Options
 
 FIRST_CONTACT_RETRIES = 2  # a server that has never answered is more likely misnamed than busy
 LONGEST_DETAIL = 300
-SHORTEST_SECRET = 8  # shorter keys are placeholders, such as "x", that also occur in ordinary replies
+BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.2)
 
-logger = logging.getLogger("supplymind_agents.llm")
-_warned: dict[tuple[str, str, str], object] = {}
-_is_worth_waiting: ContextVar[Callable[[Failure], bool]] = ContextVar("is_worth_waiting")
-
-
-class ModelUnavailableError(UsageError):
-    """The server gave no reply to this request. The episode fails: an outage is not the model's play."""
-
-    is_outage = True
-
-
-class PromptTooLongError(FatalPolicyError):
-    """Fatal unless the caller can shorten the prompt."""
+_have_answered: set[tuple[str, str]] = set()  # addresses and their models, in any episode of this process
 
 
 class Client:
-    def __init__(self, endpoint: Endpoint, options: Options) -> None:
-        if find_spec("openai") is None:
-            raise FatalPolicyError(str(missing_extra("llm", "the llm policy")))
+    def __init__(self, endpoint: Endpoint, options: Options, counts: Counter[str]) -> None:
         self.endpoint, self.options = endpoint, options
-        self.counts: Counter[str] = Counter()  # tokens, and requests by their adaptations
-        self._has_answered = False
+        self.meter = Meter(endpoint.without_traces_of_key(endpoint.model), counts)
         self._adapted: set[str] = set()
-        self._cuts = CutDetector()
+        self._is_form_accepted = False
 
     def ask(self, messages: list[Message], schema: Schema) -> Reply:
         while True:
@@ -53,141 +48,144 @@ class Client:
             outcome = self._send(request)
             if isinstance(outcome, Reply):
                 break
-            if not (adaptation := adaptation_for(outcome, request, self._has_answered)):
+            if not (adaptation := adaptation_for(outcome, request, self._is_form_accepted)):
                 raise self._error(outcome)
             self._adapted.add(adaptation)
             if adaptation == "without_schema":
                 self._adapted.discard("strict_schema")
-        self._has_answered = True
+        self._is_form_accepted = True
+        _have_answered.add((self.endpoint.address, self.endpoint.model))
         for adaptation in sorted(self._adapted):
-            self.note(adaptation)
-        text = outcome.text
-        if len(self.endpoint.key) >= SHORTEST_SECRET:
-            text = text.replace(self.endpoint.key, "[key]")
+            self.meter.note(adaptation)
+        text = self.endpoint.without_secrets(outcome.text)
         return outcome._replace(text=text.encode(errors="replace").decode())
 
-    def note(self, adaptation: str) -> None:
-        """Counts a request that was not as the settings say, and warns of the first of its kind."""
-        self.counts[adaptation] += 1
-        mine = object()  # episodes share `_warned` from several threads
-        if _warned.setdefault((self.endpoint.address, self.endpoint.model, adaptation), mine) is mine:
-            logger.warning("%s %s (counted as %s)", self._model, WARNINGS[adaptation], adaptation)
+    @property
+    def _has_answered(self) -> bool:
+        return (self.endpoint.address, self.endpoint.model) in _have_answered
 
     def _send(self, request: dict[str, Any]) -> Reply | Failure:
-        retries = self.options.network_retries
-        first = retries if self._has_answered else min(retries, FIRST_CONTACT_RETRIES)
-        outcome = self._post(request, first)
-        if isinstance(outcome, Reply) or outcome.kind is not Kind.PASSING or retries == first:
-            return outcome
-        if adaptation_for(outcome, request, self._has_answered):
-            return outcome
-        return self._post(request, retries - first - 1)
+        def is_worth_waiting(state: Any) -> bool:
+            failure, most = state.outcome.result(), self.options.network_retries
+            if isinstance(failure, Reply) or adaptation_for(failure, request, self._is_form_accepted):
+                return False
+            if failure.kind is Kind.UNREACHABLE and not self._has_answered:
+                most = min(most, FIRST_CONTACT_RETRIES)
+            return failure.may_pass and state.attempt_number <= most
 
-    def _post(self, request: dict[str, Any], retries: int) -> Reply | Failure:
-        """The `openai` client does the waiting and the retries, as `_judge_response` directs."""
-        import openai
+        def seconds(state: Any) -> float:
+            failure = state.outcome.result()
+            wait = max(BACKOFF(state), failure.retry_after or 0)
+            logger.warning("%s; trying again in %.0f s", self._tell(failure), wait)
+            return wait
 
-        key = self.endpoint.key
-        connection = _connect(self.endpoint.base_url, key).with_options(max_retries=retries)
-        token = _is_worth_waiting.set(partial(self._will_wait, request))
+        return tenacity.Retrying(retry=is_worth_waiting, wait=seconds)(self._post, request)
+
+    def _post(self, request: dict[str, Any]) -> Reply | Failure:
+        endpoint = self.endpoint
+        body = json.dumps({"model": endpoint.model, **request, **(self.options.extra_body or {})})
         try:
-            response = connection.chat.completions.with_raw_response.create(
-                model=self.endpoint.model,
-                **request,
-                timeout=self.options.timeout,
-                extra_headers=None if key else {"Authorization": openai.Omit()},
+            response = _connections(endpoint.address).post(
+                endpoint.url, content=body, headers=endpoint.headers, timeout=self.options.timeout
             )
-        except openai.APIStatusError as error:
-            failure: Failure = error.response.extensions["failure"]
-            if failure.kind is Kind.BAD_REPLY:
-                return Reply(failure.refused_reply, refused=True)
-            return failure
-        except openai.APITimeoutError:
+        except (httpx.ReadTimeout, httpx.WriteTimeout):
             return Failure(Kind.PASSING, None, f"no answer within {self.options.timeout:g} s")
-        except openai.APIConnectionError as error:
-            return Failure(Kind.UNREACHABLE, None, str(error.__cause__ or error))
-        finally:
-            _is_worth_waiting.reset(token)
-        return self._read(json.loads(response.text), request["messages"])
+        except (httpx.RequestError, httpx.InvalidURL) as error:
+            return Failure(Kind.UNREACHABLE, None, str(error))
+        retry_after = response.headers.get("retry-after", "")
+        if response.is_success:
+            try:
+                return self._read(response.json(), request["messages"], retry_after)
+            except PromptTooLongError:
+                raise
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                detail = f"its answer is not a chat completion: {response.text}"
+                return Failure(Kind.UNREACHABLE, None, detail)
+        failure = failure_of(response.status_code, response.text, retry_after)
+        return Reply(failure.refused_reply, refused=True) if failure.kind is Kind.BAD_REPLY else failure
 
-    def _will_wait(self, request: dict[str, Any], failure: Failure) -> bool:
-        waits = failure.may_pass and not adaptation_for(failure, request, self._has_answered)
-        if waits:
-            logger.warning("%s", self._tell(failure))
-        return waits
-
-    def _read(self, completion: dict[str, Any], messages: list[Message]) -> Reply:
-        usage = completion["usage"] if isinstance(completion.get("usage"), dict) else {}
-        tokens = {name: usage.get(name) for name in ("prompt_tokens", "completion_tokens")}
-        self.counts.update({name: count for name, count in tokens.items() if isinstance(count, int)})
-        if isinstance(sent := tokens["prompt_tokens"], int) and self._cuts.was_cut(messages, sent):
-            self.note("cut_prompts")
-        choice = completion["choices"][0]
-        message, cut_off = choice["message"], choice.get("finish_reason") == "length"
-        text, reasoning = text_of(message), message.get("reasoning_content") or message.get("reasoning")
-        # A server that expects reasoning takes the whole reply for it when the model gives none.
-        is_misfiled = not text.strip() and isinstance(reasoning, str) and not cut_off
-        return Reply(reasoning if is_misfiled else text, cut_off)
+    def _read(self, completion: Any, messages: list[Message], retry_after: str) -> Reply | Failure:
+        tokens = _tokens_in(completion.get("usage"))
+        self.meter.count(tokens)
+        # Tokens without a choice were spent on a reply that came to nothing.
+        is_empty = not completion.get("choices") and (any(tokens) or completion.get("error"))
+        choice = {} if is_empty else completion["choices"][0]
+        if failure := failure_within(completion, choice, retry_after):
+            return Reply(failure.refused_reply, refused=True) if failure.kind is Kind.BAD_REPLY else failure
+        message, cut_off = choice.get("message") or {}, choice.get("finish_reason") == "length"
+        self.meter.check_window(messages, tokens, cut_off, self.options.max_tokens)
+        return Reply.of(
+            _text_of(message), message.get("reasoning_content") or message.get("reasoning"), cut_off
+        )
 
     def _error(self, failure: Failure) -> UsageError:
-        told = self._tell(failure)
+        told, model = self._tell(failure), self.meter.model
         advice = {
             Kind.BAD_KEY: self._key_advice(),
-            Kind.NO_SUCH_MODEL: f"check MODEL_NAME ({self._model}) and API_BASE_URL, which often ends in /v1",
+            Kind.NO_SUCH_MODEL: f"check MODEL_NAME ({model}) and API_BASE_URL, which often ends in /v1",
             Kind.NO_CREDIT: "the account has no credit left",
+            Kind.OVER_QUOTA: "the quota is spent for now. Later, the same command goes on with a run that"
+            " has --out",
             Kind.REDIRECT: "redirects are not followed, so put the final address in API_BASE_URL",
         }
         if failure.kind in advice:
             return FatalPolicyError(f"{advice[failure.kind]}: {told}")
         if failure.kind is Kind.TOO_LONG:
-            return PromptTooLongError(f"the prompt is too long for {self._model}: {told}")
+            return PromptTooLongError(f"the prompt is too long for {model} and its context window: {told}")
+        if failure.kind is Kind.FLAGGED:
+            return ModelUnavailableError(f"the provider's moderation refused this prompt: {told}")
         if failure.kind is Kind.REFUSED:
             return (ModelUnavailableError if self._has_answered else FatalPolicyError)(told)
         if failure.kind is Kind.UNREACHABLE and not self._has_answered:
             return FatalPolicyError(f"check API_BASE_URL, and that the server is running: {told}")
         return ModelUnavailableError(
-            f"gave up after {self.options.network_retries + 1} tries at most: {told}"
+            f"gave up after {self.options.network_retries + 1} tries: {told}. If the server is overloaded,"
+            " lower --concurrency"
         )
 
-    @property
-    def _model(self) -> str:
-        return one_line(self._hide_key(self.endpoint.model))
-
     def _key_advice(self) -> str:
-        if not self.endpoint.key:
-            return "the server wants a key, so set HF_TOKEN or OPENAI_API_KEY"
-        return f"the key in {self.endpoint.key_variable or 'api_key'} was refused"
+        if self.endpoint.key:
+            return f"the key in {self.endpoint.key_variable or 'api_key'} was refused"
+        return (
+            "the server wants a key, so name its variable in api_key_env, or set HF_TOKEN or OPENAI_API_KEY"
+            " beside this address in API_BASE_URL"
+        )
 
     def _tell(self, failure: Failure) -> str:
-        detail = one_line(self._hide_key(failure.message)[:LONGEST_DETAIL]).strip()
+        hide = self.endpoint.without_traces_of_key
+        detail = one_line(hide(failure.message)[:LONGEST_DETAIL]).strip()
         what = f"answered {failure.status}" if failure.status else "failed"
-        return f"{self._hide_key(self.endpoint.address)} {what}" + (f" ({detail})" if detail else "")
-
-    def _hide_key(self, text: str) -> str:
-        """Servers repeat a key that they refuse, whole or with its middle starred out."""
-        key = self.endpoint.key
-        if len(key) < SHORTEST_SECRET:
-            return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text) if key else text
-        return re.sub(rf"{re.escape(key[:6])}[^\s\"']*", "[key]", text.replace(key, "[key]"))
+        return f"{hide(self.endpoint.address)} {what}" + (f" ({detail})" if detail else "")
 
 
 @lru_cache(maxsize=16)
-def _connect(base_url: str, key: str) -> Any:
-    """Shared by all episodes, as it holds the open connections."""
-    import openai
+def _connections(address: str) -> httpx.Client:
+    """Shared by all episodes. Each address has its own, so that none gets another's cookies."""
+    return httpx.Client(follow_redirects=False, limits=httpx.Limits(max_connections=None))
 
-    hooks = {"response": [_judge_response]}
-    return openai.OpenAI(
-        base_url=base_url,
-        api_key=key or "none",  # given none, the client would take OPENAI_API_KEY
-        http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks),
+
+def _tokens_in(usage: Any) -> Tokens:
+    def at(*path: str) -> int | None:
+        found = usage
+        for name in path:
+            found = found.get(name) if isinstance(found, dict) else None
+        return found if type(found) is int and found >= 0 else None
+
+    return Tokens(
+        at("prompt_tokens"),
+        at("completion_tokens"),
+        at("total_tokens"),
+        at("prompt_tokens_details", "cached_tokens") or at("prompt_cache_hit_tokens") or at("cached_tokens"),
+        at("completion_tokens_details", "reasoning_tokens") or at("reasoning_tokens"),
     )
 
 
-def _judge_response(response: Any) -> None:
-    """Gives a failure an error's status, and the header by which the `openai` client retries or not."""
-    response.read()
-    if failure := failure_in(response.status_code, response.text, "retry-after" in response.headers):
-        response.status_code = failure.status or BAD_GATEWAY
-        response.headers["x-should-retry"] = "true" if _is_worth_waiting.get()(failure) else "false"
-        response.extensions = {**response.extensions, "failure": failure}
+def _text_of(message: dict[str, Any]) -> str:
+    """Reasoning that the server has put in a field or a part of its own is left there."""
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    if not content.strip() and message.get("tool_calls"):
+        arguments = message["tool_calls"][-1]["function"]["arguments"]
+        return arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return content

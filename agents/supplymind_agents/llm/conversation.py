@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, deque
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 Message = dict[str, str]
 
@@ -15,6 +15,13 @@ class Reply(NamedTuple):
     text: str
     cut_off: bool = False  # at the token limit
     refused: bool = False  # by the server's own check of the schema
+
+    @classmethod
+    def of(cls, text: str, reasoning: object, cut_off: bool) -> Self:
+        """A server that expects reasoning takes the whole reply for it when the model gives none."""
+        if not text.strip() and isinstance(reasoning, str) and not cut_off:
+            return cls(reasoning)
+        return cls(text, cut_off)
 
 
 class Conversation:

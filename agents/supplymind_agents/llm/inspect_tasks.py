@@ -1,5 +1,6 @@
 """Every task and suite for Inspect, as in `inspect eval supplymind/hidden_motives --model ...`."""
 
+from functools import cache
 from typing import Any
 
 import anyio.to_thread
@@ -10,6 +11,7 @@ from inspect_ai.model import (
     ChatMessageAssistant,
     ChatMessageSystem,
     ChatMessageUser,
+    ContentReasoning,
     GenerateConfig,
     ModelOutput,
     ResponseSchema,
@@ -22,16 +24,18 @@ from inspect_ai.util import JSONSchema
 from supplymind.harness.core import registry
 from supplymind.harness.core.fresh import secret_for
 from supplymind.harness.core.pools import FRESH, check_pool, check_seed
-from supplymind.harness.core.tasks import load_tasks
+from supplymind.harness.core.tasks import Task, load_tasks
 from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, check_count
 from supplymind_agents.llm.briefings.words import as_json
-from supplymind_agents.llm.client import ModelUnavailableError
 from supplymind_agents.llm.conversation import Message, Reply
+from supplymind_agents.llm.failures import ModelUnavailableError, PromptTooLongError
+from supplymind_agents.llm.meter import Meter, Tokens
 from supplymind_agents.llm.player import PROMPT_VERSION, Decision, Player
 from supplymind_agents.llm.settings import DEFAULT_HISTORY, DEFAULT_RETRIES, Play, check_play
 
 MOST_EPISODES = 100_000
+COUNTED = ("shortened_prompts", "cut_prompts")
 _ROLES: dict[str, Any] = {
     "system": ChatMessageSystem,
     "user": ChatMessageUser,
@@ -39,16 +43,30 @@ _ROLES: dict[str, Any] = {
 }
 
 
+@cache
+def _shared_secret() -> str:
+    """Inspect makes a task once for each model, and all before it plays. They are to meet the same cases."""
+    return secret_for()
+
+
 @solver
 def play_episode(play: dict[str, Any], assisted: bool, json_schema: bool) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        _shared_secret.cache_clear()  # the next evaluation gets new cases
         episode, player = await anyio.to_thread.run_sync(_episode, state), Player(Play(**play), assisted)
+        meter = Meter(get_model().name, player.counts)
+        player.counts.update(dict.fromkeys(COUNTED, 0))  # Inspect wants the same names in every score
         actions: list[Any] = []
         try:
             while not episode.done:
                 decision = player.decide(episode.observation)
                 while decision.action is None:
-                    await _ask(state, decision, json_schema)
+                    try:
+                        decision.take(await _ask(state, decision, json_schema, meter))
+                    except PromptTooLongError:
+                        if not decision.shorten():
+                            raise
+                        meter.note("shortened_prompts")
                 episode.step(decision.action)
                 actions.append(decision.action.model_dump(mode="json"))
         finally:  # also at one of Inspect's limits, after which the sample is still scored
@@ -59,23 +77,31 @@ def play_episode(play: dict[str, Any], assisted: bool, json_schema: bool) -> Sol
     return solve
 
 
-async def _ask(state: TaskState, decision: Decision, json_schema: bool) -> None:
+async def _ask(state: TaskState, decision: Decision, json_schema: bool, meter: Meter) -> Reply:
     schema = ResponseSchema(name="action", json_schema=JSONSchema.model_validate(decision.briefing.schema()))
     sent = [_as_inspects(message) for message in decision.messages]
     output = await get_model().generate(
         sent, config=GenerateConfig(response_schema=schema if json_schema else None)
     )
     if output.stop_reason == "model_length":
-        if decision.shorten():
-            return
-        raise UsageError(f"the prompt is too long for {output.model}")
+        raise PromptTooLongError(f"the prompt is too long for {output.model} and its context window")
     if _is_outage(output):
         raise ModelUnavailableError(f"{output.model} gave no reply: {output.error or output.stop_reason}")
+    cut_off = output.stop_reason == "max_tokens"
+    meter.check_window(decision.messages, _tokens(output), cut_off, get_model().config.max_tokens)
     state.messages = [*(state.messages if state.output.choices else sent[:1]), sent[-1], output.message]
     state.output = output
-    calls = output.message.tool_calls
+    calls, parts = output.message.tool_calls, output.message.content_list
     text = output.completion or (as_json(calls[-1].arguments) if calls else "")
-    decision.take(Reply(text, cut_off=output.stop_reason == "max_tokens"))
+    reasoning = "".join(part.reasoning for part in parts if isinstance(part, ContentReasoning))
+    return Reply.of(text, reasoning, cut_off)
+
+
+def _tokens(output: ModelOutput) -> Tokens:
+    if (usage := output.usage) is None:
+        return Tokens()
+    cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+    return Tokens(usage.input_tokens + cached, usage.output_tokens)
 
 
 def _is_outage(output: ModelOutput) -> bool:
@@ -88,7 +114,7 @@ def _as_inspects(message: Message) -> ChatMessage:
     return _ROLES[message["role"]](content=message["content"])
 
 
-@scorer(metrics={"normalized": [mean(), stderr()], "*": [mean()]})
+@scorer(metrics={"normalized": [mean(), stderr(cluster="case")], "*": [mean()]})
 def grade() -> Scorer:
     """Plays the stored actions again. Where a limit ended them early, the rest is played by `noop`."""
 
@@ -112,12 +138,26 @@ def _episode(state: TaskState) -> Episode:
     return Episode(about["task"], about["seed"], pool=about["pool"], key=about.get("secret"))
 
 
+def _samples(task: Task, seeds: range, pool: str, secret: str | None) -> list[Sample]:
+    """Seeds beyond a bank's size lead to its cases again, so a sample names its case by the first seed."""
+    samples, first_seeds = [], dict[int, int]()
+    for seed in seeds:
+        case = seed if pool == FRESH else 0 if task.is_fixed_puzzle else task.case(seed, pool).seed
+        about = {"task": task.name, "seed": seed, "pool": pool}
+        about["case"] = f"{task.name}/{first_seeds.setdefault(case, seed)}"
+        if secret:
+            about["secret"] = secret
+        samples.append(Sample(f"Play {task.name}.", id=f"{task.name}/{seed}", metadata=about))
+    return samples
+
+
 def _register(name: str) -> None:
     def make(
         episodes: int = 100,
         pool: str = "test",
         seed: int = 0,
-        fallback: bool = True,
+        key: str | None = None,
+        fallback: bool = False,
         retries: int = DEFAULT_RETRIES,
         history: int = DEFAULT_HISTORY,
         terse: bool = False,
@@ -126,20 +166,24 @@ def _register(name: str) -> None:
     ) -> inspect_ai.Task:
         play = check_play(fallback=fallback, retries=retries, history=history, terse=terse)
         first, count = check_seed(seed), check_count("episodes", episodes, MOST_EPISODES)
-        cases = {"pool": pool, "secret": secret_for()} if pool == FRESH else {"pool": check_pool(pool)}
-        samples = [  # seed by seed, so that --limit takes from every task of a suite
-            Sample(
-                f"Play {each.name}.", id=f"{each.name}/{n}", metadata={"task": each.name, "seed": n, **cases}
-            )
-            for n in range(first, first + count)
-            for each in load_tasks(name)
-        ]
+        if pool == FRESH:
+            key = secret_for(key or _shared_secret())
+        else:
+            check_pool(pool)
+            if key:
+                raise UsageError(
+                    f"key is the secret of an earlier run in the pool {FRESH}, so give that pool"
+                )
+        by_task = [_samples(task, range(first, first + count), pool, key) for task in load_tasks(name)]
+        # Seed by seed, so that --limit takes from every task of a suite.
+        samples = [sample for of_seed in zip(*by_task, strict=True) for sample in of_seed]
+        tags = [tag for tag, is_on in (("assisted", assisted), ("fallback", play.fallback)) if is_on]
         return inspect_ai.Task(
             samples,
             solver=play_episode(play.model_dump(), assisted, json_schema),
             scorer=grade(),
-            display_name=name + " (assisted)" * assisted,
-            tags=["assisted"] if assisted else None,
+            display_name=name + "".join(f" ({tag})" for tag in tags),
+            tags=tags or None,
             version=PROMPT_VERSION,
         )
 

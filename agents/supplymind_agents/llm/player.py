@@ -2,9 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 from supplymind.harness.core.models import Action, View
-from supplymind_agents.llm.assistance import Assistant
+from supplymind_agents.llm.assistance import PLANNER, Assistant
 from supplymind_agents.llm.briefings import Briefing, briefing_for
 from supplymind_agents.llm.conversation import Conversation, Message, Reply, assistant, user
 from supplymind_agents.llm.settings import Play
@@ -25,13 +26,15 @@ class Seat:
 class Decision:
     """One step. Until it has an `action`, send `messages` to the model and give its reply to `take`."""
 
-    player: "Player"
+    play: Play
+    counts: Counter[str]  # the player's
     briefing: Briefing
     seat: Seat
     question: str = ""
     action: Action | None = None
     proposal: Action | None = None  # the assistant's
     remarks: dict[str, str] = field(default_factory=dict)
+    sent: list[Message] = field(default_factory=list)  # the first request that was answered
     _corrections: list[Message] = field(default_factory=list)
     _faults: int = 0
 
@@ -50,42 +53,55 @@ class Decision:
         return True
 
     def take(self, reply: Reply) -> None:
+        self.sent = self.sent or self.messages
         text = reply.text.strip() or "(nothing)"  # some servers refuse an empty message
         text = text if len(text) <= LONGEST_ECHO else f"[...] {text[-LONGEST_ECHO:]}"
         action, fault = self.briefing.judge(reply)
         if action is not None and fault is None:
             self.remarks["reply"] = text
-            self.player.counts["followed"] += action == self.proposal
+            if action == self.proposal:
+                self.counts["followed"] += 1
             self._settle(action, self.briefing.as_text(action), "")
             return
         self._faults += 1
         self.remarks[f"refused reply {self._faults}"] = f"{text}\n\nError: {fault}"
-        if self._faults <= self.player.play.retries:
-            self.player.counts["retries"] += 1
+        if self._faults <= self.play.retries:
+            self.counts["retries"] += 1
             self._corrections += [assistant(text), user(f"Error: {fault}. Nothing was played. Act again.")]
             return
-        falls_back = self.player.play.fallback
+        falls_back = self.play.fallback
         action, outcome = self.briefing.fallback() if falls_back else self.briefing.forfeit(action)
-        self.player.counts["fallbacks" if falls_back else "forfeits"] += 1
+        self.counts["fallbacks" if falls_back else "forfeits"] += 1
         self.remarks["fallback" if falls_back else "forfeit"] = f"no legal reply: {fault}"
         self._settle(action, text, f"Your last reply was refused: {fault}. {outcome}\n\n")
 
     def _settle(self, action: Action, answer: str, news: str) -> None:
         self.action, self.seat.news = action, news
         self.seat.conversation.remember(self.briefing.recap() or self.question, answer)
-        self.player.counts["decisions"] += 1
+        self.counts["decisions"] += 1
+        if self.seat.helper:
+            self.counts["assisted"] += 1
 
 
 class Player:
-    def __init__(self, play: Play, assisted: bool = False) -> None:
-        self.play, self.assisted = play, assisted
-        self.counts: Counter[str] = Counter()
+    """It tells a trace or a stored run of its last decision, as any policy that is a model does."""
+
+    def __init__(self, play: Play, assisted: bool = False, model: str = "") -> None:
+        self.play, self.assisted, self.model = play, assisted, model
+        self.counts: Counter[str] = Counter(decisions=0, retries=0, fallbacks=0)
+        if not play.fallback:
+            self.counts.update(forfeits=0)
+        if assisted:
+            self.counts.update(assisted=0, followed=0)
+        self.decision: Decision | None = None  # the latest
+        self._usage_before: dict[str, float] = {}
         self._seats: dict[tuple[str, ...], Seat] = {}
 
     def decide(self, observation: View) -> Decision:
         briefing = briefing_for(observation, self.play.terse)
         seat = self._seat(briefing)
-        decision = Decision(self, briefing, seat, action=briefing.forced_action())
+        decision = Decision(self.play, self.counts, briefing, seat, action=briefing.forced_action())
+        self.decision, self._usage_before = decision, self.usage()
         if decision.action is None:
             decision.question = seat.news + briefing.situation()
             if seat.helper:
@@ -94,11 +110,25 @@ class Player:
         return decision
 
     def usage(self) -> dict[str, float]:
-        names = ["decisions", "retries", "fallbacks"] + ["forfeits"] * (not self.play.fallback)
-        usage: dict[str, float] = {name: self.counts[name] for name in names}
-        if self.assisted:
-            usage |= {"assisted": self.counts["decisions"], "followed": self.counts["followed"]}
-        return usage
+        return dict(self.counts)
+
+    def remarks(self) -> dict[str, str]:
+        """For a trace: the last step's replies, what was wrong with them, and whether the model played."""
+        return dict(self.decision.remarks) if self.decision else {}
+
+    def exchange(self) -> dict[str, Any]:
+        """For a trace or a stored run: what the last step first sent, what came back, and what it used."""
+        if not (self.decision and self.decision.sent):
+            return {}
+        used = {name: count - self._usage_before.get(name, 0) for name, count in self.usage().items()}
+        usage = {name: count for name, count in used.items() if count}
+        return {"sent": self.decision.sent, "remarks": self.remarks(), "usage": usage}
+
+    def settings(self) -> dict[str, Any]:
+        """What shapes the play. A stored run may go on under another key or at another address."""
+        options = self.play.model_dump(exclude={"timeout", "network_retries"})
+        helped = {"assisted_by": PLANNER} if self.assisted else {}
+        return {"model": self.model, "prompt_version": PROMPT_VERSION, **helped, **options}
 
     def _seat(self, briefing: Briefing) -> Seat:
         seat = self._seats.get(briefing.seat)

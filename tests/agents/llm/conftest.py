@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from supplymind_agents.llm import client
+from supplymind_agents.llm import meter
 
 NETWORK = {
     "environment": "supplymind",
@@ -71,7 +71,10 @@ def city(tmp_path):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.paths.append(self.path)
         status, body, headers = self.server.respond(request, self.headers)
+        if status is None:  # the connection is dropped
+            return
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         for name, value in {
@@ -97,12 +100,14 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.requests, self.keys = ["{}"], [], []
+        self.paths, self.headers = [], []
         self._lock = threading.Lock()
 
     def respond(self, request, headers):
         with self._lock:
             self.requests.append(request)
             self.keys.append(headers["Authorization"])
+            self.headers.append(dict(headers))
             answer = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         answer = answer(request) if callable(answer) else answer
         if isinstance(answer, tuple):
@@ -136,8 +141,8 @@ def start_server():
 
 @pytest.fixture
 def waits(monkeypatch):
-    """The seconds that the openai client would have slept."""
-    seconds, sleeper = [], pytest.importorskip("openai._base_client")
+    """The seconds that the client would have slept."""
+    seconds, sleeper = [], pytest.importorskip("tenacity.nap")
     leftovers = set(threading.enumerate()) - {threading.current_thread()}  # of a run that was stopped
 
     def sleep(duration):
@@ -150,7 +155,8 @@ def waits(monkeypatch):
 
 @pytest.fixture
 def server(start_server, monkeypatch, waits):
-    monkeypatch.setattr(client, "_warned", {})
+    monkeypatch.setattr(meter, "_warned", {})
+    monkeypatch.setattr("supplymind_agents.llm.client._have_answered", set())
     server = start_server()
     monkeypatch.setenv("API_BASE_URL", server.url)
     monkeypatch.setenv("MODEL_NAME", "scripted")

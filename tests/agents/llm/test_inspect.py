@@ -21,17 +21,17 @@ def run(tmp_path, monkeypatch):
 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
 
-    def run(task, answer, options=None, **arguments):
+    def run(task, answer, options=None, models=1, **arguments):
         def reply(messages, *_):
             output = answer(messages)
-            output = ModelOutput.from_content(
-                "mock", **output if isinstance(output, dict) else {"content": output}
-            )
-            output.usage = ModelUsage(input_tokens=100, output_tokens=7, total_tokens=107)
+            output = dict(output) if isinstance(output, dict) else {"content": output}
+            tokens = output.pop("tokens", 100)
+            output = ModelOutput.from_content("mock", **output)
+            output.usage = ModelUsage(input_tokens=tokens, output_tokens=7, total_tokens=tokens + 7)
             return output
 
-        model = get_model("mockllm/model", custom_outputs=reply)
-        (log,) = inspect_ai.eval(
+        model = [get_model(f"mockllm/model{n}", custom_outputs=reply) for n in range(models)]
+        logs = inspect_ai.eval(
             f"supplymind/{task}",
             model,
             task_args=arguments,
@@ -39,7 +39,7 @@ def run(tmp_path, monkeypatch):
             display="none",
             **options or {},
         )
-        return log
+        return logs if models > 1 else logs[0]
 
     return run
 
@@ -70,9 +70,7 @@ def test_a_suite_takes_from_each_of_its_tasks(run):
 
 
 def test_a_limit_leaves_the_rest_to_noop_and_says_so(run):
-    (grade,) = grades(
-        run("hard_dispatch", lambda _: "pass", {"token_limit": 1000}, episodes=1, fallback=False)
-    )
+    (grade,) = grades(run("hard_dispatch", lambda _: "pass", {"token_limit": 1000}, episodes=1))
     assert grade.value["normalized"] == Episode("hard_dispatch").play("noop").grade().normalized
     assert (grade.value["unfinished"], grade.value["forfeits"]) == (1, 2)
 
@@ -87,13 +85,51 @@ def test_a_short_context_shortens_the_history(run):
         return follow(messages) if len(messages) < 5 else {"content": "", "stop_reason": "model_length"}
 
     (grade,) = grades(run("easy_dispatch", answer, episodes=1, assisted=True))
+    assert (grade.value["followed"], grade.value["retries"], grade.value["shortened_prompts"]) == (6, 0, 4)
+
+
+def test_a_prompt_that_the_server_cuts_is_an_error_and_no_score(run):
+    log = run("easy_dispatch", lambda _: {"content": "{}", "tokens": 2048}, episodes=1)
+    assert log.status == "error" and "cuts it to 2,048 tokens" in log.error.message
+
+
+def test_an_answer_that_was_filed_as_reasoning_is_read(run):
+    from inspect_ai.model import ContentReasoning
+
+    def answer(messages):
+        return {"content": [ContentReasoning(reasoning=follow(messages))]}
+
+    (grade,) = grades(run("easy_dispatch", answer, episodes=1, assisted=True))
     assert (grade.value["followed"], grade.value["retries"]) == (6, 0)
+
+
+def test_garbage_scores_as_doing_nothing_and_a_case_that_comes_again_counts_once(run):
+    size = len(supplymind.load_task("easy_dispatch").bank.pools["eval"])
+    chosen = {"sample_id": ["*/0", f"*/{size}", "*/1"]}
+    log = run("easy_dispatch", lambda _: "pass", chosen, episodes=size + 1, retries=0, pool="eval")
+    first, second = (Episode("easy_dispatch", n, pool="eval").play("noop").grade().normalized for n in (0, 1))
+    (metrics,) = (score.metrics for score in log.results.scores if "stderr" in score.metrics)
+    assert metrics["mean"].value == pytest.approx((2 * first + second) / 3)
+    # The two cases' residuals sum to ±2/3 of their difference: sqrt(2 × 2 × 4/9) / 3.
+    assert metrics["stderr"].value == pytest.approx(4 / 9 * abs(first - second))
+
+
+def test_models_meet_the_same_fresh_cases_and_the_next_evaluation_new_ones(run):
+    def secrets(**arguments):
+        logs = run(
+            "easy_dispatch", lambda _: "{}", models=2, episodes=1, pool="fresh", retries=0, **arguments
+        )
+        return {log.samples[0].metadata["secret"] for log in logs}
+
+    first, second = secrets(), secrets()
+    assert len(first) == len(second) == 1 and first != second
+    assert secrets(key="mine") == {"mine"}
 
 
 def test_the_command_sends_what_the_llm_policy_sends(server, tmp_path, monkeypatch):
     pytest.importorskip("inspect_ai")
     server.script = ['{"item_id": "bed_main", "x": 0, "y": 10}']
-    ours = Episode("task_easy").play(LlmPolicy(retries=1, fallback=False)).grade()
+    ours = Episode("task_easy").play(LlmPolicy(retries=1)).grade()
     sent, server.requests = server.requests, []
     for name, value in {
         "LOCAL_BASE_URL": server.url,
@@ -102,7 +138,7 @@ def test_the_command_sends_what_the_llm_policy_sends(server, tmp_path, monkeypat
     }.items():
         monkeypatch.setenv(name, str(value))
     arguments = "eval supplymind/task_easy --model openai-api/local/scripted --log-format json --limit 1"
-    arguments += " -T retries=1 -T fallback=false --display none"
+    arguments += " -T retries=1 --display none"
     subprocess.run([sys.executable, "-m", "inspect_ai", *arguments.split()], cwd=tmp_path, check=True)
     (log,) = (json.loads(path.read_text()) for path in tmp_path.glob("logs/*task-easy*.json"))
     assert log["samples"][0]["scores"]["grade"]["metadata"] == ours.model_dump()

@@ -59,14 +59,15 @@ def test_each_fault_is_told_and_the_corrected_action_is_played(server, city):
     assert "target_allocations: Input should be a valid list (got 3)" in server.last_words(2)
     assert "the target moves 3 couriers, and the cap is 2" in server.last_words(3)
     assert server.requests[1]["messages"][-2] == {"role": "assistant", "content": "Go to the harbour!"}
-    counts = {"decisions": 1, "retries": 3, "fallbacks": 0, "prompt_tokens": 400, "completion_tokens": 28}
+    counts = {"decisions": 1, "retries": 3, "fallbacks": 0, "forfeits": 0}
+    counts |= {"prompt_tokens": 400, "completion_tokens": 28}
     assert policy.usage() == counts
     assert list(policy.remarks()) == ["refused reply 1", "refused reply 2", "refused reply 3", "reply"]
 
 
 def test_the_baseline_plays_one_step_and_the_model_is_told(server, city):
     server.script = [*["pass"] * 4, allocation(3, 0)]
-    policy = LlmPolicy()
+    policy = LlmPolicy(fallback=True)
     episode = Episode(city)
     couriers = [[zone.courier_count for zone in step.observation.zones] for step in episode.rollout(policy)]
     assert couriers[:2] == [[1, 2], [3, 0]]
@@ -85,7 +86,7 @@ def test_the_baseline_plays_one_step_and_the_model_is_told(server, city):
 )
 def test_without_the_fallback_the_model_bears_its_faults(server, city, reply, total):
     server.script = [reply]
-    policy = LlmPolicy(fallback=False, retries=1)
+    policy = LlmPolicy(retries=1)
     assert Episode(city).play(policy).result == total
     assert [policy.usage()[name] for name in ("retries", "fallbacks", "forfeits")] == [3, 0, 3]
 
@@ -174,7 +175,7 @@ def test_models_play_a_warehouse_and_the_depot(server, network):
 
 @pytest.mark.parametrize(
     ("reply", "fallback", "status"),
-    [("{}", "on", "rejected"), ("pass", "off", "rejected"), ("pass", "on", "accepted")],
+    [("{}", "on", "rejected"), ("pass", "", "rejected"), ("pass", "on", "accepted")],
 )
 def test_a_partners_script_plays_only_as_a_fallback(server, network, monkeypatch, reply, fallback, status):
     server.script = [reply]
@@ -186,26 +187,26 @@ def test_a_partners_script_plays_only_as_a_fallback(server, network, monkeypatch
 def test_run_shows_the_counts_beside_the_score(server, city, command):
     server.script = ["pass"]
     graded = json.loads(command("run", city, "--policy", "llm", "--json").out)
-    assert graded["raw_reward"] == graded["baseline_reward"]
-    counts = {"decisions": 3, "retries": 9, "fallbacks": 3, "prompt_tokens": 1200, "completion_tokens": 84}
+    assert graded["raw_reward"] == 3 * (8 - 10) < graded["baseline_reward"]
+    counts = {"decisions": 3, "retries": 9, "forfeits": 3, "prompt_tokens": 1200, "completion_tokens": 84}
     assert graded.items() >= counts.items()
     shown = command("run", city, "--policy", "llm").out.partition("Grade")[2].split()
-    assert shown[shown.index("fallbacks") + 1] == "3"
+    assert shown[shown.index("forfeits") + 1] == "3"
 
 
 def test_eval_shows_the_counts_beside_the_score(server, city, command):
     server.script = ["pass"]
     (row,) = json.loads(command("eval", city, "--policy", "llm", "--episodes", 2, "--json").out)
-    assert (row["fallbacks"], row["prompt_tokens"]) == (3, 1200)
+    assert (row["fallbacks"], row["forfeits"], row["prompt_tokens"]) == (0, 3, 1200)
     lines = command("eval", city, "--policy", "llm", "--episodes", 2).out.splitlines()
     header = next(index for index, line in enumerate(lines) if "score" in line)
-    assert lines[header].split()[-6:-2] == ["score", "decisions", "retries", "fallbacks"]
-    assert lines[header + 1].split()[-5:] == ["3", "9", "3", "1,200", "84"]
+    assert lines[header].split()[-7:-2] == ["score", "decisions", "retries", "fallbacks", "forfeits"]
+    assert lines[header + 1].split()[-6:] == ["3", "9", "0", "3", "1,200", "84"]
 
 
 def test_a_policy_that_has_played_before_is_counted_afresh(server, city):
     server.script = ["pass"]
-    policy = LlmPolicy(retries=0)
+    policy = LlmPolicy(retries=0, fallback=True)
     assert [Episode(city).play(policy).usage["fallbacks"] for _ in range(2)] == [3, 3]
     (row,) = supplymind.evaluate(policy, city, episodes=1, workers=1, progress=False).episodes.itertuples()
     assert (row.fallbacks, policy.usage()["fallbacks"]) == (3, 6)
@@ -232,7 +233,7 @@ def test_a_stored_run_goes_on_under_another_key_but_not_another_model(server, ci
 
 def test_several_models_in_one_command_each_with_its_settings_and_price(server, city, command):
     server.script = [lambda request: allocation(1, 2) if request["model"] == "org/big:8b" else "pass"]
-    names = ["llm:org/big:8b,input_price=2,output_price=10", "llm:small,fallback=off,retries=0"]
+    names = ["llm:org/big:8b,input_price=2,output_price=10", "llm:small,retries=0"]
     result = command("eval", city, "--policy", names[0], "--policy", names[1], "--episodes", 2, "--json")
     big, small = json.loads(result.out)
     assert [big["policy"], small["policy"]] == names
@@ -248,6 +249,12 @@ def test_several_models_in_one_command_each_with_its_settings_and_price(server, 
         ("llm:m,retries", "one value"),
         ("llm:m,retries=many", "retries: Input should be a valid integer"),
         ("llm:m,input_price=1", "both input_price and output_price"),
+        ("llm:m,api_key_env=UNSET_KEY", "UNSET_KEY, which is not set"),
+        ("llm:m,api_key_env=hf_SECRET", "not the key itself"),
+        ("llm:m,extra_body={top_k: 3}", "takes a JSON object"),
+        ('llm:m,extra_body={"stream": true}', "may not set"),
+        ('llm:m,extra_body={"api_key": "SECRET"}', "shown and stored"),
+        ("llm:m,base_url=http://127.0.0.1:9?key=SECRET", "shown and stored"),
         ("llm:m,api_key=SECRET", "shown and stored"),
         ("llm:m,base_url=http://me:SECRET@127.0.0.1:9", "shown and stored"),
     ],
@@ -286,7 +293,9 @@ def test_an_assisted_model_has_the_last_word_and_never_falls_back_on_the_planner
     assert episode.result == Episode("cooperative_restock", pool="train").play("noop").result
     assert episode.usage["followed"] < episode.usage["assisted"]
     server.script = ["pass"]
-    assert Episode("hard_dispatch").play(AssistedLlmPolicy(retries=0)).grade().normalized == 0
+    own, covered = (AssistedLlmPolicy(retries=0, fallback=fallback) for fallback in (None, True))
+    assert Episode("hard_dispatch").play(own).result == Episode("hard_dispatch").play("noop").result
+    assert Episode("hard_dispatch").play(covered).grade().normalized == 0
     with pytest.raises(UsageError, match="no adaptive to assist"):
         Episode("task_easy").play(AssistedLlmPolicy)
 

@@ -71,11 +71,12 @@ def test_it_plays_a_short_episode(address, environment, command, monkeypatch, tm
 
     figures, played = json.loads(result.out), Trace.load(trace)
     remarks = [step["remarks"] for step in played.rounds]
-    assert played.finished and played.end["metrics"]["illegal_entries"] == 0
-    assert all(("reply" in step) != ("fallback" in step) for step in remarks)
+    assert played.finished
+    assert played.end["metrics"]["illegal_entries"] == 0 or figures["forfeits"]  # played as they stood
+    assert all(("reply" in step) != ("forfeit" in step) for step in remarks)
     assert figures["decisions"] == len(remarks)
     assert figures["retries"] == options["RETRIES"] * sum("refused reply 1" in step for step in remarks)
-    assert figures["fallbacks"] == sum("fallback" in step for step in remarks)
+    assert figures["forfeits"] == sum("forfeit" in step for step in remarks)
     assert figures["prompt_tokens"] > figures["completion_tokens"] > figures["decisions"]
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from supplymind.harness.errors import FatalPolicyError
 from supplymind_agents.llm import LlmPolicy
-from supplymind_agents.llm.settings import find_endpoint, find_options
+from supplymind_agents.llm.endpoints import find_endpoint
+from supplymind_agents.llm.settings import find_options
 
 LOCAL = "http://127.0.0.1:9/v1"
 
@@ -55,6 +56,33 @@ def test_which_key_goes_where(monkeypatch, variables, key):
     assert find_endpoint(None, "model", "").key == ""
 
 
+BOTH = {"HF_TOKEN": "hf_1", "OPENAI_API_KEY": "sk"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "base_url", "key"),
+    [
+        (BOTH, LOCAL, ""),
+        (BOTH | {"API_BASE_URL": LOCAL}, "http://127.0.0.1:10/v1", ""),
+        (BOTH | {"API_BASE_URL": LOCAL}, "http://127.0.0.1:9/other/v1", ""),
+        (BOTH | {"API_BASE_URL": LOCAL}, f"{LOCAL}/chat/completions/", "sk"),
+        (BOTH | {"API_BASE_URL": LOCAL}, "https://api.openai.com/v1", "sk"),
+        (BOTH | {"API_BASE_URL": LOCAL}, "https://router.huggingface.co/v1", "hf_1"),
+        (BOTH, "http://api.openai.com/v1", ""),
+        (BOTH, "https://api.openai.com.example/v1", ""),
+        (BOTH, "https://api.openai.com@example.org/v1", ""),
+        (BOTH | {"OPENAI_BASE_URL": LOCAL}, "https://api.openai.com/v1", ""),
+        ({"OPENAI_API_KEY": "sk", "OPENAI_BASE_URL": LOCAL, "API_BASE_URL": f"{LOCAL}/other"}, None, ""),
+        ({"HF_TOKEN": "gsk_1", "API_BASE_URL": LOCAL}, "https://router.huggingface.co/v1", ""),
+        ({"HF_TOKEN": "hf_1", "API_BASE_URL": "https://api.openai.com/v1"}, None, ""),
+    ],
+)
+def test_a_key_goes_only_to_its_own_address_or_vendor(monkeypatch, variables, base_url, key):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert find_endpoint(base_url, "model").key == key
+
+
 @pytest.mark.parametrize(
     "address", ["hf_secret", "localhost:8000", "ftp://secret", "http://a:secret", "http://["]
 )
@@ -92,6 +120,6 @@ def test_a_bad_option_is_named(monkeypatch):
 
 
 def test_a_missing_extra_is_answered_with_its_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "openai", None)
+    monkeypatch.setitem(sys.modules, "tenacity", None)
     with pytest.raises(FatalPolicyError, match=r'pip install "\.\[llm\]"'):
         LlmPolicy("model", base_url=LOCAL)

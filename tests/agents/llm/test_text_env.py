@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from supplymind import Episode, UsageError
+from supplymind import Episode, UsageError, load_traces
 from supplymind_agents.llm import TextEnv, export_chats, read_chats, text_env
 from supplymind_agents.llm.briefings import briefing_for
 
@@ -104,3 +104,34 @@ def test_a_warehouses_seat_among_partners(network):
     assert told[-1].startswith("Your utility last round:") and env.episode.done
     assert env.episode.partners.keys() == {"central_orchestrator"}
     assert env.get_reward() == unplayed == env.episode.game.total_utilities()["north"]
+
+
+def test_each_episode_gets_a_trace_with_its_prompts_and_replies(city, tmp_path):
+    env = TextEnv(city, trace=tmp_path / "traces", reward="raw_reward")
+    for _ in range(2):
+        env.reset(seed=0)
+        asked = env.messages
+        env.act("pass")
+        env.act(MOVE)
+        env.get_reward()  # plays a copy to its end, which is not recorded
+        with pytest.warns(UserWarning, match="cut off"):
+            assert [len(trace.rounds) for trace in load_traces(tmp_path / "traces")].count(1) == 1
+        while env.messages:
+            env.act(MOVE)
+    first, second = load_traces(tmp_path / "traces")
+    assert first.finished and first.rounds == second.rounds == env.episode.trace.rounds
+    assert first.replay() is None
+    assert first.exchanges[0]["sent"] == asked
+    assert list(first.rounds[0]["remarks"]) == ["refused reply 1", "reply"]
+    assert (env.episode.usage["decisions"], env.episode.usage["retries"]) == (3, 1)
+
+
+def test_fresh_cases_are_new_but_a_group_with_a_seed_shares_one():
+    group = [TextEnv("easy_dispatch", pool="fresh") for _ in range(2)]
+
+    def cases(**row):
+        return {(env.reset(**row), env.episode.case.seed) for env in group}
+
+    assert (len(cases()), len(cases(seed=3)), len(cases(seed=3) | cases(seed=4))) == (2, 1, 2)
+    again = TextEnv("easy_dispatch", pool="fresh", key=group[0].episode.secret)
+    assert {(again.reset(seed=4), again.episode.case.seed)} == cases(seed=4)

@@ -74,6 +74,8 @@ def main() -> int:
     seed, model = parser.parse_args().seed, os.environ.get("MODEL_NAME", "").strip()
     if not model:
         print(f"No model is set (MODEL_NAME), so the baseline plays: {BASELINE}.", file=sys.stderr)
+    # The original script lets the baseline play a step that has no legal reply, and says so in `error`.
+    os.environ["LLM_FALLBACK"] = os.environ.get("LLM_FALLBACK", "").strip() or "on"
     wire, status = find_wire(ENVIRONMENT), 0
     for task in wire.tiers:
         try:
