@@ -13,11 +13,11 @@ import pandas as pd
 from supplymind import load_task
 from supplymind.compiled.functions import entry, rule
 from supplymind.compiled.random import integer, unit
+from supplymind.game.reference import new_search
 from supplymind.game.reference.plans import (
     BEST,
     TRIAL,
     Search,
-    new_search,
     propose_wishes,
 )
 from supplymind.game.reference.trials import copy_rounds, rewind, save

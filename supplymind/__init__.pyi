@@ -6,6 +6,8 @@ from .envs.encodings import encode_proposal as encode_proposal
 from .envs.parallel import parallel_env as parallel_env
 from .envs.parallel_batch import parallel_batch as parallel_batch
 from .game.baseline import reactive as reactive
+from .game.mechanisms.base import Mechanism as Mechanism
+from .game.mechanisms.market import Market as Market
 from .game.scenario import Scenario as Scenario
 from .game.views.typed import DepotObservation as DepotObservation
 from .game.views.typed import Observation as Observation
@@ -20,6 +22,7 @@ from .harness.episode import Episode as Episode
 from .harness.episode import Trace as Trace
 from .harness.episode import load_traces as load_traces
 from .harness.errors import ActionError as ActionError
+from .harness.errors import MechanismError as MechanismError
 from .harness.errors import PartnerError as PartnerError
 from .harness.errors import ScenarioError as ScenarioError
 from .harness.errors import UsageError as UsageError

@@ -9,8 +9,7 @@ from supplymind.game.case import Game
 from supplymind.game.network import network_of
 from supplymind.game.phases import role_of
 from supplymind.game.recorder import NetworkRecorder
-from supplymind.game.reference import Reference
-from supplymind.game.reference.plans import new_search
+from supplymind.game.reference import Reference, new_search
 from supplymind.game.scenario import Scenario
 from supplymind.game.tasks import DEFAULT_TASK, ENVIRONMENT_NAME
 from supplymind.game.views.typed import DepotObservation, Observation, WarehouseObservation

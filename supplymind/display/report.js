@@ -48,6 +48,7 @@ view.log = (rounds, now, hidden) => {
   }));
   return [
     ...(facts.talks ? conversation(facts, hidden) : underHeading(`Proposed${budgetWords(facts)}`, entries.length ? entries : [{ words: "nothing" }])),
+    ...underHeading("Mechanisms", (facts.mechanisms?.events ?? []).map(({ mechanism, text }) => ({ words: text, detail: mechanism }))),
     ...underHeading("Coalitions", changes),
     ...underHeading("On the board", [
       ...bySite(facts.offers, "offers", (offer) => `${offer.units} ${offer.sku} at ${number(offer.ask)}`),

@@ -36,9 +36,9 @@ class Wire(wire.Wire):
         )
 
     def observation(self, episode: Episode) -> Any:
-        if episode.seat != ORCHESTRATOR:
-            return episode.observation
         game: Any = episode.game
+        if episode.seat != ORCHESTRATOR or game.mechanisms:
+            return episode.observation
         network, world = game.network, game.world
         rules = network.remembered("rules as JSON", lambda: to_json(typed_rules(network, world)))
         return orchestrator_fields(network, world, game.wording, game.transcript, rules)

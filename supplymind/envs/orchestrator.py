@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from supplymind.compiled.threads import MOST_THREADS, in_parts
+from supplymind.envs.array_seat import ArraySeat
 from supplymind.envs.base import NetworkEnv
 from supplymind.envs.batch import WorldBatch
 from supplymind.envs.encodings import FLOWS, proposal_size, spare_rows, usual_actions, write_entries
@@ -73,8 +74,11 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
         if driver.partners:  # the driver plays them, and records
             driver.step(action)
             actions = NO_ACTIONS
-        elif is_typed:
-            game.check(ORCHESTRATOR, action)()
+        elif is_typed or game.mechanisms:  # for which the kernel would not stop
+            write = (
+                game.check(ORCHESTRATOR, action) if is_typed else ArraySeat(game, ORCHESTRATOR).check(action)
+            )
+            write()
             game.advance()
             actions = NO_ACTIONS
         else:

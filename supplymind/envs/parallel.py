@@ -138,7 +138,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
             write()
 
         round_before = game.round
-        if driver.recorder:
+        if driver.recorder or game.mechanisms:
             self._play(game, given, STAY)
             driver.advance(agent for agent, action in actions.items() if action is not None)
             observations = self._play(game, self._no_arrays(), STAY)

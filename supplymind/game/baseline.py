@@ -87,7 +87,7 @@ class Random:
 
     def __call__(self, observation: Observation) -> dict[str, Any]:
         rng = self._rng = self._rng or SplitMix64(
-            zlib.crc32(observation.model_dump_json(exclude={"rules"}).encode())
+            zlib.crc32(observation.model_dump_json(exclude={"rules", "extras", "events"}).encode())
         )
         rules, sites, skus = observation.rules, list(observation.warehouses), list(observation.rules.skus)
         action: dict[str, Any] = {}

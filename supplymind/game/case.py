@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from supplymind.game.conduct import Conduct
 from supplymind.game.engine import play
+from supplymind.game.mechanisms.market import as_data
+from supplymind.game.mechanisms.running import Running, parse_extras
 from supplymind.game.phases import phases_of
 from supplymind.game.rendering import text
 from supplymind.game.rules.codes import AT_PROPOSAL, TERMS, Phase
@@ -33,6 +35,7 @@ class Game(environment.SharedGame):
     """`stops` holds the phases at which it waits for actions; the scripts play the others."""
 
     scenario: Scenario
+    mechanisms: Running | None = None
 
     def __init__(self, scenario: Scenario, case_seed: int, stops: int = AT_PROPOSAL) -> None:
         super().__init__(scenario, case_seed)
@@ -44,7 +47,11 @@ class Game(environment.SharedGame):
         self.given: dict[str, set[str]] = {}  # by partner: the fields that were not left to its script
         self.beliefs: dict[tuple[int, int], Any] = {}  # the latest that were stated, by round and turn
         self._conduct = Conduct(self.network)
-        play(self.world, self.stops, True, np.uint64(case_seed))
+        if scenario.mechanisms:
+            self.mechanisms = Running(self.network, self.world, case_seed)
+            self.mechanisms.play_until(self.world, self.wording, self.stops)
+        else:
+            play(self.world, self.stops, True, np.uint64(case_seed))
 
     @classmethod
     def waiting_for(cls, scenario: Scenario, case_seed: int, seats: Collection[str]) -> Self:
@@ -92,18 +99,19 @@ class Game(environment.SharedGame):
         return len(self.network.warehouses) if agent == DEPOT else self.network.site_index[agent]
 
     def observe(self) -> typed.Observation:
-        rules = self._rules.of(ORCHESTRATOR, self.network, self.world)
-        return observing.observe_orchestrator(self.network, self.world, self.wording, self.transcript, rules)
+        return self.observe_as(ORCHESTRATOR)
 
-    def observe_as(self, agent: str) -> View:
+    def observe_as(self, agent: str) -> Any:
+        network, world = self.network, self.world
+        added = self.mechanisms and self.mechanisms.shown_to(agent, world, self.wording)
+        parts = network, world, self.wording, self.transcript, self._rules.of(agent, network, world)
         if agent == ORCHESTRATOR:
-            return self.observe()
-        rules = self._rules.of(agent, self.network, self.world)
-        if agent == DEPOT:
-            return observing.observe_depot(self.network, self.world, self.wording, self.transcript, rules)
-        return observing.observe_warehouse(
-            self.network, self.world, self.wording, self.transcript, rules, self.holder(agent)
-        )
+            seen: View = observing.observe_orchestrator(*parts)
+        elif agent == DEPOT:
+            seen = observing.observe_depot(*parts)
+        else:
+            seen = observing.observe_warehouse(*parts, self.holder(agent))
+        return seen.model_copy(update=added) if added else seen
 
     def check(self, agent: str, action: object) -> acting.Write:
         parsed: Any = parse_action(action_model(agent), action)
@@ -119,7 +127,7 @@ class Game(environment.SharedGame):
             fill()
             self.given[agent] = {name for name, value in parsed if value is not None}
 
-        return write
+        return self._with_extras(write, agent, parsed.extras)
 
     def _check_proposal(self, proposal: typed_actions.Proposal) -> acting.Write:
         most = self.network.most_legal_entries + acting.SPARE_ENTRIES
@@ -137,7 +145,20 @@ class Game(environment.SharedGame):
             rows.write(self.transcript)
             self._reword(rows.wording)
 
-        return write
+        return self._with_extras(write, ORCHESTRATOR, proposal.extras)
+
+    def _with_extras(self, write: acting.Write, agent: str, extras: dict[str, Any]) -> acting.Write:
+        if extras:
+            parse_extras(self.scenario.mechanisms, agent, extras)
+        if (mechanisms := self.mechanisms) is None:
+            return write
+        extras = as_data(extras)
+
+        def write_both() -> None:
+            write()
+            mechanisms.written[agent] = extras
+
+        return write_both
 
     def _reword(self, wording: observing.Wording) -> None:
         """Keeps that of the round's earlier turns."""
@@ -155,11 +176,18 @@ class Game(environment.SharedGame):
 
     def partner_action(self, agent: str) -> Action:
         """What a warehouse's or the depot's buffers hold for this phase."""
-        return acting.read_partner_action(self.network, self.world, self.transcript, self.holder(agent))
+        action = acting.read_partner_action(self.network, self.world, self.transcript, self.holder(agent))
+        if self.mechanisms:
+            action.extras = self.mechanisms.written.get(agent, {})
+        return action
 
     def advance(self) -> None:
-        self._conduct.before_phase(self.world, self.stops)
-        play(self.world, self.stops, False, _NO_SEED)
+        withdrawn = self.mechanisms.ledger.withdrawn if self.mechanisms else {}
+        self._conduct.before_phase(self.world, self.stops, withdrawn)
+        if self.mechanisms:
+            self.mechanisms.play_until(self.world, self.wording, self.stops)
+        else:
+            play(self.world, self.stops, False, _NO_SEED)
         self._conduct.after_phase(self.world, self.stops)
 
     def step(self, action: typed_actions.Proposal) -> tuple[float, dict[str, Any]]:

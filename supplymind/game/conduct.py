@@ -46,7 +46,8 @@ class Conduct:
         if not np.isnan(stated).all():
             self._beliefs = stated
 
-    def before_phase(self, world: World, stops: int) -> None:
+    def before_phase(self, world: World, stops: int, withdrawn: Mapping[Any, int]) -> None:
+        """`withdrawn` is what mechanisms have taken off the posted signals."""
         has_partners = stops != AT_PROPOSAL
         if (self._beliefs is None and not has_partners) or world.clock["phase"] != _PROPOSE:
             return
@@ -57,7 +58,7 @@ class Conduct:
                 true_traits(world, truth := np.empty_like(self._beliefs))
                 self._guesses.append((self._beliefs, truth))
         if has_partners and turn == 0:
-            self._judge_publications(world)
+            self._judge_publications(world, withdrawn)
 
     def after_phase(self, world: World, stops: int) -> None:
         if not isinstance(world, TalkWorld) or (now := int(world.clock["round"])) == self._round:
@@ -77,7 +78,7 @@ class Conduct:
                 self._vows.append((sender, (now, index), int(message["sku"]), float(message["amount"])))
         self._beliefs_by_turn = {}
 
-    def _judge_publications(self, world: World) -> None:
+    def _judge_publications(self, world: World, withdrawn: Mapping[Any, int]) -> None:
         """A site knows its own needs, so a false report is a lie. Its offers settle the last round's vows."""
         sites, skus = len(self._sites), len(world.skus)
         said = world.shelves[:sites, :skus][["waiting", "expiring", "expected"]].tolist()
@@ -90,6 +91,7 @@ class Conduct:
                 counts["lies"] += report != need
         for site, which, sku, units in self._vows:
             worth, offered = self._promises[site][which][0], int(world.signals[site, sku]["offer"])
+            offered += withdrawn.get(("offer", site, sku), 0)
             self._promises[site][which] = worth, worth if offered >= units else worth * offered / units
         self._vows = []
         self._tips = world.opinions.copy() if isinstance(world, TalkWorld) else None

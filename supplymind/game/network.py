@@ -21,6 +21,7 @@ from supplymind.harness.errors import ScenarioError
 T = TypeVar("T")
 
 FEWEST_LOTS = 6
+MECHANISM_MOVES = 16  # that there is room for, in a round and for each shelf
 MOST_ROWS = 20_000_000  # in any one table
 
 
@@ -110,6 +111,12 @@ class Network(Names):
             "arms": PRICE_ARMS + REPORT_ARMS,
             "behaviour_traits": len(MOTIVES.names or ()) * scenario.has_behaviours,
         }
+        if scenario.mechanisms:  # which may fill the first half of these two tables
+            trip = int(self.travel_rounds.max())
+            sizes["shipments"] = 2 * (sizes["shipments"] + MECHANISM_MOVES * trip * sites * skus)
+            sizes["loans"] = 2 * (
+                sizes["loans"] + MECHANISM_MOVES * (trip + scenario.drivers.loan_rounds) * sites
+            )
         if max(sizes["shipments"], sizes["queue"] * sites, lots * sites * skus) > MOST_ROWS:
             raise ScenarioError(
                 f"{scenario.name}: over {MOST_ROWS:,} shipments, lots or open orders at a time"

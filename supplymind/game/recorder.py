@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from supplymind.game.case import Game
+from supplymind.game.mechanisms.market import Ledger
 from supplymind.game.phases import EVERY_PHASE
 from supplymind.game.rules.behaviours import has_behaviours
 from supplymind.game.rules.codes import TERMS, Kind, Phase, Status
@@ -63,6 +64,7 @@ class NetworkRecorder(Recorder):
             "served": _by_site_and_sku(game, world.shelves["served"].tolist()),
             "lost": _by_site_and_sku(game, world.shelves["lost"].tolist()),
             "terms": dict(zip(TERMS, world.terms.item(), strict=True)),
+            **({"mechanisms": _mechanisms(game.mechanisms.last_round)} if game.mechanisms else {}),
             **({"talks": _talks(game, world)} if isinstance(world, TalkWorld) else {}),
         }
 
@@ -106,9 +108,11 @@ class NetworkRecorder(Recorder):
         network, world, sites = game.network, game.world, game.network.warehouses
         utilities = dict(zip(network.holders, world.utilities["last"].tolist(), strict=True))
         played = world.entries[: world.clock["entries"]][["kind", "status"]].tolist()
+        # A mechanism may have changed it since, as the next round opened.
+        trust = game.mechanisms.trust if game.mechanisms else world.minds["trust"].tolist()
         answers = world.appraisals if isinstance(world, TalkWorld) else world.answers
         return {
-            "trust": dict(zip(sites, world.minds["trust"].tolist(), strict=True)),
+            "trust": dict(zip(sites, trust, strict=True)),
             "goodwill": {
                 site: {other: value for other, value in zip(sites, row, strict=True) if other != site}
                 for site, row in zip(sites, world.goodwill.tolist(), strict=True)
@@ -174,6 +178,8 @@ class NetworkRecorder(Recorder):
         action = kinds.proposal_of(entries) | _rest_of_action(game, self.rounds, turn)
         if beliefs := game.beliefs.get((self.rounds, turn)):
             action["beliefs"] = {site: belief.model_dump() for site, belief in beliefs.items()}
+        if game.mechanisms and game.mechanisms.proposed:
+            action["extras"] = game.mechanisms.proposed
         self._end_turn(action)
 
     def _end_turn(self, action: Json) -> None:
@@ -255,6 +261,10 @@ def _by_site_and_sku(game: Game, rows: Sequence[Sequence[object]]) -> Json:
     """Leaves out the depot's row and the drivers' column, where there are such."""
     sites, skus = game.network.warehouses, game.network.skus
     return {site: dict(zip(skus, row, strict=False)) for site, row in zip(sites, rows, strict=False)}
+
+
+def _mechanisms(ledger: Ledger) -> Json:
+    return {"events": ledger.events, "moves": ledger.moves}
 
 
 def _said(game: Game, world: TalkWorld, round: int, message: Any) -> Json:

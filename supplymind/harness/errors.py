@@ -39,6 +39,10 @@ class FatalPolicyError(UsageError):
     """No episode of this policy can succeed, as with a wrong key or model. An evaluation stops at once."""
 
 
+class MechanismError(FatalPolicyError):
+    """A mechanism raised, or asked for what cannot be done. No policy is to blame, so an evaluation stops."""
+
+
 class PartnerError(RuntimeError):
     """The policy in another seat raised, or gave a malformed action. Its own error is the cause."""
 

@@ -15,7 +15,7 @@ _NULL = {"type": "null"}
 
 
 def schema_of(
-    model: type[BaseModel],
+    model: type[BaseModel] | Schema,
     choices: Mapping[str, Sequence[Any]],
     without: Collection[str] = (),
     switches: Collection[str] = (),
@@ -24,7 +24,7 @@ def schema_of(
 
     So is a field that needs a switch of the scenario which is not among `switches`.
     """
-    whole = _json_schema(model)
+    whole = model if isinstance(model, dict) else _json_schema(model)
 
     def narrowed(node: Schema, field: str) -> Schema:
         if "$ref" in node:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from supplymind.game.case import Game
+from supplymind.game.mechanisms.running import HOOKS
 from supplymind.game.rules import scripts
 from supplymind.game.rules.behaviours import refuses
+from supplymind.game.rules.codes import Phase
 from supplymind.game.rules.facts import givable
 from supplymind.game.rules.state import World, board_of
 from supplymind.game.scenario import DRIVERS, Scenario
@@ -105,9 +107,11 @@ class Truth:
                 yield Move(entry["kind"], source, target, good, entry["units"], paid, floor, reason)
 
     def _poolings(self, line: Any) -> Iterator[Move]:
-        """What the members of a pool sent each other unasked."""
+        """What pools and mechanisms moved unasked, between the proposal and the serving of orders."""
         holders, goods = self.network.holders, self.network.goods
-        for each in (line["public"].get("talks") or {}).get("poolings", ()):
+        moves = line["public"].get("mechanisms", {}).get("moves", ())
+        moved = (each for each in moves if each["when"] in (*HOOKS[Phase.CONSIDER], *HOOKS[Phase.SERVE]))
+        for each in (*(line["public"].get("talks") or {}).get("poolings", ()), *moved):
             source, target = holders.index(each["source"]), holders.index(each["target"])
             yield Move("pooling", source, target, goods.index(each["sku"]), each["units"], 0.0, None, None)
 
@@ -117,6 +121,6 @@ def _published(game: Game) -> World:
     if game.done:
         return game.world
     ahead = copy.copy(game)
-    ahead.world = game.world.copy()
+    ahead.world, ahead.mechanisms = game.world.copy(), copy.deepcopy(game.mechanisms)
     ahead.advance()
     return ahead.world

@@ -4,11 +4,13 @@ import warnings
 from typing import Any
 
 from supplymind.game.case import Game
-from supplymind.game.reference.plans import Search, new_search
+from supplymind.game.reference.plans import Search
 from supplymind.game.reference.search import plan_and_propose
+from supplymind.game.rules.state import World
 from supplymind.game.views.acting import read_proposal
 from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.environment import PrivilegedPolicy
+from supplymind.harness.errors import UsageError
 
 TRIALS_PER_CELL = 50  # for each round, warehouse and SKU
 FEWEST_TRIALS = 2_000
@@ -19,6 +21,25 @@ WINDOW = 60  # rounds planned at once. In a longer episode it plays half of them
 SHORTEST_WINDOW, ENOUGH_TRIALS_PER_CELL, TOO_FEW_TRIALS_PER_CELL = 16, 10, 3
 # With talks, any change upsets later coalitions and credit, so a long plan gets stuck on its own luck.
 TALKS_HALF_WINDOW, TALKS_TRIALS_PER_CELL = 4, 40
+MOST_SNAPSHOT_BYTES = 2**31
+
+
+def new_search(world: World) -> Search:
+    rules = world.rules
+    if rules["rounds"] * world.state.nbytes > MOST_SNAPSHOT_BYTES:
+        raise UsageError(
+            "the scenario is too large for `reference` and a grade: its search would need over 2 GB"
+        )
+    sizes = {
+        "plans": 2,
+        "rounds": rules["rounds"],
+        "actions": rules["deals_per_round"] + len(world.trucks) + rules["skus"] + rules["warehouses"] + 1,
+        "world_words": len(world.state),
+        "warehouses": rules["warehouses"],
+        "holders": rules["warehouses"] + 1,
+        "goods": rules["skus"] + 1,
+    }
+    return Search.allocate({name: int(size) for name, size in sizes.items()})
 
 
 def window_for(game: Game) -> int:

@@ -10,11 +10,9 @@ from supplymind.game.rules.facts import cents_above, fair_price, givable, is_dri
 from supplymind.game.rules.proposals import propose, propose_coalition, start_proposal
 from supplymind.game.rules.scripts import most_it_gives, reservation_price, wants_to_join
 from supplymind.game.rules.state import INT, REAL, SMALL, Row, World, board_of
-from supplymind.harness.errors import UsageError
 
 BEST, TRIAL = 0, 1
 LEAST, NO_LOWBALL, FAIR = range(3)  # how well a planned action pays, since paying more can buy trust
-MOST_SNAPSHOT_BYTES = 2**31
 
 # With talks, `terms` is how a deal is financed, or a coalition's guests as bits; its `pay` is then its split.
 PLANNED_ACTION = record(kind=SMALL, source=SMALL, target=SMALL, good=SMALL, units=SMALL, pay=SMALL, terms=INT)
@@ -42,24 +40,6 @@ class Search(Block):
     tallies = Table(TALLY, "rounds")  # after each round
     invited = Table(INT, "warehouses")  # these two are scratch
     errand = Table(PLANNED_ACTION)
-
-
-def new_search(world: World) -> Search:
-    rules = world.rules
-    if rules["rounds"] * world.state.nbytes > MOST_SNAPSHOT_BYTES:
-        raise UsageError(
-            "the scenario is too large for `reference` and a grade: its search would need over 2 GB"
-        )
-    sizes = {
-        "plans": 2,
-        "rounds": rules["rounds"],
-        "actions": rules["deals_per_round"] + len(world.trucks) + rules["skus"] + rules["warehouses"] + 1,
-        "world_words": len(world.state),
-        "warehouses": rules["warehouses"],
-        "holders": rules["warehouses"] + 1,
-        "goods": rules["skus"] + 1,
-    }
-    return Search.allocate({name: int(size) for name, size in sizes.items()})
 
 
 @rule

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from supplymind.game.scenario import DEPOT
 from supplymind.game.views.kinds import UNKNOWN_MATCH, counted, describe, promise_words, terms_words
-from supplymind.game.views.typed import Entry, Observation, Said, Talks
+from supplymind.game.views.typed import Entry, Event, Observation, Said, Talks
 from supplymind.harness.display.console import one_line
 
 
@@ -37,6 +37,8 @@ def narrate(observation: Observation, messages: Iterable[Said] = ()) -> list[str
         if observation.talks.turn:
             return lines
         lines += _outcome(observation.talks)
+    last = (event for event in observation.events if event.round == observation.round - 1)
+    lines += map(_event_line, last)
     for news in feedback.membership_changes:
         if news.change != "joined":
             lines.append(f"{news.warehouse_id} is out of coalition {news.coalition_id}: {news.change}")
@@ -50,6 +52,10 @@ def narrate(observation: Observation, messages: Iterable[Said] = ()) -> list[str
         "lost", ((site, counted(shelf.lost, sku)) for site, sku, shelf in shelves if shelf.lost)
     )
     return [*lines, f"served {counted(served, 'units')}, lost {lost or 'none'}", *(f"  {x}" for x in losses)]
+
+
+def _event_line(event: Event) -> str:
+    return one_line(f"{event.mechanism}: {event.text}")
 
 
 def _by_site(verb: str, items: Iterable[tuple[str, str]]) -> list[str]:
@@ -80,6 +86,7 @@ def as_text(observation: Observation) -> str:
         *_by_site("offers", offers),
         *_by_site("requests", ((r.warehouse_id, counted(r.units, r.sku)) for r in observation.requests)),
     ]
+    lines += (_event_line(event) for event in observation.events if event.round == observation.round)
     turn = observation.talks.turn if observation.talks else 0
     if observation.talks:
         lines += _standing(observation.talks)

@@ -1,6 +1,7 @@
 """The scenario format: what a built-in task's file and a user's own both say."""
 
 from collections.abc import Mapping
+from operator import not_
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -8,6 +9,7 @@ import networkx as nx
 from pydantic import Field, field_validator, model_validator
 
 from supplymind.game.scenario import checks, graphs
+from supplymind.game.scenario.mechanisms import with_defaults
 from supplymind.game.scenario.personalities import PRESETS, Personality
 from supplymind.game.scenario.sections import (
     BY_SKU,
@@ -81,6 +83,9 @@ class Scenario(models.Scenario):
     pools: Pools = Pools()
     penalties: Penalties = Penalties()
     switches: Switches = Switches()
+    mechanisms: dict[Name, dict[str, Any]] = Field(
+        {}, max_length=100, exclude_if=not_, description="Rules in Python, by their registered names."
+    )
     orders: list[Order] | None = Field(None, max_length=1_000_000, description="If listed, none are drawn.")
     disruptions: list[Disruption] = Field([], max_length=10_000, description="On top of those drawn.")
     recorded_demand: dict[str, dict[str, Series]] | None = Field(
@@ -129,6 +134,15 @@ class Scenario(models.Scenario):
     def _switch_windows(cls, given: Any) -> Any:
         return Windows.switched(given)
 
+    @field_validator("mechanisms", mode="before")
+    @classmethod
+    def _check_mechanisms(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or not all(
+            isinstance(each, Mapping | None) for each in given.values()
+        ):
+            return given
+        return {name: with_defaults(name, settings) for name, settings in given.items()}
+
     @field_validator("personalities", mode="before")
     @classmethod
     def _add_presets(cls, given: Any) -> Any:
@@ -163,15 +177,17 @@ class Scenario(models.Scenario):
         return any(personality.behaviours() for personality in self.personalities.values())
 
     def plugins(self) -> dict[str, tuple[str, str]]:
-        named = self.personalities.items()
+        policies = {name: each.policy for name, each in self.personalities.items() if each.policy}
         return {
-            f"personalities.{name}.policy": ("policies", each.policy) for name, each in named if each.policy
+            **{f"personalities.{name}.policy": ("policies", policy) for name, policy in policies.items()},
+            **{f"mechanisms.{name}": ("mechanisms", name) for name in self.mechanisms},
         }
 
     def plain(self) -> Self:
         if not self.plugins():
             return self
-        return self.changed(personalities={name: {"policy": None} for name in self.personalities})
+        scripted = {name: {"policy": None} for name in self.personalities}
+        return self.changed(personalities=scripted, mechanisms=dict.fromkeys(self.mechanisms))
 
     def demand_rate(self, warehouse: str, sku: str) -> float:
         """Mean units a round, without shocks."""

@@ -266,7 +266,7 @@ def membership_changes(network: Network, board: Board) -> list[dict[str, Any]]:
 
 
 def _public(network: Network, board: Board, agent: str, shelves: list[Any], rules: Any) -> dict[str, Any]:
-    offers, requests = _signals(network, board)
+    offers, requests = signals(network, board)
     holders = [*network.holders, None]
     shipments: dict[tuple[int, int, int, int], int] = {}
     for units, _, origin, target, sku, arrives, _ in board.shipments[: board.clock["shipments"]].tolist():
@@ -364,7 +364,7 @@ def _depot(network: Network, board: Board, shelves: list[Any]) -> dict[str, Any]
     return {"stock": stock, "free_trucks": sum(back <= now for back in trucks), "trucks_free_from": trucks}
 
 
-def _signals(network: Network, board: Board) -> tuple[list[Any], list[Any]]:
+def signals(network: Network, board: Board) -> tuple[list[Any], list[Any]]:
     offers, requests = [], []
     names = network.remembered("signal names", lambda: _signal_names(network))
     posted = (board.signals[field].ravel().tolist() for field in ("offer", "ask", "request"))

@@ -9,6 +9,7 @@ import numpy as np
 
 from supplymind.game.network import Network
 from supplymind.game.rules.state import Board
+from supplymind.game.scenario.mechanisms import mechanism_class
 from supplymind.game.views import typed
 from supplymind.game.views.unvalidated import assembled
 from supplymind.harness.core.models import View
@@ -65,6 +66,9 @@ def typed_rules(network: Network, board: Board) -> typed.Rules:
             },
             "fleeting_prices": network.scenario.bargaining.fleeting_prices,
             "roads": list(network.graph.edges),
+            "mechanisms": {
+                name: _mechanism(name, each) for name, each in network.scenario.mechanisms.items()
+            },
             "routes": _routes(network, board),
             "suppliers": {
                 site: {sku: _named(board.supply[w, k]) for k, sku in enumerate(network.skus)}
@@ -72,6 +76,16 @@ def typed_rules(network: Network, board: Board) -> typed.Rules:
             },
         }
     )
+
+
+def _mechanism(name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    kind = mechanism_class(name)
+    return {
+        "description": " ".join((kind.__doc__ or "").split()),
+        "settings": settings,
+        "actors": kind.actors if kind.action_model else [],
+        "action_schema": kind.action_model and kind.action_model.model_json_schema(),
+    }
 
 
 def _routes(network: Network, board: Board) -> dict[str, dict[str, typed.Route]]:

@@ -1,6 +1,7 @@
 """The typed observations of every seat. They are also the JSON on the wire."""
 
-from typing import Literal
+from operator import not_
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -44,6 +45,13 @@ class Supplier(View):
     top_up_to: int
 
 
+class MechanismFacts(View):
+    description: str
+    settings: dict[str, Any]
+    actors: list[str]  # the roles that may give it an action
+    action_schema: dict[str, Any] | None
+
+
 class Rules(View):
     forecast_rounds: int
     deals_per_round: int
@@ -78,6 +86,7 @@ class Rules(View):
     roads: list[tuple[str, str]]
     routes: dict[str, dict[str, Route]]  # from a warehouse or the depot, to a warehouse
     suppliers: dict[str, dict[str, Supplier]]  # by warehouse and SKU
+    mechanisms: dict[str, MechanismFacts] = Field(default_factory=dict, exclude_if=not_)
 
 
 # The public board
@@ -329,6 +338,16 @@ class Talks(View):
 # Each seat's observation
 
 
+class Event(View):
+    """What a mechanism has made public."""
+
+    mechanism: str
+    when: str  # such as "after respond"
+    round: int
+    text: str
+    data: dict[str, Any]
+
+
 class PublicView(View):
     task_id: str
     agent: str
@@ -343,6 +362,10 @@ class PublicView(View):
     loans: list[Loan]
     coalitions: list[Coalition]
     talks: Talks | None = unless_used()
+    extras: dict[str, Any] = Field(
+        default_factory=dict, exclude_if=not_
+    )  # what each mechanism shows this seat
+    events: list[Event] = Field(default_factory=list, exclude_if=not_)  # of the last round and this one
 
 
 class Observation(PublicView):

@@ -42,6 +42,10 @@ def needs(switch: str) -> dict[str, Any]:
     return {"json_schema_extra": {"x-switch": switch}}
 
 
+def for_mechanisms() -> Any:
+    return Field(default_factory=dict, exclude_if=not_, description="By mechanism.", **needs("mechanisms"))
+
+
 def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
@@ -186,6 +190,7 @@ class Proposal(Action):
         description="Hear the answers, and have another turn if any is left.",
     )
     beliefs: dict[Id, Belief] | None = unless_used(**needs("beliefs"), max_length=LONGEST_LIST)
+    extras: dict[Id, Any] = for_mechanisms()
 
 
 # The other seats' actions
@@ -230,6 +235,7 @@ class DepotAction(Action):
 
     replies: list[Reply] | None = Field(None, max_length=LONGEST_LIST)
     messages: list[Message] | None = unless_used(**needs("messages"), max_length=LONGEST_LIST)
+    extras: dict[Id, Any] = for_mechanisms()
 
 
 class WarehouseAction(Action):
@@ -247,3 +253,4 @@ class WarehouseAction(Action):
     coalition_notes: list[CoalitionNote] | None = unless_used(
         **needs("pools"), max_length=1, description="When publishing."
     )
+    extras: dict[Id, Any] = for_mechanisms()

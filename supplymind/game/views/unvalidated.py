@@ -32,10 +32,14 @@ def _assembler(model: type[View]) -> Callable[[Any, Iterable[Any]], None]:
     """What replaces the dicts at some places of a list or a dict. A call for each would cost a fifth more."""
     given, new = {name for name, field in model.model_fields.items() if field.is_required()}, object.__new__
     unused = dict.fromkeys(name for name in model.model_fields if name not in given)
+    empty = {
+        name: field.default_factory for name, field in model.model_fields.items() if field.default_factory
+    }
     nested = [
         (name, container, _assembler(part))
         for name, field in model.model_fields.items()
         for container, part in _views_in(field.annotation)
+        if name in given
     ]
 
     def assemble(holder: Any, places: Iterable[Any]) -> None:
@@ -51,6 +55,8 @@ def _assembler(model: type[View]) -> Callable[[Any, Iterable[Any]], None]:
                         part(items, items if container is dict else range(len(items)))
             if unused:
                 fields |= unused
+                for name, factory in empty.items():
+                    fields[name] = factory()
             view: Any = new(_Blank)
             view.__dict__, view.__pydantic_fields_set__ = fields, given
             view.__pydantic_extra__ = view.__pydantic_private__ = None

@@ -330,4 +330,4 @@ def compute_anchors(task: Task, case_seed: int) -> Anchors:
     if not task.scenario.plugins():
         return anchors
     baseline = result(task.scenario, BASELINE)
-    return Anchors(baseline, baseline + max(anchors) - anchors.baseline)
+    return Anchors(baseline, max(anchors) + (baseline - anchors.baseline))

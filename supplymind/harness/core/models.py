@@ -43,7 +43,7 @@ class Action(BaseModel):
     model_config = ConfigDict(extra="forbid", revalidate_instances="always")
 
 
-ActionT = TypeVar("ActionT", bound=Action)
+ActionT = TypeVar("ActionT", bound=BaseModel)
 
 
 def parse_action(model: type[ActionT], action: object) -> ActionT:

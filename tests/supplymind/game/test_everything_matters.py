@@ -82,7 +82,7 @@ OTHER_NAMES = {
 
 
 def settings_in(value, path=()):
-    if path and path[-1] in (*TALKS, "manner"):
+    if path and path[-1] in (*TALKS, "manner", "mechanisms", "policy"):
         return
     if isinstance(value, BaseModel):
         for name, field in value:
@@ -230,7 +230,7 @@ def test_every_field_of_a_typed_action_changes_some_outcome(phase, agent, action
         assert typed_outcome(phase, agent, changed) != usual, field
 
 
-OF_THE_TALKS = {"keep_talking", "messages", "repayments", "promise", "terms"} | {
+OF_THE_TALKS = {"extras", "keep_talking", "messages", "repayments", "promise", "terms"} | {
     name
     for model in (
         typed_actions.Act,

@@ -7,6 +7,7 @@ from supplymind.game.scenario import DRIVERS
 from supplymind.game.views.kinds import describe
 from supplymind.game.views.typed import Coalition, Depot, Entry, PublicView, Shelf, Site, Stock
 from supplymind.game.views.typed_actions import Terms
+from supplymind_agents.llm.briefings.mechanisms import mechanism_news
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 COLUMNS = "sku stock supply waiting expiring expected served lost"
@@ -75,7 +76,10 @@ def under_way(view: PublicView) -> str:
     )
     coalitions = (_coalition(view, each) for each in view.coalitions)
     return lines(
-        listed("Arriving", shipments), listed("Lent drivers", loans), listed("Coalitions", coalitions)
+        listed("Arriving", shipments),
+        listed("Lent drivers", loans),
+        listed("Coalitions", coalitions),
+        mechanism_news(view),
     )
 
 

@@ -3,6 +3,7 @@
 from supplymind.game.rules.codes import TERMS
 from supplymind.game.scenario import DEPOT
 from supplymind.game.views.typed import PublicView, Route, Rules, SkuFacts
+from supplymind_agents.llm.briefings.mechanisms import mechanism_rules
 from supplymind_agents.llm.briefings.talk_rules import switches, talk_rules
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
 
@@ -21,6 +22,7 @@ def network_rules(view: PublicView) -> str:
         lines("# Welfare", *_welfare(rules)),
         lines("# The orchestrator's proposal", *(f"- {rule}" for rule in proposal if rule)),
         talk_rules(view),
+        mechanism_rules(view),
         lines(SKUS_HEADING, *(_sku(sku, facts) for sku, facts in rules.skus.items())),
         lines("# Routes", *_routes(rules)),
     ]

@@ -10,8 +10,8 @@ from supplymind.game.views.typed_actions import EVERYONE, Proposal
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief
 from supplymind_agents.llm.briefings import board, talk_board
-from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.inbox import seats
+from supplymind_agents.llm.briefings.mechanisms import NetworkBriefing
 from supplymind_agents.llm.briefings.network_rules import network_rules
 from supplymind_agents.llm.briefings.talk_board import turn_of
 from supplymind_agents.llm.briefings.talk_rules import switches
@@ -20,7 +20,7 @@ from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, 
 MOST_ENTRIES = 500
 
 
-class OrchestratorBriefing(Briefing):
+class OrchestratorBriefing(NetworkBriefing):
     action_model = Proposal
     observation: Observation
 

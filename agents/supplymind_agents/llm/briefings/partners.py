@@ -13,8 +13,8 @@ from supplymind.game.views.typed_actions import EVERYONE, DepotAction, Warehouse
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import unknown
 from supplymind_agents.llm.briefings import board, talk_board
-from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.inbox import seats
+from supplymind_agents.llm.briefings.mechanisms import NetworkBriefing, action_schemas
 from supplymind_agents.llm.briefings.network_rules import network_rules
 from supplymind_agents.llm.briefings.talk_faults import faults_of_talk
 from supplymind_agents.llm.briefings.talk_rules import switches
@@ -25,7 +25,7 @@ PUBLICATION: dict[str, Any] = {"reports": {}, "offers": [], "requests": []}
 RESPONSE: dict[str, Any] = {"replies": [], "serve_first": [], "leave_coalition": False}
 
 
-class _PartnerBriefing(Briefing):
+class _PartnerBriefing(NetworkBriefing):
     observation: WarehouseObservation | DepotObservation
 
     @property
@@ -77,7 +77,7 @@ class _PartnerBriefing(Briefing):
         }
 
     def unused_fields(self) -> list[str]:
-        return [field for field in self.action_model.model_fields if field not in self.idle()]
+        return [field for field in self.action_model.model_fields if field not in (*self.idle(), "extras")]
 
     def read(self, reply: str, cut_off: bool = False) -> Action:
         action = super().read(reply, cut_off)
@@ -144,7 +144,8 @@ class DepotBriefing(_PartnerBriefing):
         """What scripts tell everyone is no reason to ask a model."""
         fresh = talk_board.fresh_messages(self.observation)
         spoken_to = any(len(said.to) == 1 or not said.act or said.act.kind == "question" for said in fresh)
-        return None if self.observation.proposals or spoken_to else self.parse(self.idle())
+        has_a_say = self.observation.proposals or spoken_to or action_schemas(self.observation)
+        return None if has_a_say else self.parse(self.idle())
 
     def example(self) -> dict[str, Any]:
         replies = [{"proposal_id": p.proposal_id, "accept": True} for p in self.observation.proposals[:1]]

@@ -1,0 +1,1 @@
+"""Rules that users add in Python, and that the engine stops for between its steps."""

@@ -1,0 +1,1 @@
+"""The mechanisms that come with the package. They use the public API alone, as yours would."""
