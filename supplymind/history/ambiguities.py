@@ -91,7 +91,7 @@ def _of_statuses(orders: Orders) -> Iterator[Ambiguity]:
     """An order that was cancelled may have been demand all the same, so only the user can tell."""
     filtered = {plain(name): cells for name, cells in orders.history.where_not.items()}
     for name, column in _other_columns(orders).items():
-        cells = column.texts.map(key).astype(object)
+        cells = column.texts.map(lambda text: key(text).rstrip(".")).astype(object)
         if _NAMES_A_FLAG.fullmatch(name):
             odd = ~cells.isin(_NO)
         elif _NAMES_A_KIND.fullmatch(name):

@@ -26,7 +26,7 @@ class Duplicates:
         self.days = _groups(keys[0].astype("datetime64[D]") if keys[0].dtype.kind == "M" else keys[0])
         self.ids = [column for name, column in table.others.items() if _NAMES_ORDERS.fullmatch(name)]
         times = table.time.codes if len(table.origins) == 1 else keys[0]  # files may spell a date differently
-        self.shelves = _groups(times, *keys)
+        self.shelves = _groups(times, *keys[1:])
         self.orders = _groups(self.shelves, units, money, *(column.codes for column in self.ids))
         # Another export may differ in its other columns, such as a status or the day on which it was made.
         self.identical = _groups(self.orders, table.exports, *(each.codes for each in table.others.values()))
@@ -70,8 +70,10 @@ class Duplicates:
 
 def _groups(*columns: NDArray) -> NDArray[np.int64]:
     """Numbers the rows from 0, alike where all the columns are."""
-    groups = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
+    groups = pd.factorize(columns[0], use_na_sentinel=False)[0]
+    for column in columns[1:]:
+        if groups.max(initial=0) == len(groups) - 1:  # all differ already
+            break
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         groups = pd.factorize(groups * len(distinct) + codes)[0]
     return groups

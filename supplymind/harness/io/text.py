@@ -27,7 +27,7 @@ _WESTERN = b"fr"  # a Western country's domain settles a near tie for Windows-12
 def decode(data: bytes, encoding: str | None = None) -> str:
     """By its byte-order mark, else in the encoding named or the likeliest. A UnicodeError names no file."""
     if encoding is None:
-        words = b" ".join(dict.fromkeys(_WORD_BEYOND_ASCII.findall(data)))
+        words = b"" if data.isascii() else b" ".join(dict.fromkeys(_WORD_BEYOND_ASCII.findall(data)))
         encoding = RECOGNISED.get(
             chardetng_py.detect(b" %b " % words, allow_utf8=True, tld=_WESTERN), "utf-8"
         )
