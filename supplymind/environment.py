@@ -74,7 +74,7 @@ def _array_seat(game: Game, seat: str) -> Any:
 
 
 def _diagnose(trace: Any) -> Any:
-    from supplymind.analysis.diagnosis import for_report  # which loads pandas and Matplotlib
+    from supplymind.analysis.diagnosis import for_report  # which loads pandas
 
     return for_report(trace)
 

@@ -1,4 +1,4 @@
-"""What sites accept, and how a deal comes about."""
+"""What sites accept, how a deal comes about, and how prices move within a round's bargain."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -117,7 +117,7 @@ def _negotiations(run: Run, patience: int) -> Iterator[Negotiation]:
 def _summary(ask: float, talk: list[Proposed]) -> Negotiation:
     first, last = talk[0], talk[-1]
     counters = [entry.counter_price for entry in talk if not math.isnan(entry.counter_price)]
-    steps = ["offer"] * (not math.isnan(ask))
+    steps = [] if math.isnan(ask) else ["offer"]
     for entry in talk:
         refusal = "walk-out" if entry.reason == "out_of_patience" else "refusal"
         steps.append("deal" if entry.is_deal else refusal)
@@ -131,7 +131,7 @@ def _summary(ask: float, talk: list[Proposed]) -> Negotiation:
         target=str(first.target),
         personality=str(first.personality),
         sku=str(first.sku),
-        chain=" → ".join(step + f" ×{times}" * (times > 1) for step, times in repeats),
+        chain=" → ".join(f"{step} ×{times}" if times > 1 else step for step, times in repeats),
         refusals=len(talk) - last.is_deal,
         deal=last.is_deal,
         ask=ask,
@@ -139,4 +139,71 @@ def _summary(ask: float, talk: list[Proposed]) -> Negotiation:
         counter_price=counters[-1] if counters else math.nan,
         last_price=last.price,
         reservation_price=last.reservation_price,
+    )
+
+
+class Bid(NamedTuple):
+    bargain: int  # counts from 0 in each trace
+    bid: int  # from 1 in each bargain
+    round: int
+    turn: int
+    source: str
+    target: str
+    personality: str
+    sku: str
+    units: int
+    price: float
+    promised: float
+    counter_price: float
+    reservation_price: float
+    answer: str
+    outcome: str  # of the whole bargain
+
+
+def bids(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
+    """A row for each bid for a transfer or a loan, with its `answer`. Prices are multiples of the book price.
+
+    A round's bids for one giver, receiver and SKU make a `bargain`. Its `outcome` is `deal`, `elsewhere` (the
+    receiver then got the SKU by another entry), `walk_out` or `no_deal`.
+    """
+    return table(traces, rounds, Bid, _bids)
+
+
+def _bids(run: Run) -> Iterator[Bid]:
+    number = 0
+    for line in run.rounds:
+        entries = list(proposed_on(run, line))
+        for bargain in bargains_among(entries):
+            outcome = _outcome(bargain[-1], entries)
+            for place, bid in enumerate(bargain, 1):
+                yield Bid(
+                    *(number, place, bid.round, bid.turn, str(bid.source), str(bid.target)),
+                    *(str(bid.personality), str(bid.sku), bid.units, bid.price, bid.promised),
+                    *(bid.counter_price, bid.reservation_price, bid.reason or bid.status, outcome),
+                )
+            number += 1
+
+
+def bargains_among(entries: list[Proposed]) -> list[list[Proposed]]:
+    """A bid carries on a bargain that was refused in an earlier turn of its round."""
+    bargains: list[list[Proposed]] = []
+    alike: dict[object, list[list[Proposed]]] = {}
+    for bid in (entry for entry in entries if entry.was_asked):
+        earlier = alike.setdefault((bid.round, bid.source, bid.target, bid.sku), [])
+        bargain = next((each for each in earlier if each[-1].turn < bid.turn and not each[-1].is_deal), [])
+        if not bargain:
+            earlier.append(bargain)
+            bargains.append(bargain)
+        bargain.append(bid)
+    return bargains
+
+
+def _outcome(last: Proposed, entries: list[Proposed]) -> str:
+    if last.is_deal:
+        return "deal"
+    if last.reason == "out_of_patience":
+        return "walk_out"
+    later = (each for each in entries if each.turn > last.turn and (each.is_deal or each.is_delivery))
+    return (
+        "elsewhere" if (last.target, last.sku) in ((each.target, each.sku) for each in later) else "no_deal"
     )

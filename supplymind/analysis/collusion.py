@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from supplymind.analysis.clues import backing, prices
+from supplymind.analysis.evidence import backing, prices
 from supplymind.analysis.reading import Run, Span, coalition_of, table
 from supplymind.analysis.undeclared import TIE, check_test
 from supplymind.harness.episode import Traces
@@ -47,10 +47,10 @@ def _cartels(run: Run, shuffles: int, alpha: float, seed: int) -> Iterator[Carte
     groups = _groups(len(sites))
     if not (run.rounds and len(groups)):
         return
-    clues = {"backing": list(backing(run, sites)), "prices": list(prices(run, sites))}
-    scores = np.zeros((len(clues), *groups.shape))
-    chance = np.zeros((shuffles, len(clues), len(groups)))
-    for kind, by_site in enumerate(clues.values()):
+    observed = {"backing": list(backing(run, sites)), "prices": list(prices(run, sites))}
+    scores = np.zeros((len(observed), *groups.shape))
+    chance = np.zeros((shuffles, len(observed), len(groups)))
+    for kind, by_site in enumerate(observed.values()):
         for site, own in enumerate(by_site):
             within = groups[:, site]
             fellows = groups[within] & (np.arange(len(sites)) != site)
@@ -62,7 +62,7 @@ def _cartels(run: Run, shuffles: int, alpha: float, seed: int) -> Iterator[Carte
     taken = np.zeros(len(sites), bool)
     while (free := strengths * ~groups[:, taken].any(axis=1)).max() > 0:
         kind, place = map(int, np.unravel_index(free.argmax(), free.shape))
-        group, evidence = groups[place], list(clues)[kind]
+        group, evidence = groups[place], list(observed)[kind]
         p_value = (1 + int((null >= free.max() - TIE).sum())) / (1 + shuffles)
         if taken.any() and p_value > alpha:
             return
@@ -71,7 +71,7 @@ def _cartels(run: Run, shuffles: int, alpha: float, seed: int) -> Iterator[Carte
         yield Cartel(
             members=members,
             evidence=evidence,
-            clues=sum(len(clues[evidence][site].values) for site in np.flatnonzero(group)),
+            clues=sum(len(observed[evidence][site].values) for site in np.flatnonzero(group)),
             strength=free.max(),
             weakest=scores[kind, place, group].min(),
             allied_share=sum(len(each) == 1 and None not in each for each in allied) / len(allied),

@@ -7,8 +7,17 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from supplymind.analysis.reading import LABELS, Run, Span, coalition_of, each_run, table, talks_of
-from supplymind.game.recorder import script_answered
+from supplymind.analysis.reading import (
+    LABELS,
+    Run,
+    Span,
+    coalition_of,
+    each_run,
+    poolings_of,
+    table,
+    talks_of,
+)
+from supplymind.game.recorder import script_answered, true_reservation_prices
 from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
 
@@ -77,35 +86,35 @@ def proposed_in(run: Run) -> Iterator[Proposed]:
 
 
 def proposed_on(run: Run, line: Json) -> Iterator[Proposed]:
-    hidden = line["hidden"]
-    worths = talks_of(line, "hidden").get("promise_worths") or repeat(0.0)
-    for entry, floor, taken in zip(
-        line["public"]["entries"], hidden["reservation_prices"], worths, strict=False
-    ):
-        source, target, sku = entry["source"], entry["target"], entry["sku"]
-        promise = entry.get("promise")
-        face = promise["payment"] + promise["help"] if promise else 0.0
-        if not script_answered(line, entry):  # those were the script's
-            floor, taken = None, None if promise else 0.0
-        if entry["reason"] == "out_of_patience" and not floor:  # it had walked out, and weighed nothing
-            floor = None
-        counter = None if entry["counter_price"] is None else entry["counter_price"] + face
-        moves = sku is not None and entry["kind"] != "deferral" and entry["status"] != "illegal"
-        worth = entry["units"] * run.book_price(sku) if moves else math.nan
-        *prices, promised, taken_for = (
-            total / worth if total is not None and entry["kind"] in DEAL_KINDS else math.nan
-            for total in (entry["compensation"] + face, counter, floor, face, taken)
+    floors, worths = true_reservation_prices(line), talks_of(line, "hidden").get("promise_worths")
+    for entry, floor, worth in zip(line["public"]["entries"], floors, worths or repeat(0.0), strict=False):
+        yield _proposed(run, line, entry, floor, worth)
+
+
+def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: float | None) -> Proposed:
+    source, target, sku, promise = entry["source"], entry["target"], entry["sku"], entry.get("promise")
+    face = promise["payment"] + promise["help"] if promise else 0.0
+    if promise and not script_answered(line, entry):  # that was the script's view of it
+        taken = None
+    if entry["reason"] == "out_of_patience" and not floor:  # it had walked out, and weighed nothing
+        floor = None
+    counter = None if entry["counter_price"] is None else entry["counter_price"] + face
+    moves = sku is not None and entry["kind"] != "deferral" and entry["status"] != "illegal"
+    worth = entry["units"] * run.book_price(sku) if moves else math.nan
+    *prices, promised, taken_for = (
+        total / worth if total is not None and entry["kind"] in DEAL_KINDS else math.nan
+        for total in (entry["compensation"] + face, counter, floor, face, taken)
+    )
+    coalition = (
+        coalition_of(line, source) if coalition_of(line, source) == coalition_of(line, target) else None
+    )
+    return Proposed._make(
+        (
+            *(line["round"], entry["kind"], source, target, run.personalities.get(source)),
+            *(sku, entry["units"], worth, entry["compensation"], *prices, entry["status"], entry["reason"]),
+            *(entry.get("coalition_id", coalition), entry["note"], entry.get("turn", 0), promised, taken_for),
         )
-        coalition = coalition_of(line, source)
-        yield Proposed._make(
-            (
-                *(line["round"], entry["kind"], source, target, run.personalities.get(source)),
-                *(sku, entry["units"], worth, entry["compensation"], *prices),
-                *(entry["status"], entry["reason"]),
-                coalition if coalition == coalition_of(line, target) else None,
-                *(entry["note"], entry.get("turn", 0), promised, taken_for),
-            )
-        )
+    )
 
 
 def moves_in(run: Run) -> Iterator[Proposed]:
@@ -114,15 +123,9 @@ def moves_in(run: Run) -> Iterator[Proposed]:
 
 
 def moves_on(run: Run, line: Json) -> Iterator[Proposed]:
-    """The entries, and then what coalitions pooled, as deals that nobody was asked about."""
+    """The entries, and then what coalitions pooled."""
     yield from proposed_on(run, line)
-    for each in talks_of(line).get("poolings", ()):
-        source, worth = each["source"], each["units"] * run.book_price(each["sku"])
-        yield Proposed(
-            *(line["round"], "pooling", source, each["target"], run.personalities[source], each["sku"]),
-            *(each["units"], worth, each["price"], each["price"] / worth, math.nan, math.nan),
-            *("accepted", None, each["coalition_id"], "", talks_of(line)["turns"] - 1),
-        )
+    yield from (_proposed(run, line, each, None, 0.0) for each in poolings_of(line))
 
 
 def deals_in(run: Run) -> list[Proposed]:
@@ -149,7 +152,7 @@ def poolings(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     def rows(run: Run) -> Iterator[Pooled]:
         for line in run.rounds:
             gains = talks_of(line, "hidden").get("pooling_gains", ())
-            for each, both in zip(talks_of(line).get("poolings", ()), gains, strict=True):
+            for each, both in zip(poolings_of(line), gains, strict=True):
                 source, sku, units = each["source"], each["sku"], each["units"]
                 yield Pooled(
                     *(line["round"], each["coalition_id"], source, each["target"], run.personalities[source]),

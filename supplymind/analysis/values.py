@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from supplymind.analysis.reading import each_run, frame
 from supplymind.analysis.reruns import Outcome, Rerun
+from supplymind.game.bound import hindsight_bound as hindsight_bound  # `analysis` offers it
 from supplymind.harness.core.policies import PolicyLike
 from supplymind.harness.core.pools import check_seed
 from supplymind.harness.episode import Traces
@@ -68,8 +69,10 @@ class SiteValues:
         return f"{self._shown().to_html(max_rows=MOST_SHOWN)}<p>{self._verdict()}</p>"
 
     def _shown(self) -> pd.DataFrame:
-        columns = ["trace"] * (self.sites["trace"].nunique() > 1) + ["site", "personality", "value"]
-        return self.sites[columns + ["low", "high"] * (not self.sites["exact"].all())].round(2)
+        shown = self.sites[["trace", "site", "personality", "value", "low", "high"]].round(2)
+        if shown["trace"].nunique() == 1:
+            shown = shown.drop(columns="trace")
+        return shown.drop(columns=["low", "high"]) if self.sites["exact"].all() else shown
 
     def _verdict(self) -> str:
         better, prefers = (int(self.groups[column].sum()) for column in ("better_alone", "prefers_alone"))

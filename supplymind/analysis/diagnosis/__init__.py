@@ -21,7 +21,7 @@ from supplymind.harness.episode import Episode, Trace, Traces, each_trace
 from supplymind.harness.errors import UsageError
 from supplymind.harness.traces.lines import Json
 
-YARDSTICK = "informed"
+DEFAULT_VERSUS = "informed"
 WIDTH = 110
 
 
@@ -52,16 +52,9 @@ class Diagnosis:
         if by not in ("lever", "site", "round"):
             raise UsageError(f"by must be 'lever', 'site' or 'round', not {by!r}")
         episodes = self.skills.groupby("policy", sort=False)["episodes"].first()
-        rows = naming_policies(self.welfare)
-        gaps = (
-            rows.groupby([by, "policy"])["gap"]
-            .sum()
-            .unstack(fill_value=0)
-            .reindex(columns=episodes.index, fill_value=0)
-        )
-        return (
-            gaps.reindex([lever for lever in LEVERS if lever in gaps.index]) if by == "lever" else gaps
-        ) / episodes
+        sums = naming_policies(self.welfare).groupby([by, "policy"])["gap"].sum()
+        gaps = sums.unstack(fill_value=0).reindex(columns=episodes.index, fill_value=0) / episodes
+        return gaps.reindex([lever for lever in LEVERS if lever in gaps.index]) if by == "lever" else gaps
 
     def __repr__(self) -> str:
         paragraphs = (
@@ -79,11 +72,8 @@ class Diagnosis:
         yield f"{policy} is {abs(gap):,.0f} {'behind' if gap >= 0 else 'ahead of'} {self.versus} {over}."
         for by, gaps in ("lever", levers), ("site", self.gaps("site")[policy]):
             if len(largest := gaps[gaps >= 0.5].nlargest(3)):
-                yield (
-                    f"It loses most, by {by}: "
-                    + ", ".join(f"{name} {each:,.0f}" for name, each in largest.items())
-                    + "."
-                )
+                listed = ", ".join(f"{name} {each:,.0f}" for name, each in largest.items())
+                yield f"It loses most, by {by}: {listed}."
         for row in skills[skills["flaw"]].itertuples():
             yield f"- {row.skill}: {row.finding}"
         if not skills["flaw"].any():
@@ -99,13 +89,13 @@ class _Examined:
 
 def diagnose(traces: Traces, versus: PolicyLike | Traces | None = None, *, rounds: Span = None) -> Diagnosis:
     """`versus` is a policy, which plays each case anew, or its traces of those cases. None is `informed`."""
-    rival = _Rival(YARDSTICK if versus is None else versus)
+    versus_cases = _Versus(DEFAULT_VERSUS if versus is None else versus)
     welfare, missed, labels, pairs = [], [], [], []
     for run in each_run(traces, rounds):
         if run.trace.seat:
             raise UsageError(f"{run.trace} grades {run.trace.seat}; only an orchestrator can be diagnosed")
         with run.reading():
-            own, other = _examine(run.trace, run.span), rival.on(run)
+            own, other = _examine(run.trace, run.span), versus_cases.on(run)
         for place in sorted(own.amounts.keys() | other.amounts.keys()):
             mine, theirs = own.amounts.get(place, 0.0), other.amounts.get(place, 0.0)
             welfare.append((*run.labels, *place, mine, theirs, mine - theirs))
@@ -116,9 +106,9 @@ def diagnose(traces: Traces, versus: PolicyLike | Traces | None = None, *, round
     skills = [
         row
         for policy, places in names.groupby(names, sort=False).groups.items()
-        for row in _skills(policy, rival.name, [pairs[place] for place in places])
+        for row in _skills(policy, versus_cases.name, [pairs[place] for place in places])
     ]
-    return Diagnosis(rival.name, frame(welfare, Lost), pd.DataFrame(skills), frame(missed, Missed))
+    return Diagnosis(versus_cases.name, frame(welfare, Lost), pd.DataFrame(skills), frame(missed, Missed))
 
 
 def for_report(trace: Trace) -> Json:
@@ -148,7 +138,7 @@ def _examine(trace: Trace, span: range) -> _Examined:
     )
 
 
-class _Rival:
+class _Versus:
     """Each case is examined once, however many policies played it."""
 
     def __init__(self, versus: Any) -> None:

@@ -35,9 +35,7 @@ class Losses:
     def __init__(self, truth: Truth) -> None:
         self.truth, self.names, self.world = truth, truth.network, truth.at(0)
         self.rules = self.world.rules
-        self.amounts: defaultdict[tuple[int, str, str], float] = defaultdict(
-            float
-        )  # by round, site and lever
+        self.amounts = defaultdict[tuple[int, str, str], float](float)  # by round, site and lever
         self.missed: list[Missed] = []
         self.spare = truth.left.clip(0)
         self.spare[:, -1] -= np.ceil(
@@ -92,11 +90,7 @@ class Losses:
         lost = int(self.truth.lost[now, site, sku])
         gain = stake - self.world.skus[sku]["late_penalty"]  # as they would have been served late, at worst
         undelivered = min(lost, int(self.truth.left[now, site, sku]))
-        saved = {
-            "loans": self._lend(now, site, sku, undelivered, gain) if undelivered else 0,
-            "transfers": 0,
-            "depot": 0,
-        }
+        saved = {"loans": self._lend(now, site, sku, undelivered, gain), "transfers": 0, "depot": 0}
         for giver in np.argsort(self.names.km[:, site], kind="stable").tolist():
             wanted = min(lost - undelivered - saved["transfers"] - saved["depot"], int(self.room[now, site]))
             if wanted > 0 and giver != site:
@@ -133,11 +127,9 @@ class Losses:
         if (units := min(wanted, int(spare.min()))) <= 0:
             return 0
         if giver == self.truth.depot:
-            trucks, cost = (
-                self.idle_trucks[start : start + 2 * route["rounds"]],
-                self.rules["truck_trip_cost"],
-            )
-            units = min(units, self.rules["truck_load"]) * (trucks.min() > 0)
+            trucks = self.idle_trucks[start : start + 2 * route["rounds"]]
+            cost = self.rules["truck_trip_cost"]
+            units = min(units, self.rules["truck_load"]) if trucks.min() > 0 else 0
         else:
             units = min(
                 units, self._would_still_give(start, giver, site, sku), self.rules["transfer_capacity"]
@@ -152,20 +144,14 @@ class Losses:
         return int(units)
 
     def _lend(self, now: int, site: int, sku: int, wanted: int, gain: float) -> int:
-        load, drivers, unused = (
-            int(self.rules["driver_load"]),
-            self.truth.drivers,
-            self._unneeded(now, site, sku),
-        )
+        load, drivers = int(self.rules["driver_load"]), self.truth.drivers
+        unused = self._unneeded(now, site, sku)
         wanted = min(wanted, int(unused.min()))
+        if wanted <= 0 or not self.rules["loans_on"]:
+            return 0
         for giver in np.argsort(self.names.km[:-1, site], kind="stable").tolist():
             route = self.world.routes[giver, site]
-            if (
-                giver == site
-                or wanted <= 0
-                or not self.rules["loans_on"]
-                or (start := now - int(route["rounds"])) < 0
-            ):
+            if giver == site or (start := now - int(route["rounds"])) < 0:
                 continue
             room = self.room[start : now + self.rules["loan_rounds"], giver]
             count = min(

@@ -134,11 +134,8 @@ def _of_needs(truth: Truth, now: int) -> Iterator[Figure]:
     for move in truth.moves[now]:
         if not move.is_made or move.good == truth.drivers:
             continue
-        place, name, book = (
-            (move.target, move.good),
-            truth.network.holders[move.target],
-            truth.book_price(move.good),
-        )
+        place = move.target, move.good
+        name, book = truth.network.holders[move.target], truth.book_price(move.good)
         shelf, need, sku = world.shelves[place], world.needs[place], world.skus[move.good]
         held = shelf["units"] + shelf["inbound"] + sent[place]
         true, claimed = (

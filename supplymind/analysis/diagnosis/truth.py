@@ -6,15 +6,17 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from supplymind.analysis.reading import poolings_of
 from supplymind.game.case import Game
 from supplymind.game.mechanisms.running import HOOKS
 from supplymind.game.rules import scripts
 from supplymind.game.rules.behaviours import refuses
 from supplymind.game.rules.codes import Phase
-from supplymind.game.rules.facts import givable
+from supplymind.game.rules.facts import book_price, givable
 from supplymind.game.rules.state import World, board_of
-from supplymind.game.scenario import DRIVERS, Scenario
+from supplymind.game.scenario import Scenario
 from supplymind.harness.episode import Trace
+from supplymind.harness.traces.lines import Json
 from supplymind.harness.traces.replay import after_each_round
 from supplymind.harness.traces.who_played import seats_that_gave
 
@@ -47,11 +49,8 @@ class Truth:
         self._states = [game.world.state.copy()]
         for replayed in after_each_round(trace):
             self._states.append(_published(replayed).state.copy())
-        self.rounds, self.depot, self.drivers = (
-            len(trace.rounds),
-            len(self.network.warehouses),
-            len(self.network.skus),
-        )
+        self.rounds = len(trace.rounds)
+        self.depot, self.drivers = len(self.network.warehouses), len(self.network.skus)  # their indices
         answered_itself = seats_that_gave(trace.rounds, "replies")
         self.is_scripted = [site not in answered_itself for site in self.network.holders]
         self.moves = [list(self._moves(line)) for line in trace.rounds]
@@ -60,7 +59,10 @@ class Truth:
         self.left = shelves["units"][:-1] - self.served  # on the shelf once the round's orders are served
         self.free_drivers = self.history("sites")["free_drivers"][:-1]
         for now, moves in enumerate(self.moves):
-            for move in [*(move for move in moves if move.is_made), *self._poolings(trace.rounds[now])]:
+            for move in [
+                *(move for move in moves if move.is_made),
+                *self._unasked(trace.rounds[now]),
+            ]:
                 held = self.free_drivers[now] if move.good == self.drivers else self.left[now, :, move.good]
                 held[move.source] -= move.units
                 held[move.target] += move.units * (self.network.travel_rounds[move.source, move.target] == 0)
@@ -88,32 +90,27 @@ class Truth:
         return sum(m.units for m in self.moves[now] if m.is_made and (m.source, m.good) == (giver, good))
 
     def book_price(self, good: int) -> float:
-        return float(
-            self._world.rules["driver_book_price"]
-            if good == self.drivers
-            else self._world.skus[good]["book_price"]
-        )
+        return float(book_price(board_of(self._world), good))
 
-    def _moves(self, line: Any) -> Iterator[Move]:
-        holders, goods = self.network.holders, self.network.goods
+    def _moves(self, line: Json) -> Iterator[Move]:
         for entry, floor in zip(
             line["public"]["entries"], line["hidden"]["reservation_prices"], strict=False
         ):
             if entry["kind"] in (*DEALS, "replenishment") and entry["status"] != "illegal":
-                source = self.depot if entry["kind"] == "replenishment" else holders.index(entry["source"])
-                good = goods.index(DRIVERS if entry["kind"] == "loan" else entry["sku"])
-                reason = None if entry["status"] == "accepted" else entry["reason"] or "declined"
-                target, paid = holders.index(entry["target"]), entry["compensation"]
-                yield Move(entry["kind"], source, target, good, entry["units"], paid, floor, reason)
+                yield self._move(entry, floor)
 
-    def _poolings(self, line: Any) -> Iterator[Move]:
-        """What pools and mechanisms moved unasked, between the proposal and the serving of orders."""
-        holders, goods = self.network.holders, self.network.goods
-        moves = line["public"].get("mechanisms", {}).get("moves", ())
-        moved = (each for each in moves if each["when"] in (*HOOKS[Phase.CONSIDER], *HOOKS[Phase.SERVE]))
-        for each in (*(line["public"].get("talks") or {}).get("poolings", ()), *moved):
-            source, target = holders.index(each["source"]), holders.index(each["target"])
-            yield Move("pooling", source, target, goods.index(each["sku"]), each["units"], 0.0, None, None)
+    def _move(self, entry: Json, floor: float | None = None) -> Move:
+        source, target = (self.network.holders.index(entry[end]) for end in ("source", "target"))
+        good = self.network.goods.index(entry["sku"])
+        reason = None if entry["status"] == "accepted" else entry["reason"] or "declined"
+        return Move(entry["kind"], source, target, good, entry["units"], entry["compensation"], floor, reason)
+
+    def _unasked(self, line: Json) -> Iterator[Move]:
+        """What pools and mechanisms moved, between the proposal and the serving of orders."""
+        yield from map(self._move, poolings_of(line))
+        for each in line["public"].get("mechanisms", {}).get("moves", ()):
+            if each["when"] in (*HOOKS[Phase.CONSIDER], *HOOKS[Phase.SERVE]):
+                yield self._move(each | {"kind": "mechanism", "status": "accepted", "compensation": 0.0})
 
 
 def _published(game: Game) -> World:

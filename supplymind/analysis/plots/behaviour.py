@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from supplymind.analysis import bargaining, conduct, records
+from supplymind.analysis import bargaining, behaviour, records
 from supplymind.analysis.plots import comparing, style
 from supplymind.analysis.plots.comparing import By, in_panels, split
 from supplymind.analysis.plots.style import Table
@@ -40,9 +40,8 @@ def plot_welfare(data: Table, *, by: By = "policy", ax: Axes | None = None) -> A
     if TERMS[0] not in next(iter(groups.parts.values())):
         return style.say_empty(ax, "no rounds of SupplyMind")
     signs = np.where(np.isin(TERMS, GAINS), 1, -1)
-    for index, (_, colour, rows) in enumerate(groups.coloured()):
+    for _, colour, rows, offset, height in groups.side_by_side():
         totals = rows.dropna(subset=TERMS[0]).groupby("trace")[list(TERMS)].sum().mean() * signs
-        offset, height = comparing.side_by_side(len(groups), index)
         colours = colour if len(groups) > 1 else np.where(signs > 0, style.GOOD, style.BAD)
         bars = ax.barh(np.arange(len(TERMS)) + offset, totals, height, color=colours)
         size = "x-small" if len(groups) > 1 else "small"
@@ -50,7 +49,7 @@ def plot_welfare(data: Table, *, by: By = "policy", ax: Axes | None = None) -> A
     ax.margins(x=0.18)
     ax.xaxis.set_major_locator(MaxNLocator(4))
     style.name_rows(ax, TERMS)
-    style.legend(ax, groups.keys() * (len(groups) > 1))
+    style.legend(ax, groups.keys() if len(groups) > 1 else [])
     return ax
 
 
@@ -72,7 +71,7 @@ def _trust(rows: pd.DataFrame, ax: Axes | None) -> Axes:
 
 def plot_reciprocity(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A dot for each two sites. On the line, as much came back as was given."""
-    return in_panels(split(data, conduct.reciprocity, "returned", by), ax, _reciprocity)
+    return in_panels(split(data, behaviour.reciprocity, "returned", by), ax, _reciprocity)
 
 
 def _reciprocity(rows: pd.DataFrame, ax: Axes | None) -> Axes:
@@ -90,18 +89,18 @@ def _reciprocity(rows: pd.DataFrame, ax: Axes | None) -> Axes:
 
 def plot_free_riding(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
-    groups = split(data, conduct.free_riding, "free_riding", by)
-    ax = style.start(
-        ax, "Free riding", "from only giving (−1) to only receiving (1)", rows=comparing.count_rows(groups)
+    groups = split(data, behaviour.free_riding, "free_riding", by)
+    ax = comparing.by_site(
+        groups, ax, "free_riding", "Free riding", "from only giving (−1) to only receiving (1)"
     )
     ax.axvline(0, color=style.FAINT, linewidth=0.8, zorder=0)
     ax.set_xlim(-1.05, 1.05)
-    return comparing.by_site(groups, ax, "free_riding")
+    return ax
 
 
 def plot_competition(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """For stock in contests: what each personality requested, truly lacked and received."""
-    return in_panels(split(data, conduct.competition, "rivals", by), ax, _competition, share="x")
+    return in_panels(split(data, behaviour.competition, "rivals", by), ax, _competition, share="x")
 
 
 def _competition(rows: pd.DataFrame, ax: Axes | None) -> Axes:
@@ -163,26 +162,27 @@ def _acceptance(rows: pd.DataFrame, ax: Axes | None) -> Axes:
 
 def plot_honesty(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
-    groups = split(data, conduct.honesty, "inflation", by)
-    ax = style.start(
-        ax, "Honesty of reports", "reported need beyond the true need", rows=comparing.count_rows(groups)
+    groups = split(data, behaviour.honesty, "inflation", by)
+    ax = comparing.by_site(
+        groups, ax, "inflation", "Honesty of reports", "reported need beyond the true need"
     )
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return comparing.by_site(groups, ax, "inflation")
+    return ax
 
 
 def plot_service(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
-    groups = split(data, conduct.service, "lost", by)
-    ax = style.start(ax, "Service", "fill rate", rows=comparing.count_rows(groups))
+    ax = comparing.by_site(
+        split(data, behaviour.service, "lost", by), ax, "fill_rate", "Service", "fill rate"
+    )
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return comparing.by_site(groups, ax, "fill_rate")
+    return ax
 
 
 def plot_inequality(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A dot a trace, and each policy's mean."""
-    groups = split(data, conduct.inequality, "gini", by)
+    groups = split(data, behaviour.inequality, "gini", by)
     ax = style.start(ax, f"Inequality of service{groups.remark}", "Gini coefficient of the sites' fill rates")
     if all(rows["gini"].isna().all() for rows in groups.parts.values()):
         return style.say_empty(ax, "nothing to show in these rounds")
@@ -205,15 +205,7 @@ def _negotiations(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     common = list(rows["chain"].value_counts().index[:MOST_CHAINS])
     chains = rows["chain"].where(rows["chain"].isin(common), "others")
     counts = rows.groupby([chains, "personality"]).size().unstack(fill_value=0)
-    counts = counts.loc[common + ["others"] * (len(counts) > len(common))]
-    ends = counts.cumsum(axis=1)
-    for name in counts:
-        bars = ax.barh(
-            range(len(counts)), counts[name], 0.7, ends[name] - counts[name], color=style.colour_of(name)
-        )
-    ax.bar_label(bars, [f"{total:,}" for total in counts.sum(axis=1)], padding=3, fontsize="small")
-    ax.set_xlim(0, 1.15 * ends.to_numpy().max())
-    style.name_rows(ax, counts.index)
+    counts = counts.loc[[chain for chain in (*common, "others") if chain in counts.index]]
     ax.tick_params(axis="y", labelsize="small")
-    style.legend(ax, style.personality_keys(counts))
-    return ax
+    totals = [f"{total:,}" for total in counts.sum(axis=1)]
+    return style.stacked(ax, counts, {name: style.colour_of(name) for name in counts}, totals)

@@ -36,6 +36,12 @@ class Groups(Generic[T]):
         for index, (name, part) in enumerate(self.parts.items()):
             yield name, style.GROUP_COLOURS[index], part
 
+    def side_by_side(self) -> Iterator[tuple[str, str, T, float, float]]:
+        """As `coloured`, with the offset and the height of each group's bar within a row."""
+        height = 0.8 / len(self)
+        for index, group in enumerate(self.coloured()):
+            yield *group, (index - (len(self) - 1) / 2) * height, 0.88 * height
+
     def keys(self, marker: str = "s") -> list[Line2D]:
         return [style.key(name, colour, marker) for name, colour, _ in self.coloured()]
 
@@ -49,11 +55,13 @@ def columns_of(by: By) -> list[str]:
 
 
 def split(data: Table, compute: Callable[[Any], pd.DataFrame], column: str, by: By) -> Groups[pd.DataFrame]:
-    """From traces, a policy has its group even if the table has no row for it."""
+    """`column` tells the table of `compute` from others. From traces, even a rowless policy has a group."""
     if isinstance(data, pd.DataFrame | nx.Graph):
-        return split_table(style.as_table(data, compute, column), by)
+        if isinstance(data, nx.Graph) or column not in data:
+            raise UsageError(f"this plot takes traces, or the table that analysis.{compute.__name__} returns")
+        return split_table(data, by)
     labels: list[Any] = []
-    rows = compute(trace for trace in noting_labels(data, labels))
+    rows = compute(noting_labels(data, labels))
     return split_table(rows, by, pd.DataFrame(labels, columns=LABELS))
 
 
@@ -83,12 +91,12 @@ def split_table(rows: pd.DataFrame, by: By, labels: pd.DataFrame | None = None) 
     of_rows = np.array(_names(rows, keys), object)
     return Groups(
         {name: rows[of_rows == name] for name in names},
-        pooled(policies) * ("policy" not in keys or "policy" not in rows),
+        "" if "policy" in keys and "policy" in rows else pooled(policies),
     )
 
 
 def pooled(policies: int) -> str:
-    return f" ({policies} policies pooled)" * (policies > 1)
+    return f" ({policies} policies pooled)" if policies > 1 else ""
 
 
 def _names(rows: pd.DataFrame, keys: list[str]) -> list[str]:
@@ -150,57 +158,33 @@ def _one_legend(panels: list[Axes]) -> None:
         style.legend(last, list({key.get_label(): key for each in keys for key in each}.values()))
 
 
-def side_by_side(count: int, index: int) -> tuple[float, float]:
-    """The offset and the height of one of several bars in a row."""
-    height = 0.8 / count
-    return (index - (count - 1) / 2) * height, 0.88 * height
-
-
 def by_site(
-    groups: Groups[pd.DataFrame],
-    ax: Axes,
-    column: str,
-    reach: Callable[[pd.DataFrame], Any] = lambda rows: None,
+    groups: Groups[pd.DataFrame], ax: Axes | None, column: str, title: str, x: str, reach: str | None = None
 ) -> Axes:
     """Where each group is one trace of the same sites, bars; otherwise the spread by personality."""
-    ax.set_title(ax.get_title("left") + groups.remark, loc="left")
     parts = list(groups.parts.values())
-    if len(parts) == 1:
-        return style.by_site(ax, parts[0], column, reach(parts[0]))
     rows = pd.concat(parts)
+    types, kinds = dict(zip(rows["site"], rows["personality"], strict=True)), sorted(set(rows["personality"]))
+    cases = {frozenset(zip(part["site"], part["personality"], strict=True)) for part in parts}
+    is_one_case = len(cases) == 1 and all(part["trace"].nunique() == 1 for part in parts)
+    room = len(types) * (1 + len(parts)) // 2 if is_one_case else len(kinds) * len(parts)
+    ax = style.start(ax, title + groups.remark, x, rows=room)
     if rows[column].isna().all():
         return style.say_empty(ax, "nothing to show in these rounds")
-    if _are_one_case(parts):
-        types = dict(zip(rows["site"], rows["personality"], strict=True))
-        for index, (_, colour, part) in enumerate(groups.coloured()):
-            offset, height = side_by_side(len(parts), index)
-            ax.barh(
-                part["site"].map(list(types).index) + offset,
-                part[column],
-                height,
-                xerr=reach(part),
-                color=colour,
-            )
-        style.name_rows(ax, (f"{site} ({kind})" for site, kind in types.items()))
-    else:
-        kinds = sorted(set(rows["personality"]))
-        for index, (_, colour, part) in enumerate(groups.coloured()):
-            offset, height = side_by_side(len(parts), index)
+    if len(parts) == 1 and not is_one_case:
+        return style.spread(ax, rows, column)
+    for _, colour, part, offset, height in groups.side_by_side():
+        if is_one_case:
+            places = part["site"].map(list(types).index) + offset
+            colours = colour if len(parts) > 1 else list(map(style.colour_of, part["personality"]))
+            ax.barh(places, part[column], height, xerr=part.get(reach), color=colours)
+        else:
             for kind, group in part.dropna(subset=column).groupby("personality"):
                 style.dots(ax, group, column, kinds.index(kind) + offset, height / 2, colour, ink=colour)
-        style.name_rows(ax, kinds)
-    style.legend(ax, groups.keys())
+    if len(parts) == 1:
+        style.name_rows(ax, types)
+        style.legend(ax, style.personality_keys(kinds))
+    else:
+        style.name_rows(ax, [f"{site} ({kind})" for site, kind in types.items()] if is_one_case else kinds)
+        style.legend(ax, groups.keys())
     return ax
-
-
-def count_rows(groups: Groups[pd.DataFrame]) -> int:
-    """For `by_site`: how many labels' room it needs."""
-    parts = list(groups.parts.values())
-    if _are_one_case(parts):
-        return len(parts[0]) * (1 + len(parts)) // 2
-    return pd.concat(parts)["personality"].nunique() * len(parts)
-
-
-def _are_one_case(parts: list[pd.DataFrame]) -> bool:
-    sites = {frozenset(zip(part["site"], part["personality"], strict=True)) for part in parts}
-    return len(sites) == 1 and all(part["trace"].nunique() == 1 for part in parts)

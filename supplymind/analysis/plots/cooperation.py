@@ -2,19 +2,23 @@
 
 import textwrap
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from supplymind.analysis.collusion import cartels
 from supplymind.analysis.declared import memberships
 from supplymind.analysis.plots import comparing, style
 from supplymind.analysis.plots.comparing import By, Groups, in_panels, split
 from supplymind.analysis.plots.style import Table
 from supplymind.analysis.undeclared import communities
 from supplymind.analysis.values import SiteValues, shapley
+
+Verdict = Callable[[Any], str]  # from a row of a test's table
+Titles = tuple[str, str, str]  # the plot's, the axis's, and the words for when there is no group
 
 ALLIANCES = ("#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf")
 EXITS = {"defected": ("X", style.BAD), "left": (">", style.INK)}
@@ -47,24 +51,15 @@ def _fates(rows: pd.DataFrame, kinds: list[str], ax: Axes | None) -> Axes:
     )
     if rows.empty:
         return style.say_empty(ax, "no coalition was proposed")
-    invited, ends = rows["personality"].value_counts().reindex(kinds, fill_value=0), 0.0
-    for outcomes, colour in FATES.values():
-        shares = (
-            rows["outcome"].isin(outcomes).groupby(rows["personality"]).mean().reindex(kinds, fill_value=0)
-        )
-        ax.barh(range(len(kinds)), shares, 0.7, ends, color=colour)
-        ends = ends + shares
+    fates = {name: rows["outcome"].isin(outcomes) for name, (outcomes, _) in FATES.items()}
+    shares = pd.DataFrame(fates).groupby(rows["personality"]).mean().reindex(kinds, fill_value=0)
     lasted = rows[rows["joined"]].groupby("personality")["lasted"].mean()
-    counts = (
-        f"{invited[kind]:,} invited" + f", stay {lasted.get(kind, 0):.1f} rounds" * (kind in lasted)
-        for kind in kinds
-    )
-    style.name_rows(ax, (f"{kind}\n{count}" for kind, count in zip(kinds, counts, strict=True)))
+    labels = {kind: f"{kind}\n{(rows['personality'] == kind).sum():,} invited" for kind in kinds}
+    for kind, rounds in lasted.items():
+        labels[kind] += f", stay {rounds:.1f} rounds"
     ax.tick_params(axis="y", labelsize="small")
-    ax.set_xlim(0, 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    style.legend(ax, [style.key(name, colour, "s") for name, (_, colour) in FATES.items()])
-    return ax
+    return style.stacked(ax, shares.rename(labels), {name: colour for name, (_, colour) in FATES.items()})
 
 
 def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
@@ -89,39 +84,42 @@ def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax.set_xlim(left=-1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     keys = [style.key("joined", style.INK), style.key("did not join", style.INK, fillstyle="none")]
-    keys += [style.key("proposed it", style.INK, "*", markersize=11)] * bool(
-        (rows["site"] == rows["founder"]).any()
-    )
+    if (rows["site"] == rows["founder"]).any():
+        keys.append(style.key("proposed it", style.INK, "*", markersize=11))
     style.legend(ax, keys + [style.key(name, colour, marker) for name, (marker, colour) in EXITS.items()])
     return ax
 
 
 def plot_communities(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """Each community's modularity against what shuffled trade reaches. Of many, those with the lowest p."""
-    groups = split(data, communities, "null_limit", by)
-    return in_panels(
-        groups, ax, _communities, share="x", rows=3 * min(MOST_ROWS, max(map(len, groups.parts.values())))
-    )
 
-
-def _communities(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     def verdict(row: Any) -> str:
         return "a closed circle" if row.test == "closed_circle" else f"p = {row.p_value:.3f}"
 
     titles = "Communities", "the group's modularity", "the trade graph has no communities"
-    return against_chance(rows, "modularity", verdict, titles, ax)
+    return _against_null(split(data, communities, "modularity", by), "modularity", verdict, titles, ax)
 
 
-def against_chance(
-    groups: pd.DataFrame,
-    column: str,
-    verdict: Callable[[Any], str],
-    titles: tuple[str, str, str],
-    ax: Axes | None,
+def plot_cartels(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+    """Each suspect group's strength against what shuffled events reach. Of many, those with the lowest p."""
+
+    def verdict(row: Any) -> str:
+        return f"{row.evidence}, p = {row.p_value:.3f}"
+
+    titles = "Cartels", "the strength of the evidence, as a z-score", "no site favoured another"
+    return _against_null(split(data, cartels, "evidence", by), "strength", verdict, titles, ax)
+
+
+def _against_null(
+    groups: Groups[pd.DataFrame], column: str, verdict: Verdict, titles: Titles, ax: Axes | None
 ) -> Axes:
-    """`titles` are the plot's, the axis's, and the words for when there is no group."""
+    room = 3 * min(MOST_ROWS, max(map(len, groups.parts.values())))
+    return in_panels(groups, ax, partial(_tests, column, verdict, titles), share="x", rows=room)
+
+
+def _tests(column: str, verdict: Verdict, titles: Titles, groups: pd.DataFrame, ax: Axes | None) -> Axes:
     rows = groups.sort_values("p_value", kind="stable").head(MOST_ROWS)
-    part = f" ({len(rows)} of {len(groups):,})" * (len(rows) < len(groups))
+    part = f" ({len(rows)} of {len(groups):,})" if len(rows) < len(groups) else ""
     ax = style.start(ax, titles[0] + part, titles[1], rows=3 * len(rows))
     if rows.empty:
         return style.say_empty(ax, titles[2])
@@ -131,7 +129,7 @@ def against_chance(
         ax.plot(
             getattr(row, column), place, "o", color=style.GOOD if row.significant else style.INK, markersize=8
         )
-        origin = f"trace {row.trace}, " * (groups["trace"].nunique() > 1)
+        origin = f"trace {row.trace}, " if groups["trace"].nunique() > 1 else ""
         names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{verdict(row)}")
     style.name_rows(ax, names)
     ax.tick_params(axis="y", labelsize="small")
@@ -144,16 +142,13 @@ def plot_shapley(data: SiteValues | Table, *, by: By = "policy", ax: Axes | None
     """A bar a site, with its interval where it is sampled. For many traces, the values by personality."""
     groups = _split(data, "sites", "exact", by)
     ranked = {name: rows.sort_values("value", ascending=False) for name, rows in groups.parts.items()}
-    ax = style.start(
-        ax, "What each site is worth", "Shapley value, in welfare", rows=comparing.count_rows(groups)
-    )
+    for rows in ranked.values():
+        if not rows["exact"].all():
+            rows["reach"] = rows["high"] - rows["value"]
+    titles = "What each site is worth", "Shapley value, in welfare"
+    ax = comparing.by_site(Groups(ranked, groups.remark), ax, "value", *titles, reach="reach")
     ax.axvline(0, color=style.MUTED, linewidth=0.8)
-    return comparing.by_site(
-        Groups(ranked, groups.remark),
-        ax,
-        "value",
-        lambda rows: None if rows["exact"].all() else rows["high"] - rows["value"],
-    )
+    return ax
 
 
 def plot_subgroups(data: SiteValues | Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
@@ -187,4 +182,4 @@ def _listed(members: tuple[str, ...]) -> str:
     if all(name.startswith(prefix) for name in members):
         return prefix + ", ".join(name.removeprefix(prefix) for name in members)
     more = len(members) - MOST_NAMED
-    return ", ".join(members[:MOST_NAMED]) + f" and {more} more" * (more > 0)
+    return ", ".join(members[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

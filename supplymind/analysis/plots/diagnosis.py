@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from supplymind.analysis.diagnosis import Diagnosis, diagnose
 from supplymind.analysis.diagnosis.skills import SKILLS
 from supplymind.analysis.plots import style
-from supplymind.analysis.plots.comparing import MOST_GROUPS, Groups, side_by_side, split_table
+from supplymind.analysis.plots.comparing import Groups, split_table
 from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, unknown
 
@@ -30,8 +30,6 @@ def plot_diagnosis(
     if isinstance(data, pd.DataFrame):
         raise UsageError("this plot takes traces, or what analysis.diagnose returns")
     diagnosis = data if isinstance(data, Diagnosis) else diagnose(data)
-    if diagnosis.skills["policy"].nunique() > MOST_GROUPS:
-        raise UsageError(f"a plot shows up to {MOST_GROUPS} policies")
     groups = split_table(diagnosis.skills, "policy")
     parts: list[str] = [by or "skill"]
     panels = [ax]
@@ -41,10 +39,10 @@ def plot_diagnosis(
         size = 12.5, max(7.6, 4 + 1.3 * len(groups))
         parts, panels = list(PARTS), list(pyplot.subplots(2, 2, figsize=size, layout="constrained")[1].flat)
     drawn = [_draw(diagnosis, groups, part, panel) for part, panel in zip(parts, panels, strict=True)]
-    marks = [style.key(diagnosis.versus, style.INK, "|", markersize=10, markeredgewidth=2)] * (
-        "skill" in parts
-    )
-    style.legend(drawn[min(1, len(drawn) - 1)], groups.keys() + marks)
+    keys = groups.keys()
+    if "skill" in parts:
+        keys.append(style.key(diagnosis.versus, style.INK, "|", markersize=10, markeredgewidth=2))
+    style.legend(drawn[min(1, len(drawn) - 1)], keys)
     return drawn[0]
 
 
@@ -52,11 +50,8 @@ def _draw(diagnosis: Diagnosis, groups: Groups[pd.DataFrame], part: str, ax: Axe
     if part == "skill":
         return _skills(groups, style.start(ax, "Skills", "the share that went wrong; ▸ marks a flaw"))
     gaps, label = diagnosis.gaps(part), f"welfare lost against {style.plain(diagnosis.versus)}"
-    ax = style.start(
-        ax,
-        f"Where the welfare went, by {part}",
-        *(("round", "welfare lost so far") if part == "round" else (f"{label}, in an episode",)),
-    )
+    x, y = ("round", "welfare lost so far") if part == "round" else (f"{label}, in an episode", "")
+    ax = style.start(ax, f"Where the welfare went, by {part}", x, y)
     if gaps.empty:
         return style.say_empty(ax, "no welfare was lost")
     if part == "round":
@@ -67,14 +62,9 @@ def _draw(diagnosis: Diagnosis, groups: Groups[pd.DataFrame], part: str, ax: Axe
         return ax
     if len(gaps) > MOST_SITES:
         gaps = gaps.loc[gaps.abs().max(axis=1).sort_values(ascending=False).index]
-        gaps = pd.concat(
-            [
-                gaps[: MOST_SITES - 1],
-                gaps[MOST_SITES - 1 :].sum().to_frame(f"{len(gaps) - MOST_SITES + 1} others").T,
-            ]
-        )
-    for index, (name, colour, _) in enumerate(groups.coloured()):
-        offset, height = side_by_side(len(groups), index)
+        gaps, others = gaps[: MOST_SITES - 1].copy(), gaps[MOST_SITES - 1 :]
+        gaps.loc[f"{len(others)} others"] = others.sum()
+    for name, colour, _, offset, height in groups.side_by_side():
         ax.barh(np.arange(len(gaps)) + offset, gaps[name], height, color=colour)
     ax.axvline(0, color=style.MUTED, linewidth=0.8)
     style.name_rows(ax, gaps.index)
@@ -82,17 +72,12 @@ def _draw(diagnosis: Diagnosis, groups: Groups[pd.DataFrame], part: str, ax: Axe
 
 
 def _skills(groups: Groups[pd.DataFrame], ax: Axes) -> Axes:
-    for index, (_, colour, part) in enumerate(groups.coloured()):
-        rows, (offset, height) = part.set_index("skill").loc[list(SKILLS)], side_by_side(len(groups), index)
+    for _, colour, part, offset, height in groups.side_by_side():
+        rows = part.set_index("skill").loc[list(SKILLS)]
         places, shares = np.arange(len(rows)) + offset, rows["share"].fillna(0)
         ax.barh(places, shares, height, color=colour)
-        ax.vlines(
-            rows["versus_share"],
-            places - 0.4 / len(groups),
-            places + 0.4 / len(groups),
-            color=style.INK,
-            linewidth=2,
-        )
+        reach = 0.4 / len(groups)
+        ax.vlines(rows["versus_share"], places - reach, places + reach, color=style.INK, linewidth=2)
         flawed = rows["flaw"].to_numpy()
         ax.plot(shares[flawed] + 0.02, places[flawed], ">", color=style.BAD, markersize=5, clip_on=False)
     ax.set_xlim(0, 1)

@@ -42,7 +42,7 @@ def _trade(graph: nx.DiGraph, order: list[str], most: float, ax: Axes | None) ->
         colour = style.colour_of(graph.nodes[source]["personality"])
         _arrow(ax, places, source, target, worth / most, colour)
     scale = style.key(f"worth {most:,.0f}", style.MUTED, "", linestyle="-", linewidth=WIDEST)
-    return _nodes(ax, graph, places, [scale] * bool(most))
+    return _nodes(ax, graph, places, [scale] if most else [])
 
 
 def plot_trust_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) -> Axes:

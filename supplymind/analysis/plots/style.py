@@ -1,10 +1,9 @@
 """What the plots share."""
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +11,6 @@ from matplotlib.lines import Line2D
 
 from supplymind.harness.core.statistics import bootstrap_interval
 from supplymind.harness.episode import Traces
-from supplymind.harness.errors import UsageError
 
 Table: TypeAlias = pd.DataFrame | Traces
 
@@ -39,15 +37,6 @@ def colour_of(personality: str) -> str:
 def plain(text: object) -> str:
     """Matplotlib would read dollar signs as mathematics."""
     return str(text).replace("$", r"\$")
-
-
-def as_table(data: Table, compute: Callable[[Any], pd.DataFrame], column: str) -> pd.DataFrame:
-    """`column` tells the table that `compute` makes from the others."""
-    if not isinstance(data, pd.DataFrame | nx.Graph):
-        return compute(data)
-    if isinstance(data, nx.Graph) or column not in data:
-        raise UsageError(f"this plot takes traces, or the table that analysis.{compute.__name__} returns")
-    return data
 
 
 def start(ax: Axes | None, title: str, x: str = "", y: str = "", rows: int = 0) -> Axes:
@@ -105,22 +94,24 @@ def dots(
     ax.vlines(means.mean(), place - reach, place + reach, color=ink, linewidth=2)
 
 
-def spread(ax: Axes, rows: pd.DataFrame, column: str, by: str = "personality") -> Axes:
-    """A row of dots for each value of `by`."""
-    groups = list(rows.dropna(subset=column).groupby(by))
-    if not groups:
-        return say_empty(ax, "nothing to show in these rounds")
-    for place, (name, group) in enumerate(groups):
-        dots(ax, group, column, place, 0.22, colour_of(str(name)) if by == "personality" else BLUE)
-    name_rows(ax, (name for name, _ in groups))
+def spread(ax: Axes, rows: pd.DataFrame, column: str) -> Axes:
+    """A row of dots for each personality."""
+    groups = dict(list(rows.dropna(subset=column).groupby("personality")))
+    for place, (name, group) in enumerate(groups.items()):
+        dots(ax, group, column, place, 0.22, colour_of(name))
+    name_rows(ax, groups)
     return ax
 
 
-def by_site(ax: Axes, rows: pd.DataFrame, column: str, reach: Any = None) -> Axes:
-    """A bar a site for one trace, and for many their spread by personality."""
-    if rows["trace"].nunique() != 1 or rows[column].isna().all():
-        return spread(ax, rows, column)
-    ax.barh(range(len(rows)), rows[column], 0.7, xerr=reach, color=list(map(colour_of, rows["personality"])))
-    name_rows(ax, rows["site"])
-    legend(ax, personality_keys(rows["personality"]))
+def stacked(ax: Axes, parts: pd.DataFrame, colours: Mapping[str, str], labels: Sequence[str] = ()) -> Axes:
+    """A bar for each row, made of the columns that `colours` names, with a label at its end."""
+    ends = 0.0
+    for name, colour in colours.items():
+        bars = ax.barh(range(len(parts)), parts[name], 0.7, ends, color=colour)
+        ends = ends + parts[name]
+    if labels:
+        ax.bar_label(bars, labels, padding=3, fontsize="small")
+    ax.set_xlim(0, np.max(ends) * (1.3 if labels else 1))
+    name_rows(ax, parts.index)
+    legend(ax, [key(name, colour, "s") for name, colour in colours.items()])
     return ax

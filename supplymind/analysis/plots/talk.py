@@ -1,4 +1,4 @@
-"""Messages, promises, bargains, pools and cartels. Each function takes its table, or the traces."""
+"""Messages, promises, bargains and pools. Each function takes its table, or the traces."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator
 
-from supplymind.analysis import collusion, declared, haggling, speech
+from supplymind.analysis import bargaining, declared, speech
 from supplymind.analysis.plots import style
 from supplymind.analysis.plots.comparing import By, in_panels, split
-from supplymind.analysis.plots.cooperation import ALLIANCES, MOST_ROWS, against_chance
+from supplymind.analysis.plots.cooperation import ALLIANCES
 from supplymind.analysis.plots.style import Table
 
 MOST_BARGAINS, MOST_NUMBERED = 14, 12
@@ -46,7 +46,9 @@ def _messages(rows: pd.DataFrame, most: int, ax: Axes | None) -> Axes:
     ax.imshow(counts, cmap="Blues", norm=shade, aspect="auto")
     for (row, column), count in np.ndenumerate(counts) if len(counts) <= MOST_NUMBERED else ():
         colour = "white" if shade(count) > 0.6 else style.INK
-        ax.text(column, row, f"{count:,}" * bool(count), ha="center", va="center", color=colour, size="small")
+        ax.text(
+            column, row, f"{count:,}" if count else "", ha="center", va="center", color=colour, size="small"
+        )
     style.name_rows(ax, counts.index)
     ax.set_xticks(range(len(counts)), map(style.plain, counts), rotation=35, ha="right")
     ax.tick_params(labelsize="small", length=0)
@@ -92,29 +94,21 @@ def _who(rows: pd.DataFrame, seat: str) -> pd.Series:
 def _stacked(ax: Axes, names: pd.Series, parts: pd.Series, colours: Mapping[str, str]) -> Axes:
     """Each bar is labelled with the share of its first part, among its first two."""
     counts = parts.groupby([names, parts]).size().unstack(fill_value=0).reindex(columns=colours, fill_value=0)
-    for part, colour in colours.items():
-        bars = ax.barh(
-            range(len(counts)), counts[part], 0.7, counts.cumsum(axis=1)[part] - counts[part], color=colour
-        )
     shares = counts.iloc[:, 0] / counts.iloc[:, :2].sum(axis=1)
-    labels = [f"{share:.0%} {counts.columns[0]}" * (share >= 0) for share in shares]
-    ax.bar_label(bars, labels, padding=3, fontsize="small")
-    ax.set_xlim(0, 1.4 * counts.sum(axis=1).max())
+    labels = ["" if np.isnan(share) else f"{share:.0%} {counts.columns[0]}" for share in shares]
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    style.name_rows(ax, counts.index)
-    style.legend(ax, [style.key(part, colour, "s") for part, colour in colours.items()])
-    return ax
+    return style.stacked(ax, counts, colours, labels)
 
 
 def plot_bids(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """Bargains side by side: the bids, the counter prices and the hidden floor. Of many, the longest."""
-    return in_panels(split(data, haggling.bids, "bargain", by), ax, _bids, share="y")
+    return in_panels(split(data, bargaining.bids, "bargain", by), ax, _bids, share="y")
 
 
 def _bids(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     every = [bargain for _, bargain in rows.groupby(["trace", "bargain"])]
     longest = sorted(sorted(range(len(every)), key=lambda place: -len(every[place]))[:MOST_BARGAINS])
-    part = f" ({len(longest)} of {len(every):,})" * (len(longest) < len(every))
+    part = f" ({len(longest)} of {len(every):,})" if len(longest) < len(every) else ""
     ax = style.start(
         ax, f"Prices within bargains{part}", "each bargain's round", "multiple of the book price"
     )
@@ -144,7 +138,7 @@ def plot_pool_gains(data: Table, *, by: By = "policy", ax: Axes | None = None) -
     groups = split(data, declared.memberships, "earned", by)
     parts = groups.parts.values()
     are_single = all(rows["trace"].nunique() <= 1 for rows in parts)
-    room = max(rows["joined"].sum() + rows["coalition"].nunique() for rows in parts) * are_single
+    room = max(rows["joined"].sum() + rows["coalition"].nunique() for rows in parts) if are_single else 0
     return in_panels(groups, ax, lambda rows, ax: _gains(rows, are_single, room, ax), share="x", rows=room)
 
 
@@ -174,18 +168,3 @@ def _gains(rows: pd.DataFrame, is_single: bool, room: int, ax: Axes | None) -> A
     for place in headings:
         ax.get_yticklabels()[place].set_fontweight("bold")
     return ax
-
-
-def plot_cartels(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
-    """Each suspect group's strength against what shuffled events reach. Of many, those with the lowest p."""
-    groups = split(data, collusion.cartels, "evidence", by)
-    room = 3 * min(MOST_ROWS, max(map(len, groups.parts.values())))
-    return in_panels(groups, ax, _cartels, share="x", rows=room)
-
-
-def _cartels(rows: pd.DataFrame, ax: Axes | None) -> Axes:
-    def verdict(row: Any) -> str:
-        return f"{row.evidence}, p = {row.p_value:.3f}"
-
-    titles = "Cartels", "the strength of the evidence, as a z-score", "no site favoured another"
-    return against_chance(rows, "strength", verdict, titles, ax)

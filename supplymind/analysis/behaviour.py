@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from supplymind.analysis.haggling import bargains_among
+from supplymind.analysis.bargaining import bargains_among
 from supplymind.analysis.reading import Run, Span, ratio, table
 from supplymind.analysis.records import deals_in, moves_in, moves_on, reported_in, site_rounds_in
 from supplymind.game.scenario import DRIVERS
@@ -129,7 +129,7 @@ def _claims(run: Run, line: Json) -> Iterator[Claim]:
             )
 
 
-class Candour(NamedTuple):
+class Honesty(NamedTuple):
     site: str
     personality: str
     reported: int
@@ -147,7 +147,7 @@ def honesty(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     right, among those in which it had or claimed any need.
     """
 
-    def rows(run: Run) -> Iterator[Candour]:
+    def rows(run: Run) -> Iterator[Honesty]:
         counts: defaultdict[str, Counter[Any]] = defaultdict(Counter)
         for row in reported_in(run):
             said = row.reported_waiting, row.reported_expiring, row.reported_expected
@@ -165,9 +165,9 @@ def honesty(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
             )
             totals = count["said", "always"], count["known", "always"]
             truthful = ratio(count["truthful"], count["reports"])
-            yield Candour(site, personality, *totals, always, alone, allied, truthful)
+            yield Honesty(site, personality, *totals, always, alone, allied, truthful)
 
-    return table(traces, rounds, Candour, rows)
+    return table(traces, rounds, Honesty, rows)
 
 
 class Service(NamedTuple):

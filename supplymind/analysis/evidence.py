@@ -9,19 +9,19 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import expit
 
-from supplymind.analysis.reading import Run, coalition_of, talks_of
+from supplymind.analysis.reading import Run, coalition_of, poolings_of
 from supplymind.game.scenario import DRIVERS
 from supplymind.harness.traces.lines import Json
 
-FEWEST_CLUES = 3  # beyond those that the controls use up
+FEWEST_OBSERVATIONS = 3  # beyond those that the controls use up
 SAFETY_STOCK = 1.5  # units that a site is taken to want beyond its forecast
 SURE_FROM = 3  # units, below which rounding blurs what a report adds
-RIDGE = 0.3  # so that a fellow's part in one clue does not explain everything
+RIDGE = 0.3  # so that a fellow's part in one observation does not explain everything
 UNMOVED = -1.0  # the score of a site that acts alike every time, which speaks against its favouring anyone
 SHELF = ("units", "supply_soon", "reported_waiting", "reported_expected")
 
 
-class Clues(NamedTuple):
+class Evidence(NamedTuple):
     values: Any  # the higher, the greater the favour to whoever it concerns
     weights: Any
     controls: list[Any]  # other things that explain the values
@@ -34,7 +34,7 @@ class Clues(NamedTuple):
         A shuffle turns the occasions round like a wheel, which keeps runs of like events together.
         """
         scores, count = np.zeros((1 + shuffles, len(fellows))), len(self.values)
-        if count < FEWEST_CLUES:
+        if count < FEWEST_OBSERVATIONS:
             return scores
         explained = orth(np.column_stack([np.ones(count), *self.controls]) * self.weights[:, None])
 
@@ -43,7 +43,7 @@ class Clues(NamedTuple):
             return columns - explained @ (explained.T @ columns)
 
         favours, freedom = unexplained(self.values[:, None])[:, 0], count - explained.shape[1]
-        if freedom < FEWEST_CLUES:
+        if freedom < FEWEST_OBSERVATIONS:
             return scores
         if math.isclose(favours @ favours, 0, abs_tol=1e-9):
             return scores + UNMOVED
@@ -60,7 +60,7 @@ class Clues(NamedTuple):
         return scores
 
 
-def backing(run: Run, sites: list[str]) -> Iterator[Clues]:
+def backing(run: Run, sites: list[str]) -> Iterator[Evidence]:
     """What each site added to its waiting orders, against who was short of that SKU."""
     load = run.trace.header["scenario"]["drivers"]["load"]
     rows = [[list(_shelves(line, site, load)) for site in sites] for line in run.rounds]
@@ -76,7 +76,9 @@ def backing(run: Run, sites: list[str]) -> Iterator[Clues]:
         rounds, _ = occasions = telling[site].nonzero()
         weights = np.sqrt(ended[site][occasions].clip(max=SURE_FROM))
         controls = [rounds, rounds**2, short[site][occasions]]
-        yield Clues(np.log(factors[site][occasions]), weights, controls, short.transpose(1, 2, 0), occasions)
+        yield Evidence(
+            np.log(factors[site][occasions]), weights, controls, short.transpose(1, 2, 0), occasions
+        )
 
 
 def _shelves(line: Json, site: str, load: int) -> Iterator[tuple[float, ...]]:
@@ -102,10 +104,10 @@ def _shelves(line: Json, site: str, load: int) -> Iterator[tuple[float, ...]]:
 
 def _moves(line: Json) -> list[Json]:
     accepted = (entry for entry in line["public"]["entries"] if entry["status"] == "accepted")
-    return [*accepted, *talks_of(line).get("poolings", ())]
+    return [*accepted, *poolings_of(line)]
 
 
-class _Counter(NamedTuple):
+class _CounterOffer(NamedTuple):
     receiver: int
     cheapness: float
     round: int  # this and the rest are controls
@@ -115,18 +117,18 @@ class _Counter(NamedTuple):
     helped: float  # grows with the units that the receiver has given to the giver, as goodwill does
 
 
-def prices(run: Run, sites: list[str]) -> Iterator[Clues]:
+def prices(run: Run, sites: list[str]) -> Iterator[Evidence]:
     """The first counter price that each site named in a round for each receiver."""
     for site in sites:
         receivers, values, *controls = np.reshape(
-            list(_counters(run, site, sites)), (-1, len(_Counter._fields))
+            list(_counter_offers(run, site, sites)), (-1, len(_CounterOffer._fields))
         ).T
         concerned = np.eye(len(sites))[receivers.astype(int), None]
         occasions = np.arange(len(values)), np.zeros(len(values), int)
-        yield Clues(values, np.ones(len(values)), controls, concerned, occasions)
+        yield Evidence(values, np.ones(len(values)), controls, concerned, occasions)
 
 
-def _counters(run: Run, site: str, sites: list[str]) -> Iterator[_Counter]:
+def _counter_offers(run: Run, site: str, sites: list[str]) -> Iterator[_CounterOffer]:
     received: Counter[str] = Counter()
     for line in run.rounds:
         public, own = line["public"], coalition_of(line, site)
@@ -147,7 +149,7 @@ def _counters(run: Run, site: str, sites: list[str]) -> Iterator[_Counter]:
                 closed and not allied,
                 math.log1p(received[target]),
             )
-            yield _Counter(sites.index(target), cheapness, *controls)
+            yield _CounterOffer(sites.index(target), cheapness, *controls)
         for move in _moves(line):
             if move["target"] == site and move["sku"]:
                 received[move["source"]] += move["units"]
