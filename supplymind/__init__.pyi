@@ -26,9 +26,9 @@ from .harness.errors import MechanismError as MechanismError
 from .harness.errors import PartnerError as PartnerError
 from .harness.errors import ScenarioError as ScenarioError
 from .harness.errors import UsageError as UsageError
-from .harness.evaluation import Results as Results
-from .harness.evaluation import cross_play as cross_play
-from .harness.evaluation import evaluate as evaluate
+from .harness.evaluation.results import Results as Results
+from .harness.evaluation.run import cross_play as cross_play
+from .harness.evaluation.run import evaluate as evaluate
 from .history import EXAMPLE_ORDERS as EXAMPLE_ORDERS
 from .history import HistoryWarning as HistoryWarning
 from .history.summary import summarize_history as summarize_history

@@ -12,13 +12,17 @@ from supplymind.harness.core.lineups import LineUp, Partners
 from supplymind.harness.core.models import Action
 from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label
 from supplymind.harness.core.statistics import Estimate
-from supplymind.harness.core.tasks import Task, TaskLike, load_tasks
+from supplymind.harness.core.tasks import Task, TaskLike
 from supplymind.harness.episode import episode_of_case
-from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError, check_count
-from supplymind.harness.evaluation.casts import Cast
-from supplymind.harness.evaluation.jobs import Watched
-from supplymind.harness.evaluation.players import Player
-from supplymind.harness.evaluation.runner import MOST_EPISODES, EvaluationWarning, evaluate
+from supplymind.harness.errors import (
+    EvaluationWarning,
+    FatalPolicyError,
+    PartnerError,
+    UsageError,
+    check_count,
+)
+from supplymind.harness.evaluation.jobs import Player, Watched
+from supplymind.harness.evaluation.plan import MOST_EPISODES, Plan, TaskPlan
 from supplymind.harness.workers import Processes
 
 __all__ = ["assert_beats", "check_policy"]
@@ -41,22 +45,20 @@ def check_policy(
     It plays `seat` among the `partners`, as in an `Episode`.
     """
     __tracebackhide__ = True
-    first = pools.check_seed(seed)
-    seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
-    for loaded in load_tasks(task):
-        _check_on(Cast.of(loaded, None, partners, seat), policy, seeds, pool, deterministic)
+    for part in Plan(
+        [policy], task, episodes, pool=pool, seed=seed, lineups={None: partners}, seat=seat
+    ).parts:
+        _check_on(part, policy, pool, deterministic)
 
 
-def _check_on(cast: Cast, policy: PolicyLike, seeds: range, pool: str, deterministic: bool) -> None:
+def _check_on(part: TaskPlan, policy: PolicyLike, pool: str, deterministic: bool) -> None:
     __tracebackhide__ = True
-    loaded, label = cast.task, policy_label(policy)
-    cases = {each: loaded.case(each, pool) for each in seeds}
-    player = cast.player(label, policy)
+    loaded, label, player = part.task, policy_label(policy), part.players[0]
     found = find_policy(policy, loaded.environment)
     with Processes(1) as elsewhere:
-        for each, case in cases.items():
+        for each, case in part.cases.items():
             place = f"{loaded.name}, seed {each} of the {pool} pool"
-            actions_of = partial(_legal_actions, loaded, cast.lineup, case, each, f"{label} on {place}")
+            actions_of = partial(_legal_actions, loaded, part.lineup, case, each, f"{label} on {place}")
             actions = actions_of(found)
             if not deterministic:
                 continue
@@ -87,10 +89,13 @@ def assert_beats(
     `evaluate`. Returns the lead.
     """
     __tracebackhide__ = True
+    from supplymind.harness.evaluation.run import evaluate  # pandas is slow to load
+
     if check_count("episodes", episodes, MOST_EPISODES) < 2:
         raise UsageError("an interval needs at least 2 episodes")
     ours, theirs = policy_label(policy), policy_label(other)
-    theirs += " #2" * (ours == theirs)
+    if ours == theirs:
+        theirs += " #2"
     options.setdefault("progress", False)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* failed ", EvaluationWarning)

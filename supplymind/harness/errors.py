@@ -35,6 +35,10 @@ class ScenarioError(UsageError):
     """A scenario cannot be read or is impossible."""
 
 
+class EvaluationWarning(UserWarning):
+    """Episodes failed or are missing, or a policy could not be run as asked."""
+
+
 class FatalPolicyError(UsageError):
     """No episode of this policy can succeed, as with a wrong key or model. An evaluation stops at once."""
 

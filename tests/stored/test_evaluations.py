@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from supplymind import Episode, Results
-from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind.harness.errors import EvaluationWarning
 
 STORED = Path(__file__).parent
 

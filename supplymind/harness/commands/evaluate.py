@@ -10,8 +10,8 @@ from supplymind.harness.commands.run import POLICY_HELP
 from supplymind.harness.core.grading import ROUNDING
 from supplymind.harness.core.policies import marked
 from supplymind.harness.display.console import one_line, warnings_on_stderr
-from supplymind.harness.errors import UsageError
-from supplymind.harness.evaluation import runner
+from supplymind.harness.errors import EvaluationWarning, UsageError
+from supplymind.harness.evaluation.dispatch import DEFAULT_CONCURRENCY
 
 INTERRUPTED = 130
 
@@ -27,7 +27,7 @@ def evaluate(
     workers: Annotated[int | None, typer.Option(help="Processes to use. Default: all cores.")] = None,
     concurrency: Annotated[
         int, typer.Option(help="Episodes at once for a policy that waits on a network.")
-    ] = runner.DEFAULT_CONCURRENCY,
+    ] = DEFAULT_CONCURRENCY,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
@@ -49,11 +49,13 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print only the summary, as JSON.")] = False,
 ) -> None:
     """Play policies on the same cases, and compare them."""
+    from supplymind.harness.evaluation import run  # pandas is slow to load, and `--help` needs none
+
     if fail_under is not None and not math.isfinite(fail_under):
         raise UsageError(f"--fail-under must be a finite number, not {fail_under}")
     try:
-        with redirect_stdout(sys.stderr), warnings_on_stderr(runner.EvaluationWarning):  # a policy may print
-            results = runner.evaluate(
+        with redirect_stdout(sys.stderr), warnings_on_stderr(EvaluationWarning):  # a policy may print
+            results = run.evaluate(
                 policy,
                 tasks,
                 episodes,
@@ -78,12 +80,12 @@ def evaluate(
     if as_json and results.secret:
         print(f"The run's secret: {results.secret}", file=sys.stderr)
     bar = -math.inf if fail_under is None else fail_under
-    too_low = [summary for summary in results._summaries if summary.normalized < bar - ROUNDING]
-    for each in too_low:
+    too_low = results.summary[results.summary["normalized"] < bar - ROUNDING]
+    for each in too_low.itertuples():
         name = marked(each.policy, each.privileged)
         print(
             one_line(f"{name} on {each.task}: normalized {each.normalized:.6g} is under {bar:g}"),
             file=sys.stderr,
         )
-    if too_low or results.failures:
+    if len(too_low) or results.failures:
         raise typer.Exit(1)

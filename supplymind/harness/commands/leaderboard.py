@@ -5,8 +5,6 @@ import typer
 
 from supplymind.harness.display.console import one_line
 from supplymind.harness.display.progress import ProgressBar
-from supplymind.harness.leaderboard.board import DATA, PAGE, board_of, check_destination, write_board
-from supplymind.harness.leaderboard.checks import check_run
 from supplymind.harness.workers import start_workers
 
 
@@ -18,6 +16,9 @@ def leaderboard(
     workers: Annotated[int | None, typer.Option(help="Processes to use. Default: all cores.")] = None,
 ) -> None:
     """Replay stored runs, and write a page and a JSON file that compare them."""
+    from supplymind.harness.leaderboard.board import DATA, PAGE, board_of, check_destination, write_board
+    from supplymind.harness.leaderboard.checks import check_run
+
     check_destination(out := out.expanduser())
     paths, checked = {path.expanduser().resolve(): path.expanduser() for path in runs}, []
     with start_workers(workers) as pool, ProgressBar("runs", len(paths)) as bar:

@@ -1,6 +1,5 @@
-"""Plays policies on the same cases, and says how far the results can be trusted."""
+"""Plays policies on the same cases, and says how far the results can be trusted.
 
-from supplymind.harness.evaluation.results import Results
-from supplymind.harness.evaluation.runner import cross_play, evaluate
-
-__all__ = ["Results", "cross_play", "evaluate"]
+A `plan` lists the `jobs`. `run` has them played, by `dispatch` or on a `cluster`, and keeps them in a
+`store`. `results` holds the statistics, which `tables` lays out.
+"""

@@ -1,9 +1,10 @@
-"""Gets jobs played: in threads, in this process, in worker processes or on a cluster."""
+"""Gets jobs played on this machine: in threads, in this process or in worker processes."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,11 +12,13 @@ from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from supplymind.harness.display.progress import say
 from supplymind.harness.evaluation.jobs import Job, Outcome, play, priced, warm_up
-from supplymind.harness.evaluation.watch import Watch
 from supplymind.harness.workers import Processes, Threads, WorkerCrashError
 
+DEFAULT_CONCURRENCY = 8
 SECONDS_BETWEEN_CHECKS = 1.0
+PATIENCE = 20.0  # seconds; it doubles with each notice, so that a slow policy does not fill the log
 
 Record = Callable[[Job, Outcome], None]
 
@@ -33,12 +36,12 @@ def play_locally(jobs: list[Job], record: Record, workers: int, concurrency: int
         for stop in stops.values():
             stop.set()
 
-    with Watch() as watch:
+    with _watching() as under_way:
         for job in computing:
             if job.player.obstacle or not isolate:
-                watch.start(job)
+                under_way[job.key] = job
                 record(job, play_here(job, threading.Event()))
-                watch.finish(job)
+                del under_way[job.key]
     if isolate:
         with Threads(workers) as threads, Processes() as processes:
             portable = [job for job in computing if not job.player.obstacle]
@@ -47,7 +50,7 @@ def play_locally(jobs: list[Job], record: Record, workers: int, concurrency: int
 
 def play_here(job: Job, stop: threading.Event) -> Outcome:
     """A thread cannot be ended, so one whose time is up is left behind, and stops at its next step."""
-    actions: list[str] = []
+    actions: list[bytes] = []
     if job.timeout is None:
         outcome = play(job, actions.append, stop)
     else:
@@ -55,7 +58,7 @@ def play_here(job: Job, stop: threading.Event) -> Outcome:
         with Threads(1) as thread:
             future = thread.submit(partial(play, note=actions.append, stop=stop), job)
             in_time = wait([future], job.timeout).done
-        outcome = future.result() if in_time else _lost(job, TimeoutError(), actions)
+        outcome = future.result() if in_time else _lost(job, TimeoutError(), len(actions))
         stop.set()
     return priced(job, outcome, list(actions)) if outcome.error else outcome
 
@@ -74,8 +77,8 @@ def play_apart(processes: Processes, job: Job) -> Outcome:
                 return outcome
         except (WorkerCrashError, TimeoutError) as fault:
             outcome = fault
-        actions = log.read_text().split("\n")[:-1]
-    failure = outcome if isinstance(outcome, Outcome) else _lost(job, outcome, actions)
+        actions = [bytes.fromhex(line) for line in log.read_text().split("\n")[:-1]]
+    failure = outcome if isinstance(outcome, Outcome) else _lost(job, outcome, len(actions))
     with suppress(WorkerCrashError):  # the environment itself may be what crashed
         return processes.call(partial(priced, failure=failure, actions=actions), job)
     return failure
@@ -83,12 +86,12 @@ def play_apart(processes: Processes, job: Job) -> Outcome:
 
 def _play_logged(log: Path, job: Job) -> Outcome:
     with log.open("w", buffering=1) as file:
-        return play(job, lambda action: file.write(action + "\n"))
+        return play(job, lambda action: file.write(action.hex() + "\n"))
 
 
-def _lost(job: Job, fault: Exception, actions: list[str]) -> Outcome:
+def _lost(job: Job, fault: Exception, steps: int) -> Outcome:
     cause = f"the episode took over {job.timeout:g} s" if isinstance(fault, TimeoutError) else fault
-    return Outcome(steps=len(actions), error=f"{type(fault).__name__}: {cause}, in round {len(actions)}")
+    return Outcome(steps=steps, error=f"{type(fault).__name__}: {cause}, in round {steps}")
 
 
 def play_all(
@@ -100,14 +103,12 @@ def play_all(
 ) -> None:
     """Keeps `at_once` futures under way, and records each outcome as soon as it is there."""
     waiting: Iterator[Job] = iter(jobs)
-    under_way: dict[Any, Job] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
-    with Watch() as watch:
+    with _watching() as under_way:
         while True:
             for job in islice(waiting, at_once - len(under_way)):
                 future = submit(job)
                 under_way[future] = job
-                watch.start(job)
                 future.add_done_callback(finished.put)
             if not under_way:
                 return
@@ -116,5 +117,30 @@ def play_all(
             except Empty:
                 while_waiting()
                 continue
-            watch.finish(under_way[future])
             record(under_way.pop(future), future.result())
+
+
+@contextmanager
+def _watching() -> Iterator[dict[Any, Job]]:
+    """Gives a place for the jobs under way, and names the oldest when they have not changed for a while."""
+    under_way: dict[Any, Job] = {}
+    over = threading.Event()
+
+    def watch() -> None:
+        patience, last_seen, since = PATIENCE, list[Any](), time.monotonic()
+        while not over.wait(PATIENCE / 20):
+            jobs, waited = list(under_way.values()), time.monotonic() - since
+            if (keys := [job.key for job in jobs]) != last_seen:
+                last_seen, since = keys, time.monotonic()
+            elif jobs and waited >= patience:
+                task, policy, seed = keys[0]
+                advice = "" if jobs[0].timeout else " To limit an episode: --timeout SECONDS, or timeout=."
+                awaited = f"{policy} on {task}, seed {seed}"
+                say(f"No episode has ended for {waited:.0f} s. Waiting for {awaited}.{advice}")
+                patience *= 2
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield under_way
+    finally:
+        over.set()

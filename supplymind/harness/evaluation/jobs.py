@@ -1,35 +1,37 @@
 """One episode of one policy: the unit of work, wherever it runs."""
 
+import copy
 import math
-import random
-import sys
+import pickle
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import cloudpickle
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from supplymind.harness.core import policies, registry
 from supplymind.harness.core.driver import Driver, Seated
-from supplymind.harness.core.grading import Anchors
+from supplymind.harness.core.environment import Environment, Policy
 from supplymind.harness.core.lineups import LineUp
-from supplymind.harness.core.models import Scenario, parse_action
-from supplymind.harness.core.policies import SCRIPT
+from supplymind.harness.core.models import parse_action
 from supplymind.harness.core.pools import Case
-from supplymind.harness.core.rng import mix
+from supplymind.harness.core.seeding import seeded_globals
+from supplymind.harness.core.snapshots import copier, freeze
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.core.transcripts import Exchange, Transcript, is_model
 from supplymind.harness.episode import Episode, episode_of_case
 from supplymind.harness.errors import FatalPolicyError, PartnerError, UsageError
-from supplymind.harness.evaluation.players import Player
 
 LONGEST_TRACEBACK = 20_000
 IDLE = "noop"
+ANCHOR_PREFIX = "anchor:"  # marks the episodes that are played only to grade the others
 
 JobKey = tuple[str, str, int]  # task (with its line-up, in cross-play), policy, public seed
 
@@ -37,32 +39,62 @@ _warm: set[tuple[str, str]] = set()
 
 
 @dataclass(frozen=True)
+class Player:
+    """A policy, made ready to be played many times and in other processes."""
+
+    label: str
+    fresh: Callable[[], Policy | type] = field(repr=False)  # the policy as it was before any episode
+    privileged: bool = False
+    concurrent: bool = False  # its episodes can run in threads, side by side
+    obstacle: str | None = None  # why it cannot be pickled, which keeps it in this process
+
+    @classmethod
+    def of(cls, label: str, policy: policies.PolicyLike, environment: Environment) -> Self:
+        found = policies.find_policy(policy, environment)
+        privileged, concurrent = policies.is_privileged(found), policies.waits_on_network(found)
+        if named := policies.file_of(policy, environment):
+            return cls(label, partial(named[0].fresh, named[1]), privileged, concurrent)
+        if policy in policies.policy_names(environment) and not registry.registered("policies", str(policy)):
+            return cls(label, partial(_from_name, str(policy), environment.name), privileged, concurrent)
+        try:
+            fresh = partial(pickle.loads, freeze(found))
+            fresh()
+        except Exception as error:
+            obstacle = f"{type(error).__name__}: {error}"
+            return cls(label, copier(found)[0], privileged, concurrent and policies.is_class(found), obstacle)
+        return cls(label, fresh, privileged, concurrent)
+
+    def among(self, partners: Collection[Self]) -> Self:
+        """An episode goes only where all its players can, and waits on a network if any of them does."""
+        everyone = [self, *partners]
+        stuck = [each for each in partners if each.obstacle]
+        obstacle = self.obstacle or next((f"its partner {p.label}: {p.obstacle}" for p in stuck), None)
+        can_share = all(each.concurrent or not each.obstacle for each in everyone)
+        return replace(self, obstacle=obstacle, concurrent=can_share and any(p.concurrent for p in everyone))
+
+
+def _from_name(name: str, environment: str) -> Any:
+    return copy.deepcopy(policies.find_policy(name, registry.environment(environment)))
+
+
+@dataclass(frozen=True)
 class Job:
-    task: str
+    key: JobKey
     player: Player
-    seed: int
-    scenario: Scenario = field(repr=False)
-    case_seed: int = field(repr=False)  # a secret under a host's key
-    # For a trace: its file, or True to have it sent back in the outcome, and what its header says.
-    trace: Path | bool = False
+    task: Task = field(repr=False)
+    case: Case = field(repr=False)  # a secret under a host's key
     pool: str = "none"
-    anchors: Anchors | None = None
-    timeout: float | None = None  # seconds
     lineup: LineUp | None = field(default=None, repr=False)
+    timeout: float | None = None  # seconds
+    trace: Path | bool = False  # its file, or True to have it sent back in the outcome
     keeps_play: bool = False  # whether the outcome is to hold the actions, and what a model was sent
 
+    @property
+    def is_anchor(self) -> bool:
+        return self.player.label.startswith(ANCHOR_PREFIX)
+
     def episode(self, trace: Path | bool = False) -> Episode:
-        case = Case(self.case_seed, self.anchors)
-        return episode_of_case(Task(self.scenario), case, self.seed, self.pool, trace, self.lineup)
-
-    @property
-    def idle(self) -> str:
-        """The policy that does nothing of its own in the graded seat."""
-        return IDLE if self.lineup is None or self.lineup.in_main_seat else SCRIPT
-
-    @property
-    def key(self) -> JobKey:
-        return self.task, self.player.label, self.seed
+        return episode_of_case(self.task, self.case, self.key[2], self.pool, trace, self.lineup)
 
 
 class Outcome(BaseModel):
@@ -83,11 +115,34 @@ class Outcome(BaseModel):
     exchanges: list[Exchange] = []
     trace: str | None = Field(None, exclude=True)
 
+    def take_figures(self, episode: Episode) -> Self:
+        if not math.isfinite(episode.result):
+            raise ValueError(f"the episode's result is {episode.result}")
+        own_score = episode.game.own_score()
+        self.metrics, self.welfare = _figures(episode.game.metrics()), episode.driver.standing().welfare
+        self.result, self.own_score = float(episode.result), None if own_score is None else float(own_score)
+        return self
 
-def play(job: Job, note: Callable[[str], object], stop: threading.Event | None = None) -> Outcome:
+
+class Watched(Seated):
+    """Keeps its last action."""
+
+    def __init__(self, started: Seated, driver: Driver) -> None:
+        super().__init__(started.label, started.act, started.usage)
+        self._model = driver.task.environment.action_model if driver.lineup.in_main_seat else None
+
+    def decide(self, observation: Any) -> Any:
+        action = super().decide(observation)
+        if self._model and not (self.takes_arrays and isinstance(action, np.ndarray)):
+            action = parse_action(self._model, action)
+        self.last_action = action
+        return action
+
+
+def play(job: Job, note: Callable[[bytes], object], stop: threading.Event | None = None) -> Outcome:
     """Whatever goes wrong is the outcome's `error`, unless it would go wrong in every episode.
 
-    `note` gets each action once it has been played, so that a failure can be priced.
+    `note` gets each action, pickled, once it has been played, so that a failure can be priced.
     """
     try:
         policy = job.player.fresh()
@@ -108,7 +163,7 @@ def play(job: Job, note: Callable[[str], object], stop: threading.Event | None =
 
 
 def _play(
-    job: Job, policy: Any, outcome: Outcome, note: Callable[[str], object], stop: threading.Event | None
+    job: Job, policy: Any, outcome: Outcome, note: Callable[[bytes], object], stop: threading.Event | None
 ) -> None:
     episode = job.episode(job.trace)
     try:
@@ -122,7 +177,7 @@ def _play(
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
             episode.driver.step_by(player)
-            note(cloudpickle.dumps(player.last_action).hex())
+            note(cloudpickle.dumps(player.last_action))
             if job.keeps_play and job.lineup is None:
                 outcome.actions.append(_as_json(player.last_action))
             if transcript and (exchange := cast(Any, started.act).exchange()):
@@ -131,22 +186,7 @@ def _play(
         outcome.steps, outcome.usage = episode.steps, _figures(episode.driver.usage_of_all())
         if job.trace is True and episode.driver.recorder:
             outcome.trace = episode.driver.recorder.text
-    _take_figures(episode, outcome)
-
-
-class Watched(Seated):
-    """Keeps its last action."""
-
-    def __init__(self, started: Seated, driver: Driver) -> None:
-        super().__init__(started.label, started.act, started.usage)
-        self._model = driver.task.environment.action_model if driver.lineup.in_main_seat else None
-
-    def decide(self, observation: Any) -> Any:
-        action = super().decide(observation)
-        if self._model and not (self.takes_arrays and isinstance(action, np.ndarray)):
-            action = parse_action(self._model, action)
-        self.last_action = action
-        return action
+    outcome.take_figures(episode)
 
 
 def _as_json(action: Any) -> Any:
@@ -155,18 +195,13 @@ def _as_json(action: Any) -> Any:
     return action.model_dump(mode="json", exclude_defaults=True)
 
 
-def replayed(task: Task, case: Case, seed: int, play: Sequence[Any] | str) -> Outcome:
-    """Of an outcome's `actions`, or of a policy by its name."""
-    episode = episode_of_case(task, case, seed)
-    if isinstance(play, str):
-        episode.play(play)
-    else:
-        for stored in play:
-            _play_again(episode, np.array(stored[1], stored[0]) if isinstance(stored, list) else stored)
-        if not episode.done or episode.steps != len(play):
-            raise UsageError(f"its {len(play)} actions are not a whole episode")
-    _take_figures(episode, outcome := Outcome(steps=episode.steps))
-    return outcome
+def replayed(episode: Episode, actions: Sequence[Any]) -> Outcome:
+    """From a new episode and an outcome's `actions`."""
+    for stored in actions:
+        _play_again(episode, np.array(stored[1], stored[0]) if isinstance(stored, list) else stored)
+    if not episode.done or episode.steps != len(actions):
+        raise UsageError(f"its {len(actions)} actions are not a whole episode")
+    return Outcome(steps=episode.steps).take_figures(episode)
 
 
 def _play_again(episode: Episode, action: Any) -> None:
@@ -175,19 +210,19 @@ def _play_again(episode: Episode, action: Any) -> None:
     episode.driver.step_by(player)
 
 
-def priced(job: Job, failure: Outcome, actions: Sequence[str]) -> Outcome:
+def priced(job: Job, failure: Outcome, actions: Sequence[bytes]) -> Outcome:
     """A failed episode counts as the worse of two that `noop` plays: from the start, and from the failure.
 
     So a policy would always do at least as well by doing nothing from there on as by failing.
     """
+    idle = IDLE if job.lineup is None or job.lineup.in_main_seat else policies.SCRIPT
     endings = []
     for opening in [[], actions] if actions else [[]]:
         with suppress(Exception), _seeded(job):  # the game or a partner may be what failed
             episode = job.episode()
-            for noted in opening:
-                _play_again(episode, cloudpickle.loads(bytes.fromhex(noted)))
-            _take_figures(episode.play(job.idle), ending := failure.model_copy())
-            endings.append(ending)
+            for action in opening:
+                _play_again(episode, pickle.loads(action))
+            endings.append(failure.model_copy().take_figures(episode.play(idle)))
     return min(endings, key=lambda ending: ending.result or 0.0, default=failure)
 
 
@@ -197,15 +232,7 @@ def warm_up(job: Job) -> None:
         _warm.add(job.key[:2])
         with suppress(Exception):  # the episode will meet it again
             job.player.fresh()
-            next(episode_of_case(Task(job.scenario), Case(job.case_seed)).rollout(IDLE))
-
-
-def _take_figures(episode: Episode, outcome: Outcome) -> None:
-    if not math.isfinite(episode.result):
-        raise ValueError(f"the episode's result is {episode.result}")
-    own_score = episode.game.own_score()
-    outcome.metrics, outcome.welfare = _figures(episode.game.metrics()), episode.driver.standing().welfare
-    outcome.result, outcome.own_score = float(episode.result), None if own_score is None else float(own_score)
+            next(episode_of_case(job.task, job.case).rollout(IDLE))
 
 
 def _figures(figures: Mapping[str, float]) -> dict[str, float]:
@@ -229,19 +256,5 @@ def _shortened(text: str) -> str:
 
 
 def _seeded(job: Job) -> AbstractContextManager[None]:
-    """Threads share the global generators, so seeding them there would achieve nothing."""
-    return nullcontext() if job.player.concurrent else _seeded_globals(job.seed)
-
-
-@contextmanager
-def _seeded_globals(seed: int) -> Iterator[None]:
-    """From the public seed, which tells a policy nothing about a keyed case. Restores them afterwards."""
-    with ExitStack() as restore:
-        restore.callback(random.setstate, random.getstate())
-        restore.callback(np.random.set_state, np.random.get_state())
-        random.seed(mix(seed))
-        np.random.seed(mix(seed) >> 32)
-        if torch := sys.modules.get("torch"):
-            restore.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(mix(seed))
-        yield
+    """By the public seed, which tells nothing of a keyed case. Threads share the generators, so not there."""
+    return nullcontext() if job.player.concurrent else seeded_globals(job.key[2])

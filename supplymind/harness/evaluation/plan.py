@@ -1,35 +1,235 @@
 """Which episodes an evaluation consists of."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
+from supplymind.harness.core import pools, registry
 from supplymind.harness.core.fingerprint import fingerprint
-from supplymind.harness.core.fresh import fresh_case
-from supplymind.harness.core.policies import BASELINE, REFERENCE, PolicyLike, policy_fingerprint, policy_label
-from supplymind.harness.core.pools import FRESH, Case
+from supplymind.harness.core.fresh import fresh_case, secret_for
+from supplymind.harness.core.lineups import LineUp, Partner, Partners, place, seat_in
+from supplymind.harness.core.policies import (
+    BASELINE,
+    REFERENCE,
+    PolicyLike,
+    is_class,
+    policy_fingerprint,
+    policy_label,
+)
+from supplymind.harness.core.rng import MASK
 from supplymind.harness.core.tasks import Task, Tasks, as_list, load_tasks, suite
-from supplymind.harness.errors import UsageError, brief
-from supplymind.harness.evaluation.casts import Cast
-from supplymind.harness.evaluation.jobs import Job
-from supplymind.harness.evaluation.players import Player, model_settings
-from supplymind.harness.evaluation.rows import Ground
-from supplymind.harness.evaluation.sheet import Sheet
+from supplymind.harness.core.transcripts import is_model
+from supplymind.harness.errors import UsageError, brief, check_count
+from supplymind.harness.evaluation.jobs import ANCHOR_PREFIX, Job, Player
+from supplymind.harness.evaluation.store import Condition, Manifest, secret_to_go_on
 from supplymind.harness.workers import parallel_map
+
+MOST_EPISODES = 100_000
 
 Policies = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 
-ANCHOR_PREFIX = "anchor:"  # marks the episodes that are played only to grade the others
-DEFAULT = ANCHOR_PREFIX + "default"
+
+class Plan:
+    """Every policy on the same cases of every task, among every line-up. The arguments are `evaluate`'s."""
+
+    def __init__(
+        self,
+        policy: Policies,
+        task: Tasks,
+        episodes: int,
+        *,
+        pool: str = "test",
+        seed: int = 0,
+        key: str | None = None,
+        out: str | Path | None = None,
+        lineups: Mapping[Any, Partners | None] | None = None,  # by name; the one line-up of a run has none
+        seat: str | None = None,
+        workers: int = 1,
+        progress: bool = False,
+    ) -> None:
+        first = pools.check_seed(seed)
+        self.seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
+        if self.seeds[-1] > MASK:
+            raise UsageError("the last episode's seed would be past 2**64 - 1")
+        if not isinstance(out, str | Path | None) or out == "":
+            raise UsageError(f"out must be a folder's path, not {brief(out)}")
+        self.pool, self.out = pool, out
+        self.key = key if pool == pools.FRESH else pools.host_key(key)
+        # What the cases come from, if they are not public: a host's key, or a fresh run's secret.
+        self.secret = secret_for(key or secret_to_go_on(out)) if pool == pools.FRESH else self.key
+        self.policies = _label_policies(policy)
+        tasks, self._suites = _label_tasks(task)
+        if isinstance(policy, Mapping):
+            _refuse_seats_as_labels(policy, tasks.values())
+        self.parts = []
+        for label, each in tasks.items():
+            cases = self._cases(each, workers, progress)
+            for name, partners in (lineups or {None: None}).items():
+                self.parts.append(
+                    TaskPlan(Condition(label, name), each, cases, self.policies, partners, seat)
+                )
+
+    def _cases(self, task: Task, workers: int, progress: bool) -> dict[int, pools.Case]:
+        """By public seed."""
+        seeds = self.seeds
+        if self.pool == pools.FRESH:
+            draw = partial(fresh_case, task, secret=self.secret)
+            label = f"{task.name}: cases" if progress and task.bank else None
+            cases = parallel_map(draw, seeds, workers=workers if task.bank else 1, progress=label)
+            return dict(zip(seeds, cases, strict=True))
+        if task.is_fixed_puzzle:
+            return dict.fromkeys(seeds, task.case(seeds[0], self.pool, self.key))
+        return {seed: task.case(seed, self.pool, self.key) for seed in seeds}
+
+    def jobs(self, timeout: float | None = None) -> list[Job]:
+        return list({job.key: job for part in self.parts for job in part.jobs(self.pool, timeout)}.values())
+
+    @cached_property
+    def manifests(self) -> list[Manifest]:
+        return [part.manifest(self._suites) for part in self.parts]
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """What must be as it was for a stored run to go on."""
+        settings: dict[str, Any] = {
+            "supplymind": registry.release(),
+            "tasks": list(dict.fromkeys(part.condition.task for part in self.parts)),
+            "policies": list(self.policies),
+            "episodes": len(self.seeds),
+            "pool": self.pool,
+            "seed": self.seeds[0],
+            "host's key": key_digest(self.key),
+        }
+        if self.pool == pools.FRESH:
+            settings["secret"] = key_digest(self.secret)
+        if models := {name: model for part in self.parts for name, model in part.models()}:
+            settings["models"] = models
+        if names := list(
+            dict.fromkeys(part.condition.lineup for part in self.parts if part.condition.lineup)
+        ):
+            settings["line-ups"] = names
+        for part in self.parts:
+            settings.update(part.digests())
+        return settings
 
 
-def label_policies(policies: Policies) -> dict[str, PolicyLike]:
+class TaskPlan:
+    """The episodes of one task among one line-up."""
+
+    def __init__(
+        self,
+        condition: Condition,
+        task: Task,
+        cases: dict[int, pools.Case],  # by public seed
+        policies: dict[str, PolicyLike],
+        partners: Partners | None = None,
+        seat: str | None = None,
+    ) -> None:
+        self.condition, self.task, self.cases, self._policies = condition, task, cases, policies
+        self.first_seeds = {case.seed: seed for seed, case in reversed(cases.items())}  # by a case's own seed
+        seating, seat = seat_in(task, seat, partners)
+        self._partners = place(task, partners, [seat])
+        self._partner_players = {
+            each: Player.of(policy_label(policy), policy, task.environment)
+            for each, policy in self._partners.items()
+        }
+        seated = {each: Partner(player.label, player.fresh) for each, player in self._partner_players.items()}
+        self.lineup = LineUp(seating, seat, seated)
+        self.players = [self._player(label, policy) for label, policy in policies.items()]
+
+        # If an anchor or the default player is being evaluated, its episodes serve as that too.
+        pairs = zip(policies.values(), self.players, strict=True)
+        named = {policy: player for policy, player in pairs if isinstance(policy, str)}
+        self._default = None  # needed only among partners
+        if seated:
+            name = self.lineup.default_player
+            self._default = named.get(name) or self._player(ANCHOR_PREFIX + "default", name)
+        if seated or condition.lineup:
+            named = {}
+        self._sent_task = Task(task.scenario)  # without its bank
+        self._anchors = [
+            (named.get(name) or self._anchor(name), self._sent_task) for name in (BASELINE, REFERENCE)
+        ]
+        if task.scenario.plugins():  # the reference cannot see Python, so the plain case gives the scale
+            plain = Task(task.scenario.plain())
+            self._anchors[1:] = [(self._anchor(REFERENCE), plain), (self._anchor(BASELINE, "plain "), plain)]
+
+    def _player(self, label: str, policy: PolicyLike) -> Player:
+        self.lineup.find(policy, self.task.environment)
+        return Player.of(label, policy, self.task.environment).among(self._partner_players.values())
+
+    def _anchor(self, name: str, kind: str = "") -> Player:
+        return Player.of(ANCHOR_PREFIX + kind + name, name, self.task.environment)
+
+    def jobs(self, pool: str, timeout: float | None) -> Iterator[Job]:
+        """The anchors are never timed, as no episode can be graded without them."""
+        lineup = self.lineup if self._default else None
+        anchors = [player for player, _ in self._anchors]
+        for seed, case in self.cases.items():
+            is_first = self.first_seeds[case.seed] == seed
+            for player in [*self.players, self._default] if is_first and self._default else self.players:
+                key, limit = (str(self.condition), player.label, seed), None if player in anchors else timeout
+                yield Job(key, player, self._sent_task, case, pool, lineup, limit)
+            if is_first and case.anchors is None:
+                for player, task in self._anchors:
+                    yield Job((self.condition.task, player.label, seed), player, task, case, pool)
+
+    def digests(self) -> Iterator[tuple[str, str]]:
+        label, scenario, environment = self.condition.task, self.task.scenario, self.task.environment
+        yield f"scenario {label}", scenario.fingerprint()
+        yield f"bank of {label}", fingerprint(self.task.bank and self.task.bank.model_dump_json())
+        for plugin in scenario.plugins().values():
+            yield f"plug-in {plugin[1]}", fingerprint(registry.find(*plugin))
+        if self._partners:
+            seats = (
+                f"{seat}={policy_fingerprint(each, environment)}" for seat, each in self._partners.items()
+            )
+            yield f"seat on {self.condition}", self.lineup.seat
+            yield f"partners on {self.condition}", " ".join(seats)
+        for name, policy in self._policies.items():
+            yield f"policy {name} on {environment.name}", policy_fingerprint(policy, environment)
+
+    def models(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The settings of each language model, by its label, or for a partner by its seat and label."""
+        named = {player.label: player for player in self.players}
+        named |= {f"{seat}: {player.label}": player for seat, player in self._partner_players.items()}
+        for name, player in named.items():
+            policy: Any = player.fresh()
+            if is_model(policy) and not player.privileged:
+                settings = (policy() if is_class(policy) else policy).settings()
+                yield name, json.loads(json.dumps(settings, default=str))
+
+    def manifest(self, suites: Mapping[str, list[str]]) -> Manifest:
+        task, label = self.task, self.condition.task
+        return Manifest(
+            task=label,
+            is_puzzle=task.is_fixed_puzzle,
+            suites=[name for name, labels in suites.items() if label in labels],
+            privileged={player.label: player.privileged for player in self.players},
+            anchor_policies=[player.label for player, _ in self._anchors],
+            cases={seed: (self.first_seeds[case.seed], case.anchors) for seed, case in self.cases.items()},
+            lineup=self.condition.lineup,
+            seat=None if self.lineup.in_main_seat else self.lineup.seat,
+            partners=self.lineup.labels,
+            default_policy=self._default.label if self._default else None,
+            built_in=task.name if task.is_built_in else None,
+            scenario=None if task.is_built_in else task.scenario.model_dump(mode="json"),
+        )
+
+
+def key_digest(key: str | None) -> str | None:
+    """Slow and short: enough to notice another key, and of little use in finding this one."""
+    return hashlib.pbkdf2_hmac("sha256", key.encode(), b"supplymind eval", 200_000, 4).hex() if key else None
+
+
+def _label_policies(policies: Policies) -> dict[str, PolicyLike]:
     if isinstance(policies, Mapping):
         labelled = dict(policies)
     else:
-        several = isinstance(policies, Iterable) and not (isinstance(policies, str) or callable(policies))
-        listed: Any = policies if several else [policies]
+        listed: Any = [policies] if callable(policies) else as_list(policies)
         labelled = _numbered((policy_label(policy), policy) for policy in listed)
     if not labelled:
         raise UsageError("give at least one policy")
@@ -41,7 +241,7 @@ def label_policies(policies: Policies) -> dict[str, PolicyLike]:
     return labelled
 
 
-def label_tasks(tasks: Tasks) -> tuple[dict[str, Task], dict[str, list[str]]]:
+def _label_tasks(tasks: Tasks) -> tuple[dict[str, Task], dict[str, list[str]]]:
     """The tasks by label, and the labels of each suite's tasks."""
     given = as_list(tasks)
     labelled = _numbered((task.name, task) for task in load_tasks(given))
@@ -66,105 +266,11 @@ def _numbered(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return labelled
 
 
-def cases_of(
-    task: Task, seeds: range, pool: str, key: str | None, workers: int, progress: bool
-) -> dict[int, Case]:
-    """By public seed. In the fresh pool, `key` is the run's secret."""
-    if pool == FRESH and key:
-        draw, label = partial(fresh_case, task, secret=key), f"{task.name}: cases" if progress else None
-        cases = parallel_map(draw, seeds, workers=workers, progress=label) if task.bank else map(draw, seeds)
-        return dict(zip(seeds, cases, strict=True))
-    return {seed: task.case(seeds[0] if task.is_fixed_puzzle else seed, pool, key) for seed in seeds}
-
-
-@dataclass(frozen=True)
-class TaskPlan:
-    """The episodes of one task among one line-up."""
-
-    label: str
-    cast: Cast
-    policies: dict[str, PolicyLike]
-    players: list[Player]
-    anchor_players: list[Player]
-    default_player: Player | None  # needed only among partners
-    cases: dict[int, Case]  # by public seed
-    first_seeds: dict[int, int]  # from a case's seed to the first public seed that leads to it
-
-    @classmethod
-    def of(
-        cls, label: str, cast: Cast, policies: dict[str, PolicyLike], cases: dict[int, Case]
-    ) -> "TaskPlan":
-        task, lineup = cast.task, cast.lineup
-        players = [cast.player(name, policy) for name, policy in policies.items()]
-        # If an anchor or the default player is being evaluated, its episodes serve as that too.
-        named = {
-            name: player
-            for name, player in zip(policies.values(), players, strict=True)
-            if isinstance(name, str)
-        }
-        plain = {} if lineup.partners or cast.name else named
-        anchor_players = [
-            plain.get(name) or Player.of(ANCHOR_PREFIX + name, name, task.environment)
-            for name in (BASELINE, REFERENCE)
-        ]
-        default = None
-        if lineup.partners:
-            default = named.get(lineup.default_player) or cast.player(DEFAULT, lineup.default_player)
-        task.check_gradable(next(iter(cases.values())))
-        first_seeds = {case.seed: seed for seed, case in reversed(cases.items())}
-        return cls(label, cast, policies, players, anchor_players, default, cases, first_seeds)
-
-    @property
-    def task(self) -> Task:
-        return self.cast.task
-
-    @property
-    def ground(self) -> Ground:
-        return Ground(self.label, self.cast.name)
-
-    def jobs(self, timeout: float | None) -> Iterator[Job]:
-        """The anchors are never timed, as no episode can be graded without them."""
-        scenario, lineup = self.task.scenario, self.cast.lineup if self.default_player else None
-        for seed, case in self.cases.items():
-            is_first = self.first_seeds[case.seed] == seed
-            default = [self.default_player] if is_first and self.default_player else []
-            for player in self.players + default:
-                limit = None if player in self.anchor_players else timeout
-                yield Job(str(self.ground), player, seed, scenario, case.seed, timeout=limit, lineup=lineup)
-            if is_first and case.anchors is None:
-                yield from (Job(self.label, each, seed, scenario, case.seed) for each in self.anchor_players)
-
-    def settings(self) -> dict[str, str]:
-        """What must be as it was for a stored run to go on."""
-        environment = self.task.environment
-        return {
-            f"scenario {self.label}": self.task.scenario.fingerprint(),
-            f"bank of {self.label}": fingerprint(self.task.bank and self.task.bank.model_dump_json()),
-            **{f"{name} on {self.ground}": value for name, value in self.cast.settings().items()},
-        } | {
-            f"policy {label} on {environment.name}": policy_fingerprint(policy, environment)
-            for label, policy in self.policies.items()
-        }
-
-    def models(self) -> dict[str, dict[str, Any]]:
-        """The settings of each language model, by its label, or for a partner by its seat and label."""
-        named = {player.label: player.fresh for player in self.players}
-        named |= {f"{seat}: {each.label}": each.fresh for seat, each in self.cast.lineup.partners.items()}
-        return {name: settings for name, fresh in named.items() if (settings := model_settings(fresh()))}
-
-    def sheet(self, suites: Mapping[str, list[str]]) -> Sheet:
-        lineup = self.cast.lineup
-        return Sheet(
-            task=self.label,
-            is_puzzle=self.task.is_fixed_puzzle,
-            suites=[name for name, labels in suites.items() if self.label in labels],
-            privileged={player.label: player.privileged for player in self.players},
-            anchor_policies=(self.anchor_players[0].label, self.anchor_players[1].label),
-            cases={seed: (self.first_seeds[case.seed], case.anchors) for seed, case in self.cases.items()},
-            lineup=self.cast.name,
-            seat=None if lineup.in_main_seat else lineup.seat,
-            partners=lineup.labels,
-            default_policy=self.default_player.label if self.default_player else None,
-            built_in=self.task.name if self.task.is_built_in else None,
-            scenario=None if self.task.is_built_in else self.task.scenario.model_dump(mode="json"),
+def _refuse_seats_as_labels(labels: Iterable[str], tasks: Iterable[Task]) -> None:
+    seatings = [seating for task in tasks if (seating := seat_in(task, None)[0])]
+    seats = {name for seating in seatings for name in [*seating.roles, *seating.groups]}
+    if mistaken := [label for label in labels if label in seats]:
+        raise UsageError(
+            f"{', '.join(mistaken)}: a seat's name is no label, as each policy is graded in one seat. "
+            "To put policies into other seats, give partners={seat: policy}"
         )

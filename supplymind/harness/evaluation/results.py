@@ -1,128 +1,141 @@
-"""What an evaluation found: a row per episode, and the statistics over them."""
+"""What an evaluation found: a row per episode, and the statistics over them. Their unit is the case."""
 
-import csv
-import io
 import json
 import math
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pydantic import TypeAdapter
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, TypeAdapter
 
+from supplymind.harness.core import statistics
 from supplymind.harness.core.policies import marked
 from supplymind.harness.core.statistics import Estimate
-from supplymind.harness.display.console import one_line
-from supplymind.harness.errors import UsageError, check_format_version, unknown
-from supplymind.harness.evaluation import display, format_1, store
+from supplymind.harness.display.console import as_cell, one_line
+from supplymind.harness.errors import EvaluationWarning, UsageError, check_format_version, unknown
+from supplymind.harness.evaluation import migration, store, tables
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
-from supplymind.harness.evaluation.records import (
-    as_frame,
-    csv_cell,
-    fields_of,
-    flattened,
-    json_ready,
-    restored,
-)
-from supplymind.harness.evaluation.rows import EvaluationWarning, Ground, Row, Summary
-from supplymind.harness.evaluation.sheet import Sheet
-from supplymind.harness.evaluation.store import RESULTS
-from supplymind.harness.evaluation.tally import Tally
+from supplymind.harness.evaluation.store import Condition, Manifest, Row
 from supplymind.harness.io.atomic import check_replaceable, replace_file
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from pandas import DataFrame
+MARK = "supplymind results"
+_GRADES = ["reward", "normalized", "score", "welfare_effect"]
+_OF_LINEUPS = ("lineup", "seat", "partners", "failed_seat", "welfare_effect")  # shown only where they apply
+_OF_SUMMARIES = ("episodes", "cases", "failed", "versus", "difference", "worst_task")
 
-FORMAT = 2
+Record = dict[str, Any]
+
+
+class About(BaseModel):
+    """What results hold besides their rows."""
+
+    pool: str
+    keyed: bool = False
+    puzzles: list[str] = []
+    suites: dict[str, list[str]] = {}
+    missing: int = 0  # episodes that are planned and not graded
+    secret: str | None = None
 
 
 class Results:
     """Print it, or show it in a notebook, for the tables. Statistics are over cases, not over episodes."""
 
-    def __init__(
-        self,
-        rows: list[Row],
-        pool: str,
-        keyed: bool = False,
-        puzzles: Collection[str] = (),
-        suites: Mapping[str, list[str]] | None = None,
-        missing: int = 0,
-        secret: str | None = None,
-    ) -> None:
-        self.secret = secret  # of a run in the fresh pool: as `key`, it leads to the same cases again
-        self._rows, self._pool, self._keyed, self._puzzles = rows, pool, keyed, puzzles
-        self._suites, self._missing = dict(suites or {}), missing
-        self._tally = Tally(rows, puzzles, self._suites)
-        self._groups, self._lineups = self._tally.groups, self._tally.lineups
+    def __init__(self, rows: list[Row], pool: str, **about: Any) -> None:
+        self._rows, self._about = rows, About(pool=pool, **about)
+        self.secret = self._about.secret  # of a fresh run: as `key`, it leads to the same cases again
+        self._lineups = list(dict.fromkeys(row.lineup for row in rows))
+        frame = pd.DataFrame(rows, columns=Row._fields).astype({"welfare_effect": float})
+        # Repeats of a case are not fresh evidence. On a fixed puzzle they are, as only the policy varies.
+        frame["unit"] = [row.seed if row.task in self._about.puzzles else row.case for row in rows]
+        frame["gradable"] = [not row.ungradable for row in rows]
+        self._groups: dict[Condition, dict[str, pd.DataFrame]] = {}
+        for (task, lineup, policy), group in frame.groupby(
+            ["task", frame["lineup"].fillna(""), "policy"], sort=False
+        ):
+            self._groups.setdefault(Condition(task, lineup or None), {})[policy] = group
+        for suite in map(Condition._make, product(self._about.suites, self._lineups)):
+            for policy in frame["policy"].unique():
+                if len(means := self._means_by_seed(suite, policy)):
+                    self._groups.setdefault(suite, {})[policy] = means
 
     @classmethod
     def _of(
         cls,
-        sheets: list[Sheet],
+        manifests: list[Manifest],
         outcomes: Mapping[JobKey, Outcome],
         pool: str,
         keyed: bool,
         secret: str | None = None,
     ) -> "Results":
-        rows = [row for sheet in sheets for row in sheet.rows(outcomes)]
-        names = dict.fromkeys(name for sheet in sheets for name in sheet.suites)
-        suites = {
-            name: list(dict.fromkeys(each.task for each in sheets if name in each.suites)) for name in names
-        }
-        planned = sum(len(sheet.privileged) * len(sheet.cases) for sheet in sheets)
-        puzzles = [sheet.task for sheet in sheets if sheet.is_puzzle]
-        return cls(rows, pool, keyed, puzzles, suites, planned - len(rows), secret)
+        rows = [row for manifest in manifests for row in manifest.rows(outcomes)]
+        tasks = {manifest.task: manifest for manifest in manifests}
+        suites = dict.fromkeys(name for manifest in manifests for name in manifest.suites)
+        return cls(
+            rows,
+            pool,
+            keyed=keyed,
+            puzzles=[task for task in tasks if tasks[task].is_puzzle],
+            suites={name: [task for task in tasks if name in tasks[task].suites] for name in suites},
+            missing=sum(len(each.privileged) * len(each.cases) for each in manifests) - len(rows),
+            secret=secret,
+        )
 
     @property
     def incomplete(self) -> bool:
         """Whether these come from a run that has not finished."""
-        return self._missing > 0
+        return self._about.missing > 0
 
     @property
     def failures(self) -> list[Row]:
         return [row for row in self._rows if row.error]
 
     @cached_property
-    def episodes(self) -> "DataFrame":
+    def episodes(self) -> pd.DataFrame:
         """A row per episode, with a column for each metric and usage figure."""
-        return as_frame(self._flat_rows())
+        table = pd.DataFrame([_flat(_fields(row)) for row in self._rows])
+        table = table.drop(columns="error", errors="ignore")
+        errors = [row.error for row in self._rows]
+        return table.assign(failed=[error is not None for error in errors], error=errors)
 
     @cached_property
-    def summary(self) -> "DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row per task and policy, and then per suite and policy. In cross-play, per line-up too."""
-        return as_frame(flattened(summary) for summary in self._summaries)
+        return pd.DataFrame(map(_flat, self._summaries))
 
     @cached_property
-    def differences(self) -> "DataFrame":
+    def differences(self) -> pd.DataFrame:
         """The paired difference in `normalized` for every two policies on every task."""
-        records = (
-            (
-                ground.task,
-                later,
-                groups[later][0].privileged,
-                earlier,
-                groups[earlier][0].privileged,
-                *self.compare(later, earlier, task=ground.task, lineup=ground.lineup),
-                ground.lineup,
-            )
-            for ground, groups in self._groups.items()
-            for earlier, later in combinations(groups, 2)
-        )
-        columns = ["task", "policy", "privileged", "versus", "versus_privileged", *Estimate._fields]
-        return as_frame(records, [*columns, "lineup"])[columns + ["lineup"] * any(self._lineups)]
+        records = []
+        for condition, groups in self._groups.items():
+            privileged = {policy: rows["privileged"].iloc[0] for policy, rows in groups.items()}
+            for earlier, later in combinations(groups, 2):
+                names = condition.task, later, privileged[later], earlier, privileged[earlier]
+                records.append((*names, *_lead(groups[later], groups[earlier]), condition.lineup))
+        columns = ["task", "policy", "privileged", "versus", "versus_privileged", *Estimate._fields, "lineup"]
+        table = pd.DataFrame(records, columns=columns)
+        return table if any(self._lineups) else table.drop(columns="lineup")
 
-    @cached_property
-    def _summaries(self) -> list[Summary]:
-        """`summary` without pandas."""
-        return [
-            self._tally.summarize(ground, name) for ground, groups in self._groups.items() for name in groups
-        ]
+    def compare(
+        self, policy: str, versus: str, *, task: str | None = None, lineup: str | None = None
+    ) -> Estimate:
+        """The lead in `normalized` on the same cases, with a 95% interval. `task` may be a suite."""
+        if lineup is None and len(self._lineups) > 1:
+            raise UsageError(f"name the lineup too, one of: {', '.join(map(str, self._lineups))}")
+        condition = Condition(self._task_meant(task), lineup or self._lineups[0])
+        if condition not in self._groups:
+            raise UsageError(unknown("line-up", lineup, filter(None, self._lineups)))
+        groups = self._groups[condition]
+        for label in (policy, versus):
+            if label not in groups:
+                raise UsageError(unknown("policy", label, groups))
+        return _lead(groups[policy], groups[versus])
 
-    def matrix(self, task: str | None = None, figure: str = "normalized") -> "DataFrame":
+    def matrix(self, task: str | None = None, figure: str = "normalized") -> pd.DataFrame:
         """Of cross-play: a column of `summary`, with a row for each policy and a column for each line-up."""
         if not any(self._lineups):
             raise UsageError("only the results of cross_play have line-ups to tabulate")
@@ -132,81 +145,122 @@ class Results:
         table = rows.pivot(index="policy", columns="lineup", values=figure)
         return table.loc[rows["policy"].unique(), rows["lineup"].unique()]
 
-    def heatmap(self, task: str | None = None, figure: str = "normalized", ax: Any = None) -> "Axes":
-        """`matrix` as a picture, with each cell's interval where it has one."""
-        from supplymind.harness.evaluation.heatmap import draw
-
+    def heatmap(self, task: str | None = None, figure: str = "normalized", ax: Any = None) -> Any:
+        """`matrix` as a picture, with each cell's interval where it has one. Returns its axes."""
         means, task = self.matrix(task, figure), self._task_meant(task)
         intervals = self.matrix(task, f"{figure}_ci") if f"{figure}_ci" in self.summary else None
-        privileged = {row.policy for row in self._rows if row.privileged}
-        return draw(means, intervals, privileged, f"{figure} on {task}", ax)
+        return tables.heatmap(means, intervals, tables.names(self._summaries), f"{figure} on {task}", ax)
 
     def _task_meant(self, task: str | None) -> str:
-        tasks = dict.fromkeys(ground.task for ground in self._groups)
-        wholes = [name for name in tasks if not any(name in parts for parts in self._suites.values())]
+        tasks = dict.fromkeys(condition.task for condition in self._groups)
+        wholes = [name for name in tasks if not any(name in parts for parts in self._about.suites.values())]
         if task is None and len(wholes) != 1:
             raise UsageError(f"name the task too, one of: {', '.join(tasks)}")
         if task is not None and task not in tasks:
             raise UsageError(unknown("task", task, tasks))
         return wholes[0] if task is None else task
 
-    def compare(
-        self, policy: str, versus: str, *, task: str | None = None, lineup: str | None = None
-    ) -> Estimate:
-        """The lead in `normalized` on the same cases, with a 95% interval. `task` may be a suite."""
-        if lineup is None and len(self._lineups) > 1:
-            raise UsageError(f"name the lineup too, one of: {', '.join(map(str, self._lineups))}")
-        ground = Ground(self._task_meant(task), lineup or self._lineups[0])
-        if ground not in self._groups:
-            raise UsageError(unknown("line-up", lineup, filter(None, self._lineups)))
-        groups = self._groups[ground]
-        for label in (policy, versus):
-            if label not in groups:
-                raise UsageError(unknown("policy", label, groups))
-        return self._tally.lead(ground, policy, versus)
+    # The statistics
+
+    def _parts(self, condition: Condition, policy: str) -> dict[str, pd.DataFrame]:
+        """The policy's episodes by task: of a suite's tasks, or of the one task."""
+        tasks = self._about.suites.get(condition.task, [condition.task])
+        groups = {task: self._groups.get(Condition(task, condition.lineup), {}) for task in tasks}
+        return {task: group[policy] for task, group in groups.items() if policy in group}
+
+    def _means_by_seed(self, suite: Condition, policy: str) -> pd.DataFrame:
+        """Over a suite's tasks. They may share a seed's luck, so they count as one."""
+        count, parts = len(self._about.suites[suite.task]), self._parts(suite, policy).values()
+        if not parts:
+            return pd.DataFrame()
+        seeds = pd.concat(parts).query("gradable").groupby("seed", sort=False)
+        means = (seeds[_GRADES].sum(min_count=count) / count).assign(unit=seeds["unit"].min(), gradable=True)
+        means = means.join(seeds[["privileged", "seat", "partners"]].first())
+        return means[seeds.size() == count].reset_index()
+
+    @cached_property
+    def _summaries(self) -> list[Record]:
+        return [self._summarize(each, policy) for each, groups in self._groups.items() for policy in groups]
+
+    def _summarize(self, condition: Condition, policy: str) -> Record:
+        """A suite's counts, metrics and tails are those of all its tasks' episodes."""
+        groups, parts = self._groups[condition], self._parts(condition, policy)
+        rows, first, episodes = groups[policy], next(iter(groups)), pd.concat(parts.values())
+        normalized = _grades(rows, "normalized")
+        by_task = {task: _grades(part, "normalized") for task, part in parts.items()}
+        pooled = np.concatenate(list(by_task.values()))
+        lead = Estimate(math.nan, math.nan, math.nan) if policy == first else _lead(rows, groups[first])
+        worst_task = min(by_task, key=lambda task: statistics.mean(by_task[task]))
+        summary = {
+            "task": condition.task,
+            "policy": policy,
+            "privileged": bool(rows["privileged"].iloc[0]),
+            "episodes": len(episodes),
+            "cases": len(episodes.drop_duplicates(["task", "case"])),
+            "failed": int(episodes["error"].notna().sum()),
+            "reward": statistics.mean(_grades(rows, "reward")),
+            "normalized": statistics.mean(normalized),
+            "normalized_ci": statistics.bootstrap_interval(normalized),
+            "interquartile_mean": statistics.interquartile_mean(pooled),
+            "worst_tenth": statistics.worst_tenth(pooled),
+            "score": statistics.mean(_by_case(rows, "score")),
+            "versus": None if policy == first else first,
+            "difference": lead.mean,
+            "difference_ci": (lead.low, lead.high),
+            "worst_task": worst_task if condition.task in self._about.suites else None,
+            **episodes[["lineup", "seat", "partners"]].iloc[0].dropna(),
+        }
+        if "seat" in summary:
+            effects = _grades(rows, "welfare_effect")
+            summary["welfare_effect"] = statistics.mean(effects)
+            summary["welfare_effect_ci"] = statistics.bootstrap_interval(effects)
+        return summary | {kind: _known_means(episodes, kind) for kind in ("metrics", "usage")}
+
+    # Text and files
 
     def describe_failures(self) -> str:
         """How many episodes failed, with each policy's first traceback."""
-        reports = []
-        for ground, groups in self._groups.items():
-            for policy, rows in groups.items():
-                if ground.task not in self._suites and (failed := [row for row in rows if row.error]):
-                    seats = {row.failed_seat for row in failed}
-                    name = _whose_failure(marked(policy, failed[0].privileged), seats)
-                    reports.append(
-                        f"{name} failed {len(failed)} of {len(rows)} episodes of {ground}, "
-                        f"first at seed {failed[0].seed}:"
-                    )
-                    reports += [f"  {line}" for line in str(failed[0].error).splitlines()]
-        return "\n".join(map(one_line, reports))
+        failures: dict[tuple[Condition, str], list[Row]] = {}
+        for row in self.failures:
+            failures.setdefault((Condition(row.task, row.lineup), row.policy), []).append(row)
+        lines = []
+        for (condition, policy), rows in failures.items():
+            who = _whose_failure(marked(policy, rows[0].privileged), {row.failed_seat for row in rows})
+            count = f"{len(rows)} of {len(self._groups[condition][policy])}"
+            lines.append(f"{who} failed {count} episodes of {condition}, first at seed {rows[0].seed}:")
+            lines += [f"  {line}" for line in str(rows[0].error).splitlines()]
+        return "\n".join(map(one_line, lines))
 
     def to_json(self) -> str:
         """The summary as a list of objects. A figure that does not exist is null."""
-        return json.dumps([json_ready(flattened(summary)) for summary in self._summaries], indent=2)
+        return json.dumps(_with_null([_flat(summary) for summary in self._summaries]), indent=2)
 
     def to_csv(self, path: str | Path) -> None:
         """The episodes. Text that a spreadsheet would take for a formula gets an apostrophe in front."""
-        rows = self._flat_rows()
-        writer = csv.writer(text := io.StringIO())
-        writer.writerow(map(csv_cell, rows[0] if rows else ()))
-        writer.writerows(map(csv_cell, row.values()) for row in rows)
-        _write(path, text.getvalue(), "a table of episodes", b"task,policy,")
+        _write(path, self._as_csv(), "a table of episodes", "task,policy,")
 
     def save(self, path: str | Path) -> None:
         """Everything, as JSON that `load` reads back."""
-        stored: dict[str, Any] = {"format": "supplymind results", "format_version": FORMAT}
-        stored |= {"pool": self._pool, "keyed": self._keyed, "puzzles": list(self._puzzles)}
-        stored |= {"suites": self._suites, "missing": self._missing}
-        stored |= {"secret": self.secret} if self.secret else {}
-        stored["episodes"] = [json_ready(fields_of(row)) for row in self._rows]
-        _write(path, json.dumps(stored) + "\n", "an evaluation's results", b'"supplymind results"')
+        _write(path, self._as_stored(), "an evaluation's results", f'"{MARK}"')
+
+    def _as_csv(self) -> str:
+        cells = self.episodes.map(lambda cell: as_cell(cell) if isinstance(cell, str) else cell)
+        return cells.rename(columns=as_cell).to_csv(index=False, lineterminator="\r\n")
+
+    def _as_stored(self) -> str:
+        stored = {"format": MARK, "format_version": store.FORMAT, **self._about.model_dump(exclude_none=True)}
+        return json.dumps(stored | {"episodes": _with_null([_fields(row) for row in self._rows])}) + "\n"
+
+    def _files(self) -> dict[str, str]:
+        summary = self.to_json() + "\n"
+        return {store.RESULTS: self._as_stored(), store.EPISODES: self._as_csv(), store.SUMMARY: summary}
 
     @classmethod
     def load(cls, path: str | Path) -> "Results":
         """From a file that `save` wrote, or the folder of a run, finished or not. No policy is needed."""
         file = Path(path).expanduser()
-        if file.is_dir() and (file / RESULTS).exists():
-            file /= RESULTS
+        if file.is_dir() and (file / store.RESULTS).exists():
+            file /= store.RESULTS
         try:
             results, version = cls._from_journal(file) if file.is_dir() else cls._from_file(file)
         except OSError as error:
@@ -216,73 +270,95 @@ class Results:
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise UsageError(f"{file} is damaged, or does not hold an evaluation's results") from None
         if version == 1:
-            rows = format_1.with_failures_priced(results._rows, results._pool, results._keyed)
-            results = cls(rows, results._pool, results._keyed, results._puzzles, missing=results._missing)
+            about = results._about
+            results = cls(
+                migration.with_failures_priced(results._rows, about.pool, about.keyed), **dict(about)
+            )
         if results.incomplete:
             warnings.warn(f"{path}: {results._notice()}", EvaluationWarning, stacklevel=2)
         return results
 
     @classmethod
     def _from_file(cls, file: Path) -> tuple["Results", int]:
-        stored = {"suites": {}, "missing": 0, "secret": None} | json.loads(file.read_bytes())
-        check_format_version(stored["format_version"], FORMAT, file)
-        rows = TypeAdapter(list[Row]).validate_python(map(restored, stored["episodes"]))
-        settings = (stored[name] for name in ("pool", "keyed", "puzzles", "suites", "missing", "secret"))
-        return cls(rows, *settings), stored["format_version"]
+        stored = json.loads(file.read_bytes())
+        check_format_version(stored["format_version"], store.FORMAT, file)
+        rows = [_with_nan(row) | {"error": row["error"]} for row in stored.pop("episodes")]
+        return cls(TypeAdapter(list[Row]).validate_python(rows), **stored), stored["format_version"]
 
     @classmethod
     def _from_journal(cls, folder: Path) -> tuple["Results", int]:
         if not (settings := store.read_settings(folder)):
-            raise UsageError(f"{folder} has no {RESULTS} and no {store.SETTINGS}: it is not a run's folder")
+            raise UsageError(f"{folder} has no {store.RESULTS} and no {store.SETTINGS}: it is not a run's")
         outcomes = store.parse_journal((folder / store.JOURNAL).read_bytes(), folder)
-        if settings["format_version"] == 1:
-            sheets = list(format_1.sheets_of(settings, outcomes))
-        else:
-            sheets = TypeAdapter(list[Sheet]).validate_json((folder / store.SHEETS).read_bytes())
-        results = cls._of(sheets, outcomes, settings["pool"], bool(settings["host's key"]))
-        return results, settings["format_version"]
+        version = settings["format_version"]
+        manifests = (
+            migration.manifests_of(settings, outcomes) if version == 1 else store.read_manifests(folder)
+        )
+        return cls._of(list(manifests), outcomes, settings["pool"], bool(settings["host's key"])), version
 
     def _notice(self) -> str:
-        planned = len(self._rows) + self._missing
-        return (
-            f"This run is incomplete: {len(self._rows)} of its {planned} episodes are graded."
-            * self.incomplete
-        )
+        graded, missing = len(self._rows), self._about.missing
+        return f"This run is incomplete: {graded} of its {graded + missing} episodes are graded."
+
+    def _layout(self) -> Iterable[tables.Block]:
+        if self.incomplete:
+            yield tables.Title(self._notice())
+        yield from tables.layout(self._summaries, self._about)
 
     def __repr__(self) -> str:
-        members = {task for tasks in self._suites.values() for task in tasks}
-        sections = [
-            section.without_metrics() if ground.task in members else section
-            for ground, section in zip(self._groups, self._sections(), strict=True)
-        ]
-        return display.as_text(sections, self._notice(), self._cross_tables())
+        return tables.as_text(self._layout())
 
     def _repr_html_(self) -> str:
-        return display.as_html(
-            self._sections(), self.describe_failures(), self._notice(), self._cross_tables()
-        )
+        return tables.as_html(self._layout(), self.describe_failures())
 
-    def _cross_tables(self) -> list[display.Table]:
-        tasks = dict.fromkeys(ground.task for ground in self._groups if ground.lineup)
-        return [display.cross_table([each for each in self._summaries if each.task == t]) for t in tasks]
 
-    def _sections(self) -> list[display.Section]:
-        source = f"the {self._pool} pool" + " under a host's key" * self._keyed
-        source += f", secret {self.secret}" if self.secret else ""
-        return [
-            display.section(
-                [summary for summary in self._summaries if (summary.task, summary.lineup) == ground],
-                source,
-                ground.task in self._puzzles,
-                self._suites.get(ground.task),
-            )
-            for ground in self._groups
-        ]
+def _by_case(rows: pd.DataFrame, figure: str) -> np.ndarray:
+    """The mean of each case's repeats. If one of them is not known, neither is their mean."""
+    cases, _ = pd.factorize(rows["unit"])
+    return np.bincount(cases, rows[figure]) / np.bincount(cases)
 
-    def _flat_rows(self) -> list[dict[str, Any]]:
-        rows = [flattened(row) | {"failed": row.error is not None} for row in self._rows]
-        figures = dict.fromkeys(name for row in rows for name in row if name not in ("failed", "error"))
-        return [{name: row.get(name, math.nan) for name in (*figures, "failed", "error")} for row in rows]
+
+def _grades(rows: pd.DataFrame, figure: str) -> np.ndarray:
+    """A failed episode is never left out, but a case on which an anchor failed is."""
+    return _by_case(rows[rows["gradable"]], figure)
+
+
+def _lead(ours: pd.DataFrame, theirs: pd.DataFrame) -> Estimate:
+    """On the seeds that both played."""
+    ours, theirs = ours[ours["seed"].isin(theirs["seed"])], theirs[theirs["seed"].isin(ours["seed"])]
+    return statistics.paired_difference(_grades(ours, "normalized"), _grades(theirs, "normalized"))
+
+
+def _known_means(episodes: pd.DataFrame, kind: str) -> dict[str, float]:
+    """Of each metric or usage figure, over the cases that have it."""
+    figures = pd.DataFrame(list(episodes[kind]), dtype=float).replace([math.inf, -math.inf], math.nan)
+    cases = [episodes["task"].to_numpy(), episodes["unit"].to_numpy()]
+    return figures.groupby(cases).mean().mean().to_dict()
+
+
+def _fields(row: Row) -> Record:
+    return {name: part for name, part in row._asdict().items() if part is not None or name not in _OF_LINEUPS}
+
+
+def _flat(record: Record) -> Record:
+    """Metrics and usage become fields too, with a prefix only where the name is taken."""
+    flat = {name: value for name, value in record.items() if name not in ("metrics", "usage")}
+    for prefix, kind in (("metric_", "metrics"), ("usage_", "usage")):
+        for name, value in record[kind].items():
+            while name in flat or name in Row._fields or name in _OF_SUMMARIES:
+                name = prefix + name
+            flat[name] = value
+    return flat
+
+
+def _with_null(value: Any) -> Any:
+    return json.loads(json.dumps(value), parse_constant=lambda _: None)
+
+
+def _with_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_nan(part) for name, part in value.items()}
+    return math.nan if value is None else value
 
 
 def _whose_failure(policy: str, seats: set[str | None]) -> str:
@@ -292,12 +368,12 @@ def _whose_failure(policy: str, seats: set[str | None]) -> str:
     return " or ".join([policy, *partners]) if None in seats else f"Beside {policy}, {' or '.join(partners)}"
 
 
-def _write(place: str | Path, text: str, kind: str, sign: bytes) -> None:
+def _write(place: str | Path, text: str, kind: str, sign: str) -> None:
     """A file of this kind has the `sign` in its first bytes."""
 
     def is_of_kind(path: Path) -> bool:
         with path.open("rb") as file:
-            return sign in file.read(100)
+            return sign.encode() in file.read(100)
 
     check_replaceable(path := Path(place).expanduser(), kind, is_of_kind)
     replace_file(path, text.encode(errors="backslashreplace"))

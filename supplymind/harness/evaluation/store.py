@@ -1,39 +1,152 @@
-"""The folder in which a run keeps each episode as it ends, so that it can go on after an interruption."""
+"""What a run keeps: a manifest for each task, and a journal of outcomes. Together they give graded rows."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, NamedTuple, Self
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, TypeAdapter
 
+from supplymind.harness.core.grading import LOWEST_SCORE, Anchors, Standing, grade, grade_among
+from supplymind.harness.core.lineups import in_words
 from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
-from supplymind.harness.evaluation.sheet import Sheet
 from supplymind.harness.io.atomic import replace_file
 
-if TYPE_CHECKING:
-    from supplymind.harness.evaluation.results import Results
-
 FORMAT = 2
-SETTINGS, SHEETS, JOURNAL, LOCK = "settings.json", "sheets.json", "journal.jsonl", ".lock"
+SETTINGS, MANIFESTS, JOURNAL, LOCK = "settings.json", "sheets.json", "journal.jsonl", ".lock"
 RESULTS, EPISODES, SUMMARY = "results.json", "episodes.csv", "summary.json"
 SECRET, SEAL = "secret.txt", "seal.json"
 _DERIVED = (RESULTS, EPISODES, SUMMARY)
-_SEALED = (SETTINGS, SHEETS, JOURNAL, SECRET, *_DERIVED)
+_SEALED = (SETTINGS, MANIFESTS, JOURNAL, SECRET, *_DERIVED)
 FILES = (*_SEALED, SEAL)
 _SHOWN = ("supplymind", "tasks", "policies", "episodes", "pool", "seed")  # the other settings are digests
+UNGRADABLE = "The case cannot be graded, as an anchor failed on it:"
+
+
+class Condition(NamedTuple):
+    """Where policies are compared: a task or a suite, and in cross-play a line-up."""
+
+    task: str
+    lineup: str | None = None
+
+    def __str__(self) -> str:
+        return self.task if self.lineup is None else f"{self.task} among {self.lineup}"
+
+
+class Row(NamedTuple):
+    """One episode. If it failed, it has an `error`, the lowest score, and the figures that it counts at."""
+
+    task: str
+    policy: str
+    privileged: bool
+    seed: int
+    case: int  # the first seed of this run that led to the same case
+    steps: int
+    metrics: dict[str, float]
+    usage: dict[str, float]
+    reward: float = math.nan
+    baseline_reward: float = math.nan
+    target_reward: float = math.nan
+    normalized: float = math.nan
+    score: float = math.nan
+    error: str | None = None
+    lineup: str | None = None
+    seat: str | None = None  # the graded one, if it is not the main seat
+    partners: str | None = None  # in words
+    failed_seat: str | None = None  # if the error is a partner's
+    welfare_effect: float | None = None
+
+    @property
+    def ungradable(self) -> bool:
+        """Through no fault of the policy, and for all policies alike."""
+        return (self.error or "").startswith(UNGRADABLE)
+
+    def graded(self, result: float | None, anchors: Anchors | None, own_score: float | None = None) -> "Row":
+        if result is None or anchors is None:
+            return self._replace(score=LOWEST_SCORE)
+        figures = dict(grade(result, anchors, own_score))
+        if self.error:
+            figures["score"] = min(figures["score"], LOWEST_SCORE)
+        return self._replace(reward=figures.pop("raw_reward"), **figures)
+
+
+class Manifest(BaseModel):
+    """One task's part of an evaluation. It holds no case's own seed, which a host's key keeps secret."""
+
+    task: str
+    is_puzzle: bool
+    suites: list[str]  # those that it was asked for as a part of
+    privileged: dict[str, bool]  # for each policy
+    # The labels under which the baseline and the reference play. Where a scenario has Python, the reference
+    # plays without it, and so does a third: the baseline again.
+    anchor_policies: list[str]
+    cases: dict[int, tuple[int, Anchors | None]]  # by seed: the first seed of that case, and a bank's anchors
+    lineup: str | None = None  # its name, in cross-play
+    seat: str | None = None
+    partners: dict[str, str] = {}
+    default_policy: str | None = None  # the label under which the seat's default player plays among them
+    built_in: str | None = None  # the task's name, or else
+    scenario: dict[str, Any] | None = None
+
+    def anchors(self, seed: int, outcomes: Mapping[JobKey, Outcome]) -> Anchors:
+        case, stored = self.cases[seed]
+        if stored:
+            return stored
+        results: Any = [outcomes[self.task, label, case].result for label in self.anchor_policies]
+        baseline, reference, *plain = results
+        return Anchors(baseline, baseline + max(reference - plain[0], 0) if plain else reference)
+
+    def rows(self, outcomes: Mapping[JobKey, Outcome]) -> Iterator[Row]:
+        """Of the episodes that have been played, and whose anchors have."""
+        condition = str(Condition(self.task, self.lineup))
+        for policy in self.privileged:
+            for seed, (case, anchors) in self.cases.items():
+                needed = [] if anchors else [(self.task, label, case) for label in self.anchor_policies]
+                if self.default_policy:
+                    needed.append((condition, self.default_policy, case))
+                if all(key in outcomes for key in [(condition, policy, seed), *needed]):
+                    yield self._row((condition, policy, seed), needed, outcomes)
+
+    def _row(self, key: JobKey, needed: list[JobKey], outcomes: Mapping[JobKey, Outcome]) -> Row:
+        (_, policy, seed), outcome = key, outcomes[key]
+        row = Row(
+            *(self.task, policy, self.privileged[policy], seed, self.cases[seed][0]),
+            **outcome.model_dump(include={"steps", "metrics", "usage", "error", "failed_seat"}),
+            lineup=self.lineup,
+            seat=self.seat,
+            partners=in_words(self.partners) or None,
+        )
+        if failed := next((outcomes[each] for each in needed if outcomes[each].error), None):
+            error = f"{UNGRADABLE}\n{failed.error}"
+            return row._replace(error=error, failed_seat=failed.failed_seat).graded(None, None)
+        anchors = self.anchors(seed, outcomes)
+        if self.default_policy and outcome.result is not None:
+            default: Any = outcomes[needed[-1]]
+            played = Standing(outcome.result, outcome.welfare)
+            among = grade_among(played, Standing(default.result, default.welfare), anchors)
+            anchors = Anchors(among.baseline_reward, among.target_reward)
+            row = row._replace(welfare_effect=getattr(among, "welfare_effect", None))
+        return row.graded(outcome.result, anchors, outcome.own_score)
 
 
 class Store:
+    """The folder in which a run keeps each episode as it ends, so that it can go on after an interruption."""
+
     def __init__(
-        self, folder: str | Path, settings: dict[str, Any], sheets: list[Sheet], secret: str | None = None
+        self,
+        folder: str | Path,
+        settings: dict[str, Any],
+        manifests: list[Manifest],
+        secret: str | None = None,
     ) -> None:
         self.folder = Path(folder).expanduser()
         self._settings = {"format_version": FORMAT, **settings}
-        self._sheets, self._secret = sheets, secret
+        self._manifests, self._secret = manifests, secret
         self.outcomes: dict[JobKey, Outcome] = {}
         self._outdated = [*_DERIVED, SEAL]  # by the first episode that is added
 
@@ -68,11 +181,11 @@ class Store:
         except OSError as error:
             raise self._unusable(error) from None
 
-    def finish(self, results: "Results") -> None:
+    def finish(self, derived: Mapping[str, str]) -> None:
+        """`derived` is the text of the results' files, by name."""
         try:
-            results.save(self.folder / RESULTS)
-            results.to_csv(self.folder / EPISODES)
-            (self.folder / SUMMARY).write_text(results.to_json() + "\n", encoding="utf-8")
+            for name, text in derived.items():
+                replace_file(self.folder / name, text.encode(errors="backslashreplace"))
             replace_file(self.folder / SEAL, json.dumps(_digests(self.folder), indent=2) + "\n")
         except OSError as error:
             raise self._unusable(error) from None
@@ -109,7 +222,9 @@ class Store:
             )
         self.outcomes = parse_journal(journal, self.folder)
         self._journal.truncate(journal.rfind(b"\n") + 1)
-        replace_file(self.folder / SHEETS, json.dumps([sheet.model_dump() for sheet in self._sheets]) + "\n")
+        replace_file(
+            self.folder / MANIFESTS, json.dumps([each.model_dump() for each in self._manifests]) + "\n"
+        )
 
     def _changes(self, stored: dict[str, Any]) -> str:
         changed = [name for name in stored | self._settings if stored.get(name) != self._settings.get(name)]
@@ -140,11 +255,16 @@ def read_secret(folder: Path) -> str:
     return (folder / SECRET).read_text(encoding="utf-8", errors="replace").strip()
 
 
-def secret_to_go_on(place: str | Path) -> str | None:
+def read_manifests(folder: Path) -> list[Manifest]:
+    return TypeAdapter(list[Manifest]).validate_json((folder / MANIFESTS).read_bytes())
+
+
+def secret_to_go_on(place: str | Path | None) -> str | None:
     """That of a fresh run which has got going in this folder."""
-    folder = Path(place).expanduser()
-    with suppress(OSError), (folder / JOURNAL).open("rb") as journal:
-        return read_secret(folder) if journal.readline().endswith(b"\n") else None
+    if place:
+        folder = Path(place).expanduser()
+        with suppress(OSError), (folder / JOURNAL).open("rb") as journal:
+            return read_secret(folder) if journal.readline().endswith(b"\n") else None
     return None
 
 

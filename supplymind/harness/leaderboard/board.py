@@ -59,25 +59,27 @@ def _is_ranked(entry: Json) -> bool:
 def _entries(run: Checked) -> Iterator[Json]:
     settings = run.settings
     for each in run.results._summaries:
-        model, usage = settings.models.get(each.policy), each.usage
-        tasks = run.results._suites.get(each.task, [each.task])
+        model, usage = settings.models.get(each["policy"]), each["usage"]
+        tasks = run.results._about.suites.get(each["task"], [each["task"]])
         yield {
-            "task": run.titles.get(each.task, each.task),
-            "pool": settings.pool + " under a host's key" * bool(settings.key_digest),
-            "policy": short_label(each.policy, settings.policies),
-            "privileged": each.privileged,
+            "task": run.titles.get(each["task"], each["task"]),
+            "pool": f"{settings.pool} under a host's key" if settings.key_digest else settings.pool,
+            "policy": short_label(each["policy"], settings.policies),
+            "privileged": each["privileged"],
             "assisted": bool((model or {}).get("assisted_by") or usage.get("assisted")),
             "fallback": bool((model or {}).get("fallback") or usage.get("fallbacks")),
-            "normalized": each.normalized,
-            "normalized_ci": list(each.normalized_ci) if math.isfinite(each.normalized_ci[0]) else None,
-            "score": each.score,
-            "episodes": each.episodes,
-            "cases": each.cases,
+            "normalized": each["normalized"],
+            "normalized_ci": list(each["normalized_ci"]) if math.isfinite(each["normalized_ci"][0]) else None,
+            "score": each["score"],
+            "episodes": each["episodes"],
+            "cases": each["cases"],
             "short": settings.episodes < FEWEST_EPISODES,
             "first_seed": settings.seed,
-            "failed": each.failed,
-            "played_again": sum(task in tasks and name == each.policy for task, name, _ in run.played_again),
-            "illegal_entries": each.metrics.get("illegal_entries"),
+            "failed": each["failed"],
+            "played_again": sum(
+                task in tasks and name == each["policy"] for task, name, _ in run.played_again
+            ),
+            "illegal_entries": each["metrics"].get("illegal_entries"),
             **{name: usage.get(name) for name in ("decisions", "fallbacks", "forfeits", "cost")},
             "usage": {name: count for name, count in usage.items() if math.isfinite(count)},
             "model": model,

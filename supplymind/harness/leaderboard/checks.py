@@ -11,22 +11,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.driver import compute_anchors
 from supplymind.harness.core.fresh import fresh_case
-from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.policies import find_policy, is_privileged, policy_names
 from supplymind.harness.core.pools import FRESH, Case
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.core.tasks import Task, builtin_task, load_task, load_tasks
+from supplymind.harness.episode import episode_of_case
 from supplymind.harness.errors import UsageError
 from supplymind.harness.evaluation import store
 from supplymind.harness.evaluation.jobs import IDLE, JobKey, Outcome, replayed
+from supplymind.harness.evaluation.plan import MOST_EPISODES, key_digest
 from supplymind.harness.evaluation.results import Results
-from supplymind.harness.evaluation.runner import MOST_EPISODES, key_digest
-from supplymind.harness.evaluation.sheet import Sheet
+from supplymind.harness.evaluation.store import Manifest
 from supplymind.harness.workers import InProcess, Processes
 
 MOST_BYTES = 2**30  # of an unpacked archive
@@ -97,22 +97,22 @@ def _check(name: str, folder: Path, workers: Processes | InProcess) -> Checked:
     if stored["format_version"] == 1:
         raise UsageError("it was stored without its actions, so it cannot be replayed. Run it again")
     settings = RunSettings.model_validate(stored)
-    sheets = TypeAdapter(list[Sheet]).validate_json((folder / store.SHEETS).read_bytes())
-    if any(sheet.partners or sheet.seat or sheet.lineup for sheet in sheets):
+    manifests = store.read_manifests(folder)
+    if any(manifest.partners or manifest.seat or manifest.lineup for manifest in manifests):
         raise UsageError("it has partners or another seat, and a board compares play among the scripts")
-    if [(sheet.task, list(sheet.privileged)) for sheet in sheets] != [
+    if [(manifest.task, list(manifest.privileged)) for manifest in manifests] != [
         (task, settings.policies) for task in settings.tasks
     ]:
-        raise _edited(f"{store.SETTINGS} and {store.SHEETS} name other tasks or policies")
+        raise _edited(f"{store.SETTINGS} and {store.MANIFESTS} name other tasks or policies")
     entries = list(store.journal_entries((folder / store.JOURNAL).read_bytes(), folder))
     outcomes = dict(entries)
     _check_complete(settings, outcomes)
     if not (folder / store.SEAL).exists():
         raise UsageError(f"it is incomplete: it has no {store.SEAL}. Run its command again, to finish it")
 
-    tasks = {sheet.task: _task_of(sheet, stored[f"scenario {sheet.task}"]) for sheet in sheets}
+    tasks = {manifest.task: _task_of(manifest, stored[f"scenario {manifest.task}"]) for manifest in manifests}
     key = _key_of(settings, folder)
-    regraded = [_replay(sheet, tasks, settings, key, outcomes, workers) for sheet in sheets]
+    regraded = [_replay(manifest, tasks, settings, key, outcomes, workers) for manifest in manifests]
     if changed := store.changed_since_sealed(folder):
         raise _edited(f"{' and '.join(changed)} changed after the run had ended")
     results = Results._of(regraded, outcomes, settings.pool, bool(settings.key_digest))
@@ -136,15 +136,15 @@ def _check_complete(settings: RunSettings, outcomes: dict[JobKey, Outcome]) -> N
         raise UsageError(f"it is incomplete: an outage ended {lost} episodes. Finish it with --retry-failed")
 
 
-def _task_of(sheet: Sheet, fingerprint: str) -> Task:
-    if sheet.scenario is None:
-        task = builtin_task(sheet.built_in or "")
+def _task_of(manifest: Manifest, fingerprint: str) -> Task:
+    if manifest.scenario is None:
+        task = builtin_task(manifest.built_in or "")
     else:
         task = load_task(
-            registry.environment(sheet.scenario["environment"]).scenario_model.parse(sheet.scenario)
+            registry.environment(manifest.scenario["environment"]).scenario_model.parse(manifest.scenario)
         )
     if task.scenario.fingerprint() != fingerprint:
-        raise _edited(f"the numbers of {sheet.task} are not those that it was played with")
+        raise _edited(f"the numbers of {manifest.task} are not those that it was played with")
     return task
 
 
@@ -164,37 +164,38 @@ def _key_of(settings: RunSettings, folder: Path) -> str | None:
 
 
 def _replay(
-    sheet: Sheet,
+    manifest: Manifest,
     tasks: dict[str, Task],
     settings: RunSettings,
     key: str | None,
     outcomes: dict[JobKey, Outcome],
     workers: Processes | InProcess,
-) -> Sheet:
-    """The sheet as it should be. Nothing in the stored one that a replay can tell is taken on trust."""
-    task, seeds = tasks[sheet.task], settings.seeds
+) -> Manifest:
+    """The manifest as it should be. Nothing in the stored one that a replay can tell is taken on trust."""
+    task, seeds = tasks[manifest.task], settings.seeds
     case_seeds = [seeds[0]] * len(seeds) if task.is_fixed_puzzle else seeds
     plays = [
-        (seed, case_seed, {policy: outcomes[sheet.task, policy, seed] for policy in settings.policies})
+        (seed, case_seed, {policy: outcomes[manifest.task, policy, seed] for policy in settings.policies})
         for seed, case_seed in zip(seeds, case_seeds, strict=True)
     ]
     cases = list(workers.map(partial(_replay_case, task, settings.pool, key), plays))
     firsts = {case.seed: seed for seed, case in reversed(list(zip(seeds, cases, strict=True)))}
     for seed, case in zip(seeds, cases, strict=True):
-        first, anchors = sheet.cases[seed]
-        claimed = anchors or [outcomes[sheet.task, label, first].result for label in sheet.anchor_policies]
+        claimed = manifest.anchors(seed, outcomes)
         if not all(map(_is_close, claimed, case.anchors or ())):
-            raise _edited(f"{sheet.task}, seed {seed}: its anchors are {list(claimed)}, not {case.anchors}")
+            raise _edited(
+                f"{manifest.task}, seed {seed}: its anchors are {list(claimed)}, not {case.anchors}"
+            )
     named = policy_names(task.environment)
     privileged = {
         label: said or (label in named and is_privileged(find_policy(label, task.environment)))
-        for label, said in sheet.privileged.items()
+        for label, said in manifest.privileged.items()
     }
-    for suite in sheet.suites:
+    for suite in manifest.suites:
         if not all(each in tasks.values() for each in load_tasks(suite)) or task not in load_tasks(suite):
             raise _edited(f"it does not hold the suite {suite}")
     by_seed = {seed: (firsts[case.seed], case.anchors) for seed, case in zip(seeds, cases, strict=True)}
-    return sheet.model_copy(
+    return manifest.model_copy(
         update={"cases": by_seed, "privileged": privileged, "is_puzzle": task.is_fixed_puzzle}
     )
 
@@ -205,19 +206,18 @@ def _replay_case(task: Task, pool: str, key: str | None, plays: tuple[int, int, 
     for policy, stored in outcomes.items():
         place = f"{policy} on {task.name}, seed {seed}"
         if stored.error:
-            idle = replayed(task, case, seed, IDLE).result
-            if stored.result is None or idle is None or not stored.result <= idle + TOLERANCE:
+            idle = episode_of_case(task, case, seed).play(IDLE).result
+            if stored.result is None or not stored.result <= idle + TOLERANCE:
                 raise _edited(f"{place}: a failed episode counts at no better than {IDLE}")
             continue
         try:
-            again = replayed(task, case, seed, stored.actions)
+            again = replayed(episode_of_case(task, case, seed), stored.actions)
         except UsageError as error:
             raise _edited(f"{place}: {error}") from None
-        for name, value in _figures(again).items():
-            if not _is_close(claimed := _figures(stored).get(name), value):
+        for name, claimed in _figures(stored).items():  # a later release may have more metrics
+            if not _is_close(claimed, value := _figures(again).get(name)):
                 raise _edited(f"{place}: its {name} is {claimed}, and its actions give {value}")
-    anchors: Anchors = case.anchors or compute_anchors(task, case.seed)
-    return Case(case.seed, anchors)
+    return Case(case.seed, case.anchors or compute_anchors(task, case.seed))
 
 
 def _figures(outcome: Outcome) -> dict[str, float | None]:

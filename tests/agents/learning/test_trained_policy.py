@@ -13,7 +13,7 @@ from supplymind.game.views.arrays.flows import LEVERS
 from supplymind.game.views.arrays.observations import FEATURES
 from supplymind.harness.core import registry
 from supplymind.harness.core.policies import policy_fingerprint
-from supplymind.harness.evaluation.players import Player
+from supplymind.harness.evaluation.jobs import Player
 from supplymind_agents.learning import Learned, archives
 from supplymind_agents.learning.networks import Layers
 from supplymind_agents.learning.policy import SHIPPED

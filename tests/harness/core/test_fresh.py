@@ -3,7 +3,7 @@ import os
 import pytest
 
 from supplymind import Episode, Results, UsageError, evaluate, load_task
-from supplymind.harness.evaluation.rows import EvaluationWarning
+from supplymind.harness.errors import EvaluationWarning
 
 QUIET = {"workers": 1, "progress": False}
 TASK = "hard_dispatch"

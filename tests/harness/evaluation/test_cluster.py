@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from supplymind.harness.errors import FatalPolicyError, UsageError
-from supplymind.harness.evaluation import cluster, evaluate
-from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind import evaluate
+from supplymind.harness.errors import EvaluationWarning, FatalPolicyError, UsageError
+from supplymind.harness.evaluation import cluster
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -111,7 +111,10 @@ def test_a_crash_costs_one_episode_and_a_fatal_error_the_run(dask):
     with Client(dask.address) as client:
         with pytest.warns(EvaluationWarning, match="exited with code 5"):
             results = evaluate([lambda _: os._exit(5), "bold"], "toy_week", 2, scheduler=client)
-        assert [summary.failed for summary in results._summaries] == [2, 0] and worker.poll() is None
+        assert [summary.failed for summary in results.summary.itertuples()] == [
+            2,
+            0,
+        ] and worker.poll() is None
         with pytest.raises(FatalPolicyError, match="wrong key"):
             evaluate(locked_out, "toy_week", scheduler=client)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from supplymind import Episode, Results, UsageError, evaluate
-from supplymind.harness.evaluation import watch
-from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind.harness.errors import EvaluationWarning
+from supplymind.harness.evaluation import dispatch
 
 pytestmark = pytest.mark.usefixtures("toy")
 evaluate = partial(evaluate, progress=False)
@@ -100,7 +100,7 @@ def test_a_bad_timeout_is_refused(timeout):
 
 
 def test_a_long_wait_names_its_seed(monkeypatch, capsys):
-    monkeypatch.setattr(watch, "PATIENCE", 0.05)
+    monkeypatch.setattr(dispatch, "PATIENCE", 0.05)
     evaluate({"slow": lambda _: time.sleep(0.15) or {}}, "toy_puzzle", 1, seed=7, workers=1)
     assert "Waiting for slow on toy_puzzle, seed 7. To limit" in capsys.readouterr().err
 

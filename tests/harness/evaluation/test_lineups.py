@@ -7,7 +7,7 @@ from pytest import approx
 
 import supplymind
 from supplymind import Episode, Results, UsageError, cross_play, evaluate, testing
-from supplymind.harness.evaluation.rows import EvaluationWarning
+from supplymind.harness.errors import EvaluationWarning
 from tests.supplymind.envs.by_hand import EXAMPLES, ORCHESTRATOR, TASK, liar, miser, room, utilities
 
 HERE = {"workers": 1, "progress": False}

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from supplymind import Results, evaluate
 from supplymind.harness.errors import UsageError
-from supplymind.harness.evaluation import Results, evaluate
-from supplymind.harness.evaluation.rows import Row
+from supplymind.harness.evaluation.store import Row
 
 
 def rows_of(policy, normalized, cases=None, **fields):
@@ -16,16 +16,16 @@ def rows_of(policy, normalized, cases=None, **fields):
 
 def test_repeats_of_a_case_add_neither_weight_nor_precision(toy):
     once, often = (evaluate(["noop", "bold"], "toy_week", count, workers=1) for count in (12, 53))
-    assert (often._summaries[1].episodes, often._summaries[1].cases) == (53, 12)
+    assert (often.summary.iloc[1].episodes, often.summary.iloc[1].cases) == (53, 12)
     for figure in ("normalized", "normalized_ci", "worst_tenth", "difference_ci"):
-        assert getattr(often._summaries[1], figure) == pytest.approx(getattr(once._summaries[1], figure))
+        assert getattr(often.summary.iloc[1], figure) == pytest.approx(getattr(once.summary.iloc[1], figure))
     assert "only 12 cases" in repr(often) and "only 12 cases" not in repr(once)
 
 
 def test_one_case_gives_an_interval_only_on_a_fixed_puzzle():
     rows = rows_of("a", [0, 1, 0, 1], cases=[0] * 4)
     assert json.loads(Results(rows, "test").to_json())[0]["normalized_ci"] == [None, None]
-    low, high = Results(rows, "test", puzzles=["task"])._summaries[0].normalized_ci
+    low, high = Results(rows, "test", puzzles=["task"]).summary.iloc[0].normalized_ci
     assert low < 0.5 < high
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from supplymind import Episode
+from supplymind import evaluate as evaluate_anywhere
 from supplymind.harness.core.tasks import load_task
-from supplymind.harness.errors import FatalPolicyError, UsageError
-from supplymind.harness.evaluation import evaluate as evaluate_anywhere
-from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind.harness.errors import EvaluationWarning, FatalPolicyError, UsageError
 
 pytestmark = pytest.mark.usefixtures("toy")
 evaluate = partial(evaluate_anywhere, workers=1, progress=False)
@@ -61,7 +60,7 @@ def test_a_raising_policy_is_a_failed_episode_with_its_traceback():
 
     with pytest.warns(EvaluationWarning, match="fussy failed . of 12 episodes"):
         results = evaluate(fussy, "toy_week", 12)
-    rows, (summary,) = results.episodes, results._summaries
+    rows, (summary,) = results.episodes, results.summary.itertuples()
     expected = [min(Episode("toy_week", seed).game.demands) < 2 for seed in range(12)]
     assert list(rows.failed) == expected and 0 < summary.failed == sum(expected) < 12
     assert all("in fussy" in error and "ZeroDivisionError" in error for error in rows.error[rows.failed])
@@ -75,7 +74,7 @@ def test_a_raising_policy_is_a_failed_episode_with_its_traceback():
 )
 def test_other_ways_to_fail(policy, error):
     with pytest.warns(EvaluationWarning, match=error):
-        (summary,) = evaluate(policy, "toy_week", 2)._summaries
+        (summary,) = evaluate(policy, "toy_week", 2).summary.itertuples()
     assert summary.failed == 2 and summary.reward == 0
 
 
@@ -182,7 +181,7 @@ def test_under_a_key_workers_get_the_same_cases_and_no_secret_gets_out(monkeypat
         results = evaluate(["bold", Blabber], "toy_week", 14, workers=2, out="run", progress=True)
     episodes = [Episode("toy_week", seed).play("bold") for seed in range(14)]
     assert [row.normalized for row in results._rows[:14]] == [each.grade().normalized for each in episodes]
-    assert results._summaries[0].cases == 14
+    assert results.summary.iloc[0].cases == 14
     outputs = [
         repr(results),
         results._repr_html_(),

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from supplymind.harness.evaluation import evaluate
-from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind import evaluate
+from supplymind.harness.errors import EvaluationWarning
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -31,7 +31,7 @@ counter = Counter()
 NOTEBOOK = """
 import functools
 from dataclasses import dataclass
-from supplymind.harness.evaluation import evaluate
+from supplymind import evaluate
 
 seen = []
 
@@ -48,7 +48,7 @@ class Mine:
         return {"units": len(seen) + self.extra + slow_to_load()}
 
 for workers in (2, 1):
-    print(evaluate(Mine, "toy_puzzle", 5, workers=workers)._summaries[0].reward)
+    print(evaluate(Mine, "toy_puzzle", 5, workers=workers).summary.iloc[0].reward)
 Mine()(None)
 print(len(seen))
 """

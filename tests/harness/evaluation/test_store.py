@@ -6,9 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from supplymind.harness.errors import FatalPolicyError, UsageError
-from supplymind.harness.evaluation import evaluate
-from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind import evaluate
+from supplymind.harness.errors import EvaluationWarning, FatalPolicyError, UsageError
 from supplymind.harness.evaluation.store import Store
 
 POLICY = """

@@ -7,7 +7,7 @@ import pytest
 
 import supplymind
 from supplymind import evaluate
-from supplymind.harness.evaluation.rows import EvaluationWarning
+from supplymind.harness.errors import EvaluationWarning
 
 ROOT = Path(__file__).parents[3]
 QUIET = {"workers": 1, "progress": False}

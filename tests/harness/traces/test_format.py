@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from supplymind import Episode, Trace, UsageError, evaluate, load_traces
-from supplymind.harness.evaluation.runner import EvaluationWarning
+from supplymind.harness.errors import EvaluationWarning
 from supplymind.harness.traces import lines
 from supplymind.harness.traces.lines import TraceError, TraceWarning
 

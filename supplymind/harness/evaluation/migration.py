@@ -1,4 +1,4 @@
-"""Brings what was stored in format 1 up to date. It had no sheets, and no figures for a failed episode."""
+"""Brings what was stored in format 1 up to date. It had no manifests, and no figures for a failed episode."""
 
 import math
 import warnings
@@ -12,14 +12,12 @@ from supplymind.harness.core.policies import BASELINE, REFERENCE, find_policy, i
 from supplymind.harness.core.pools import Case, uncurated_seed
 from supplymind.harness.core.tasks import Task, builtin_task
 from supplymind.harness.episode import episode_of_case
-from supplymind.harness.errors import UsageError
-from supplymind.harness.evaluation.jobs import IDLE, JobKey, Outcome
-from supplymind.harness.evaluation.plan import ANCHOR_PREFIX
-from supplymind.harness.evaluation.rows import EvaluationWarning, Row
-from supplymind.harness.evaluation.sheet import Sheet
+from supplymind.harness.errors import EvaluationWarning, UsageError
+from supplymind.harness.evaluation.jobs import ANCHOR_PREFIX, IDLE, JobKey, Outcome
+from supplymind.harness.evaluation.store import Manifest, Row
 
 
-def sheets_of(settings: dict[str, Any], outcomes: Mapping[JobKey, Outcome]) -> Iterator[Sheet]:
+def manifests_of(settings: dict[str, Any], outcomes: Mapping[JobKey, Outcome]) -> Iterator[Manifest]:
     seeds = range(settings["seed"], settings["seed"] + settings["episodes"])
     for label in settings["tasks"]:
         task = _builtin(label)
@@ -39,12 +37,12 @@ def sheets_of(settings: dict[str, Any], outcomes: Mapping[JobKey, Outcome]) -> I
                 cases[seed] = firsts.setdefault(case.seed, seed), case.anchors
         elif is_puzzle:
             cases = dict.fromkeys(seeds, (seeds[0], None))
-        yield Sheet(
+        yield Manifest(
             task=label,
             is_puzzle=is_puzzle,
             suites=[],
             privileged={policy: _is_privileged(policy, task) for policy in settings["policies"]},
-            anchor_policies=(anchors[0], anchors[1]),
+            anchor_policies=anchors,
             cases=cases,
         )
 

@@ -1,0 +1,226 @@
+"""Lays results out once, as titles, tables and notes, for the terminal and the notebook alike."""
+
+import math
+from collections.abc import Iterable, Iterator
+from html import escape
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.cells import cell_len
+
+from supplymind.harness.core.policies import BASELINE, marked, short_label
+from supplymind.harness.display.console import one_line
+
+CROSS_NOTE = (
+    "Normalized results with 95% intervals. In each column, 0 is the default player among those partners."
+)
+DARK = 0.6  # the share of the heat map's colour scale beyond which text is white
+
+Summary = dict[str, Any]
+Table = list[list[str]]  # the first row is the header, and the first column names the rows
+
+
+class Title(str):
+    pass
+
+
+class Metrics(Table):
+    """A notebook folds it away."""
+
+
+Block = Title | Table | str  # plain text is notes, a line each
+
+
+def names(summaries: list[Summary]) -> dict[str, str]:
+    """As they are shown, by label."""
+    privileged = {each["policy"]: each["privileged"] for each in summaries}
+    shown = {label: marked(short_label(label, privileged), privileged[label]) for label in privileged}
+    for label in {each["policy"] for each in summaries if each["usage"].get("fallbacks")}:
+        shown[label] += " (with fallback)"
+    return shown
+
+
+def layout(summaries: list[Summary], about: Any) -> Iterator[Block]:
+    """Cross-play is shown by its matrices alone; the rest is in the summary."""
+    in_suites = {task for tasks in about.suites.values() for task in tasks}
+    for task, group in groupby(summaries, lambda each: each["task"]):
+        rows = list(group)
+        if "lineup" in rows[0]:
+            yield _cross_table(rows)
+            yield CROSS_NOTE
+            continue
+        yield from (_title(rows[0], about), _grades(rows), "\n".join(_notes(rows, about)), _differences(rows))
+        if task not in in_suites:
+            yield _metrics(rows)
+
+
+def _title(first: Summary, about: Any) -> Title:
+    place = f"{first['task']}, as {first['seat']}" if "seat" in first else first["task"]
+    count = "1 episode" if first["episodes"] == 1 else f"{first['episodes']} episodes"
+    title = f"{place}: {count} from the {about.pool} pool"
+    if about.keyed:
+        title += " under a host's key"
+    return Title(f"{title}, secret {about.secret}" if about.secret else title)
+
+
+def _counts(summaries: list[Summary], of_partners: bool) -> list[str]:
+    counted = dict.fromkeys(name for each in summaries for name in each["usage"])
+    return [name for name in counted if ("partners" in summaries[0] and "/" in name) == of_partners]
+
+
+def _grades(summaries: list[Summary]) -> Table:
+    shown, rows = names(summaries), []
+    for each in summaries:
+        row = [("policy", shown[each["policy"]]), ("reward", _fixed(each["reward"], 2))]
+        row += [
+            ("normalized", _fixed(each["normalized"])),
+            ("95% interval", _interval(each["normalized_ci"])),
+        ]
+        row += [("IQM", _fixed(each["interquartile_mean"])), ("worst 10%", _fixed(each["worst_tenth"]))]
+        row.append(("score", _fixed(each["score"], 4)))
+        if "seat" in each:
+            row.append(("effect on welfare", _fixed(each["welfare_effect"])))
+            row.append(("95% interval", _interval(each["welfare_effect_ci"])))
+        if any(other["failed"] for other in summaries):
+            row.append(("failed", str(each["failed"])))
+        row += [(name, _figure(each["usage"].get(name))) for name in _counts(summaries, of_partners=False)]
+        if each["worst_task"]:
+            row.append(("worst task", each["worst_task"]))
+        rows.append(row)
+    return [[heading for heading, _ in rows[0]], *([cell for _, cell in row] for row in rows)]
+
+
+def _differences(summaries: list[Summary]) -> Table:
+    first, *others = names(summaries).values()
+    table = [[f"minus {first}", "normalized", "95% interval"]]
+    for name, each in zip(others, summaries[1:], strict=True):
+        table.append([name, _fixed(each["difference"]), _interval(each["difference_ci"])])
+    return table
+
+
+def _metrics(summaries: list[Summary]) -> Metrics:
+    table = Metrics([["mean per episode", *names(summaries).values()]])
+    for name in dict.fromkeys(name for each in summaries for name in each["metrics"]):
+        table.append([name, *(_figure(each["metrics"].get(name)) for each in summaries)])
+    for name in _counts(summaries, of_partners=True):
+        table.append([name, *(_figure(each["usage"].get(name)) for each in summaries)])
+    return table
+
+
+def _notes(summaries: list[Summary], about: Any) -> Iterator[str]:
+    first = summaries[0]
+    if "partners" in first:
+        default = f"the script of {first['seat']}" if "seat" in first else BASELINE
+        yield f"Partners: {first['partners']}. Here 0 is {default} among the same partners."
+    if _counts(summaries, of_partners=False):
+        yield "The figures after the score are the policy's own, as means per episode."
+    if any(each["usage"].get("fallbacks") for each in summaries):
+        yield f"With a fallback, {BASELINE} played some rounds: that is not the policy's own result."
+    if any(each["failed"] for each in summaries):
+        yield "A failed episode gets the lowest score, and counts at no better than noop on its case."
+    if suite := about.suites.get(first["task"]):
+        yield f"A suite of {len(suite)} tasks, which weigh the same: {', '.join(suite)}."
+    elif first["task"] in about.puzzles:
+        yield "This task has one case, so intervals show only how much a policy's own play varies."
+    elif first["cases"] < first["episodes"]:
+        yield f"The bank has only {first['cases']} cases. Repeats are averaged, and count as one case."
+
+
+def _cross_table(summaries: list[Summary]) -> Table:
+    """A row for each policy and a column for each line-up."""
+    cells = {
+        (each["policy"], each["lineup"]): f"{_fixed(each['normalized'])} {_interval(each['normalized_ci'])}"
+        for each in summaries
+    }
+    lineups = list(dict.fromkeys(each["lineup"] for each in summaries))
+    table = [[summaries[0]["task"], *lineups]]
+    for label, name in names(summaries).items():
+        table.append([name, *(cells.get((label, lineup), "-") for lineup in lineups)])
+    return table
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    lines = (
+        block.split("\n") if isinstance(block, str) else _aligned(block) for block in blocks if _shows(block)
+    )
+    return "\n\n".join("\n".join(map(one_line, block)) for block in lines)
+
+
+def as_html(blocks: Iterable[Block], failures: str) -> str:
+    parts = []
+    for block in filter(_shows, blocks):
+        if isinstance(block, Title):
+            parts.append(f"<p><b>{escape(block)}</b></p>")
+        elif isinstance(block, str):
+            parts += [f"<p><small>{escape(note)}</small></p>" for note in block.split("\n")]
+        elif isinstance(block, Metrics):
+            parts.append(f"<details><summary>Metrics</summary>{_html_table(block)}</details>")
+        else:
+            parts.append(_html_table(block))
+    if failures:
+        parts.append(
+            f"<details open><summary>Failed episodes</summary><pre>{escape(failures)}</pre></details>"
+        )
+    # The classes keep a notebook from reading a label's dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _shows(block: Block) -> bool:
+    return bool(block) if isinstance(block, str) else len(block) > 1
+
+
+def _aligned(table: Table) -> Iterator[str]:
+    table = [[one_line(cell) for cell in row] for row in table]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        padding = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        yield "  ".join([row[0] + padding[0], *map(str.__add__, padding[1:], row[1:])])
+
+
+def _html_table(table: Table) -> str:
+    def row(cells: list[str], tag: str) -> str:
+        name, *figures = map(escape, cells)
+        right = (f'<{tag} style="text-align:right;white-space:nowrap">{each}</{tag}>' for each in figures)
+        return f'<tr><{tag} style="text-align:left">{name}</{tag}>{"".join(right)}</tr>'
+
+    body = "".join(row(cells, "td") for cells in table[1:])
+    return f'<table style="margin-left:0"><thead>{row(table[0], "th")}</thead><tbody>{body}</tbody></table>'
+
+
+def _fixed(value: float, places: int = 3) -> str:
+    return f"{value:z,.{places}f}" if math.isfinite(value) else "-"
+
+
+def _interval(ends: tuple[float, float], places: int = 3) -> str:
+    return f"[{_fixed(ends[0], places)}, {_fixed(ends[1], places)}]" if math.isfinite(ends[0]) else "-"
+
+
+def _figure(value: float | None) -> str:
+    """Never rounds a small figure to 0: one fallback in a thousand episodes must show."""
+    if value is None or not math.isfinite(value):
+        return "-"
+    return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+
+
+def heatmap(means: pd.DataFrame, intervals: Any, shown: dict[str, str], title: str, ax: Any) -> Any:
+    from matplotlib import colors, pyplot
+
+    values = means.to_numpy(float)
+    if ax is None:
+        size = 3 + 1.4 * values.shape[1], 1.4 + 0.7 * values.shape[0]
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    reach = np.abs(np.nan_to_num(values)).max() or 1.0
+    image = ax.imshow(values, cmap="RdBu", norm=colors.CenteredNorm(0, reach), aspect="auto")
+    for (row, column), value in np.ndenumerate(values):
+        text, color = _fixed(value, 2), "white" if abs(value) > DARK * reach else "black"
+        if intervals is not None and np.isfinite(ends := intervals.iat[row, column]).all():
+            text += "\n" + _interval(ends, 2)
+        ax.text(column, row, text, ha="center", va="center", color=color)
+    ax.set_yticks(range(len(means)), [one_line(shown[label]) for label in means.index], parse_math=False)
+    ax.set_xticks(range(len(means.columns)), [*map(one_line, means.columns)], parse_math=False)
+    ax.set(xlabel="line-up", ylabel="policy")
+    ax.set_title(one_line(title), parse_math=False)
+    ax.figure.colorbar(image, ax=ax)
+    return ax
