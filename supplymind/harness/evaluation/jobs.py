@@ -195,6 +195,15 @@ def _as_json(action: Any) -> Any:
     return action.model_dump(mode="json", exclude_defaults=True)
 
 
+def outcome_of(job: Job, episode: Episode, actions: Sequence[Any], usage: Mapping[str, float]) -> Outcome:
+    """Of the job's episode, which these actions have played to its end somewhere else."""
+    outcome = Outcome(steps=episode.steps, usage=_figures({**episode.driver.usage_of_all(), **usage}))
+    if job.lineup is None:
+        model = job.task.environment.action_model
+        outcome.actions = [_as_json(parse_action(model, action)) for action in actions]
+    return outcome.take_figures(episode)
+
+
 def replayed(episode: Episode, actions: Sequence[Any]) -> Outcome:
     """From a new episode and an outcome's `actions`."""
     for stored in actions:

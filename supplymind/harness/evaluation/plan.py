@@ -9,7 +9,7 @@ from typing import Any
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.fingerprint import fingerprint
-from supplymind.harness.core.fresh import fresh_case, secret_for
+from supplymind.harness.core.fresh import fresh_case, secret_for, unscreened_case
 from supplymind.harness.core.lineups import LineUp, Partner, Partners, place, seat_in
 from supplymind.harness.core.policies import (
     BASELINE,
@@ -22,7 +22,7 @@ from supplymind.harness.core.policies import (
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.core.tasks import Task, Tasks, as_list, load_tasks, suite
 from supplymind.harness.core.transcripts import is_model
-from supplymind.harness.errors import UsageError, brief, check_count
+from supplymind.harness.errors import FatalPolicyError, UsageError, brief, check_count
 from supplymind.harness.evaluation.jobs import ANCHOR_PREFIX, Job, Player
 from supplymind.harness.evaluation.store import Condition, Manifest, secret_to_go_on
 from supplymind.harness.workers import parallel_map
@@ -49,6 +49,7 @@ class Plan:
         seat: str | None = None,
         workers: int = 1,
         progress: bool = False,
+        agent: dict[str, Any] | None = None,  # the settings of one that plays elsewhere, in its own scaffold
     ) -> None:
         first = pools.check_seed(seed)
         self.seeds = range(first, first + check_count("episodes", episodes, MOST_EPISODES))
@@ -56,7 +57,7 @@ class Plan:
             raise UsageError("the last episode's seed would be past 2**64 - 1")
         if not isinstance(out, str | Path | None) or out == "":
             raise UsageError(f"out must be a folder's path, not {brief(out)}")
-        self.pool, self.out = pool, out
+        self.pool, self.out, self.agent = pool, out, agent
         self.key = key if pool == pools.FRESH else pools.host_key(key)
         # What the cases come from, if they are not public: a host's key, or a fresh run's secret.
         self.secret = secret_for(key or secret_to_go_on(out)) if pool == pools.FRESH else self.key
@@ -75,6 +76,8 @@ class Plan:
     def _cases(self, task: Task, workers: int, progress: bool) -> dict[int, pools.Case]:
         """By public seed."""
         seeds = self.seeds
+        if self.pool == pools.FRESH and self.agent is not None:  # it cannot wait for the reference
+            return {seed: unscreened_case(task, seed, str(self.secret)) for seed in seeds}
         if self.pool == pools.FRESH:
             draw = partial(fresh_case, task, secret=self.secret)
             label = f"{task.name}: cases" if progress and task.bank else None
@@ -105,6 +108,8 @@ class Plan:
         }
         if self.pool == pools.FRESH:
             settings["secret"] = key_digest(self.secret)
+        if self.agent is not None:
+            settings["agent"] = self.agent
         if models := {name: model for part in self.parts for name, model in part.models()}:
             settings["models"] = models
         if names := list(
@@ -217,7 +222,13 @@ class TaskPlan:
             default_policy=self._default.label if self._default else None,
             built_in=task.name if task.is_built_in else None,
             scenario=None if task.is_built_in else task.scenario.model_dump(mode="json"),
+            in_sample=task.scenario.is_in_sample,
         )
+
+
+def plays_elsewhere(observation: Any) -> Any:
+    """Stands in a plan for an agent whose outcomes are brought to `Run.record`."""
+    raise FatalPolicyError("this agent plays elsewhere")
 
 
 def key_digest(key: str | None) -> str | None:

@@ -40,6 +40,7 @@ class About(BaseModel):
     suites: dict[str, list[str]] = {}
     missing: int = 0  # episodes that are planned and not graded
     secret: str | None = None
+    in_sample: list[str] = []  # tasks whose pools all play the orders that they were sized from
 
 
 class Results:
@@ -83,6 +84,7 @@ class Results:
             suites={name: [task for task in tasks if name in tasks[task].suites] for name in suites},
             missing=sum(len(each.privileged) * len(each.cases) for each in manifests) - len(rows),
             secret=secret,
+            in_sample=[task for task in tasks if tasks[task].in_sample],
         )
 
     @property
@@ -210,6 +212,8 @@ class Results:
             "worst_task": worst_task if condition.task in self._about.suites else None,
             **episodes[["lineup", "seat", "partners"]].iloc[0].dropna(),
         }
+        if self._about.in_sample:
+            summary["in_sample"] = any(task in self._about.in_sample for task in parts)
         if "seat" in summary:
             effects = _grades(rows, "welfare_effect")
             summary["welfare_effect"] = statistics.mean(effects)

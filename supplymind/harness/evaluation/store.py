@@ -17,14 +17,22 @@ from supplymind.harness.errors import UsageError, check_format_version
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
 from supplymind.harness.io.atomic import replace_file
 
-FORMAT = 2
+FORMAT = 3
 SETTINGS, MANIFESTS, JOURNAL, LOCK = "settings.json", "sheets.json", "journal.jsonl", ".lock"
 RESULTS, EPISODES, SUMMARY = "results.json", "episodes.csv", "summary.json"
 SECRET, SEAL = "secret.txt", "seal.json"
 _DERIVED = (RESULTS, EPISODES, SUMMARY)
 _SEALED = (SETTINGS, MANIFESTS, JOURNAL, SECRET, *_DERIVED)
 FILES = (*_SEALED, SEAL)
-_SHOWN = ("supplymind", "tasks", "policies", "episodes", "pool", "seed")  # the other settings are digests
+_SHOWN = (
+    "format_version",
+    "supplymind",
+    "tasks",
+    "policies",
+    "episodes",
+    "pool",
+    "seed",
+)  # the other settings are digests
 UNGRADABLE = "The case cannot be graded, as an anchor failed on it:"
 
 
@@ -92,6 +100,7 @@ class Manifest(BaseModel):
     default_policy: str | None = None  # the label under which the seat's default player plays among them
     built_in: str | None = None  # the task's name, or else
     scenario: dict[str, Any] | None = None
+    in_sample: bool = False
 
     def anchors(self, seed: int, outcomes: Mapping[JobKey, Outcome]) -> Anchors:
         case, stored = self.cases[seed]

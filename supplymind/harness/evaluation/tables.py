@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
+from supplymind.harness.core.models import IN_SAMPLE
 from supplymind.harness.core.policies import BASELINE, marked, short_label
 from supplymind.harness.display.console import one_line
 
@@ -49,7 +50,7 @@ def layout(summaries: list[Summary], about: Any) -> Iterator[Block]:
         rows = list(group)
         if "lineup" in rows[0]:
             yield _cross_table(rows)
-            yield CROSS_NOTE
+            yield f"{CROSS_NOTE}\n{IN_SAMPLE}" if rows[0].get("in_sample") else CROSS_NOTE
             continue
         yield from (_title(rows[0], about), _grades(rows), "\n".join(_notes(rows, about)), _differences(rows))
         if task not in in_suites:
@@ -111,6 +112,8 @@ def _metrics(summaries: list[Summary]) -> Metrics:
 
 def _notes(summaries: list[Summary], about: Any) -> Iterator[str]:
     first = summaries[0]
+    if first.get("in_sample"):
+        yield IN_SAMPLE
     if "partners" in first:
         default = f"the script of {first['seat']}" if "seat" in first else BASELINE
         yield f"Partners: {first['partners']}. Here 0 is {default} among the same partners."

@@ -16,30 +16,31 @@ from supplymind.harness.errors import UsageError
 from supplymind.harness.io.atomic import check_replaceable, replace_file
 from supplymind.harness.leaderboard.checks import Checked
 
-FORMAT = 1
+FORMAT = 2
 FEWEST_EPISODES = 30
 PAGE, DATA = "index.html", "leaderboard.json"
+HEADING = ("task", "pool", "agents", "in_sample")  # what the entries of a table have in common
 MARK = "supplymind leaderboard"
 
 Json = dict[str, Any]
 
 
 def board_of(runs: Iterable[Checked]) -> Json:
-    """A table for each task and pool."""
+    """A table for each task and pool, and another for agents that bring a scaffold of their own."""
     known = [name for each in registry.environments() for name in (*each.tasks, *each.suites)]
 
     def order(entry: Json) -> tuple[Any, ...]:
         place = known.index(entry["task"]) if entry["task"] in known else len(known)
-        return place, entry["task"], entry["pool"], -entry["normalized"], entry["policy"]
+        return place, entry["task"], entry["pool"], entry["agents"], -entry["normalized"], entry["policy"]
 
     entries = sorted((entry for run in _distinct(runs) for entry in _entries(run)), key=order)
     tables = []
-    for (task, pool), rows in groupby(entries, lambda entry: (entry.pop("task"), entry.pop("pool"))):
+    for heading, rows in groupby(entries, lambda entry: {name: entry.pop(name) for name in HEADING}):
         listed = list(rows)
         rivals = [row["normalized"] for row in listed if _is_ranked(row)]
         for row in listed:
             row["rank"] = 1 + sum(each > row["normalized"] for each in rivals) if _is_ranked(row) else None
-        tables.append({"task": task, "pool": pool, "entries": listed})
+        tables.append(heading | {"entries": listed})
     return {"format": MARK, "format_version": FORMAT, "supplymind": registry.release(), "tables": tables}
 
 
@@ -59,11 +60,13 @@ def _is_ranked(entry: Json) -> bool:
 def _entries(run: Checked) -> Iterator[Json]:
     settings = run.settings
     for each in run.results._summaries:
-        model, usage = settings.models.get(each["policy"]), each["usage"]
+        model, usage = settings.models.get(each["policy"], settings.agent), each["usage"]
         tasks = run.results._about.suites.get(each["task"], [each["task"]])
         yield {
             "task": run.titles.get(each["task"], each["task"]),
             "pool": f"{settings.pool} under a host's key" if settings.key_digest else settings.pool,
+            "agents": settings.agent is not None,
+            "in_sample": each.get("in_sample", False),
             "policy": short_label(each["policy"], settings.policies),
             "privileged": each["privileged"],
             "assisted": bool((model or {}).get("assisted_by") or usage.get("assisted")),

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.driver import compute_anchors
-from supplymind.harness.core.fresh import fresh_case
+from supplymind.harness.core.fresh import fresh_case, unscreened_case
 from supplymind.harness.core.policies import find_policy, is_privileged, policy_names
 from supplymind.harness.core.pools import FRESH, Case
 from supplymind.harness.core.rng import MASK
@@ -44,6 +44,7 @@ class RunSettings(BaseModel):
     seed: int = Field(ge=0, le=MASK - MOST_EPISODES)
     key_digest: str | None = Field(alias="host's key")
     models: dict[str, dict[str, Any]] = {}
+    agent: dict[str, Any] | None = None
 
     @property
     def seeds(self) -> range:
@@ -178,7 +179,7 @@ def _replay(
         (seed, case_seed, {policy: outcomes[manifest.task, policy, seed] for policy in settings.policies})
         for seed, case_seed in zip(seeds, case_seeds, strict=True)
     ]
-    cases = list(workers.map(partial(_replay_case, task, settings.pool, key), plays))
+    cases = list(workers.map(partial(_replay_case, task, settings, key), plays))
     firsts = {case.seed: seed for seed, case in reversed(list(zip(seeds, cases, strict=True)))}
     for seed, case in zip(seeds, cases, strict=True):
         claimed = manifest.anchors(seed, outcomes)
@@ -196,13 +197,23 @@ def _replay(
             raise _edited(f"it does not hold the suite {suite}")
     by_seed = {seed: (firsts[case.seed], case.anchors) for seed, case in zip(seeds, cases, strict=True)}
     return manifest.model_copy(
-        update={"cases": by_seed, "privileged": privileged, "is_puzzle": task.is_fixed_puzzle}
+        update={
+            "cases": by_seed,
+            "privileged": privileged,
+            "is_puzzle": task.is_fixed_puzzle,
+            "in_sample": task.scenario.is_in_sample,
+        }
     )
 
 
-def _replay_case(task: Task, pool: str, key: str | None, plays: tuple[int, int, dict[str, Outcome]]) -> Case:
+def _replay_case(
+    task: Task, settings: RunSettings, key: str | None, plays: tuple[int, int, dict[str, Outcome]]
+) -> Case:
     seed, case_seed, outcomes = plays
-    case = fresh_case(task, case_seed, key or "") if pool == FRESH else task.case_under(key, case_seed, pool)
+    if settings.pool == FRESH:
+        case = (fresh_case if settings.agent is None else unscreened_case)(task, case_seed, key or "")
+    else:
+        case = task.case_under(key, case_seed, settings.pool)
     for policy, stored in outcomes.items():
         place = f"{policy} on {task.name}, seed {seed}"
         if stored.error:

@@ -241,3 +241,19 @@ def test_each_partner_and_seat_has_its_own_helper(tmp_path):
         assert [partner.usage()["total"] for partner in each.partners.values()] == [60, 60, 600]
     summary = evaluate("noop", TASK, 2, partners=partners, **HERE).summary
     assert [summary[f"{seat}/total"][0] for seat in partners] == [60, 60, 600]
+
+
+@pytest.mark.filterwarnings("ignore::supplymind.ScenarioWarning")
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.integration)])
+def test_registered_python_is_graded_as_in_an_episode(workers, tmp_path):
+    supplymind.register("tiring", tiring())
+    supplymind.register("idler", lambda obs: {})
+    base = supplymind.load_task(TASK).scenario
+    mix = dict.fromkeys(base.mix, 0) | {"tired": 1}
+    scenario = base.changed(rounds=12, personalities={"tired": {"policy": "tiring"}}, mix=mix)
+    results = evaluate(["idler", "reactive"], scenario, 1, workers=workers, out=tmp_path)
+    expected = Episode(scenario).play("noop").grade().normalized
+    assert list(results.episodes.normalized) == approx([expected, 0])
+    supplymind.register("tiring", liar)
+    with pytest.raises(UsageError, match="the plug-in tiring has changed"):
+        evaluate(["idler", "reactive"], scenario, 1, workers=workers, out=tmp_path)

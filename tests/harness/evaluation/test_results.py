@@ -105,7 +105,7 @@ def test_saved_results_load_whole(tmp_path):
         ("", "is damaged"),
         ("[]", "is damaged"),
         ('{"format_version": 1, "episodes": [{"task": 3}]}', "is damaged"),
-        ('{"format_version": 3}', "needs a newer release"),
+        ('{"format_version": 4}', "needs a newer release"),
     ],
 )
 def test_other_files_are_refused(tmp_path, text, message):

@@ -89,7 +89,7 @@ def test_other_settings_are_refused_and_nothing_is_lost(run, changes, message):
     [
         ("mine.py", "+ 1", "+ 2", "the policy mine.py:Logged on toy has changed"),
         ("mine.yaml", "4", "5", "the scenario mine has changed"),
-        ("run/settings.json", '"format_version": 2', '"format_version": 3', "3 needs a newer release"),
+        ("run/settings.json", '"format_version": 3', '"format_version": 4', "4 needs a newer release"),
         ("run/settings.json", "{", "", "not an evaluation's settings"),
         ("run/journal.jsonl", '"seed": 1', "", "line 4 is damaged"),
     ],

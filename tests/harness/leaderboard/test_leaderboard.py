@@ -1,5 +1,6 @@
 import json
 import shutil
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,10 @@ import pytest
 import supplymind
 from supplymind import evaluate
 from supplymind.harness.errors import EvaluationWarning
+from supplymind.harness.evaluation.dispatch import play_here
+from supplymind.harness.evaluation.jobs import outcome_of
+from supplymind.harness.evaluation.plan import Plan, plays_elsewhere
+from supplymind.harness.evaluation.run import Run
 
 ROOT = Path(__file__).parents[3]
 QUIET = {"workers": 1, "progress": False}
@@ -173,6 +178,32 @@ def test_a_fresh_run_is_replayed_from_its_secret_unless_that_was_chosen(board, t
     assert "given and not drawn" in board(tmp_path / "again")
     (table,) = board(tmp_path / "run")
     assert table["entries"][0]["normalized"] == pytest.approx(results.episodes.normalized.mean())
+
+
+def test_episodes_played_elsewhere_are_stored_one_by_one_and_listed_apart(board, tmp_path):
+    def play_one():
+        agent = {"name": "by hand"}
+        plan = Plan(
+            {"me": plays_elsewhere}, "easy_dispatch", 2, pool="fresh", out=tmp_path / "run", agent=agent
+        )
+        with Run(plan) as run:
+            job = next(job for job in run.jobs_left() if not job.is_anchor)
+            episode, actions = job.episode(), []
+            while not episode.done:
+                actions.append(Counted()(episode.observation))
+                episode.step(actions[-1])
+            run.record(job, outcome_of(job, episode, actions, {"calls": 3}))
+            for anchor in run.jobs_left():
+                if anchor.is_anchor:
+                    run.record(anchor, play_here(anchor, threading.Event()))
+            return run.finish(), episode.grade().normalized
+
+    (half, first), (whole, second) = play_one(), play_one()
+    assert half.incomplete and list(whole.episodes.normalized) == pytest.approx([first, second])
+    evaluate("noop", "easy_dispatch", 2, pool="fresh", out=tmp_path / "plain", **QUIET)
+    plain, agents = board(tmp_path / "run", tmp_path / "plain")
+    assert (plain["agents"], agents["agents"]) == (False, True)
+    assert agents["entries"][0]["normalized"] == pytest.approx((first + second) / 2)
 
 
 @pytest.mark.integration

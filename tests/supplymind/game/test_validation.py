@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supplymind import Scenario, evaluate, load_task
+from supplymind import Results, Scenario, evaluate, load_task
 from supplymind.game import validation
 from supplymind.harness.commands.cli import main
 from supplymind.harness.core.grading import Anchors
@@ -97,3 +97,11 @@ def test_a_validation_that_fails_costs_no_results(monkeypatch, fault):
     monkeypatch.setattr(validation, "_play", Mock(side_effect=fault))
     with pytest.warns(ScenarioWarning, match="could not be validated"):
         assert len(evaluate("noop", history([20] * 3), 2, workers=1, progress=False).episodes) == 2
+
+
+@pytest.mark.filterwarnings("ignore::supplymind.ScenarioWarning")
+def test_results_on_a_short_history_say_that_they_are_in_sample(tmp_path):
+    evaluate("noop", [history([20] * 3), "easy_dispatch"], 1, workers=1, progress=False, out=tmp_path)
+    results = Results.load(tmp_path)
+    assert [row["in_sample"] for row in json.loads(results.to_json())] == [True, False]
+    assert repr(results).count("In-sample") == results._repr_html_().count("In-sample") == 1
