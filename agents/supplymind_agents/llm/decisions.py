@@ -49,7 +49,7 @@ class DecisionReward:
             episode.step(action)
         if step >= episode.steps:
             raise self._mismatch(seed, step)
-        return reward_of(episode, "normalized") - self._penalty * bool(fault)
+        return reward_of(episode, "normalized") - (self._penalty if fault else 0)
 
     def _briefing(self, episode: Episode, prompt: list[Message], own_action: Any) -> Briefing:
         briefing = briefing_for(episode.observation, terse=prompt[0]["content"] == TERSE_RULES)

@@ -1,16 +1,17 @@
 """SupplyMind's public board as compact text."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from supplymind.game.scenario import DRIVERS
-from supplymind.game.views.kinds import describe
-from supplymind.game.views.typed import Coalition, Depot, Entry, PublicView, Shelf, Site, Stock
-from supplymind.game.views.typed_actions import Terms
+from supplymind.game.views.kinds import describe, terms_words
+from supplymind.game.views.typed import Coalition, Debt, Depot, Entry, Insight, PublicView, Shelf, Site, Stock
+from supplymind_agents.llm.briefings.inbox import fresh_messages, inbox
 from supplymind_agents.llm.briefings.mechanisms import mechanism_news
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 COLUMNS = "sku stock supply waiting expiring expected served lost"
+ROOM_IN_HISTORY = 600  # tokens, for the messages of an earlier step
 
 
 def legend(view: PublicView) -> str:
@@ -47,7 +48,7 @@ def warehouses(view: PublicView, remarks: Mapping[str, str]) -> str:
 def _site(site: Site) -> str:
     drivers = {"absent": site.absent_drivers, "lent": site.lent_drivers, "borrowed": site.borrowed_drivers}
     facts = [f"{site.free_drivers} drivers free", *(f"{n} {how}" for how, n in drivers.items() if n)]
-    return ", ".join(facts + ["supplier down"] * site.supplier_down)
+    return ", ".join([*facts, "supplier down"] if site.supplier_down else facts)
 
 
 def _shelf(sku: str, shelf: Shelf) -> str:
@@ -85,7 +86,7 @@ def under_way(view: PublicView) -> str:
 
 def _coalition(view: PublicView, coalition: Coalition) -> str:
     text = f"{members(view, coalition.members)} until round {coalition.last_round}"
-    return f"{text} {terms(coalition.terms)}" if coalition.terms else text
+    return f"{text}, {terms_words(coalition.terms)}" if coalition.terms else text
 
 
 def members(view: PublicView, sites: Sequence[str]) -> str:
@@ -96,13 +97,76 @@ def members(view: PublicView, sites: Sequence[str]) -> str:
     return ", ".join(map(name, sites))
 
 
-def terms(pool: Terms) -> str:
-    return f"(rule {pool.rule}, split {number(pool.split)}{', closed' * pool.closed})"
-
-
 def entry(asked: Entry) -> str:
     """An invitation is told as its coalition, whose terms its motion may have told already."""
     if asked.kind == "invitation":
         coalition = describe(asked.model_copy(update={"kind": "coalition"}), name, as_json)
         return f"{coalition}; invited: {', '.join(map(name, asked.members))}"
     return describe(asked.model_copy(update={"terms": None}) if asked.founder else asked, name, as_json)
+
+
+def turn_of(view: PublicView) -> int:
+    return view.talks.turn if view.talks else 0
+
+
+def negotiations(view: PublicView, agreed: Iterable[Entry] = ()) -> str:
+    """What stands in the talks. `agreed` are the entries of this round's earlier turns."""
+    if (talks := view.talks) is None:
+        return ""
+    pooled = (
+        f"{each.units} {name(each.sku)} {name(each.source)} to {name(each.target)}" for each in talks.poolings
+    )
+    motions = (
+        f"by {name(each.founder)}, of {members(view, each.members)} for {each.rounds} rounds"
+        f", {terms_words(each.terms)}"
+        for each in talks.motions
+    )
+    word = (
+        f"{name(site)} {number(each.kept, 1)}/{number(each.broken, 1)}"
+        for site, each in talks.word.items()
+        if each.kept or each.broken
+    )
+    undelivered = (each.explanation for each in talks.undelivered)
+    return lines(
+        listed("Pooled last round", pooled) if talks.turn == 0 else "",
+        listed("Coalitions proposed, to be answered in the last turn", motions),
+        listed("The orchestrator's word (kept/broken)", word, ", "),
+        *_debts(talks.promises, agreed),
+        listed("Out of patience", map(name, talks.walked_out), ", "),
+        _insight(talks.insight) if talks.insight else "",
+        listed("Messages of yours were not delivered", undelivered),
+        inbox(view, talks.messages),
+    )
+
+
+def _debts(debts: list[Debt], agreed: Iterable[Entry]) -> list[str]:
+    unpaid = {debt.promise_id: debt.payment - debt.repaid for debt in debts}
+    for entry in agreed:
+        if (entry.kind, entry.status) == ("repayment", "accepted"):
+            unpaid[entry.units] -= entry.compensation
+    owed = (
+        f"{debt.promise_id} {name(debt.creditor)} {number(unpaid[debt.promise_id])}"
+        f" {number(debt.help - debt.delivered)} {debt.due}"
+        for debt in debts
+        if debt.status == "open"
+    )
+    settled = (f"{debt.promise_id} {debt.status}" for debt in debts if debt.status != "open")
+    return [
+        listed("Still owed (promise_id creditor payment help due)", owed, "\n"),
+        listed("Promises settled", settled, ", "),
+    ]
+
+
+def _insight(known: Insight) -> str:
+    tips = (f"{name(site)} {number(tip.price)} {number(tip.honesty)}" for site, tip in known.tips.items())
+    return lines(
+        listed("Your coming demand", (f"{name(sku)} {units}" for sku, units in known.demand.items()), ", "),
+        f"Your supplier will be down in {known.outage_in} rounds." if known.outage_in else "",
+        listed("What your drivers heard (warehouse price honesty)", tips),
+        f"Your gain from your coalition so far: {number(known.pool_gain)}." if known.pool_gain else "",
+    )
+
+
+def recap(view: PublicView, *kept: str) -> str:
+    """An earlier step as a conversation keeps it: the present one has the"""
+    return lines(clock(view), *kept, inbox(view, fresh_messages(view), ROOM_IN_HISTORY))

@@ -149,6 +149,9 @@ def _is_notable(zone: ZoneView) -> bool:
 
 
 def _orders(zone: ZoneView) -> str:
-    reward = f" at {number(zone.reward_per_order)}" * (zone.reward_per_order != USUAL_REWARD)
-    congestion = f" congestion {number(zone.congestion_multiplier)}" * (zone.congestion_multiplier != 1)
-    return f"{name(zone.zone_id)} {zone.visible_orders}{reward}{congestion}"
+    text = f"{name(zone.zone_id)} {zone.visible_orders}"
+    if zone.reward_per_order != USUAL_REWARD:
+        text += f" at {number(zone.reward_per_order)}"
+    if zone.congestion_multiplier != 1:
+        text += f" congestion {number(zone.congestion_multiplier)}"
+    return text

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.views.phrases import phrase
 from supplymind.game.views.typed import PublicView, Said
+from supplymind.game.views.typed_actions import Act
 from supplymind_agents.llm.briefings.words import as_json, cut, lines, listed, name, number, size
 
 # Room is in tokens. Where a sender chose the words, each byte counts as one, which no tokenizer exceeds.
@@ -30,7 +31,7 @@ def inbox(view: PublicView, messages: Sequence[Said], room: int = ROOM) -> str:
         rooms.update(zip(places, shares, strict=True))
     shown = (_line(view, messages[place], rooms[place]) for place in sorted(rooms))
     left_out = len(messages) - len(rooms)
-    return lines(listed("Messages", shown, "\n"), f"{left_out} messages are left out." * bool(left_out))
+    return lines(listed("Messages", shown, "\n"), f"{left_out} messages are left out." if left_out else "")
 
 
 def _even_shares(wants: list[int], room: int) -> list[int]:
@@ -58,12 +59,33 @@ def _line(view: PublicView, said: Said, room: int) -> str:
     elif said.phase != "publish":
         facts.append(f"turn {said.turn + 1}")
     if act := said.act:
-        details = [act.topic, *map(name, filter(None, (act.about, act.sku)))]
-        details += [number(act.amount)] * (act.kind != "question") + [f"due {act.due}"] * bool(act.due)
-        facts.append(" ".join([act.kind, *details * (not is_stock)]))
+        facts.append(act.kind if is_stock else _act(act))
     if said.kept is not None:
         facts.append("kept" if said.kept else "broken")
-    return f"{', '.join(facts + ['cut short'] * (text != said.text))}: {as_json(text)}"
+    if text != said.text:
+        facts.append("cut short")
+    return f"{', '.join(facts)}: {as_json(text)}"
+
+
+def _act(act: Act) -> str:
+    words = [act.kind, act.topic, *map(name, filter(None, (act.about, act.sku)))]
+    if act.kind != "question":
+        words.append(number(act.amount))
+    return " ".join([*words, f"due {act.due}"] if act.due else words)
+
+
+def fresh_messages(view: PublicView) -> list[Said]:
+    """Those that others have sent since the seat last acted."""
+    if view.talks is None:
+        return []
+    now = view.round, view.talks.turn
+
+    def is_fresh(said: Said) -> bool:
+        if said.phase == "respond":  # every seat sees an answer one step later
+            return now[1] == 0 if said.round < view.round else said.turn == now[1] - 1
+        return (said.round, said.turn) == now
+
+    return [said for said in view.talks.messages if said.sender != view.agent and is_fresh(said)]
 
 
 def seats(view: PublicView) -> list[str]:

@@ -1,13 +1,7 @@
 """A scenario's mechanisms in a prompt: their rules, what they show, and the actions that they take."""
 
-from abc import ABC
-from typing import Any
-
-from supplymind.game.mechanisms.running import parse_extras
 from supplymind.game.phases import role_of
 from supplymind.game.views.typed import PublicView
-from supplymind.harness.core.models import Action
-from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name
 from supplymind_agents.llm.schemas import Schema, in_words, schema_of
 
@@ -38,22 +32,3 @@ def mechanism_news(view: PublicView) -> str:
     shown = (f"{name(each)} shows you {as_json(extra)}" for each, extra in view.extras.items())
     events = (f"round {event.round}, {name(event.mechanism)}: {as_json(event.text)}" for event in view.events)
     return lines(*shown, listed("Events", events, "\n"))
-
-
-class NetworkBriefing(Briefing, ABC):
-    """Any seat of SupplyMind."""
-
-    def schema(self) -> Schema:
-        schema = super().schema()
-        if own := action_schemas(self.observation):
-            schema["properties"]["extras"] = {
-                "type": "object",
-                "properties": own,
-                "additionalProperties": False,
-            }
-        return schema
-
-    def parse(self, action: object) -> Action:
-        parsed: Any = super().parse(action)
-        parse_extras(self.observation.rules.mechanisms, self.observation.agent, parsed.extras)
-        return parsed

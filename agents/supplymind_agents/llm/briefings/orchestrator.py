@@ -6,15 +6,13 @@ from typing import Any
 from supplymind.game import baseline
 from supplymind.game.views.observed_board import screen
 from supplymind.game.views.typed import Entry, Observation, TrackRecord
-from supplymind.game.views.typed_actions import EVERYONE, Proposal
+from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief
-from supplymind_agents.llm.briefings import board, talk_board
-from supplymind_agents.llm.briefings.inbox import seats
-from supplymind_agents.llm.briefings.mechanisms import NetworkBriefing
+from supplymind_agents.llm.briefings import board
+from supplymind_agents.llm.briefings.board import turn_of
+from supplymind_agents.llm.briefings.network import NetworkBriefing
 from supplymind_agents.llm.briefings.network_rules import network_rules
-from supplymind_agents.llm.briefings.talk_board import turn_of
-from supplymind_agents.llm.briefings.talk_rules import switches
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 MOST_ENTRIES = 500
@@ -29,6 +27,7 @@ class OrchestratorBriefing(NetworkBriefing):
         return self.observation.round, turn_of(self.observation)
 
     def game_rules(self) -> str:
+        is_fleeting = self.observation.rules.fleeting_prices
         return (
             "You are the central orchestrator of a supply network in a shortage. Earn the highest total"
             " welfare. The warehouses differ in honesty, in their prices and in what they will share. A site"
@@ -37,8 +36,7 @@ class OrchestratorBriefing(NetworkBriefing):
             f"{board.legend(self.observation)} After a warehouse's drivers comes its record: the units that"
             " it has reported as waiting (summed over rounds), served and lost; how often it gave, of the"
             " times asked; and the last price that it took, refused and quoted, in book prices."
-            + " A price is shown for one round only, so remember it."
-            * self.observation.rules.fleeting_prices
+            + (" A price is shown for one round only, so remember it." if is_fleeting else "")
         )
 
     def answer_form(self) -> str:
@@ -58,7 +56,7 @@ class OrchestratorBriefing(NetworkBriefing):
             board.depot(seen, seen.depot),
             board.warehouses(seen, records),
             board.under_way(seen),
-            talk_board.standing(seen, seen.feedback.answers if turn_of(seen) else ()),
+            board.negotiations(seen, seen.feedback.answers if turn_of(seen) else ()),
             "Your proposal?",
         )
 
@@ -72,7 +70,7 @@ class OrchestratorBriefing(NetworkBriefing):
         return "" if seen.budget is None else f" Budget {_cents_down(seen.budget)}."
 
     def recap(self) -> str | None:
-        return talk_board.recap(self.observation, self._welfare()) if self.observation.talks else None
+        return board.recap(self.observation, self._welfare()) if self.observation.talks else None
 
     def outcome(self) -> str:
         feedback = self.observation.feedback
@@ -92,17 +90,10 @@ class OrchestratorBriefing(NetworkBriefing):
             f" total {number(feedback.total_reward, 1)}."
         )
 
-    def switches(self) -> list[str]:
-        return switches(self.observation)
-
     def choices(self) -> dict[str, list[Any]]:
         seen = self.observation
-        sites = ("to_warehouse", "from_warehouse", "warehouse_id", "members", "about")
         debts = seen.talks.promises if seen.talks else []
-        return {
-            **{field: list(seen.warehouses) for field in sites},
-            "sku": list(seen.rules.skus),
-            "to": [*(seat for seat in seats(seen) if seat != seen.agent), EVERYONE],
+        return super().choices() | {
             "promise_id": [debt.promise_id for debt in debts if debt.status == "open"],
             "offer_signal_id": [offer.signal_id for offer in seen.offers],
             "request_signal_id": [request.signal_id for request in seen.requests],
@@ -121,7 +112,7 @@ class OrchestratorBriefing(NetworkBriefing):
     def example(self) -> Any:
         on, site = self.switches(), next(iter(self.observation.warehouses))
         question = {"to": [site], "act": {"kind": "question", "topic": "price", "about": site}}
-        talk = {"messages": [question] * ("messages" in on), "keep_talking": "turns" in on}
+        talk = {"messages": [question] if "messages" in on else [], "keep_talking": "turns" in on}
         return next(action | talk for action in self._examples() if not self.fault(self.parse(action)))
 
     def _examples(self) -> Iterator[dict[str, Any]]:
@@ -142,10 +133,12 @@ class OrchestratorBriefing(NetworkBriefing):
         return as_json({field: entries for field, entries in written.items() if entries})
 
     def fault(self, action: Any) -> str | None:
-        lists = (
-            field for field in _lists(action) if field[0] != "messages"
-        )  # only an illegal one is an entry
-        places = [f"{field}[{index}]" for field, entries in lists for index in range(len(entries))]
+        places = [
+            f"{field}[{index}]"
+            for field, entries in _lists(action)
+            if field != "messages"  # only an illegal one is an entry
+            for index in range(len(entries))
+        ]
         entries = [entry for entry in screen(self.observation, action) if entry.kind != "invitation"]
         places += (f"the message to {brief(entry.members)}" for entry in entries if entry.kind == "message")
         faults = [
@@ -153,8 +146,9 @@ class OrchestratorBriefing(NetworkBriefing):
             for place, entry in zip(places, entries, strict=True)
             if entry.status == "illegal"
         ]
-        more = len(faults) - MOST_FAULTS_SHOWN
-        return "; ".join(faults[:MOST_FAULTS_SHOWN] + [f"and {more} more"] * (more > 0)) or None
+        if len(faults) > MOST_FAULTS_SHOWN:
+            faults[MOST_FAULTS_SHOWN:] = [f"and {len(faults) - MOST_FAULTS_SHOWN} more"]
+        return "; ".join(faults) or None
 
     def parse(self, action: object) -> Action:
         """Refuses a runaway reply, which the engine would not take even with penalties."""
@@ -183,8 +177,10 @@ def _cents_down(budget: float) -> str:
 
 def _record(record: TrackRecord) -> str:
     facts = [f"reported {record.reported_waiting} served {record.served} lost {record.lost}"]
-    facts += [f"gave {record.accepted}/{record.asked}"] * bool(record.asked)
-    facts += [f"joined {record.joined}/{record.invited}"] * bool(record.invited)
+    if record.asked:
+        facts.append(f"gave {record.accepted}/{record.asked}")
+    if record.invited:
+        facts.append(f"joined {record.joined}/{record.invited}")
     prices = {"took": record.accepted_price, "refused": record.refused_price, "quoted": record.quoted_price}
     return "; " + " ".join(facts + [f"{how} {number(price)}" for how, price in prices.items() if price])
 

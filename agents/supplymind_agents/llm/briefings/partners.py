@@ -4,20 +4,26 @@ The engine lets a script fill whatever a partner's action leaves out. Here a gap
 is never credited with the script's play.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from supplymind.game.names import Names
+from supplymind.game.network import fill
+from supplymind.game.rules.codes import Phase
 from supplymind.game.scenario import DRIVERS
-from supplymind.game.views.typed import DepotObservation, WarehouseObservation
+from supplymind.game.talks.state import TalkWorld
+from supplymind.game.views.acting import talk_changes
+from supplymind.game.views.messages import Transcript, check_messages
+from supplymind.game.views.typed import DepotObservation, PublicView, WarehouseObservation
 from supplymind.game.views.typed_actions import EVERYONE, DepotAction, WarehouseAction
 from supplymind.harness.core.models import Action
-from supplymind.harness.errors import unknown
-from supplymind_agents.llm.briefings import board, talk_board
-from supplymind_agents.llm.briefings.inbox import seats
-from supplymind_agents.llm.briefings.mechanisms import NetworkBriefing, action_schemas
+from supplymind.harness.errors import ActionError, brief, unknown
+from supplymind_agents.llm.briefings import board
+from supplymind_agents.llm.briefings.inbox import fresh_messages
+from supplymind_agents.llm.briefings.mechanisms import action_schemas
+from supplymind_agents.llm.briefings.network import NetworkBriefing
 from supplymind_agents.llm.briefings.network_rules import network_rules
-from supplymind_agents.llm.briefings.talk_faults import faults_of_talk
-from supplymind_agents.llm.briefings.talk_rules import switches
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 from supplymind_agents.llm.schemas import in_words, schema_of
 
@@ -35,10 +41,7 @@ class _PartnerBriefing(NetworkBriefing):
     @property
     def moment(self) -> tuple[int, ...]:
         seen = self.observation
-        return seen.round, seen.phase != "publish", talk_board.turn_of(seen)
-
-    def switches(self) -> list[str]:
-        return switches(self.observation)
+        return seen.round, seen.phase != "publish", board.turn_of(seen)
 
     def _silence(self) -> dict[str, Any]:
         return {"messages": []} if "messages" in self.switches() else {}
@@ -52,7 +55,7 @@ class _PartnerBriefing(NetworkBriefing):
     def recap(self) -> str | None:
         seen = self.observation
         asked = self._proposals() if seen.proposals else ""
-        return talk_board.recap(seen, self.outcome(), asked) if seen.talks else None
+        return board.recap(seen, self.outcome(), asked) if seen.talks else None
 
     def _heading(self) -> str:
         return f"{board.clock(self.observation)} {self.outcome()}".rstrip()
@@ -68,13 +71,7 @@ class _PartnerBriefing(NetworkBriefing):
         return listed("Asked of you", asked, "\n") or "Nothing is asked of you."
 
     def choices(self) -> dict[str, list[Any]]:
-        seen = self.observation
-        return {
-            "proposal_id": [proposal.proposal_id for proposal in seen.proposals],
-            "to": [*(seat for seat in seats(seen) if seat != seen.agent), EVERYONE],
-            "sku": list(seen.rules.skus),
-            **{field: list(seen.warehouses) for field in ("about", "members")},
-        }
+        return super().choices() | {"proposal_id": [each.proposal_id for each in self.observation.proposals]}
 
     def unused_fields(self) -> list[str]:
         return [field for field in self.action_model.model_fields if field not in (*self.idle(), "extras")]
@@ -100,7 +97,7 @@ class _PartnerBriefing(NetworkBriefing):
                 yield f"replies[{place}].proposal_id: the proposals left to answer are {unanswered}"
             else:
                 unanswered.remove(reply.proposal_id)
-        yield from faults_of_talk(self.observation, action)
+        yield from _faults_of_talk(self.observation, action)
 
     def baseline(self) -> dict[str, Any]:
         return {}
@@ -135,14 +132,14 @@ class DepotBriefing(_PartnerBriefing):
             board.depot(seen, seen.depot),
             board.warehouses(seen, {}),
             board.under_way(seen),
-            talk_board.standing(seen),
+            board.negotiations(seen),
             self._proposals(),
             f"Your {' and '.join(self.idle())}?",
         )
 
     def forced_action(self) -> Action | None:
         """What scripts tell everyone is no reason to ask a model."""
-        fresh = talk_board.fresh_messages(self.observation)
+        fresh = fresh_messages(self.observation)
         spoken_to = any(len(said.to) == 1 or not said.act or said.act.kind == "question" for said in fresh)
         has_a_say = self.observation.proposals or spoken_to or action_schemas(self.observation)
         return None if has_a_say else self.parse(self.idle())
@@ -167,12 +164,14 @@ class WarehouseBriefing(_PartnerBriefing):
         seen = self.observation
         manner = seen.talks.insight.manner if seen.talks and seen.talks.insight else {}
         traits = ", ".join(f"{trait} {number(size)}" for trait, size in (seen.traits | manner).items())
-        pools = " For pooled units, the terms' price counts instead, with carriage and upkeep."
+        pools = ""
+        if "pools" in self.switches():
+            pools = " For pooled units, the terms' price counts instead, with carriage and upkeep."
         return (
             f"You are {name(seen.agent)}, a warehouse of a supply network in a shortage. Earn the highest"
             " total utility: the value of the orders that you serve, less your own delivery, late, stockout,"
             " holding and waste costs, plus the compensation that you are paid, less the book price of each"
-            f" unit that you are sent.{pools * ('pools' in self.switches())} Your personality is"
+            f" unit that you are sent.{pools} Your personality is"
             f" {name(seen.personality)}"
             f" ({traits}).\n\n{network_rules(seen)}\n\n# What you see\n{board.legend(seen)} Your needs and"
             " orders are true, and only you see them."
@@ -206,13 +205,13 @@ class WarehouseBriefing(_PartnerBriefing):
         goodwill = ", ".join(f"{name(site)} {number(level)}" for site, level in seen.goodwill.items())
         return lines(
             self._heading(),
-            "Nobody has published yet, so all reports read 0." * self._publishes,
+            "Nobody has published yet, so all reports read 0." if self._publishes else "",
             board.warehouses(seen, {seen.agent: " (you)"}),
             board.under_way(seen),
-            f"Your trust: {number(seen.trust)}." + f" Your goodwill: {goodwill}." * bool(goodwill),
+            f"Your trust: {number(seen.trust)}." + (goodwill and f" Your goodwill: {goodwill}."),
             listed("Your needs (sku waiting expiring forecast safety_stock)", needs, "\n"),
             listed("Your orders (id sku units value due expiry)", orders, "\n"),
-            talk_board.standing(seen),
+            board.negotiations(seen),
             "" if self._publishes else self._proposals(),
             f"{'Publish' if self._publishes else 'Respond with'} your {', '.join(self.idle())}.",
         )
@@ -220,7 +219,7 @@ class WarehouseBriefing(_PartnerBriefing):
     def choices(self) -> dict[str, list[Any]]:
         seen = self.observation
         return super().choices() | {
-            "sku": [*seen.rules.skus] + [DRIVERS] * seen.rules.loans_on,
+            "sku": [*seen.rules.skus, DRIVERS] if seen.rules.loans_on else list(seen.rules.skus),
             "serve_first": [order.order_id for order in seen.orders],
         }
 
@@ -257,3 +256,22 @@ class WarehouseBriefing(_PartnerBriefing):
     def idle(self) -> dict[str, Any]:
         no_motion: dict[str, Any] = {"coalition_notes": []} if "pools" in self.switches() else {}
         return (PUBLICATION | no_motion if self._publishes else RESPONSE) | self._silence()
+
+
+def _faults_of_talk(view: PublicView, action: WarehouseAction | DepotAction) -> Iterator[str]:
+    """What the engine would find wrong with its messages and its motion."""
+    if view.talks is None:
+        return
+    names = Names(view.warehouses, view.rules.skus)
+    sites, seat = len(names.warehouses), names.seats.index(view.agent)
+    sizes = defaultdict(lambda: 1, warehouses=sites, holders=sites + 1)  # only the rules count
+    world = TalkWorld.allocate(sizes)
+    fill(world.talk_rules, dict(view.talks.rules))
+    world.rules["warehouses"], world.rules["longest_coalition"] = sites, view.rules.longest_coalition
+    world.clock["phase"] = Phase[view.phase.upper()]
+    for message in check_messages(names, world, seat, action.messages or []).illegal:
+        yield f"the message to {brief(message['to'])} is illegal: {message['explanation']}"
+    try:
+        list(talk_changes(names, world, Transcript(), seat, action))
+    except ActionError as error:
+        yield str(error).removeprefix("malformed action: ")

@@ -1,0 +1,42 @@
+"""What SupplyMind's seats have in common."""
+
+from abc import ABC
+from typing import Any
+
+from supplymind.game.mechanisms.running import parse_extras
+from supplymind.game.views.typed_actions import EVERYONE
+from supplymind.harness.core.models import Action
+from supplymind_agents.llm.briefings.base import Briefing
+from supplymind_agents.llm.briefings.inbox import seats
+from supplymind_agents.llm.briefings.mechanisms import action_schemas
+from supplymind_agents.llm.briefings.network_rules import switches
+from supplymind_agents.llm.schemas import Schema
+
+
+class NetworkBriefing(Briefing, ABC):
+    def switches(self) -> list[str]:
+        return switches(self.observation)
+
+    def choices(self) -> dict[str, list[Any]]:
+        seen = self.observation
+        sites = ("to_warehouse", "from_warehouse", "warehouse_id", "members", "about")
+        return {
+            **{field: list(seen.warehouses) for field in sites},
+            "sku": list(seen.rules.skus),
+            "to": [*(seat for seat in seats(seen) if seat != seen.agent), EVERYONE],
+        }
+
+    def schema(self) -> Schema:
+        schema = super().schema()
+        if own := action_schemas(self.observation):
+            schema["properties"]["extras"] = {
+                "type": "object",
+                "properties": own,
+                "additionalProperties": False,
+            }
+        return schema
+
+    def parse(self, action: object) -> Action:
+        parsed: Any = super().parse(action)
+        parse_extras(self.observation.rules.mechanisms, self.observation.agent, parsed.extras)
+        return parsed
