@@ -183,13 +183,14 @@ function dealArrows(frame, { places, card }, skus) {
   const bids = frame.entries.filter((entry) => entry.source && entry.target && entry.source !== entry.target && entry.status !== "illegal");
   const isRevised = (bid) => bid.status === "rejected" && bids.some((later) => later.turn > bid.turn && ["source", "target", "sku"].every((key) => later[key] === bid[key]));
   const pooled = (frame.talks?.poolings ?? []).map((each) => ({ ...each, kind: "pooling", status: "pooled" }));
-  const deals = [...bids.filter((bid) => !isRevised(bid)), ...pooled];
+  const moved = (frame.mechanisms?.moves ?? []).map((each) => ({ ...each, kind: "move", status: `by ${each.mechanism}` }));
+  const deals = [...bids.filter((bid) => !isRevised(bid)), ...pooled, ...moved];
   return deals.map((deal, index) => {
     const earlier = deals.slice(0, index).filter((d) => d.source === deal.source && d.target === deal.target).length;
     const refused = deal.status === "rejected", drivers = deal.sku === "drivers";
     const amount = `${deal.units}${drivers ? " drv" : ""}`;
     const promised = deal.promise ? ` + ${number(deal.promise.payment + deal.promise.help, 1)} later` : "";
-    const isPooled = deal.kind === "pooling", price = isPooled || deal.kind === "replenishment" ? "" : ` for ${number(deal.compensation, 1)}${promised}`;
+    const isPooled = deal.kind === "pooling", price = ["pooling", "move", "replenishment"].includes(deal.kind) ? "" : ` for ${number(deal.compensation, 1)}${promised}`;
     return arrow(places.get(deal.source), places.get(deal.target), {
       inside,
       bend: 0.12 + 0.2 * earlier,

@@ -67,7 +67,9 @@ def _rebuilt(observation: Observation) -> RebuiltBoard:
 def encode_proposal(observation: Observation, proposal: Any) -> Floats:
     """A legal proposal as an action in the `entries` encoding. An illegal one raises `ActionError`."""
     seen = _rebuilt(observation)
-    ProposalRows(seen, seen.board, parse_action(Proposal, proposal), most=len(seen.board.entries)).write()
+    if (parsed := parse_action(Proposal, proposal)).extras:
+        raise ActionError("no array says a proposal's extras: give the env the typed proposal")
+    ProposalRows(seen, seen.board, parsed, most=len(seen.board.entries)).write()
     screen_proposal(seen.board)
     action, left_out = entries.encode_entries(seen.board)
     if left_out:

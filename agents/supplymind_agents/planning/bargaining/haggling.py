@@ -84,7 +84,7 @@ def _read_answer(board: TalkBoard, notes: Notes, entry: Row, promised: float) ->
     worth *= holdout(notes, giver, partner["refusals"])
     level, variance = partner["level"], partner["variance"] + 1e-6
     if entry["counter"] > 0:
-        reading = math.log((entry["counter"] + promised) / worth) - settings["counter_markup"]
+        reading = math.log(max(1e-3, (entry["counter"] + promised) / worth)) - settings["counter_markup"]
         level, variance, _ = after_reading(level, variance, reading, settings["counter_doubt"] ** 2)
     else:
         bid, side = math.log(max(1e-3, (entry["price"] + promised) / worth)), 1 if reason else -1

@@ -174,9 +174,13 @@ def encode_entries(board: Board) -> tuple[Vector, int]:
     for index, row in enumerate(rows):
         kind, units, good = row["kind"], row["units"], row["good"]
         part = _PARTS.get(kind)
-        if part is None:  # an invitation
+        if kind == Kind.INVITATION:
             continue
-        if row["status"] == Status.ILLEGAL or (part != DEFERRALS and used[part] == slots[part]):
+        if (
+            part is None
+            or row["status"] == Status.ILLEGAL
+            or (part != DEFERRALS and used[part] == slots[part])
+        ):
             left_out += 1
             continue
         if part == DEFERRALS:
