@@ -22,7 +22,8 @@ def candidates(task: Task, seed: int, secret: str) -> list[int]:
     if task.is_fixed_puzzle:
         raise UsageError(f"{task.name} has one case whatever the seed, so it has no {FRESH} pool")
     count = MOST_CANDIDATES if task.bank else 1
-    drawn = (keyed_seed(secret, f"{FRESH}:{task.name}:{number}", seed) for number in range(count))
+    name = task.scenario.cases_of or task.name
+    drawn = (keyed_seed(secret, f"{FRESH}:{name}:{number}", seed) for number in range(count))
     return [task.placed(each, "test", turn=each) for each in drawn]  # a history's latest stretch
 
 

@@ -112,6 +112,7 @@ class Scenario(Settings):
     name: str = Field("custom", min_length=1, max_length=100)
     version: int = Field(1, ge=1, description="Raised whenever the numbers of a published task change.")
     description: str = Field("", max_length=2000)
+    cases_of: str | None = Field(None, description="The built-in task whose case each seed leads to.")
 
     @field_validator("format_version")
     @classmethod
@@ -161,7 +162,7 @@ class Scenario(Settings):
 
     def fingerprint(self) -> str:
         """Identifies the numbers. Defaults are left out, so that adding a switch keeps stored anchors."""
-        data = self.model_dump(mode="json", exclude_defaults=True, exclude={"description"})
+        data = self.model_dump(mode="json", exclude_defaults=True, exclude={"description", "cases_of"})
         return hashlib.sha256(json.dumps(data).encode()).hexdigest()[:16]
 
 

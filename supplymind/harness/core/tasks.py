@@ -50,6 +50,14 @@ class Task:
         """Such a task has one case, whatever the seed."""
         return tuple(self.environment.bank_sizes(self.scenario)) == (1, 1)
 
+    @property
+    def source_bank(self) -> Bank | None:
+        """That of the task whose cases it meets. The anchors in it hold only for that task's own numbers."""
+        if self.bank or not self.scenario.cases_of:
+            return self.bank
+        source = builtin_task(self.scenario.cases_of, self.scenario.environment)
+        return source.bank if source.is_fixed_puzzle == self.is_fixed_puzzle else None
+
     def case(self, seed: int, pool: str, key: str | None = None) -> Case:
         """Under a host's key, given here or in SUPPLYMIND_KEY, seeds lead to cases that are not public."""
         return self.case_under(pools.host_key(key), seed, pool)
@@ -59,8 +67,9 @@ class Task:
         if key:
             secret = pools.keyed_seed(key, pool, seed)
             return Case(self.placed(secret, pool, turn=secret))
-        if self.bank and pool in self.bank.pools:
-            return self.bank.case(pool, seed)
+        if (bank := self.source_bank) and pool in bank.pools:
+            case = bank.case(pool, seed)
+            return case if self.bank else Case(self.placed(case.seed, pool, turn=seed))
         return Case(self.placed(pools.uncurated_seed(pool, seed), pool, turn=seed))
 
     def placed(self, case_seed: Any, pool: str, turn: Any) -> Any:
@@ -128,6 +137,8 @@ def load_task(task: TaskLike, *, environment: str | None = None) -> Task:
         loaded = builtin_task(task, environment)
     if environment and loaded.scenario.environment != environment:
         raise UsageError(f"{loaded.name} is a task of {loaded.scenario.environment}, not of {environment}")
+    if (source := loaded.scenario.cases_of) not in (None, *loaded.environment.tasks):
+        raise ScenarioError(f"{loaded.name}: cases_of: {unknown('task', source, loaded.environment.tasks)}")
     for place, (kind, name) in loaded.scenario.plugins().items():
         try:
             registry.find(kind, name)
@@ -168,7 +179,8 @@ def builtin_task(name: str, environment: str | None = None) -> Task:
     known: list[str] = []
     for candidate in [registry.environment(environment)] if environment else registry.environments():
         if name in candidate.tasks:
-            return _with_bank(read_scenario(candidate.folder / "scenarios" / f"{name}.yaml"))
+            scenario = read_scenario(candidate.folder / "scenarios" / f"{name}.yaml")
+            return _with_bank(scenario.model_copy(update={"cases_of": name}))
         if name in candidate.suites:
             raise UsageError(f"{name} is a suite. Name one of its tasks: {', '.join(candidate.suites[name])}")
         known += [*candidate.tasks, *candidate.suites]
@@ -193,6 +205,8 @@ def _scenario_from(data: dict[str, Any], folder: Path) -> Scenario:
     if "extends" in data:
         with _at("extends"):
             base = builtin_task(str(data.pop("extends"))).scenario.model_dump(exclude_unset=True)
+        if version in (1, 2):  # then a scenario drew cases of its own
+            del base["cases_of"]
         if data.setdefault("environment", base["environment"]) != base["environment"]:
             raise UsageError(f"environment: it extends a task of {base['environment']}")
     if "environment" not in data:
@@ -222,6 +236,6 @@ def _with_bank(scenario: Scenario) -> Task:
     """Stored anchors hold only for the very numbers that they were computed from."""
     if scenario.name in registry.environment(scenario.environment).tasks and bank_path(scenario).exists():
         bank = Bank.load(bank_path(scenario))
-        if bank.scenario_fingerprint == scenario.fingerprint():
+        if bank.scenario_fingerprint == scenario.fingerprint() and scenario.cases_of in (None, scenario.name):
             return Task(scenario, bank)
     return Task(scenario)

@@ -185,7 +185,8 @@ class TaskPlan:
     def digests(self) -> Iterator[tuple[str, str]]:
         label, scenario, environment = self.condition.task, self.task.scenario, self.task.environment
         yield f"scenario {label}", scenario.fingerprint()
-        yield f"bank of {label}", fingerprint(self.task.bank and self.task.bank.model_dump_json())
+        bank = self.task.source_bank
+        yield f"bank of {label}", fingerprint([scenario.cases_of, bank and bank.model_dump_json()])
         for plugin in scenario.plugins().values():
             yield f"plug-in {plugin[1]}", fingerprint(registry.find(*plugin))
         if self._partners:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -66,3 +68,28 @@ def test_a_numpy_seed_becomes_a_plain_one_and_none_a_random_one():
 def test_a_mistyped_pool_gets_a_hint():
     with pytest.raises(UsageError, match="Did you mean 'test'"):
         pools.check_pool("tests")
+
+
+@pytest.mark.parametrize("pool", ["train", "eval", "test"])
+def test_a_scenario_that_extends_a_task_meets_its_cases_but_has_its_own_anchors(toy, pool):
+    Path("mine.yaml").write_text("extends: toy_week\ndays: 5")
+    week = load_task("toy_week")
+    for task in load_task("mine.yaml"), load_task(week.scenario.changed(days=5, name="other")):
+        assert [task.case(seed, pool) for seed in range(15)] == [
+            (week.case(seed, pool).seed, None) for seed in range(15)
+        ]
+
+
+@pytest.mark.parametrize("line", ["format_version: 2", "cases_of: null"])
+def test_an_earlier_file_or_one_that_asks_for_it_draws_its_own_cases(toy, line):
+    Path("mine.yaml").write_text(f"extends: toy_week\n{line}")
+    seeds = [load_task("mine.yaml").case(seed, "test").seed for seed in range(15)]
+    assert seeds == [pools.uncurated_seed("test", seed) for seed in range(15)]
+    assert seeds != [load_task("toy_week").case(seed, "test").seed for seed in range(15)]
+
+
+def test_a_puzzle_made_random_has_more_than_one_case_and_a_source_must_exist(toy):
+    puzzle = load_task("toy_puzzle").scenario
+    assert len({load_task(puzzle.changed(fixed=False)).case(seed, "test") for seed in range(3)}) == 3
+    with pytest.raises(UsageError, match="cases_of: unknown task 'toy_weak'"):
+        load_task(puzzle.changed(cases_of="toy_weak"))
