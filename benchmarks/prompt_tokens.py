@@ -9,6 +9,7 @@ from statistics import mean
 from supplymind import Episode
 from supplymind.harness.core import registry
 from supplymind_agents.llm.briefings import briefing_for
+from supplymind_agents.llm.settings import Play
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"  # its tokenizer spends a token on every digit
 POLICIES, SEEDS = ("reactive", "random"), range(5)
@@ -22,7 +23,7 @@ def count_tokens(task: str) -> tuple[int, list[int]]:
     for policy in POLICIES:
         for seed in SEEDS:
             episode = Episode(task, seed)
-            first = briefing_for(episode.observation)
+            first = briefing_for(episode.observation, Play())
             later = (briefing_for(step.observation) for step in episode.rollout(policy) if not step.done)
             situations += [len(tokenizer.encode(briefing.situation())) for briefing in (first, *later)]
     return len(tokenizer.encode(first.rules())), situations

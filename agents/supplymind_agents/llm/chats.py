@@ -17,11 +17,11 @@ from supplymind.harness.core.pools import check_pool, check_seed
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.display.progress import ProgressBar
 from supplymind.harness.episode import Episode
-from supplymind.harness.errors import UsageError, brief, check_count, check_format_version
+from supplymind.harness.errors import UsageError, check_count, check_format_version
 from supplymind.harness.io.atomic import check_replaceable
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.conversation import assistant
-from supplymind_agents.llm.settings import DEFAULT_HISTORY, MOST_HISTORY
+from supplymind_agents.llm.settings import DEFAULT_HISTORY, Play, check_play
 
 CHAT_FORMAT = 1
 MOST_EPISODES = 1_000_000
@@ -42,6 +42,8 @@ def export_chats(
     seed: int = 0,
     history: int = DEFAULT_HISTORY,
     terse: bool = False,
+    notes: bool | None = None,
+    beliefs: bool | None = None,
     progress: bool = True,
 ) -> Exported:
     """Writes a line a step. Until all are written, they are in a file beside `path` that ends in .partial."""
@@ -49,8 +51,7 @@ def export_chats(
     found = find_policy(policy, task.environment)
     episodes = check_count("episodes", episodes, MOST_EPISODES)
     pool, seed = check_pool(pool), check_seed(seed)
-    if not isinstance(history, int) or not 0 <= history <= MOST_HISTORY:
-        raise UsageError(f"history must be a whole number from 0 to {MOST_HISTORY:,}, not {brief(history)}")
+    play = check_play(history=history, terse=terse, notes=notes, beliefs=beliefs)
     about = {
         "format_version": CHAT_FORMAT,
         "task": task.name,
@@ -66,7 +67,7 @@ def export_chats(
         ):
             for number in range(seed, seed + episodes):
                 episode = Episode(task, number, pool=pool)
-                chats = list(_chats(episode, start_policy(found, episode.game), history, terse))
+                chats = list(_chats(episode, start_policy(found, episode.game), play))
                 for chat in filter(None, chats):
                     file.write(json.dumps(chat | about | {"seed": number, "result": episode.result}) + "\n")
                     written += 1
@@ -131,18 +132,19 @@ def _holds_chats(path: Path) -> bool:
         return False
 
 
-def _chats(episode: Episode, act: Any, history: int, terse: bool) -> Iterator[dict[str, Any] | None]:
+def _chats(episode: Episode, act: Any, play: Play) -> Iterator[dict[str, Any] | None]:
     """None stands for a step that is left out."""
-    conversation = briefing_for(episode.observation, terse).conversation(history)
+    briefing = briefing_for(episode.observation, play)
+    conversation = briefing.conversation()
     while not episode.done:
-        briefing, fallbacks = briefing_for(episode.observation, terse), _unanswered(act)
+        briefing, fallbacks = briefing_for(episode.observation, play, briefing), _unanswered(act)
         action = briefing.parse(act(episode.observation))
         reward = episode.step(action).reward
         if briefing.fault(action) or _unanswered(act) > fallbacks:
             conversation.steps.clear()  # or later chats would teach it as their history
             yield None
             continue
-        if terse and briefing.forced_action() is not None:
+        if play.terse and briefing.forced_action() is not None:
             continue
         briefing.focus_on(action)
         question, answer = briefing.situation(), briefing.as_text(action)

@@ -18,10 +18,21 @@ def chats(
     seed: Annotated[int, typer.Option(help="The first episode's seed.")] = 0,
     history: Annotated[int, typer.Option(help="Earlier steps in each chat.")] = DEFAULT_HISTORY,
     terse: Annotated[bool, typer.Option("--terse", help="Short prompts, without the rules.")] = False,
+    notes: Annotated[bool | None, typer.Option(help="Offer notes in the rules; on unless terse.")] = None,
+    beliefs: Annotated[bool | None, typer.Option(help="Ask for beliefs; on unless terse.")] = None,
 ) -> None:
     """Export a policy's play as chat JSONL, for fine-tuning a language model."""
     exported = export_chats(
-        policy, task, out, episodes=episodes, pool=pool, seed=seed, history=history, terse=terse
+        policy,
+        task,
+        out,
+        episodes=episodes,
+        pool=pool,
+        seed=seed,
+        history=history,
+        terse=terse,
+        notes=notes,
+        beliefs=beliefs,
     )
     print(one_line(f"Wrote {exported.chats:,} chats to {out}."))
     if exported.left_out:

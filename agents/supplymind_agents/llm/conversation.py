@@ -30,12 +30,14 @@ class Conversation:
         self.rules, self._most_tokens = rules, most_tokens
         self.steps: deque[list[Message]] = deque(maxlen=history)
 
-    def messages(self, question: str) -> list[Message]:
+    def messages(self, question: str, more_tokens: int = 0) -> list[Message]:
         steps = list(self.steps)
         while True:
             past = (message for step in steps for message in step)
             messages = [{"role": "system", "content": self.rules}, *past, user(question)]
-            if not (steps and self._most_tokens and estimate_tokens(messages) > self._most_tokens):
+            if not (
+                steps and self._most_tokens and estimate_tokens(messages) > self._most_tokens + more_tokens
+            ):
                 return messages
             del steps[0]
 

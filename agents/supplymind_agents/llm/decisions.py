@@ -7,9 +7,10 @@ from supplymind.harness.core.policies import PolicyLike, find_policy, policy_lab
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError
-from supplymind_agents.llm.briefings import Briefing, briefing_for
-from supplymind_agents.llm.briefings.base import TERSE_RULES
+from supplymind_agents.llm.briefings import briefing_for
+from supplymind_agents.llm.briefings.base import NOTES_RULE, TERSE_RULES
 from supplymind_agents.llm.conversation import Message, Reply
+from supplymind_agents.llm.settings import Play
 from supplymind_agents.llm.text_env import reward_of
 
 
@@ -40,23 +41,22 @@ class DecisionReward:
     def _reward(self, prompt: list[Message], answer: list[Message], pool: str, seed: int, step: int) -> float:
         episode = Episode(self._task, seed, pool=pool)
         act, fault = start_policy(self._policy, episode.game), None
+        rules, briefing = prompt[0]["content"], None
+        play = Play(terse=rules == TERSE_RULES, notes=NOTES_RULE in rules)
         while not episode.done:
             action = act(episode.observation)  # also at the model's step, since the policy may learn from it
-            if episode.steps == step:
-                briefing = self._briefing(episode, prompt, action)
+            if episode.steps <= step:
+                briefing = briefing_for(episode.observation, play, briefing)
+            if briefing and episode.steps == step:
+                briefing.focus_on(briefing.parse(action))
+                if briefing.situation() != prompt[-1]["content"]:
+                    raise self._mismatch(seed, step)
                 action, fault = briefing.judge(Reply(answer[-1].get("content") or ""))
                 action = briefing.forfeit(action)[0] if fault else action
             episode.step(action)
         if step >= episode.steps:
             raise self._mismatch(seed, step)
         return reward_of(episode, "normalized") - (self._penalty if fault else 0)
-
-    def _briefing(self, episode: Episode, prompt: list[Message], own_action: Any) -> Briefing:
-        briefing = briefing_for(episode.observation, terse=prompt[0]["content"] == TERSE_RULES)
-        briefing.focus_on(briefing.parse(own_action))
-        if briefing.situation() != prompt[-1]["content"]:
-            raise self._mismatch(episode.seed, episode.steps)
-        return briefing
 
     def _mismatch(self, seed: int, step: int) -> UsageError:
         return UsageError(

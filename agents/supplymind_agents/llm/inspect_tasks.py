@@ -32,9 +32,11 @@ from supplymind_agents.llm.conversation import Message, Reply
 from supplymind_agents.llm.failures import ModelUnavailableError, PromptTooLongError
 from supplymind_agents.llm.meter import Meter, Tokens
 from supplymind_agents.llm.player import PROMPT_VERSION, Decision, Player
+from supplymind_agents.llm.schemas import Schema, optional_fields, with_required_fields
 from supplymind_agents.llm.settings import DEFAULT_HISTORY, DEFAULT_RETRIES, Play, check_play
 
 MOST_EPISODES = 100_000
+MOST_OPTIONAL_FIELDS = 24  # Anthropic's limit for a schema
 COUNTED = ("shortened_prompts", "cut_prompts")
 _ROLES: dict[str, Any] = {
     "system": ChatMessageSystem,
@@ -78,11 +80,9 @@ def play_episode(play: dict[str, Any], assisted: bool, json_schema: bool) -> Sol
 
 
 async def _ask(state: TaskState, decision: Decision, json_schema: bool, meter: Meter) -> Reply:
-    schema = ResponseSchema(name="action", json_schema=JSONSchema.model_validate(decision.briefing.schema()))
+    schema = _response_schema(decision.briefing.schema()) if json_schema else None
     sent = [_as_inspects(message) for message in decision.messages]
-    output = await get_model().generate(
-        sent, config=GenerateConfig(response_schema=schema if json_schema else None)
-    )
+    output = await get_model().generate(sent, config=GenerateConfig(response_schema=schema))
     if output.stop_reason == "model_length":
         raise PromptTooLongError(f"the prompt is too long for {output.model} and its context window")
     if _is_outage(output):
@@ -95,6 +95,14 @@ async def _ask(state: TaskState, decision: Decision, json_schema: bool, meter: M
     text = output.completion or (as_json(calls[-1].arguments) if calls else "")
     reasoning = "".join(part.reasoning for part in parts if isinstance(part, ContentReasoning))
     return Reply.of(text, reasoning, cut_off)
+
+
+def _response_schema(schema: Schema) -> ResponseSchema | None:
+    """None if no form of it would be taken by every provider."""
+    for form in (schema, with_required_fields(schema)):
+        if optional_fields(form) <= MOST_OPTIONAL_FIELDS:
+            return ResponseSchema(name="action", json_schema=JSONSchema.model_validate(form))
+    return None
 
 
 def _tokens(output: ModelOutput) -> Tokens:
@@ -161,10 +169,14 @@ def _register(name: str) -> None:
         retries: int = DEFAULT_RETRIES,
         history: int = DEFAULT_HISTORY,
         terse: bool = False,
+        notes: bool | None = None,
+        beliefs: bool | None = None,
         json_schema: bool = True,
         assisted: bool = False,
     ) -> inspect_ai.Task:
-        play = check_play(fallback=fallback, retries=retries, history=history, terse=terse)
+        play = check_play(
+            fallback=fallback, retries=retries, history=history, terse=terse, notes=notes, beliefs=beliefs
+        )
         first, count = check_seed(seed), check_count("episodes", episodes, MOST_EPISODES)
         if pool == FRESH:
             key = secret_for(key or _shared_secret())

@@ -7,19 +7,22 @@ from typing import Any
 from supplymind.harness.core.models import Action, View
 from supplymind_agents.llm.assistance import PLANNER, Assistant
 from supplymind_agents.llm.briefings import Briefing, briefing_for
+from supplymind_agents.llm.briefings.base import LONGEST_NOTES
+from supplymind_agents.llm.briefings.words import as_json, size
 from supplymind_agents.llm.conversation import Conversation, Message, Reply, assistant, user
 from supplymind_agents.llm.settings import Play
 
 LONGEST_ECHO = 1500  # characters of a faulty reply that the model is shown again
-PROMPT_VERSION = 2  # raised when the wording changes, so that a stored run is not finished under another
+PROMPT_VERSION = 3  # raised when the wording changes, so that a stored run is not finished under another
 
 
 @dataclass
 class Seat:
     conversation: Conversation
     helper: Assistant | None
-    moment: tuple[int, ...] = ()
+    briefing: Briefing  # the latest
     news: str = ""  # what was played in the model's place at the last step
+    notes: str = ""  # the model's own
 
 
 @dataclass
@@ -31,16 +34,20 @@ class Decision:
     briefing: Briefing
     seat: Seat
     question: str = ""
+    recap: str = ""  # what the conversation keeps in place of the question
     action: Action | None = None
     proposal: Action | None = None  # the assistant's
     remarks: dict[str, str] = field(default_factory=dict)
     sent: list[Message] = field(default_factory=list)  # the first request that was answered
     _corrections: list[Message] = field(default_factory=list)
     _faults: int = 0
+    _notes: str | None = None  # the latest that a reply to this step had
 
     @property
     def messages(self) -> list[Message]:
-        return [*self.seat.conversation.messages(self.question), *self._corrections]
+        # Notes stand in the question and in each earlier answer, and must not crowd out the history.
+        for_notes = size(self.seat.notes) * (self.play.history + 1)
+        return [*self.seat.conversation.messages(self.question, for_notes), *self._corrections]
 
     def shorten(self) -> bool:
         """Forgets the oldest turn, if the prompt can do without one."""
@@ -57,11 +64,16 @@ class Decision:
         text = reply.text.strip() or "(nothing)"  # some servers refuse an empty message
         text = text if len(text) <= LONGEST_ECHO else f"[...] {text[-LONGEST_ECHO:]}"
         action, fault = self.briefing.judge(reply)
+        if (notes := self.briefing.notes_in(reply)) is not None:
+            self._notes = notes.encode(errors="replace").decode()
         if action is not None and fault is None:
             self.remarks["reply"] = text
-            if action == self.proposal:
+            self.remarks |= self.briefing.remarks(action)
+            if self.proposal is not None and _moves(action) == _moves(self.proposal):
                 self.counts["followed"] += 1
-            self._settle(action, self.briefing.as_text(action), "")
+            self._settle(
+                action, self.briefing.as_text(action, self._notes and self._notes[:LONGEST_NOTES]), ""
+            )
             return
         self._faults += 1
         self.remarks[f"refused reply {self._faults}"] = f"{text}\n\nError: {fault}"
@@ -77,10 +89,20 @@ class Decision:
 
     def _settle(self, action: Action, answer: str, news: str) -> None:
         self.action, self.seat.news = action, news
-        self.seat.conversation.remember(self.briefing.recap() or self.question, answer)
+        if self._notes is not None:
+            self.seat.notes = self._notes[:LONGEST_NOTES]
+            if self.seat.notes != self._notes:
+                self.seat.news += f"Your notes were cut to {LONGEST_NOTES} characters.\n\n"
+        if self.seat.notes:
+            self.remarks["notes"] = self.seat.notes
+        self.seat.conversation.remember(self.recap, answer)
         self.counts["decisions"] += 1
         if self.seat.helper:
             self.counts["assisted"] += 1
+
+
+def _moves(action: Action) -> dict[str, Any]:
+    return action.model_dump(exclude={"beliefs"})
 
 
 class Player:
@@ -98,15 +120,18 @@ class Player:
         self._seats: dict[tuple[str, ...], Seat] = {}
 
     def decide(self, observation: View) -> Decision:
-        briefing = briefing_for(observation, self.play.terse)
+        briefing = briefing_for(observation, self.play)
         seat = self._seat(briefing)
         decision = Decision(self.play, self.counts, briefing, seat, action=briefing.forced_action())
         self.decision, self._usage_before = decision, self.usage()
         if decision.action is None:
-            decision.question = seat.news + briefing.situation()
+            situation = briefing.situation()
             if seat.helper:
                 decision.proposal, advice = seat.helper.advise(briefing)
-                decision.question += f"\n\n{advice}"
+                situation += f"\n\n{advice}"
+            notes = seat.notes and f"Your notes: {as_json(seat.notes)}\n\n"
+            decision.question = seat.news + notes + situation
+            decision.recap = briefing.recap() or seat.news + situation
         return decision
 
     def usage(self) -> dict[str, float]:
@@ -132,10 +157,11 @@ class Player:
 
     def _seat(self, briefing: Briefing) -> Seat:
         seat = self._seats.get(briefing.seat)
-        if seat is None or (briefing.moment and briefing.moment <= seat.moment):  # a new episode
-            helper = Assistant(briefing.observation) if self.assisted else None
-            more_rules = f"\n\n{helper.rules()}" if helper and not briefing.terse else ""
-            conversation = briefing.conversation(self.play.history, more_rules)
-            seat = self._seats[briefing.seat] = Seat(conversation, helper)
-        seat.moment = briefing.moment
-        return seat
+        if seat and briefing.follows(seat.briefing):
+            briefing.carry_over(seat.briefing)
+            seat.briefing = briefing
+            return seat
+        helper = Assistant(briefing.observation) if self.assisted else None
+        more_rules = f"\n\n{helper.rules()}" if helper and not self.play.terse else ""
+        self._seats[briefing.seat] = Seat(briefing.conversation(more_rules), helper, briefing)
+        return self._seats[briefing.seat]

@@ -9,6 +9,7 @@ from supplymind.harness.errors import ActionError
 
 LONGEST_REPLY = 500_000  # characters
 WRAPPERS = ("action", "answer", "final_answer", "arguments", "parameters", "proposal", "response")
+ASIDES = ("notes", "beliefs")  # fields that are no move, and so may stand outside a wrapper
 REMARKS = ("reasoning", "thought", "thoughts", "thinking", "explanation", "rationale", "comment")
 
 _TAGS = "think|thinking|thought|reasoning|reflection|analysis|scratchpad"
@@ -166,11 +167,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _unwrapped(value: dict[str, Any], fields: Collection[str]) -> dict[str, Any]:
     """Without a wrapper, as in {"action": {...}}, and without remarks beside the action's fields."""
+    asides: dict[str, Any] = {}
     while True:
         rest = {key: part for key, part in value.items() if key in fields or key not in REMARKS}
-        if any(key in fields for key in rest):
-            return rest
+        asides |= {key: rest.pop(key) for key in ASIDES if key in fields and key in rest}
+        if any(key in fields for key in rest) or (asides and not rest):
+            return rest | asides
         rest.pop("name", None)  # of a tool call
         if len(rest) != 1 or (key := next(iter(rest))) not in WRAPPERS or not isinstance(rest[key], dict):
-            return value
+            return value | asides
         value = rest[key]

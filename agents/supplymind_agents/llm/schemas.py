@@ -20,9 +20,9 @@ def schema_of(
     without: Collection[str] = (),
     switches: Collection[str] = (),
 ) -> Schema:
-    """Self-contained. A field that `choices` names takes only those values; `without` are left out.
+    """Self-contained. A field that `choices` names takes only those values, or keys.
 
-    So is a field that needs a switch of the scenario which is not among `switches`.
+    `without` are left out, and so is a field that needs a switch which is not among `switches`.
     """
     whole = model if isinstance(model, dict) else _json_schema(model)
 
@@ -42,7 +42,10 @@ def schema_of(
             }
             return result | {"properties": properties, "additionalProperties": False}
         if isinstance(node.get("additionalProperties"), dict):
-            return result | {"additionalProperties": narrowed(node["additionalProperties"], "")}
+            value = narrowed(node["additionalProperties"], "")
+            if keys := choices.get(field):  # a server's strict mode takes no open mapping
+                return result | {"properties": dict.fromkeys(keys, value), "additionalProperties": False}
+            return result | {"additionalProperties": value}
         if "items" in node:
             return result | {"items": narrowed(node["items"], field)}
         return result | ({"enum": list(choices[field])} if choices.get(field) else {})
@@ -66,6 +69,25 @@ def strict(node: Schema) -> Schema:
             for name, part in node["properties"].items()
         }
     return result
+
+
+def optional_fields(node: Schema) -> int:
+    properties = node.get("properties", {})
+    inner = [*properties.values(), *node.get("anyOf", ()), *([node["items"]] if "items" in node else [])]
+    return len(properties.keys() - node.get("required", ())) + sum(map(optional_fields, inner))
+
+
+def with_required_fields(node: Schema) -> Schema:
+    """Requires an action's own fields, and those of the objects in them. A list can still be empty.
+
+    `extras` stays as it is, since nobody has to act in a mechanism.
+    """
+    if "properties" not in node:
+        return node
+    required = {
+        name: with_required_fields(part) for name, part in node["properties"].items() if name != "extras"
+    }
+    return node | {"properties": node["properties"] | required, "required": list(required)}
 
 
 @cache

@@ -28,6 +28,9 @@ class Play(Settings):
     retries: int = Field(DEFAULT_RETRIES, ge=0, le=100)
     history: int = Field(DEFAULT_HISTORY, ge=0, le=MOST_HISTORY)
     terse: bool = False
+    # A model that was tuned on terse prompts has learnt neither.
+    notes: bool = Field(default_factory=lambda given: not given.get("terse"))
+    beliefs: bool = Field(default_factory=lambda given: not given.get("terse"))
 
 
 class Options(Play):
@@ -74,7 +77,7 @@ class Options(Play):
 
 def check_play(**given: Any) -> Play:
     try:
-        return Play.model_validate(given)
+        return Play.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         raise UsageError(describe(error)) from None
 

@@ -64,6 +64,8 @@ class TextEnv:
         retries: int = DEFAULT_RETRIES,
         history: int = DEFAULT_HISTORY,
         terse: bool = False,
+        notes: bool | None = None,
+        beliefs: bool | None = None,
         partners: Partners | None = None,
         seat: str | None = None,
         trace: TracePlace = None,
@@ -74,7 +76,7 @@ class TextEnv:
         self._pool = pool if pool == FRESH else check_pool(pool)
         self._key, self._reward = key, reward
         self._traces = None if trace is None or trace is False else TraceSeries(trace)
-        self._play = check_play(retries=retries, history=history, terse=terse)
+        self._play = check_play(retries=retries, history=history, terse=terse, notes=notes, beliefs=beliefs)
         self._partners, self._seat = partners, seat
         self._next_seed = 0
         self._decision: Decision | None = None
@@ -108,7 +110,7 @@ class TextEnv:
         if self._traces:
             self._traces.add(self.episode.driver.recorder, self.episode.task.name, self.episode.seed)
         self._next_seed, self._player = (self.episode.seed + 1) & MASK, _TextPlayer(self._play, model=LABEL)
-        rules = briefing_for(self.episode.observation, self._play.terse).rules()
+        rules = briefing_for(self.episode.observation, self._play).rules()
         return f"\n\n{rules}\n{BY_TOOL}\n\n{self._next_question()}"  # TRL appends this to the row's prompt
 
     def act(self, action: dict) -> str:

@@ -10,6 +10,7 @@ from supplymind import ActionError, Episode, UsageError, load_task
 from supplymind.harness.core import registry
 from supplymind.harness.core.rng import SplitMix64
 from supplymind_agents.llm.briefings import briefing_for
+from supplymind_agents.llm.settings import Play
 from tests.tasks import main_tasks
 
 TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
@@ -20,16 +21,35 @@ def changed(task, **changes):
 
 
 def example_in(rules):
-    return json.loads(rules.rpartition("An example of the form: ")[2])
+    return json.loads(rules.rpartition("An example of the form: ")[2].partition("\n")[0])
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_the_example_in_the_rules_is_legal(task):
+def test_the_example_is_legal(task):
     episode = Episode(task, pool="train")
-    example = example_in(briefing_for(episode.observation).rules())
+    briefing = briefing_for(episode.observation)
+    example = example_in(f"{briefing.rules()}\n{briefing.situation()}")
     episode.step(example)
     assert example
     assert episode.game.metrics()["illegal_entries"] == 0
+
+
+@pytest.mark.parametrize(
+    ("task", "seat"),
+    [(task, None) for task in TASKS]
+    + [("open_bargaining", "warehouse_1"), ("open_bargaining", "central_depot")],
+)
+def test_the_rules_and_the_schema_are_the_same_in_every_step_and_case(task, seat):
+    told = set()
+    for seed in range(3):
+        episode = Episode(
+            task, seed, pool="train", seat=seat, partners=seat and {"central_orchestrator": "reactive"}
+        )
+        while episode.steps < 3 and not episode.done:
+            briefing = briefing_for(episode.observation, Play())
+            told.add((briefing.rules(), json.dumps(briefing.schema())))
+            episode.step(briefing.baseline())
+    assert len(told) == 1
 
 
 @pytest.mark.parametrize("task", ["crisis_coalition", "hard_dispatch", "task_expert"])
@@ -101,7 +121,7 @@ def test_what_is_switched_off_is_neither_told_nor_in_the_schema(network):
     briefing = briefing_for(Episode(changed(network, switches=switches)).observation)
     assert not re.search("loan|deferral|Procurement|A coalition|coalition_notes", briefing.rules())
     fields = briefing.schema()["properties"]
-    assert list(fields) == ["central_replenishments", "offer_matches", "inventory_transfers"]
+    assert list(fields) == ["central_replenishments", "offer_matches", "inventory_transfers", "beliefs"]
     assert fields["inventory_transfers"]["items"]["properties"]["to_warehouse"]["enum"] == ["north", "south"]
 
 
@@ -135,7 +155,6 @@ def test_caravan_asks_by_priority_and_shows_the_floor():
     while not episode.done:
         briefing = briefing_for(episode.observation)
         asked.append(re.search(r"Place now: (\w+) .*priority (\d)", briefing.situation()).groups())
-        assert briefing.schema()["properties"]["item_id"]["enum"] == [asked[-1][0]]
         episode.step(briefing.example())
     assert [item for item, _ in asked[:5]] == [
         "bed_main",
@@ -192,9 +211,9 @@ def test_a_warehouses_check_agrees_with_the_engine(network):
     env = supplymind.parallel_env(network, open_agents=["central_orchestrator", "north"])
     env.reset(seed=0)
 
-    def compare(actions):
+    def compare(actions, *legal):
         briefing = briefing_for(env.typed_observation("north"))
-        for action in [example_in(briefing.rules()), actions[0]]:
+        for action in [*legal, actions[0]]:
             assert briefing.fault(briefing.read(json.dumps(action))) is None
             env.check_action("north", action)
         for action in actions[1:]:
@@ -204,12 +223,12 @@ def test_a_warehouses_check_agrees_with_the_engine(network):
             assert f"{field}:" in str(refusal.value)
         return briefing
 
-    publishing = compare(PUBLICATIONS)
+    publishing = compare(PUBLICATIONS, example_in(briefing_for(env.typed_observation("north")).rules()))
     assert "does not count now" in publishing.fault(publishing.read('{"leave_coalition": true}'))
     env.step({})
     transfer = {"from_warehouse": "north", "to_warehouse": "south", "sku": "rice", "units": 2}
     env.step({"central_orchestrator": {"inventory_transfers": [transfer]}})
-    assert list(compare(RESPONSES).schema()["properties"]) == ["replies", "serve_first", "leave_coalition"]
+    assert compare(RESPONSES).schema() == publishing.schema()
 
 
 def test_an_observation_that_is_not_typed_is_refused(city):
@@ -229,7 +248,7 @@ def test_importing_the_policy_loads_no_engine_and_no_client():
 
 
 def test_a_terse_dispatcher_answers_in_moves(city):
-    briefing = briefing_for(Episode(city).observation, terse=True)
+    briefing = briefing_for(Episode(city).observation, Play(terse=True))
     assert briefing.situation() == "Round 0\norders: harbour 2 old_town 1\ncouriers: old_town 3"
     two = '{"moves": [["old_town", "harbour"], ["old_town", "harbour"]]}'
     assert briefing.read(two) == briefing.observation.dispatch([1, 2])

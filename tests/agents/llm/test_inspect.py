@@ -10,6 +10,8 @@ import supplymind
 from supplymind import Episode
 from supplymind.harness.core import registry
 from supplymind_agents.llm import LlmPolicy
+from supplymind_agents.llm.briefings import briefing_for
+from supplymind_agents.llm.settings import Play
 
 pytestmark = pytest.mark.integration
 
@@ -150,3 +152,18 @@ def test_a_fresh_case_is_graded_as_its_secret_replays_it(run):
     log = run("hard_dispatch", follow, episodes=1, pool="fresh", assisted=True)
     again = Episode("hard_dispatch", pool="fresh", key=log.samples[0].metadata["secret"]).play("adaptive")
     assert grades(log)[0].metadata == again.grade().model_dump()
+
+
+@pytest.mark.parametrize("task", ["open_bargaining", "hidden_motives", "national_network"])
+def test_a_schema_has_at_most_24_optional_fields(task):
+    pytest.importorskip("inspect_ai")
+    from supplymind_agents.llm.inspect_tasks import _response_schema
+
+    def optional(node):
+        if not isinstance(node, dict):
+            return 0
+        own = len(node.get("properties", ())) - len(node.get("required", ()))
+        return own + sum(map(optional, node.values()))
+
+    schema = _response_schema(briefing_for(Episode(task).observation, Play()).schema())
+    assert 0 < optional(schema.json_schema.model_dump(exclude_none=True)) <= 24

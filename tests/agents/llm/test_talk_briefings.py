@@ -56,7 +56,8 @@ def sending(*messages):
 def test_a_partners_example_is_legal_and_is_delivered(seat):
     def by_example(seen):
         briefing = briefing_for(seen)
-        action = briefing.read(briefing.rules().rpartition("An example of the form: ")[2])
+        example = briefing.rules().rpartition("An example of the form: ")[2]
+        action = briefing.read("{}" if (seat, seen.phase) == (SITE, "respond") else example)
         assert briefing.fault(action) is None
         return action
 
@@ -263,3 +264,23 @@ def test_no_request_is_too_long_whatever_the_messages(alphabet):
 
     sizes = requests(0, ALPHABETS[alphabet], token_counter())
     assert (len(sizes), max(sizes) < 8192) == (60, True)
+
+
+def test_a_bid_with_a_promise_or_without_cash_leaves_the_shown_prices_as_they_were():
+    def haggler(seen):
+        """It refuses everything, and counters a bid with a promise at 1 and any other at 6.5."""
+        counters = {each.proposal_id: 1 if each.promise else 6.5 for each in seen.proposals}
+        refusal = {"accept": False, "reason": "price_too_low"}
+        replies = [refusal | {"proposal_id": n, "counter_price": price} for n, price in counters.items()]
+        return {"offers": []} if seen.phase == "publish" else {"replies": replies}
+
+    env = TextEnv(TASK, partners={SITE: haggler})
+    env.reset(seed=0)
+    deal = {"from_warehouse": SITE, "to_warehouse": OTHER, "sku": "rice_bag_5kg", "units": 1}
+    promise = {"payment": 5, "due": 4}
+    bids = [{"compensation": 2.5}, {"compensation": 0.5, "promise": promise}, {"promise": promise}, {}]
+    told = [env.act({"inventory_transfers": [deal | bid], "keep_talking": True}) for bid in bids]
+    for question in [*told, env.act({}), env.act({})]:  # rice's book price is 5
+        assert re.search(f"^{SITE}: .* refused 0.5 quoted 1.3$", question, re.M)
+    assert "counter price 1 in cash on top of that promise" in told[1]
+    assert "A new promise's due is a round from 2 to 7." in told[2]

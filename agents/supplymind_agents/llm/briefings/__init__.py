@@ -3,12 +3,20 @@
 from supplymind.harness.core.models import View
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.generic import GenericBriefing
+from supplymind_agents.llm.settings import Play
 
 __all__ = ["Briefing", "briefing_for"]
 
 
-def briefing_for(observation: View, terse: bool = False) -> Briefing:
-    return _briefing_class(type(observation), terse)(observation, terse)
+WITHOUT_NOTES = Play(notes=False)  # it takes a `Player` to carry them
+
+
+def briefing_for(observation: View, play: Play = WITHOUT_NOTES, before: Briefing | None = None) -> Briefing:
+    """`before` is the seat's briefing at its last step."""
+    briefing = _briefing_class(type(observation), play.terse)(observation, play)
+    if before and briefing.follows(before):
+        briefing.carry_over(before)
+    return briefing
 
 
 def _briefing_class(kind: type[View], terse: bool) -> type[Briefing]:

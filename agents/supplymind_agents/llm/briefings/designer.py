@@ -7,14 +7,16 @@ from caravan.views.typed import PASS, Area, ChassisView, ItemView, Observation, 
 from supplymind.harness.display.console import one_line
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
+from supplymind_agents.llm.settings import Play
 
 
 class DesignerBriefing(Briefing):
     action_model = Placement
+    has_one_example = False
     observation: Observation
 
-    def __init__(self, observation: Observation, terse: bool = False) -> None:
-        super().__init__(observation, terse)
+    def __init__(self, observation: Observation, play: Play) -> None:
+        super().__init__(observation, play)
         self._waiting = sorted(observation.unplaced_items, key=lambda item: item.accessibility_priority)
         self._asked = next((item for item in self._waiting if self._first_place(item) != PASS), None)
 
@@ -35,8 +37,7 @@ class DesignerBriefing(Briefing):
             "You furnish a caravan. x and y count from 0, and y = 0 is the front. An item covers x to"
             " x + width - 1 and y to y + height - 1; the ranges below include both ends.",
             seen.rules_brief,
-            f"The buyer is of the kind {name(seen.buyer)}." if seen.buyer else "",
-            _chassis(seen.chassis) if seen.chassis else "",
+            "centre_of_mass_y is the mean y of the items' centres, by weight." if seen.chassis else "",
         )
 
     def situation(self) -> str:
@@ -47,6 +48,9 @@ class DesignerBriefing(Briefing):
         centre = chassis and chassis.centre_of_mass_y
         return lines(
             self.outcome(),
+            self.opening(),
+            f"The buyer is of the kind {name(seen.buyer)}." if seen.buyer else "",
+            _chassis(chassis) if chassis else "",
             f"Step {seen.step_count + 1} of at most {seen.max_steps}. Score {number(seen.score, 4)}.",
             listed("Occupied", occupied + (_fixtures(chassis) if chassis else [])) or "Occupied: nothing",
             listed("Free cells", self._free_by_quadrant(), ", "),
@@ -70,9 +74,6 @@ class DesignerBriefing(Briefing):
                 free[f"{half}-{'left' if 2 * x + 1 < seen.grid_width else 'right'}"] += mark == FREE_MARK
         return [f"{quadrant} {cells}" for quadrant, cells in free.items()]
 
-    def choices(self) -> dict[str, list[str]]:
-        return {"item_id": [self._asked.id] if self._asked else []}
-
     def example(self) -> Placement:
         return self._first_place(self._asked) if self._asked else self.idle()
 
@@ -95,7 +96,7 @@ def _chassis(chassis: ChassisView) -> str:
     first, last = map(number, chassis.towing_window)
     return (
         f"The door is in the {chassis.door_wall} wall, path_width is {chassis.path_width}, and towing_window"
-        f" is {first} to {last}. centre_of_mass_y is the mean y of the items' centres, by weight."
+        f" is {first} to {last}."
     )
 
 

@@ -14,12 +14,12 @@ from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import ActionError, unknown
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
-from supplymind_agents.llm.replies import read_object
 from supplymind_agents.llm.schemas import Schema, schema_of
 
 
 class DispatcherBriefing(Briefing):
     action_model = Dispatch
+    has_one_example = False
     observation: Observation
 
     @property
@@ -47,6 +47,7 @@ class DispatcherBriefing(Briefing):
             for zone in seen.zones
         )
         return lines(
+            self.opening(),
             self.outcome(),
             f"Round {seen.round_index} of 0-{info.total_rounds - 1}."
             f" Reward so far {number(seen.feedback.cumulative_reward)}.",
@@ -61,9 +62,9 @@ class DispatcherBriefing(Briefing):
     def choices(self) -> dict[str, list[str]]:
         return {"zone_id": [zone.zone_id for zone in self.observation.zones]}
 
-    def schema(self) -> Schema:
+    def action_schema(self) -> Schema:
         """Bounded, since a small model would list zones until its tokens run out."""
-        schema, zones = super().schema(), len(self.observation.zones)
+        schema, zones = super().action_schema(), len(self.observation.zones)
         schema["properties"]["target_allocations"] |= {"minItems": zones, "maxItems": zones}
         return schema
 
@@ -110,8 +111,8 @@ class TerseDispatcherBriefing(DispatcherBriefing):
     def forced_action(self) -> Dispatch | None:
         return self.idle() if self.observation.remaining_rounds == 1 else None
 
-    def schema(self) -> Schema:
-        """A move starts where there is a courier, and ends elsewhere."""
+    def action_schema(self) -> Schema:
+        """A move starts where there is a courier, and ends elsewhere. Nothing this short is cached."""
         seen, zones = self.observation, self.choices()["zone_id"]
         ends = (
             [
@@ -128,20 +129,23 @@ class TerseDispatcherBriefing(DispatcherBriefing):
         moves["items"] = {"anyOf": pairs} if pairs else moves["items"]
         return schema
 
-    def read(self, reply: str, cut_off: bool = False) -> Dispatch:
+    def answer_fields(self) -> list[str]:
+        return list(Moves.model_fields)
+
+    def action_of(self, answer: dict[str, Any]) -> Dispatch:
         counts = {zone.zone_id: zone.courier_count for zone in self.observation.zones}
-        for move in parse_action(Moves, read_object(reply, Moves.model_fields, cut_off)).moves:
+        for move in parse_action(Moves, answer).moves:
             for zone_id, change in zip(move, (-1, 1), strict=True):
                 if zone_id not in counts:
                     raise ActionError(unknown("zone", zone_id, list(counts)))
                 counts[zone_id] += change
         return self.observation.dispatch(counts.values())
 
-    def as_text(self, action: Any) -> str:
+    def as_answer(self, action: Any) -> dict[str, Any]:
         present = Counter({zone.zone_id: zone.courier_count for zone in self.observation.zones})
         target = Counter({entry.zone_id: entry.courier_count for entry in action.target_allocations})
         pairs = zip((present - target).elements(), (target - present).elements(), strict=False)
-        return as_json({"moves": list(pairs)})
+        return {"moves": list(pairs)}
 
 
 def _is_notable(zone: ZoneView) -> bool:

@@ -7,11 +7,12 @@ from supplymind.harness.core.policies import BASELINE, is_class
 from supplymind.harness.errors import UsageError
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.words import as_json
+from supplymind_agents.llm.settings import Play
 
 
 class GenericBriefing(Briefing):
-    def __init__(self, observation: Any, terse: bool = False) -> None:
-        super().__init__(observation, terse)
+    def __init__(self, observation: Any, play: Play) -> None:
+        super().__init__(observation, play)
         for environment in registry.environments():
             if isinstance(observation, environment.observation_model):
                 self.environment, self.action_model = environment, environment.action_model

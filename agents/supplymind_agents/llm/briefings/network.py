@@ -19,15 +19,15 @@ class NetworkBriefing(Briefing, ABC):
 
     def choices(self) -> dict[str, list[Any]]:
         seen = self.observation
-        sites = ("to_warehouse", "from_warehouse", "warehouse_id", "members", "about")
+        sites = ("to_warehouse", "from_warehouse", "warehouse_id", "members", "about", "beliefs")
         return {
             **{field: list(seen.warehouses) for field in sites},
-            "sku": list(seen.rules.skus),
+            **{field: list(seen.rules.skus) for field in ("sku", "reports")},
             "to": [*(seat for seat in seats(seen) if seat != seen.agent), EVERYONE],
         }
 
-    def schema(self) -> Schema:
-        schema = super().schema()
+    def action_schema(self) -> Schema:
+        schema = super().action_schema()
         if own := action_schemas(self.observation):
             schema["properties"]["extras"] = {
                 "type": "object",

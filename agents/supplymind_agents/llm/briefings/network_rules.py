@@ -117,8 +117,11 @@ def _coalitions(rules: Rules, pools: bool) -> str:
     bonus = f"; a member's help that fills an order earns {_money(rules.coalition_bonus)} a unit"
     if pools:
         return f"{text}{bonus}." if rules.coalition_bonus else f"{text}."
-    defection = "Refusing a fair transfer to a fellow member ends the membership."
-    return f"{text} and report more honestly{bonus}. {defection}"
+    return (
+        f"{text} and report more honestly{bonus}. Refusing a fair transfer to a fellow member ends the"
+        " membership. Some sites accept every invitation and some none; the others only when they have stock"
+        " to spare, when they are short, or when their deals have paid."
+    )
 
 
 def _sku(sku: str, facts: SkuFacts) -> str:
@@ -217,10 +220,13 @@ def _messages(rules: TalkRules, seat: str) -> str:
 def _promises(rules: TalkRules) -> str:
     return (
         "A transfer or loan can carry the orchestrator's promise of a payment, or of help (goods of that book"
-        f" value, brought by its later entries), due 1 to {rules.longest_promise} rounds ahead and within the"
-        f" episode; {rules.most_promises} can be open. A payment is made only through repayments. What is"
-        " missing after the due round is broken, and word gets round: a site takes a promise at what that"
-        " word has been worth, and near the end for nothing. Dear sites prize help."
+        " value, brought by its later entries). Its due is a round's number, not a count of rounds: later"
+        f" than the present round, by {rules.longest_promise} at most, and within the episode."
+        f" {rules.most_promises} can be open. A payment is made only through repayments. What is missing"
+        " after the due round is broken. A site counts a promise as cash, at a share of its face value, and"
+        " only up to a hidden line of credit. That share grows with kept promises and falls with broken"
+        " ones, also those to other sites. It is smaller for a later due, and 0 for the last round. Dear"
+        " sites prize help. A counter price to such a bid is the cash wanted on top of the promise."
     )
 
 
@@ -232,6 +238,8 @@ def _pools(rules: TalkRules) -> str:
         " what waiting and expected orders do not need, and all also what is expected; split is the giver's"
         " share of a unit's value and stockout penalty less delivery, paid by the receiver; if closed,"
         " members post no offers, charge outsiders more and are out if they sell to one. A warehouse can"
-        " propose one too. Sites join, leave and switch by their own gain, and shun those that they think"
-        " liars."
+        " propose one too. A site declines unless it expects to gain: a likely giver wants a split that"
+        " covers its price, and a likely receiver a low one. It also declines if it takes an invited site"
+        " for a liar or an enemy, or likes its present coalition nearly as well. Some never join. A member"
+        " leaves once it has lost too much."
     )

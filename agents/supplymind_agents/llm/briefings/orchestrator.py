@@ -1,6 +1,5 @@
 """SupplyMind's graded seat."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from supplymind.game import baseline
@@ -8,19 +7,33 @@ from supplymind.game.views.observed_board import screen
 from supplymind.game.views.typed import Entry, Observation, TrackRecord
 from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import Action
-from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief
+from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief, unknown
 from supplymind_agents.llm.briefings import board
 from supplymind_agents.llm.briefings.board import turn_of
 from supplymind_agents.llm.briefings.network import NetworkBriefing
 from supplymind_agents.llm.briefings.network_rules import network_rules
+from supplymind_agents.llm.briefings.prices import Prices, prices_at
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
+from supplymind_agents.llm.settings import Play
 
 MOST_ENTRIES = 500
+BELIEFS_RULE = (
+    "In beliefs, state your best estimates for every warehouse at the start, and again whenever they change:"
+    " price is the least that it takes for a spare unit, in book prices, and inflation is what it adds to its"
+    " reports (0 is honest, 1 is double). They are scored against the truth, apart from welfare."
+)
 
 
 class OrchestratorBriefing(NetworkBriefing):
     action_model = Proposal
     observation: Observation
+
+    def __init__(self, observation: Observation, play: Play) -> None:
+        super().__init__(observation, play)
+        self._prices = prices_at(observation)
+
+    def carry_over(self, before: "OrchestratorBriefing") -> None:
+        self._prices = prices_at(self.observation, before._prices)
 
     @property
     def moment(self) -> tuple[int, ...]:
@@ -36,6 +49,7 @@ class OrchestratorBriefing(NetworkBriefing):
             f"{board.legend(self.observation)} After a warehouse's drivers comes its record: the units that"
             " it has reported as waiting (summed over rounds), served and lost; how often it gave, of the"
             " times asked; and the last price that it took, refused and quoted, in book prices."
+            + (" Bids with a promise do not count there." if "promises" in self.switches() else "")
             + (" A price is shown for one round only, so remember it." if is_fleeting else "")
         )
 
@@ -47,18 +61,38 @@ class OrchestratorBriefing(NetworkBriefing):
             f" {as_json(f'{site}:request:{sku}')}. {super().answer_form()}"
         )
 
+    def last_rules(self) -> str:
+        return lines(BELIEFS_RULE if self.play.beliefs else "", super().last_rules())
+
+    def switches(self) -> list[str]:
+        return [*super().switches(), "beliefs"] if self.play.beliefs else super().switches()
+
+    def remarks(self, action: Any) -> dict[str, str]:
+        stated = [
+            f"{name(site)}: " + ", ".join(f"{trait} {size:g}" for trait, size in belief if size is not None)
+            for site, belief in (action.beliefs or {}).items()
+        ]
+        return {"beliefs": lines(*stated)} if stated else {}
+
     def situation(self) -> str:
         seen = self.observation
-        records = {site: _record(record) for site, record in seen.track_records.items()}
+        records = {site: _record(site, record, self._prices) for site, record in seen.track_records.items()}
         return lines(
             self.outcome(),
             board.clock(seen) + self._means(),
             board.depot(seen, seen.depot),
             board.warehouses(seen, records),
             board.under_way(seen),
+            self._due_rounds(),
             board.negotiations(seen, seen.feedback.answers if turn_of(seen) else ()),
             "Your proposal?",
         )
+
+    def _due_rounds(self) -> str:
+        seen = self.observation
+        longest = seen.talks.rules.longest_promise if seen.talks and seen.talks.rules.promises_on else 0
+        first, last = seen.round + 1, min(seen.round + longest, seen.total_rounds - 1)
+        return f"A new promise's due is a round from {first} to {last}." if first <= last else ""
 
     def _means(self) -> str:
         seen = self.observation
@@ -90,15 +124,6 @@ class OrchestratorBriefing(NetworkBriefing):
             f" total {number(feedback.total_reward, 1)}."
         )
 
-    def choices(self) -> dict[str, list[Any]]:
-        seen = self.observation
-        debts = seen.talks.promises if seen.talks else []
-        return super().choices() | {
-            "promise_id": [debt.promise_id for debt in debts if debt.status == "open"],
-            "offer_signal_id": [offer.signal_id for offer in seen.offers],
-            "request_signal_id": [request.signal_id for request in seen.requests],
-        }
-
     def unused_fields(self) -> list[str]:
         rules = self.observation.rules
         switches = {
@@ -109,28 +134,34 @@ class OrchestratorBriefing(NetworkBriefing):
         }
         return [field for field, is_on in switches.items() if not is_on]
 
-    def example(self) -> Any:
-        on, site = self.switches(), next(iter(self.observation.warehouses))
-        question = {"to": [site], "act": {"kind": "question", "topic": "price", "about": site}}
-        talk = {"messages": [question] if "messages" in on else [], "keep_talking": "turns" in on}
-        return next(action | talk for action in self._examples() if not self.fault(self.parse(action)))
+    def example(self) -> dict[str, Any]:
+        """A deal in the goods that are best supplied, since stock differs from case to case."""
+        seen, on = self.observation, self.switches()
+        supplies = {
+            (site, sku): (supplier.top_up_to, supplier.per_round)
+            for site, suppliers in seen.rules.suppliers.items()
+            for sku, supplier in suppliers.items()
+        }
+        giver, sku = max(supplies, key=supplies.__getitem__)
+        receiver = next((site for site in seen.warehouses if site != giver), None)
+        deal: dict[str, Any] = {"from_warehouse": giver, "to_warehouse": receiver, "sku": sku, "units": 1}
+        deal["compensation"] = seen.rules.skus[sku].book_price
+        if seen.talks and "promises" in on and seen.total_rounds > 1:
+            due = min(seen.talks.rules.longest_promise, seen.total_rounds - 1)
+            deal["promise"] = {"payment": 1, "due": due}
+        action: dict[str, Any] = {"keep_talking": "turns" in on}
+        if receiver and seen.rules.deals_per_round and seen.rules.transfer_capacity:
+            action["inventory_transfers"] = [deal]
+        if "messages" in on:
+            question = {"kind": "question", "topic": "price", "about": giver}
+            action["messages"] = [{"to": [giver], "act": question}]
+        if "beliefs" in on:
+            action["beliefs"] = {giver: {"price": 1, "inflation": 0}}
+        return action
 
-    def _examples(self) -> Iterator[dict[str, Any]]:
-        seen = self.observation
-        giver, receiver = next(iter(seen.warehouses)), next(reversed(seen.warehouses))
-        for sku, facts in seen.rules.skus.items():
-            deal: dict[str, Any] = {"from_warehouse": giver, "to_warehouse": receiver, "sku": sku, "units": 1}
-            deal["compensation"] = facts.book_price
-            if "promises" in self.switches():
-                yield {"inventory_transfers": [deal | {"promise": {"payment": 1, "due": seen.round + 1}}]}
-            yield {"inventory_transfers": [deal]}
-        for sku in seen.rules.skus:
-            yield {"central_replenishments": [{"to_warehouse": receiver, "sku": sku, "units": 1}]}
-        yield {}
-
-    def as_text(self, action: Action) -> str:
-        written = action.model_dump(exclude_none=True)
-        return as_json({field: entries for field, entries in written.items() if entries})
+    def as_answer(self, action: Any) -> dict[str, Any]:
+        written = action.model_dump(exclude_none=True, exclude=None if self.play.beliefs else {"beliefs"})
+        return {field: entries for field, entries in written.items() if entries}
 
     def fault(self, action: Any) -> str | None:
         places = [
@@ -151,8 +182,12 @@ class OrchestratorBriefing(NetworkBriefing):
         return "; ".join(faults) or None
 
     def parse(self, action: object) -> Action:
-        """Refuses a runaway reply, which the engine would not take even with penalties."""
+        """Refuses what the engine would not take even with penalties."""
         proposal: Any = super().parse(action)
+        for site in proposal.beliefs or ():
+            if site not in self.observation.warehouses:
+                fault = unknown("warehouse", site, self.observation.warehouses)
+                raise ActionError(f"malformed action: beliefs: {fault}")
         invitations = sum(len(note.members) for note in proposal.coalition_notes)
         if invitations + sum(len(entries) for _, entries in _lists(proposal)) > MOST_ENTRIES:
             raise ActionError(f"malformed action: over the limit of {MOST_ENTRIES} entries and invitations")
@@ -175,14 +210,16 @@ def _cents_down(budget: float) -> str:
     return number(int(budget * 100 + 1e-7) / 100)
 
 
-def _record(record: TrackRecord) -> str:
+def _record(site: str, record: TrackRecord, prices: Prices) -> str:
     facts = [f"reported {record.reported_waiting} served {record.served} lost {record.lost}"]
     if record.asked:
         facts.append(f"gave {record.accepted}/{record.asked}")
     if record.invited:
         facts.append(f"joined {record.joined}/{record.invited}")
-    prices = {"took": record.accepted_price, "refused": record.refused_price, "quoted": record.quoted_price}
-    return "; " + " ".join(facts + [f"{how} {number(price)}" for how, price in prices.items() if price])
+    for how in ("took", "refused", "quoted"):
+        if price := prices.shown.get((site, how)):
+            facts.append(f"{how} {number(price)}")
+    return "; " + " ".join(facts)
 
 
 def _answers(entries: list[Entry]) -> list[str]:
@@ -190,10 +227,13 @@ def _answers(entries: list[Entry]) -> list[str]:
     for entry in entries:
         outcome: str = entry.status
         outcome += f", {entry.explanation}" if entry.explanation else ""
-        outcome += f", counter price {number(entry.counter_price)}" if entry.counter_price else ""
+        if entry.counter_price:
+            outcome += f", counter price {number(entry.counter_price)}"
+            outcome += " in cash on top of that promise" if entry.promise else ""
         if entry.kind != "invitation":
             turn = f"turn {entry.turn + 1}: " if entry.turn and not entry.founder else ""
             told.append(f"{turn}{board.entry(entry)}: {outcome}")
         elif entry.status != "illegal" and not entry.founder:
             told[-1] += f"; {name(entry.source)} {entry.status}"
+            told[-1] += f" ({entry.explanation})" if entry.reason not in (None, "declined") else ""
     return told

@@ -24,8 +24,7 @@ from supplymind_agents.llm.briefings.inbox import fresh_messages
 from supplymind_agents.llm.briefings.mechanisms import action_schemas
 from supplymind_agents.llm.briefings.network import NetworkBriefing
 from supplymind_agents.llm.briefings.network_rules import network_rules
-from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
-from supplymind_agents.llm.schemas import in_words, schema_of
+from supplymind_agents.llm.briefings.words import lines, listed, name, number
 
 PUBLICATION: dict[str, Any] = {"reports": {}, "offers": [], "requests": []}
 RESPONSE: dict[str, Any] = {"replies": [], "serve_first": [], "leave_coalition": False}
@@ -70,28 +69,20 @@ class _PartnerBriefing(NetworkBriefing):
         )
         return listed("Asked of you", asked, "\n") or "Nothing is asked of you."
 
-    def choices(self) -> dict[str, list[Any]]:
-        return super().choices() | {"proposal_id": [each.proposal_id for each in self.observation.proposals]}
+    def action_of(self, answer: dict[str, Any]) -> Action:
+        return self.parse(self.idle() | answer)
 
-    def unused_fields(self) -> list[str]:
-        return [field for field in self.action_model.model_fields if field not in (*self.idle(), "extras")]
-
-    def read(self, reply: str, cut_off: bool = False) -> Action:
-        action = super().read(reply, cut_off)
-        gaps = {field: none for field, none in self.idle().items() if getattr(action, field) is None}
-        return action.model_copy(update=gaps, deep=True)
-
-    def as_text(self, action: Action) -> str:
-        return as_json(action.model_dump(mode="json", exclude_defaults=True))
+    def as_answer(self, action: Any) -> dict[str, Any]:
+        return action.model_dump(mode="json", exclude_defaults=True)
 
     def fault(self, action: Any) -> str | None:
         return next(self._faults(action), None)
 
     def _faults(self, action: Any) -> Iterator[str]:
-        for field in self.unused_fields():
-            if getattr(action, field):
+        for field, given in action:
+            if given and field not in (*self.idle(), "extras"):
                 yield f"{field}: this does not count now; give {', '.join(self.idle())}"
-        unanswered = self.choices()["proposal_id"]
+        unanswered = [proposal.proposal_id for proposal in self.observation.proposals]
         for place, reply in enumerate(action.replies or []):
             if reply.proposal_id not in unanswered:
                 yield f"replies[{place}].proposal_id: the proposals left to answer are {unanswered}"
@@ -115,20 +106,21 @@ class DepotBriefing(_PartnerBriefing):
     observation: DepotObservation
 
     def game_rules(self) -> str:
-        seen, share = self.observation, self.observation.reserve_share
-        guard = f"You guard {share:.0%} of your starting stock for orders that expire now."
+        seen = self.observation
         return (
             "You are the depot of a supply network in a shortage. You accept or refuse the orchestrator's"
             " replenishments and procurements; a proposal that you leave out is declined. Earn the highest"
             " total utility: the book price of each unit that you ship, less your costs of shipping,"
-            f" procurement, holding and waste. {guard if share else 'You guard no reserve.'}\n\n"
+            " procurement, holding and waste.\n\n"
             f"{network_rules(seen)}\n\n# What you see\n{board.legend(seen)}"
         )
 
     def situation(self) -> str:
-        seen = self.observation
+        seen, share = self.observation, self.observation.reserve_share
+        guard = f"You guard {share:.0%} of your starting stock for orders that expire now."
         return lines(
             self._heading(),
+            guard if share else "You guard no reserve.",
             board.depot(seen, seen.depot),
             board.warehouses(seen, {}),
             board.under_way(seen),
@@ -145,8 +137,7 @@ class DepotBriefing(_PartnerBriefing):
         return None if has_a_say else self.parse(self.idle())
 
     def example(self) -> dict[str, Any]:
-        replies = [{"proposal_id": p.proposal_id, "accept": True} for p in self.observation.proposals[:1]]
-        return {"replies": replies} | self._greeting()
+        return self.idle() | self._greeting()
 
     def idle(self) -> dict[str, Any]:
         return {"replies": []} | self._silence()
@@ -162,8 +153,6 @@ class WarehouseBriefing(_PartnerBriefing):
 
     def game_rules(self) -> str:
         seen = self.observation
-        manner = seen.talks.insight.manner if seen.talks and seen.talks.insight else {}
-        traits = ", ".join(f"{trait} {number(size)}" for trait, size in (seen.traits | manner).items())
         pools = ""
         if "pools" in self.switches():
             pools = " For pooled units, the terms' price counts instead, with carriage and upkeep."
@@ -171,25 +160,25 @@ class WarehouseBriefing(_PartnerBriefing):
             f"You are {name(seen.agent)}, a warehouse of a supply network in a shortage. Earn the highest"
             " total utility: the value of the orders that you serve, less your own delivery, late, stockout,"
             " holding and waste costs, plus the compensation that you are paid, less the book price of each"
-            f" unit that you are sent.{pools} Your personality is"
-            f" {name(seen.personality)}"
-            f" ({traits}).\n\n{network_rules(seen)}\n\n# What you see\n{board.legend(seen)} Your needs and"
+            f" unit that you are sent.{pools}\n\n{network_rules(seen)}\n\n"
+            f"# What you see\n{board.legend(seen)} Your personality, needs and"
             " orders are true, and only you see them."
         )
 
     def answer_form(self) -> str:
-        on, others = self.switches(), (RESPONSE, [*PUBLICATION, "coalition_notes"])
-        publishing, responding = (schema_of(WarehouseAction, {}, other, on) for other in others)
-        turns = "You publish once a round, and respond in each turn. Only the last turn's serve_first and"
-        turns += " leave_coalition count, and any turn may be the last."
+        steps = "You act twice a round."
+        if "turns" in self.switches():
+            steps = (
+                "You publish once a round, and respond in each turn. Only the last turn's serve_first and"
+                " leave_coalition count, and any turn may be the last."
+            )
         return lines(
-            f"{turns if 'turns' in on else 'You act twice a round.'} When you publish, it has these fields,"
-            " with reports by SKU; what you leave out is 0:",
-            in_words(publishing),
+            f"{steps} When you publish, it has these fields, with reports by SKU; what you leave out is 0:",
+            self.fields_in_words(RESPONSE),
             "When you respond, it has these; a proposal that you leave out is declined, and orders that you"
             " leave out are served after the others, the most pressing first:",
-            in_words(responding),
-            f"An example of the form: {self.as_text(self.parse(self.example()))}",
+            self.fields_in_words([*PUBLICATION, "coalition_notes"]),
+            self.last_rules(),
         )
 
     def situation(self) -> str:
@@ -202,12 +191,15 @@ class WarehouseBriefing(_PartnerBriefing):
             f"{o.order_id} {name(o.sku)} {o.units} {number(o.value, 1)} {o.due} {o.expiry}"
             for o in seen.orders
         )
+        manner = seen.talks.insight.manner if seen.talks and seen.talks.insight else {}
+        traits = ", ".join(f"{trait} {number(size)}" for trait, size in (seen.traits | manner).items())
         goodwill = ", ".join(f"{name(site)} {number(level)}" for site, level in seen.goodwill.items())
         return lines(
             self._heading(),
             "Nobody has published yet, so all reports read 0." if self._publishes else "",
             board.warehouses(seen, {seen.agent: " (you)"}),
             board.under_way(seen),
+            f"Your personality is {name(seen.personality)} ({traits}).",
             f"Your trust: {number(seen.trust)}." + (goodwill and f" Your goodwill: {goodwill}."),
             listed("Your needs (sku waiting expiring forecast safety_stock)", needs, "\n"),
             listed("Your orders (id sku units value due expiry)", orders, "\n"),
@@ -217,17 +209,12 @@ class WarehouseBriefing(_PartnerBriefing):
         )
 
     def choices(self) -> dict[str, list[Any]]:
-        seen = self.observation
-        return super().choices() | {
-            "sku": [*seen.rules.skus, DRIVERS] if seen.rules.loans_on else list(seen.rules.skus),
-            "serve_first": [order.order_id for order in seen.orders],
-        }
+        rules = self.observation.rules
+        return super().choices() | ({"sku": [*rules.skus, DRIVERS]} if rules.loans_on else {})
 
     def example(self) -> dict[str, Any]:
-        if not self._publishes:
-            return self.idle() | self._greeting()
-        sku, need = next(iter(self.observation.needs.items()))
-        report = {"waiting": need.waiting, "expiring": need.expiring, "expected": need.forecast}
+        """Of a publication, with which an episode starts."""
+        sku, report = next(iter(self.observation.rules.skus)), {"waiting": 2, "expiring": 1, "expected": 3}
         return {"reports": {sku: report}, "requests": [{"sku": sku, "units": 1}]} | self._greeting()
 
     def _faults(self, action: WarehouseAction) -> Iterator[str]:
