@@ -58,9 +58,8 @@ class FleetState(Game):
         if not self.outcomes:
             return []
         last, names = self.outcomes[-1], self.scenario.zone_ids
-        lines = [
-            f"Served {last.served} (+{last.revenue:g}), missed {last.missed} (-{last.missed_penalty:g})."
-        ]
+        missed = f"{last.missed} (-{last.missed_penalty:g})" if last.missed else "none"
+        lines = [f"Served {last.served} (+{last.revenue:g}), missed {missed}."]
         if last.moves:
             routes = (f"{count} from {names[a]} to {names[b]}" for (a, b), count in last.routes().items())
             lines.append(f"Moved {', '.join(routes)} (-{last.move_cost:g}).")

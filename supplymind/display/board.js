@@ -9,7 +9,7 @@ function shelfCell(observation, name, sku) {
   const offer = signalOf(observation.offers, name, sku), request = signalOf(observation.requests, name, sku);
   const posted = small(offer && `offers ${offer.units} at ${number(offer.ask, 1)}`, request && `wants ${request.units}`, shelf?.inbound && `${shelf.inbound} coming`);
   const attributes = { "data-site": name, "data-sku": sku };
-  if (!shelf) return html("td", attributes, html("b", {}, String(site.free_drivers)), ` of ${site.own_drivers}`, posted);
+  if (!shelf) return html("td", attributes, html("b", {}, String(site.free_drivers)), " free", small(["borrowed", "lent", "absent"].map((why) => site[`${why}_drivers`] && `${site[`${why}_drivers`]} ${why}`)), posted);
   const { units, reported_waiting: waiting, reported_expiring: expiring, reported_expected: expected } = shelf;
   // Until it publishes, a warehouse has no report of this round to read.
   if (observation.phase === "publish") return html("td", attributes, html("b", {}, String(units)), posted);

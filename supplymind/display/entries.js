@@ -24,11 +24,11 @@ function entryRow(observation, kind, entry) {
 
 const changed = () => part("rows").dispatchEvent(new Event("input", { bubbles: true }));
 
-function addEntry(observation, kind, entry = {}) {
+function addEntry(observation, kind, entry = {}, hearFirst = true) {
   const row = part("rows").appendChild(entryRow(observation, kind, entry));
   // Whoever names a price can hear the answer first.
   const more = inputOf(part("controls"), "keep_talking");
-  if (more && inputOf(row, "compensation")) more.checked = true;
+  if (more && inputOf(row, "compensation")) more.checked = hearFirst;
   changed();
   row.scrollIntoView({ block: "nearest" });
 }

@@ -8,8 +8,19 @@ const mayPromise = (observation) => observation.talks?.rules.promises_on && last
 const dueInput = (observation, name, value) => amount(name, value ?? Math.min(observation.round + 2, lastDue(observation)), { min: observation.round + 1, max: lastDue(observation) });
 const promisedWords = ({ payment, help, due }) => `${[payment && number(payment), help && `goods worth ${number(help)}`].filter(Boolean).join(" and ")} by round ${due}`;
 const termsWords = ({ rule, split, closed }) => `pooling ${rule} stock, ${number(100 * split, 0)}% of the gain to the giver${closed ? ", closed to outsiders" : ""}`;
-const openDebts = ({ talks }) => talks?.promises.filter(({ status }) => status === "open") ?? [];
-const moneyDebts = (observation) => openDebts(observation).filter((debt) => debt.payment > debt.repaid);
+const moneyDebts = (observation) => debtsOf(observation).filter((debt) => debt.status === "open" && debt.payment - debt.repaid > 0.005);
+
+// What an earlier turn has repaid reaches the promise itself only when the round ends.
+function debtsOf({ talks, feedback }) {
+  const repayments = talks?.turn && feedback ? feedback.answers.filter(({ kind, status }) => kind === "repayment" && status === "accepted") : [];
+  const paidNow = ({ promise_id: id }) => sum(repayments.filter(({ units }) => units === id).map(({ compensation }) => compensation));
+  return talks?.promises.map((debt) => ({ ...debt, repaid: debt.repaid + paidNow(debt) })) ?? [];
+}
+
+function debtWords({ status, payment, help, repaid, delivered }) {
+  if (status !== "open") return status;
+  return !help && payment - repaid <= 0.005 ? "repaid" : `${number(repaid + delivered)} so far`;
+}
 
 function promiseInputs(observation, promise) {
   if (!mayPromise(observation)) return [];
@@ -47,14 +58,18 @@ ENTRY_KINDS.messages = {
     return [
       labelled("to", choice("to", [...addressees], JSON.stringify(to))),
       named(choice("speech", speechActs(observation), act ? `${act.kind} ${act.topic}` : to && "words"), "what it does"),
-      labelled("of", choice("act.about", sites, act?.about)),
+      labelled("of", filled(choice("act.about", sites, act?.about), { "data-own": act?.about ? "" : null }, [])),
       labelled("of", choice("act.sku", Object.keys(observation.rules.skus), act?.sku)),
       html("label", {}, money("act.amount", act?.amount ?? 1), html("span")),
       mayPromise(observation) && labelled("by round", dueInput(observation, "act.due", act?.due)),
       html("input", { type: "text", name: "text", value: text, maxlength: observation.talks.rules.longest_message, placeholder: "your own words, if you like", "aria-label": "text" }),
     ];
   },
-  follow: (observation, row) => {
+  follow: (observation, row, edited) => {
+    // The subject follows the addressee until the person names one.
+    const about = inputOf(row, "act.about"), [addressee] = JSON.parse(inputOf(row, "to").value);
+    if (edited === "act.about") about.dataset.own = "";
+    if (!("own" in about.dataset) && addressee in observation.warehouses) about.value = addressee;
     const [kind, topic] = inputOf(row, "speech").value.split(" ");
     const wanted = { about: ["price", "honesty"].includes(topic), sku: ["spare", "demand"].includes(topic), amount: topic && kind !== "question", due: ["payment", "help"].includes(topic) };
     for (const [name, shown] of Object.entries(wanted)) if (inputOf(row, `act.${name}`)) showPart(inputOf(row, `act.${name}`).parentNode, Boolean(shown));
@@ -84,7 +99,7 @@ function counterButtons(observation) {
   return html("div", { class: "row small" }, countered.map(({ kind, source, target, sku, units, counter_price: price, promise }) => {
     const deal = { from_warehouse: source, to_warehouse: target, sku, units, driver_count: units, compensation: price, promise };
     const words = `${source} would take ${number(price, 2)} for ${units} ${sku}: take it up`;
-    return button(words, ({ target: pressed }) => (pressed.remove(), addEntry(observation, kind === "loan" ? "driver_loans" : "inventory_transfers", deal)));
+    return button(words, ({ target: pressed }) => (pressed.remove(), addEntry(observation, kind === "loan" ? "driver_loans" : "inventory_transfers", deal, false)));
   }));
 }
 
@@ -99,7 +114,7 @@ function talkNotes(observation) {
   const who = (seat) => (seat === agent ? "you" : seat), section = (title, lines) => lines.length > 0 && [html("h3", {}, title), lines.map((words) => html("div", { class: "line" }, words))];
   const kept = (said) => (said.kept == null ? "" : said.kept ? " (kept)" : " (broken)");
   return [
-    section("Promises", talks.promises.map((debt) => `To ${who(debt.creditor)}: ${promisedWords(debt)}; ${debt.status === "open" ? `${number(debt.repaid + debt.delivered)} so far` : debt.status}`)),
+    section("Promises", debtsOf(observation).map((debt) => `To ${who(debt.creditor)}: ${promisedWords(debt)}; ${debtWords(debt)}`)),
     section("Coalitions proposed", talks.motions.map((motion) => `${who(motion.founder)}: ${motion.members.join(", ")} for ${motion.rounds} rounds, ${termsWords(motion.terms)}`)),
     section("Not delivered", talks.undelivered.map(({ explanation }) => explanation)),
     section("Messages, which need not be true", talks.messages.toReversed().map((said) => `${who(said.sender)} to ${said.to.length > 2 ? "several" : said.to.map(who).join(", ")}: “${said.text}”${kept(said)}`)),

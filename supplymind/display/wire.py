@@ -6,9 +6,11 @@ from pydantic_core import to_json
 
 from supplymind.display import warehouse_seat
 from supplymind.game.recorder import NetworkRecorder
+from supplymind.game.rendering import text
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views.observing import orchestrator_fields
 from supplymind.game.views.public_rules import typed_rules
+from supplymind.game.views.typed import Entry, Observation, Said
 from supplymind.game.views.typed_actions import WarehouseAction
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.episode import Episode, Step
@@ -45,9 +47,7 @@ class Wire(wire.Wire):
 
     def complaint(self, step: Step) -> str | None:
         """A partner's refusal is part of the game, so only illegal entries count."""
-        seen = step.observation
-        turn = seen.talks and (seen.talks.turn or seen.talks.last_rounds_turns) - 1
-        answers = [entry for entry in seen.feedback.answers if entry.turn == turn]
+        answers = _last_answers(step.observation) if step.observation.agent == ORCHESTRATOR else []
         illegal = [f"{entry.kind}: {entry.explanation}" for entry in answers if entry.status == "illegal"]
         return "; ".join(illegal) or None
 
@@ -75,8 +75,33 @@ class Wire(wire.Wire):
     def has_a_choice(self, episode: Episode) -> bool:
         return episode.seat == ORCHESTRATOR or warehouse_seat.has_a_choice(episode.observation)
 
-    def narrate(self, episode: Episode, before: Any, action: Any, told: list[str]) -> list[str]:
-        if episode.seat == ORCHESTRATOR:
-            return episode.game.narrate()
-        played = WarehouseAction.model_validate(action)
-        return warehouse_seat.narrate(before, played, episode.observation) + told
+    def narrate(self, episode: Episode, before: Any, action: Any) -> list[str]:
+        game: Any = episode.game
+        seen = game.observe()
+        if episode.seat != ORCHESTRATOR:
+            played = WarehouseAction.model_validate(action)
+            return warehouse_seat.narrate(before, played, episode.observation, seen.feedback.answers)
+        # The answers come first. The round's opening messages stand beside the board already.
+        turn = before.talks and before.talks.turn
+        said = [Said(**each) for each in game.heard() if each["turn"] == turn and each["phase"] != "publish"]
+        feedback = seen.feedback.model_copy(update={"answers": _last_answers(seen)})
+        replies = [each for each in said if each.sender != ORCHESTRATOR]
+        lines = text.narrate(seen.model_copy(update={"feedback": feedback}), replies)
+        own = [each for each in said if each.sender == ORCHESTRATOR]
+        return [*_unanswered(own, replies), *lines, *map(warehouse_seat.message_line, own)]
+
+
+def _last_answers(seen: Observation) -> list[Entry]:
+    turn = seen.talks and (seen.talks.turn or seen.talks.last_rounds_turns) - 1
+    return [entry for entry in seen.feedback.answers if entry.turn == turn]
+
+
+def _unanswered(sent: list[Said], replies: list[Said]) -> list[str]:
+    """Of the questions that were put to one site."""
+    answered = {(said.sender, said.act.topic) for said in replies if said.act}
+    questions = ((said.to, said.act) for said in sent if said.act and said.act.kind == "question")
+    return [
+        f"{to[0]} gave no answer on {act.topic}: it does not know, or had another question to answer"
+        for to, act in questions
+        if len(to) == 1 and (to[0], act.topic) not in answered
+    ]

@@ -189,6 +189,8 @@ class NetworkRecorder(Recorder):
             self.close_round(action, float(game.world.clock["welfare"]))
             return
         turn: Json = {"action": action}
+        if policy := pending.pop("policy", None):
+            turn["policy"] = policy
         if replies := pending.get("partner_actions", {}).pop("respond", None):
             turn["partner_actions"] = {"respond": replies}
         if "entry_order" in pending:
@@ -205,6 +207,7 @@ class NetworkRecorder(Recorder):
     def repeat(self, recorded: Json) -> None:
         game, turns = self.game, [*recorded.get("turns", ()), recorded]
         for number, turn in enumerate(turns, 1):
+            self.pending["policy"] = turn.get("policy")
             self.about_to_act()
             self.before_phase()
             game.check(ORCHESTRATOR, turn["action"])()

@@ -59,7 +59,7 @@ def serve(
         if not 0 < seconds < float("inf"):
             raise UsageError(f"{option} must be a number of seconds above 0, not {seconds:g}")
     origins = [_origin(each) for each in allow_origin or ()]
-    if not all(map(find_spec, ("fastapi", "httptools", "orjson", "uvicorn"))):
+    if not all(map(find_spec, ("fastapi_offline", "httptools", "orjson", "uvicorn"))):
         raise missing_extra("serve", "supplymind serve")
     import uvicorn
     from starlette.middleware.cors import CORSMiddleware

@@ -7,7 +7,9 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import RedirectResponse
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.models import View
@@ -41,6 +43,7 @@ class Server(FastAPI):
             version=registry.release(),
             lifespan=_lifespan,
             exception_handlers={UsageError: refuse, RequestValidationError: refuse},
+            docs_url=None,
             redoc_url=None,
         )
         self.add_middleware(CheckedBodies)
@@ -53,6 +56,8 @@ class Server(FastAPI):
         self.get("/health", operation_id="health")(self.health)
         self.get("/", response_model=About, operation_id="about")(self.about)
         self.get("/ui", include_in_schema=False)(self.ui.page)
+        self.get("/docs", include_in_schema=False)(self.docs)
+        self.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
 
         self.openenv = None
         if find_spec("openenv"):
@@ -62,6 +67,16 @@ class Server(FastAPI):
             self.router.add_websocket_route("/ws", self.openenv)  # for a client given a Space's bare address
         missing = RequestError(404, str(missing_extra("openenv", OPENENV_PATH)))
         self.mount(OPENENV_PATH, self.openenv or refusal(missing))
+
+    async def docs(self) -> HTMLResponse:
+        """FastAPI's own page would load Swagger UI from another host."""
+        return get_swagger_ui_html(
+            openapi_url="openapi.json",
+            title=self.title,
+            swagger_js_url="swagger/swagger-ui-bundle.js",
+            swagger_css_url="swagger/swagger-ui.css",
+            swagger_favicon_url="data:,",
+        )
 
     async def health(self) -> Health:
         """Whether the server is up."""

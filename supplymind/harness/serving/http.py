@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import orjson
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.routing import APIRoute
 from pydantic_core import to_json
 from starlette.datastructures import MutableHeaders
@@ -19,6 +19,7 @@ from supplymind.harness.serving import SESSION_HEADER, messages
 from supplymind.harness.serving.messages import RequestError
 
 RETRY_SECONDS = 5
+EXPIRED = "This session has expired, and its episode is gone. Start a new episode on the page."
 
 
 class Reply(JSONResponse):
@@ -43,6 +44,9 @@ async def refuse(request: Request, error: Any) -> Response:
     if isinstance(error, RequestValidationError):  # FastAPI's own reply quotes the input, and fails on NaN
         faults = [fault | {"loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
         error = RequestError(422, describe_faults(faults))
+    if request.url.path.startswith("/ui/") and request.headers.get("sec-fetch-mode") == "navigate":
+        status = messages.status_of(error)  # a person has followed one of the page's links
+        return PlainTextResponse(EXPIRED if status == 404 else str(error), status)
     return refusal(error)
 
 

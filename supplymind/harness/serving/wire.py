@@ -168,8 +168,8 @@ class Wire:
     def has_a_choice(self, episode: Episode) -> bool:
         return True
 
-    def narrate(self, episode: Episode, before: Any, action: Any, told: list[str]) -> list[str]:
-        """The round so far, after `action` on the observation `before`. `told` was its story until then."""
+    def narrate(self, episode: Episode, before: Any, action: Any) -> list[str]:
+        """What came of `action`, which was played on the observation `before`."""
         return episode.game.narrate()
 
 

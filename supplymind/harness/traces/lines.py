@@ -59,6 +59,7 @@ class _Header(_Line):
 
 class _Turn(_Line):
     action: Json
+    policy: str | None = None
     partner_actions: dict[str, dict[str, Json]] = {}
     entry_order: list[int] = []
 

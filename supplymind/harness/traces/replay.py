@@ -47,7 +47,10 @@ class Replay:
             self.game, trace.case, trace.seed, trace.header["pool"], trace.header.get("seat")
         )
         header = json.loads(self.recorder.lines[0])
-        releases = {each["versions"].get(registry.DISTRIBUTION) for each in (header, trace.header)}
+        releases = {
+            (each["format_version"], each["versions"].get(registry.DISTRIBUTION))
+            for each in (header, trace.header)
+        }
         self._ignored = WORDING if len(releases) > 1 else ()
         for name in ("task", "public", "hidden"):
             self._compare(trace.header[name], header[name], None, f"header.{name}")

@@ -28,7 +28,7 @@ def test_an_episode_in_text(city, action):
     assert "old_town 3 1 8 1" in opening
     assert "Moved 2 from old_town to harbour" in env.act(action)
     last, after = [env.act(action) for _ in range(3)][1:]
-    assert last == "Last round:\nServed 3 (+24), missed 0 (-0).\nThe episode is over."
+    assert last == "Last round:\nServed 3 (+24), missed none.\nThe episode is over."
     assert (after, env.messages) == ("The episode is over.", [])
     assert env.get_reward() == (8 - 10 - 2) + 24 + 24
 

@@ -192,6 +192,56 @@ def test_an_episode_outlives_a_reload_the_back_button_and_the_task_list(visit):
     assert figure(page, "rounds played") == "0"
 
 
+def test_the_header_names_the_episode_and_the_policy_outlives_a_reload(visit):
+    page = visit("fleetmind", "medium_dispatch", 3)
+    page.select_option("#policy", "adaptive")
+    press(page, "#step")
+    page.select_option("#task", "hard_dispatch")
+    assert figure(page, "playing") == "medium_dispatch"
+    press(page, "#step")
+    assert page.input_value("#task") == "medium_dispatch"
+    page.reload()
+    settle(page)
+    assert page.input_value("#policy") == "adaptive"
+
+
+def test_the_links_of_an_expired_session_say_so(visit):
+    page = visit("caravan", "task_easy", 0)
+    press(page, "#watch")
+    page.evaluate("() => fetch(`sessions/${history.state.session}`, {method: 'DELETE'})")
+    press(page, "#download")
+    assert "expired" in page.inner_text("#notice")
+    with page.expect_popup() as opened:
+        page.click("#review")
+    assert opened.value.inner_text("body").startswith("This session has expired")
+
+
+def test_the_apis_page_needs_no_other_host(visit):
+    page = visit("caravan", "task_easy", 0)
+    page.click("a:text-is('API')")
+    page.wait_for_selector(".opblock-summary-path[data-path='/step']")
+
+
+def test_a_question_follows_its_addressee_and_an_illegal_entry_is_marked(visit):
+    page = visit("supplymind", "open_bargaining", 0)
+    for site in ("warehouse_1", "warehouse_5"):
+        page.click(f"[data-site={site}][data-sku=rice_bag_5kg]")
+    page.fill("[name=compensation]", "9999")
+    page.click("button:text-is('+ Write')")
+    page.select_option("[name=to]", label="warehouse_2")
+    (message,) = sent_by(page, "#step")["messages"]
+    assert message["act"]["about"] == "warehouse_2" and "warehouse_2 to central" in page.inner_text("#log")
+    assert in_sight(page, "#log .warning") and page.inner_text("#log .warning").startswith(
+        "Illegal: transfer"
+    )
+
+
+def test_a_large_boards_heads_stay_in_view(visit):
+    page = visit("supplymind", "national_network", 0)
+    page.locator("[data-site=central_depot]").first.scroll_into_view_if_needed()
+    assert all(in_sight(page, each) for each in ("#sheet thead th >> nth=-1", "[data-site=central_depot]"))
+
+
 @pytest.mark.parametrize("delay", [0, 200])
 def test_a_double_click_is_one_move(visit, delay):
     page = visit("fleetmind", "easy_dispatch", 3)
@@ -306,12 +356,18 @@ def test_a_person_haggles_promises_and_asks(visit):
     page.select_option("[name=speech]", "promise payment")
     page.fill("[name=text]", "<img src=x>")
     episode.step(sent_by(page, "#step"))
+    assert in_sight(page, "#log .line") and "it would take" in page.inner_text("#log .line")
     assert "turn 2 of 3" in page.inner_text("#prompt") and "<img src=x>" in page.inner_text("#sheet")
     page.click("button:has-text('take it up')")
-    page.uncheck("[name=keep_talking]")
+    assert not page.is_checked("[name=keep_talking]")
+    page.press("[name=compensation]", "Enter")
     episode.step(sent_by(page, "#step"))
+    assert in_sight(page, "#log .line") and page.inner_text("#log .line").endswith(": accepted")
     assert [entry.status for entry in episode.observation.feedback.answers[:2]] == ["rejected", "accepted"]
     page.click("button:text-is('+ Repay')")
+    page.check("[name=keep_talking]")
+    episode.step(sent_by(page, "#step"))
+    assert "; repaid" in page.inner_text("#sheet") and page.locator("button:text-is('+ Repay')").count() == 0
     episode.step(sent_by(page, "#step"))
     assert episode.game.metrics()["promises_kept"] == 1 and episode.total_reward == total_reward(page)
     assert page.locator("img").count() == 0
@@ -323,7 +379,9 @@ def test_the_form_carries_a_bargaining_policys_advice_whole(visit):
     for _ in zip(range(12), episode.rollout("adaptive"), strict=False):
         press(page, "#suggest")
         press(page, "#step")
-        assert page.locator("#log > div").first.locator(".line").all_text_contents() == episode.game.narrate()
+        assert episode.total_reward == total_reward(page)
+    told = [line for line in episode.game.narrate() if not line.startswith("central_orchestrator to")]
+    assert told[-1] in page.locator("#log .line").all_text_contents()
 
 
 @pytest.mark.parametrize("task", ["hidden_motives", "open_bargaining"])

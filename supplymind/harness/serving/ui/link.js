@@ -3,6 +3,7 @@
 const ANSWER_WITHIN_MS = 20_000, FIRST_RETRY_MS = 300, SLOWEST_RETRY_MS = 5000, PASSING_FAULTS = [502, 503, 504];
 const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 const notify = (words) => Object.assign(part("notice"), { hidden: !words, textContent: words ?? "" });
+const EXPIRED = "This session has expired. Start a new episode.";
 class Expired extends Error {}
 
 // The history's entry keeps it, since a framed page may be denied the tab's storage.
@@ -10,7 +11,7 @@ let session = history.state?.session ?? null;
 
 function keepSession(id) {
   session = id;
-  history.replaceState({ session }, "");
+  history.replaceState({ ...history.state, session }, "");
 }
 
 async function answerTo(method, path, body) {
@@ -36,7 +37,9 @@ async function ask(method, path, body) {
   if (status < 300) return JSON.parse(text);
   if (status === 404) {
     keepSession(null);
-    throw new Expired("This session has expired. Start a new episode.");
+    throw new Expired(EXPIRED);
   }
-  throw new Error((text.startsWith("{") && JSON.parse(text).detail) || `The server answered ${status}.`);
+  const detail = (text.startsWith("{") && JSON.parse(text).detail) || `The server answered ${status}.`;
+  // A field's path in the JSON means nothing to someone who has filled in a form.
+  throw new Error(detail.replace(/^malformed action: (\w+\[\d+\][\w.]*: )?/, "This move cannot be played: "));
 }

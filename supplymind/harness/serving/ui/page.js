@@ -67,9 +67,9 @@ function showMove(action, last = null) {
 const showStep = () => (part("step").textContent = controls.stepWords(part("controls")));
 
 function showLog() {
-  const rounds = scene.log.toReversed().map(({ round, player, reward, lines }) => {
+  const rounds = scene.log.toReversed().map(({ round, player, reward, illegal, lines }) => {
     const heading = `Round ${round}, by ${player}${reward == null ? ", so far" : `: reward ${number(reward, 2)}`}`;
-    return html("div", {}, html("h3", {}, heading), lines.map((words) => html("div", { class: "line" }, words)));
+    return html("div", {}, html("h3", {}, heading), illegal && html("div", { class: "warning" }, `Illegal: ${illegal}`), lines.map((words) => html("div", { class: "line" }, words)));
   });
   part("log").replaceChildren(...rounds);
   part("log").scrollTop = 0;
@@ -82,7 +82,7 @@ async function show(next, last = null) {
   part("prompt").textContent = scene.done ? "" : controls.prompt(scene.observation);
   part("policy-role").textContent = amongPartners() ? `Next episode's ${controls.mainRole}` : "Policy";
   part("suggest").hidden = amongPartners();
-  showFigures(part("figures"), { seed: scene.seed ?? "shown at the end", "rounds played": String(scene.rounds), "total reward": number(scene.total_reward, 2) });
+  showFigures(part("figures"), { playing: [scene.task, amongPartners() && scene.seat].filter(Boolean).join(" as "), seed: scene.seed ?? "shown at the end", "rounds played": String(scene.rounds), "total reward": number(scene.total_reward, 2) });
   part("sheet").replaceChildren();
   filled(part("sheet"), {}, controls.board(scene.observation));
   showTab();
@@ -125,17 +125,22 @@ async function start() {
 async function resume() {
   const kept = session && (await ask("GET", "ui/scene").catch((error) => (error instanceof Expired ? null : Promise.reject(error))));
   if (!kept) {
-    const lost = history.state != null;
+    const lost = history.state?.session !== undefined;
     await start();
     return lost && notify("The last episode's session had expired, so this is a new one.");
   }
-  part("task").value = kept.task;
-  showSeats(kept.seat);
-  for (const policy of Object.values(kept.partners)) part("policy").value = policy;
+  part("policy").value = Object.values(kept.partners)[0] ?? history.state.policy ?? part("policy").value;
+  showSetup(kept);
   await show(kept);
 }
 
+function showSetup({ task, seat }) {
+  part("task").value = task;
+  showSeats(seat);
+}
+
 async function play(action, player) {
+  showSetup(scene);
   await show(await ask("POST", "ui/step", { action, player, moment: scene.moment }), player ? null : action);
 }
 
@@ -160,6 +165,7 @@ part("setup").onsubmit = (event) => {
   if (!underWay() || confirm("Give up this episode, and start a new one?")) startAnew();
 };
 part("task").onchange = part("seat").onchange = () => {
+  watcher = null;
   showSeats(part("seat").value);
   const offered = [...part("policy").options].some(({ value }) => value === controls.mainPolicy);
   if (part("seat").selectedIndex > 0 && offered && !policyChosen) part("policy").value = controls.mainPolicy;
@@ -168,6 +174,7 @@ part("task").onchange = part("seat").onchange = () => {
 };
 part("policy").onchange = () => {
   policyChosen = true;
+  history.replaceState({ ...history.state, policy: part("policy").value }, "");
   if (scene?.steps === 0 && amongPartners()) startAnew();
 };
 part("move").onsubmit = (event) => {
@@ -175,6 +182,9 @@ part("move").onsubmit = (event) => {
   if (!waiting && !part("step").disabled) inTurn(() => play(controls.read(part("controls"))));
 };
 part("move").oninput = showStep;
+part("move").onkeydown = ({ key, target }) => !(key === "Enter" && target.matches("input")); // which would play the move
+// A link that fails tells the page nothing.
+part("download").onclick = part("review").onclick = () => void inTurn(() => (session ? ask("GET", "ui/scene") : notify(EXPIRED)));
 part("suggest").onclick = () => waiting || inTurn(async () => showMove(await advice(part("policy").value)));
 part("watch").onclick = () => (watcher ? ((watcher = null), showButtons()) : watch());
 part("show-map").onclick = part("show-figures").onclick = ({ target }) => ((wantsMap = target.id === "show-map"), showTab());

@@ -6,7 +6,7 @@ from typing import Any
 from supplymind.harness.core.driver import Seated
 from supplymind.harness.core.environment import Policy
 from supplymind.harness.core.policies import start_policy
-from supplymind.harness.episode import Episode
+from supplymind.harness.episode import Episode, Step, episode_of_case
 from supplymind.harness.serving.wire import Wire
 
 PERSON = "a person"
@@ -16,19 +16,23 @@ class Adviser:
     """A policy that follows an episode. It sees each observation once, as it would when playing."""
 
     def __init__(self, name: str, policy: Policy | type, episode: Episode) -> None:
-        self._name, self._episode = name, episode
+        self.name, self._episode = name, episode
         self._act = start_policy(policy, episode.game)
-        self._step = episode.steps - 1
+        self._steps_seen = 0
         self._action: Any = None
 
-    def follows(self, name: str) -> bool:
-        return name == self._name and self._episode.steps <= self._step + 1
-
-    def action(self) -> Any:
+    def action(self, played: list[Any]) -> Any:
         episode = self._episode
-        if episode.steps > self._step:
+        if self._steps_seen < episode.steps <= len(played):  # it has missed some moves
+            again = episode_of_case(episode.task, episode.case, episode.game.public_seed)
+            for action in played:
+                if again.steps >= self._steps_seen:
+                    self._act(again.observation)
+                again.driver.step(action)
+        if self._steps_seen <= episode.steps:
             model = episode.task.environment.action_model
-            self._action, self._step = model.model_validate(self._act(episode.observation)), episode.steps
+            self._action = model.model_validate(self._act(episode.observation))
+            self._steps_seen = episode.steps + 1
         return self._action
 
 
@@ -36,7 +40,8 @@ class Table:
     def __init__(self, episode: Episode, wire: Wire) -> None:
         self.episode, self._wire = episode, wire
         self._name = secrets.token_hex(4)
-        self._log: dict[int, dict[str, Any]] = {}  # by round
+        self._log: list[dict[str, Any]] = []
+        self._played: list[Any] = []
         self._adviser: Adviser | None = None
 
     @property
@@ -58,7 +63,7 @@ class Table:
             "total_reward": episode.total_reward,
             "observation": episode.observation,
             "frame": wire.frame(episode),
-            "log": list(self._log.values()),
+            "log": self._log,
             "idle_action": None if episode.done else wire.idle_action(episode),
         }
 
@@ -71,16 +76,21 @@ class Table:
     def _step(self, action: Any, player: str) -> None:
         episode, wire = self.episode, self._wire
         round, before = wire.rounds_played(episode), episode.observation
-        reward, _ = episode.driver.step_by(Seated(player, lambda _: action))
-        told = self._log[round]["lines"] if round in self._log else []
-        self._log[round] = {
-            "round": round,
-            "player": "you" if player == PERSON else player,
-            "reward": reward if wire.rounds_played(episode) > round else None,
-            "lines": wire.narrate(episode, before, action, told),
-        }
+        reward, info = episode.driver.step_by(Seated(player, lambda _: action))
+        self._played.append(action)
+        lines, ended = wire.narrate(episode, before, action), wire.rounds_played(episode) > round
+        if lines or ended:
+            self._log.append(
+                {
+                    "round": round,
+                    "player": "you" if player == PERSON else player,
+                    "reward": reward if ended else None,
+                    "illegal": wire.complaint(Step(episode.observation, reward, episode.done, info)),
+                    "lines": lines,
+                }
+            )
 
     def advice(self, name: str, policy: Policy | type) -> Any:
-        if not (self._adviser and self._adviser.follows(name)):
+        if self._adviser is None or self._adviser.name != name:
             self._adviser = Adviser(name, policy, self.episode)
-        return self._adviser.action()
+        return self._adviser.action(self._played)

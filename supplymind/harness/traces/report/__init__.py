@@ -34,7 +34,10 @@ class Report:
 
         trace, header = self._trace, self._trace.header
         environment = registry.environment(header["environment"])
-        policies = {line["policy"]: line.get("privileged", False) for line in trace.rounds if line["policy"]}
+        turns = ((turn, line) for line in trace.rounds for turn in [*line.get("turns", ()), line])
+        policies = {
+            turn["policy"]: line.get("privileged", False) for turn, line in turns if turn.get("policy")
+        }
         players = {seat: short_label(name, trace.players.values()) for seat, name in trace.players.items()}
         data = {
             "seed": None if trace.seed is None else str(trace.seed),  # JavaScript would round a large one

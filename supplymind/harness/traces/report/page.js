@@ -11,7 +11,7 @@ let timer = null;
 function showHeader() {
   const { policies, grade } = trace;
   const origin = trace.seed == null ? "" : `seed ${trace.seed} of the ${trace.pool} pool`;
-  const graded = policies.length && `${trace.seat ? `${trace.seat} ` : ""}played by ${policies.join(", then ")}`;
+  const graded = policies.length && `${trace.seat ? `${trace.seat} ` : ""}played by ${policies.join(" and ")}`;
   const partners = Object.entries(trace.hidden.players).filter(([seat]) => seat !== trace.seat);
   const among = partners.length && `with ${partners.map(([seat, name]) => `${name} as ${seat}`).join(", ")}`;
   const own = trace.rounds.flatMap((round) => round.exchanges ?? []).filter((each) => !each.partner);
@@ -50,20 +50,27 @@ function sentBox({ partner, settings, sent }) {
   return html("details", {}, html("summary", {}, `What the model${partner ? ` in ${partner}` : ""} was sent`), boxes);
 }
 
+// Only where the seat changed hands during the episode.
+function playedBy(round) {
+  const turns = [...(round.turns ?? []), round], names = turns.map(({ policy }) => policy ?? "an unnamed player");
+  const words = new Set(names).size > 1 ? names.map((name, turn) => `${name} in turn ${turn + 1}`).join(", ") : names[0];
+  return trace.policies.length > 1 && logLine({ words: `Played by ${words}` });
+}
+
 function showRound() {
   const now = Number(slider.value), round = trace.rounds[now];
   const hidden = reveal.checked ? { ...trace.hidden, ...round.hidden } : null;
   part("position").textContent = `Round ${now} of 0–${last}: reward ${number(round.reward)}, so far ${number(rewardUpTo(now))}`;
   drawFrame(part("drawing"), { ...trace.public, ...round.public }, hidden, camera);
   const isOpen = hidden || !view.partnersAreSecret;
-  const isShown = (name) => isOpen || !(trace.seat || Object.keys(round.partners ?? {}).some((seat) => name.startsWith(`${seat} `)));
+  const isShown = (name) => isOpen || !(trace.seat || Object.keys({ ...round.partners, ...round.personality_policies }).some((seat) => name.startsWith(`${seat} `)));
   const remarks = Object.entries(round.remarks ?? {}).filter(([name]) => isShown(name)).map(([name, words]) => [html("h3", {}, name), html("pre", {}, words)]);
   const turns = [...(round.turns ?? []), round].map((turn) => (isOpen && turn.partner_actions ? [turn.action, turn.partner_actions] : turn.action));
   const actions = JSON.stringify(turns.length > 1 ? turns : turns[0], null, 1);
   const exchanges = (round.exchanges ?? []).filter(({ partner }) => isOpen || !(trace.seat || partner));
   const open = part("log").querySelector("details")?.open ? "" : null;
   const raw = html("details", { open }, html("summary", {}, "The action as JSON"), html("pre", {}, actions));
-  part("log").replaceChildren(html("div", {}, remarks, view.log(trace.rounds, now, hidden).map(logLine), raw, exchanges.map(sentBox)));
+  part("log").replaceChildren(html("div", {}, playedBy(round), remarks, view.log(trace.rounds, now, hidden).map(logLine), raw, exchanges.map(sentBox)));
   const charts = view.charts(trace, now, hidden);
   const rewards = { name: "reward", stroke: colour(0), values: trace.rounds.map((each) => each.reward) };
   part("charts").replaceChildren(...(charts.length ? charts : [lineChart("Reward a round", [rewards], now)]));
