@@ -201,12 +201,6 @@ class Scenario(models.Scenario):
     chassis: Chassis | None = None
     briefs: dict[str, Brief] | None = Field(None, min_length=1, max_length=100)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _names_its_environment(cls, data: Any) -> Any:
-        """Not a default, since the fingerprint in the banks leaves those out."""
-        return {"environment": "caravan", **data} if isinstance(data, dict) else data
-
     @model_validator(mode="after")
     def _items_are_placeable(self) -> Self:
         _refuse_repeats("items", [item.id for item in self.items])

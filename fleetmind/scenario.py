@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,12 +100,6 @@ class Scenario(models.Scenario):
     move_cost_weight: Amount = 1.0
     rounds: tuple[Round, ...] | None = Field(None, min_length=1, max_length=MOST_ROUNDS)
     demand: Demand | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _names_its_environment(cls, data: Any) -> Any:
-        """Not a default, since the fingerprint in the banks leaves those out."""
-        return {"environment": "fleetmind", **data} if isinstance(data, dict) else data
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:

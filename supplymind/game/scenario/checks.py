@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 
+from supplymind.game.scenario.fields import Fields
 from supplymind.game.scenario.sections import (
     BY_SKU,
     DEPOT,
@@ -19,11 +20,8 @@ from supplymind.game.scenario.talks import MOST_TALKING_WAREHOUSES
 from supplymind.harness.errors import unknown
 from supplymind.history.limits import MOST_CELLS, MOST_MONEY, MOST_UNITS
 
-if TYPE_CHECKING:
-    from supplymind.game.scenario import Scenario
 
-
-def check(scenario: "Scenario") -> None:
+def check(scenario: Fields) -> None:
     if scenario.rounds * len(scenario.warehouses) * len(scenario.skus) > MOST_CELLS:
         raise ValueError(f"rounds × warehouses × SKUs is over the limit of {MOST_CELLS:,}")
     _check_names(scenario)
@@ -35,7 +33,7 @@ def check(scenario: "Scenario") -> None:
     _check_talks(scenario)
 
 
-def _check_talks(scenario: "Scenario") -> None:
+def _check_talks(scenario: Fields) -> None:
     if scenario.has_talks and len(scenario.warehouses) > MOST_TALKING_WAREHOUSES:
         raise ValueError(
             f"switches: turns, messages, promises and pools take at most {MOST_TALKING_WAREHOUSES} warehouses"
@@ -44,7 +42,7 @@ def _check_talks(scenario: "Scenario") -> None:
         raise ValueError("switches.pools: only a coalition pools stock, and coalitions are switched off")
 
 
-def _check_names(scenario: "Scenario") -> None:
+def _check_names(scenario: Fields) -> None:
     for name in {ORCHESTRATOR, DEPOT} & set(scenario.warehouses) | {DRIVERS} & set(scenario.skus):
         raise ValueError(f"the name {name!r} is reserved")
     _known("mix", "personality", scenario.mix, scenario.personalities)
@@ -69,7 +67,7 @@ def _check_names(scenario: "Scenario") -> None:
         raise ValueError("mix: at least one personality needs a share above 0")
 
 
-def _check_listed(scenario: "Scenario") -> None:
+def _check_listed(scenario: Fields) -> None:
     units: Counter[tuple[int, str, str]] = Counter()
     for index, order in enumerate(scenario.orders or []):
         _known(f"orders[{index}].sku", "SKU", [order.sku], scenario.skus)
@@ -83,7 +81,7 @@ def _check_listed(scenario: "Scenario") -> None:
                 raise ValueError(f"{field}[{index}].round: rounds run from 0 to {scenario.rounds - 1}")
 
 
-def _check_recorded(scenario: "Scenario") -> None:
+def _check_recorded(scenario: Fields) -> None:
     if scenario.recorded_demand is not None and scenario.orders is not None:
         raise ValueError("orders: cannot be listed beside a history or recorded_demand")
     if scenario.windows and not scenario.recorded_rounds:
@@ -100,7 +98,7 @@ def _check_recorded(scenario: "Scenario") -> None:
                 raise ValueError(f"recorded_demand.{site}.{sku}.values: give as many as there are units")
 
 
-def _check_roads(scenario: "Scenario") -> None:
+def _check_roads(scenario: Fields) -> None:
     sites = dict.fromkeys([*scenario.warehouses, DEPOT])
     for index, road in enumerate(scenario.roads):
         _known(f"roads[{index}].between", "site", road.between, sites)
@@ -114,7 +112,7 @@ def _check_roads(scenario: "Scenario") -> None:
             raise ValueError(f"roads: {name} is over {MOST_TRAVEL_ROUNDS} rounds from {DEPOT}")
 
 
-def _check_rates(scenario: "Scenario") -> None:
+def _check_rates(scenario: Fields) -> None:
     if scenario.shocks.surge.chance + scenario.shocks.slump.chance > 1:
         raise ValueError("shocks: the chances of a surge and a slump add up to more than 1")
     if scenario.shocks.driver_shortage.factor[1] > 1:
@@ -124,7 +122,7 @@ def _check_rates(scenario: "Scenario") -> None:
         raise ValueError(f"warehouses: size × a SKU's demand is over the limit of {most:,} units a round")
 
 
-def _check_incentives(scenario: "Scenario") -> None:
+def _check_incentives(scenario: Fields) -> None:
     """Refuses the two settings under which welfare could be had without service."""
     if scenario.switches.coalitions and 0 < scenario.coalitions.bonus >= scenario.transport.handling_cost:
         raise ValueError("coalitions.bonus must be 0 or below transport.handling_cost, or detours would pay")

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from supplymind.harness.core.misspellings import check_names
 from supplymind.harness.errors import ActionError, ScenarioError, describe
@@ -113,6 +121,15 @@ class Scenario(Settings):
     version: int = Field(1, ge=1, description="Raised whenever the numbers of a published task change.")
     description: str = Field("", max_length=2000)
     cases_of: str | None = Field(None, description="The built-in task whose case each seed leads to.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_its_environment(cls, data: Any) -> Any:
+        """For a subclass that allows one, but not as a default, which the fingerprint would leave out."""
+        field = cls.model_fields["environment"]
+        if isinstance(data, dict) and field.is_required() and (names := get_args(field.annotation)):
+            return {"environment": names[0], **data}
+        return data
 
     @field_validator("format_version")
     @classmethod
