@@ -11,7 +11,15 @@ from supplymind.game.scenario import checks, graphs
 from supplymind.game.scenario.fields import Fields
 from supplymind.game.scenario.mechanisms import with_defaults
 from supplymind.game.scenario.personalities import PRESETS
-from supplymind.game.scenario.sections import BY_SKU, DEPOT, DRIVERS, ORCHESTRATOR
+from supplymind.game.scenario.sections import (
+    BY_SKU,
+    DEPOT,
+    DRIVERS,
+    ORCHESTRATOR,
+    Bargaining,
+    Coalitions,
+    Relationships,
+)
 from supplymind.harness.core import models
 from supplymind.harness.core.misspellings import check_names
 from supplymind.harness.core.models import Settings
@@ -22,7 +30,7 @@ from supplymind.history.windows import Windows
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["DEPOT", "DRIVERS", "ORCHESTRATOR", "Scenario"]
+__all__ = ["DEPOT", "DRIVERS", "ORCHESTRATOR", "Bargaining", "Coalitions", "Relationships", "Scenario"]
 
 
 class Scenario(Fields):
