@@ -29,6 +29,7 @@ from .harness.errors import UsageError as UsageError
 from .harness.evaluation.results import Results as Results
 from .harness.evaluation.run import cross_play as cross_play
 from .harness.evaluation.run import evaluate as evaluate
+from .harness.evaluation.sweeps import sweep as sweep
 from .history import EXAMPLE_ORDERS as EXAMPLE_ORDERS
 from .history import HistoryWarning as HistoryWarning
 from .history.summary import summarize_history as summarize_history

@@ -14,7 +14,7 @@ PUBLIC = {
         Results Scenario ScenarioError ScenarioWarning Trace UsageError WarehouseObservation analysis
         array_policy best_replies cross_play decode_proposal encode_proposal env evaluate load_task
         load_tasks load_traces parallel_batch parallel_env reactive register summarize_history
-        Market Mechanism MechanismError
+        Market Mechanism MechanismError sweep
     """,
     "fleetmind": "Dispatch Observation Scenario env parallel_env",
     "caravan": "Observation Placement Scenario env parallel_env",

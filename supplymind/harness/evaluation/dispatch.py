@@ -19,6 +19,7 @@ from supplymind.harness.workers import Processes, Threads, WorkerCrashError
 DEFAULT_CONCURRENCY = 8
 SECONDS_BETWEEN_CHECKS = 1.0
 PATIENCE = 20.0  # seconds; it doubles with each notice, so that a slow policy does not fill the log
+TIMEOUT_ADVICE = " To limit an episode: --timeout SECONDS, or timeout=."
 
 Record = Callable[[Job, Outcome], None]
 
@@ -134,7 +135,7 @@ def _watching() -> Iterator[dict[Any, Job]]:
                 last_seen, since = keys, time.monotonic()
             elif jobs and waited >= patience:
                 task, policy, seed = keys[0]
-                advice = "" if jobs[0].timeout else " To limit an episode: --timeout SECONDS, or timeout=."
+                advice = "" if jobs[0].timeout or jobs[0].is_anchor else TIMEOUT_ADVICE
                 awaited = f"{policy} on {task}, seed {seed}"
                 say(f"No episode has ended for {waited:.0f} s. Waiting for {awaited}.{advice}")
                 patience *= 2

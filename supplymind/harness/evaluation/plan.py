@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.fingerprint import fingerprint
@@ -30,6 +30,14 @@ from supplymind.harness.workers import parallel_map
 MOST_EPISODES = 100_000
 
 Policies = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
+
+
+class Variant(NamedTuple):
+    """A sweep's task at one combination of values."""
+
+    label: str
+    task: Task
+    values: dict[str, Any]
 
 
 class Plan:
@@ -62,7 +70,12 @@ class Plan:
         # What the cases come from, if they are not public: a host's key, or a fresh run's secret.
         self.secret = secret_for(key or secret_to_go_on(out)) if pool == pools.FRESH else self.key
         self.policies = _label_policies(policy)
-        tasks, self._suites = _label_tasks(task)
+        given = as_list(task)
+        self._variants = {each.label: each for each in given if isinstance(each, Variant)}
+        if self._variants:
+            tasks, self._suites = {label: each.task for label, each in self._variants.items()}, {}
+        else:
+            tasks, self._suites = _label_tasks(given)
         if isinstance(policy, Mapping):
             _refuse_seats_as_labels(policy, tasks.values())
         self.parts = []
@@ -92,7 +105,11 @@ class Plan:
 
     @cached_property
     def manifests(self) -> list[Manifest]:
-        return [part.manifest(self._suites) for part in self.parts]
+        manifests = [part.manifest(self._suites) for part in self.parts]
+        for manifest in manifests:
+            if variant := self._variants.get(manifest.task):
+                manifest.swept = variant.values
+        return manifests
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -253,9 +270,8 @@ def _label_policies(policies: Policies) -> dict[str, PolicyLike]:
     return labelled
 
 
-def _label_tasks(tasks: Tasks) -> tuple[dict[str, Task], dict[str, list[str]]]:
+def _label_tasks(given: list[Any]) -> tuple[dict[str, Task], dict[str, list[str]]]:
     """The tasks by label, and the labels of each suite's tasks."""
-    given = as_list(tasks)
     labelled = _numbered((task.name, task) for task in load_tasks(given))
     members = {name: load_tasks(name) for name in given if suite(name)}
     if clash := members.keys() & labelled.keys():

@@ -17,8 +17,8 @@ from supplymind.harness.core import statistics
 from supplymind.harness.core.policies import marked
 from supplymind.harness.core.statistics import Estimate
 from supplymind.harness.display.console import as_cell, one_line
-from supplymind.harness.errors import EvaluationWarning, UsageError, check_format_version, unknown
-from supplymind.harness.evaluation import migration, store, tables
+from supplymind.harness.errors import EvaluationWarning, UsageError, brief, check_format_version, unknown
+from supplymind.harness.evaluation import migration, plots, store, tables
 from supplymind.harness.evaluation.jobs import JobKey, Outcome
 from supplymind.harness.evaluation.store import Condition, Manifest, Row
 from supplymind.harness.io.atomic import check_replaceable, replace_file
@@ -41,6 +41,7 @@ class About(BaseModel):
     missing: int = 0  # episodes that are planned and not graded
     secret: str | None = None
     in_sample: list[str] = []  # tasks whose pools all play the orders that they were sized from
+    sweep: dict[str, dict[str, Any]] = {}  # by task: each setting's value there
 
 
 class Results:
@@ -84,6 +85,7 @@ class Results:
             suites={name: [task for task in tasks if name in tasks[task].suites] for name in suites},
             missing=sum(len(each.privileged) * len(each.cases) for each in manifests) - len(rows),
             secret=secret,
+            sweep={task: each.swept for task, each in tasks.items() if each.swept},
             in_sample=[task for task in tasks if tasks[task].in_sample],
         )
 
@@ -99,7 +101,7 @@ class Results:
     @cached_property
     def episodes(self) -> pd.DataFrame:
         """A row per episode, with a column for each metric and usage figure."""
-        table = pd.DataFrame([_flat(_fields(row)) for row in self._rows])
+        table = pd.DataFrame([_flat(self._placed(row.task) | _fields(row)) for row in self._rows])
         table = table.drop(columns="error", errors="ignore")
         errors = [row.error for row in self._rows]
         return table.assign(failed=[error is not None for error in errors], error=errors)
@@ -120,22 +122,53 @@ class Results:
                 records.append((*names, *_lead(groups[later], groups[earlier]), condition.lineup))
         columns = ["task", "policy", "privileged", "versus", "versus_privileged", *Estimate._fields, "lineup"]
         table = pd.DataFrame(records, columns=columns)
-        return table if any(self._lineups) else table.drop(columns="lineup")
+        if not any(self._lineups):
+            table = table.drop(columns="lineup")
+        return (
+            table.join(pd.DataFrame.from_dict(self._about.sweep, orient="index"), on="task")
+            if self._about.sweep
+            else table
+        )
 
     def compare(
-        self, policy: str, versus: str, *, task: str | None = None, lineup: str | None = None
+        self,
+        policy: str,
+        versus: str,
+        *,
+        task: str | None = None,
+        lineup: str | None = None,
+        at: Any = None,
+        versus_at: Any = None,
+        figure: str = "normalized",
     ) -> Estimate:
-        """The lead in `normalized` on the same cases, with a 95% interval. `task` may be a suite."""
+        """The lead on the same cases, with a 95% interval. `task` may be a suite.
+
+        In a sweep, `at` is the setting's value, or a pair of values for two settings. `versus` plays at
+        `versus_at`, which by default is the same. `figure` may also be "reward" or "score".
+        """
+        if figure not in _GRADES:
+            raise UsageError(unknown("figure", figure, _GRADES))
         if lineup is None and len(self._lineups) > 1:
             raise UsageError(f"name the lineup too, one of: {', '.join(map(str, self._lineups))}")
-        condition = Condition(self._task_meant(task), lineup or self._lineups[0])
-        if condition not in self._groups:
-            raise UsageError(unknown("line-up", lineup, filter(None, self._lineups)))
-        groups = self._groups[condition]
-        for label in (policy, versus):
-            if label not in groups:
-                raise UsageError(unknown("policy", label, groups))
-        return _lead(groups[policy], groups[versus])
+        sides = []
+        for label, values in (policy, at), (versus, at if versus_at is None else versus_at):
+            name = self._task_meant(task) if values is None else self._task_at(values)
+            condition = Condition(name, lineup or self._lineups[0])
+            if condition not in self._groups:
+                raise UsageError(unknown("line-up", lineup, filter(None, self._lineups)))
+            if label not in self._groups[condition]:
+                raise UsageError(unknown("policy", label, self._groups[condition]))
+            sides.append(self._groups[condition][label])
+        return _lead(sides[0], sides[1], figure)
+
+    def plot(self, figure: str = "normalized", ax: Any = None) -> Any:
+        """Of a sweep: a column of `summary` along the first setting, with its intervals. Returns its axes."""
+        if not self._about.sweep:
+            raise UsageError("only the results of sweep have a setting to plot along")
+        if figure not in self.summary.select_dtypes("number"):
+            raise UsageError(unknown("figure", figure, self.summary.select_dtypes("number")))
+        settings = list(next(iter(self._about.sweep.values())))
+        return plots.curves(self.summary, settings, figure, tables.names(self._summaries), ax)
 
     def matrix(self, task: str | None = None, figure: str = "normalized") -> pd.DataFrame:
         """Of cross-play: a column of `summary`, with a row for each policy and a column for each line-up."""
@@ -151,16 +184,32 @@ class Results:
         """`matrix` as a picture, with each cell's interval where it has one. Returns its axes."""
         means, task = self.matrix(task, figure), self._task_meant(task)
         intervals = self.matrix(task, f"{figure}_ci") if f"{figure}_ci" in self.summary else None
-        return tables.heatmap(means, intervals, tables.names(self._summaries), f"{figure} on {task}", ax)
+        return plots.heatmap(means, intervals, tables.names(self._summaries), f"{figure} on {task}", ax)
 
     def _task_meant(self, task: str | None) -> str:
         tasks = dict.fromkeys(condition.task for condition in self._groups)
         wholes = [name for name in tasks if not any(name in parts for parts in self._about.suites.values())]
         if task is None and len(wholes) != 1:
+            if self._about.sweep:
+                raise UsageError("name the setting's value too, with at=")
             raise UsageError(f"name the task too, one of: {', '.join(tasks)}")
         if task is not None and task not in tasks:
             raise UsageError(unknown("task", task, tasks))
         return wholes[0] if task is None else task
+
+    def _task_at(self, values: Any) -> str:
+        tasks = {tuple(each.values()): task for task, each in self._about.sweep.items()}
+        wanted = tuple(values) if isinstance(values, tuple | list) else (values,)
+        if wanted not in list(tasks):
+            played = (
+                ", ".join(repr(each if each[1:] else each[0]) for each in tasks) or "none: this is no sweep"
+            )
+            raise UsageError(f"{brief(values)} is not among the values that were played ({played})")
+        return tasks[wanted]
+
+    def _placed(self, task: str) -> Record:
+        """The first columns of a table."""
+        return {"task": task, **self._about.sweep.get(task, {})}
 
     # The statistics
 
@@ -194,7 +243,7 @@ class Results:
         lead = Estimate(math.nan, math.nan, math.nan) if policy == first else _lead(rows, groups[first])
         worst_task = min(by_task, key=lambda task: statistics.mean(by_task[task]))
         summary = {
-            "task": condition.task,
+            **self._placed(condition.task),
             "policy": policy,
             "privileged": bool(rows["privileged"].iloc[0]),
             "episodes": len(episodes),
@@ -212,6 +261,8 @@ class Results:
             "worst_task": worst_task if condition.task in self._about.suites else None,
             **episodes[["lineup", "seat", "partners"]].iloc[0].dropna(),
         }
+        if self._about.sweep:
+            summary |= self._sweep_figures(condition, policy)
         if self._about.in_sample:
             summary["in_sample"] = any(task in self._about.in_sample for task in parts)
         if "seat" in summary:
@@ -219,6 +270,23 @@ class Results:
             summary["welfare_effect"] = statistics.mean(effects)
             summary["welfare_effect_ci"] = statistics.bootstrap_interval(effects)
         return summary | {kind: _known_means(episodes, kind) for kind in ("metrics", "usage")}
+
+    def _sweep_figures(self, condition: Condition, policy: str) -> Record:
+        """Each value has its own anchors, so a sweep pairs rewards too, and pairs values with the first."""
+        groups, values = self._groups[condition], list(self._about.sweep[condition.task].values())
+        first_value = next(iter(next(iter(self._about.sweep.values())).values()))
+        start = Condition(self._task_at([first_value, *values[1:]]), condition.lineup)
+        rows, first_policy = groups[policy], next(iter(groups.values()))
+        at_start = self._groups.get(start, {}).get(policy, rows.iloc[:0])
+        figures: Record = {"reward_ci": statistics.bootstrap_interval(_grades(rows, "reward"))}
+        for name, other, figure in (
+            ("reward_difference", first_policy, "reward"),
+            ("reward_change", at_start, "reward"),
+            ("normalized_change", at_start, "normalized"),
+        ):
+            mean, low, high = _lead(rows, other, figure)
+            figures |= {name: mean, f"{name}_ci": (low, high)}
+        return figures
 
     # Text and files
 
@@ -241,7 +309,7 @@ class Results:
 
     def to_csv(self, path: str | Path) -> None:
         """The episodes. Text that a spreadsheet would take for a formula gets an apostrophe in front."""
-        _write(path, self._as_csv(), "a table of episodes", "task,policy,")
+        _write(path, self._as_csv(), "a table of episodes", "policy,privileged,seed")
 
     def save(self, path: str | Path) -> None:
         """Everything, as JSON that `load` reads back."""
@@ -327,10 +395,10 @@ def _grades(rows: pd.DataFrame, figure: str) -> np.ndarray:
     return _by_case(rows[rows["gradable"]], figure)
 
 
-def _lead(ours: pd.DataFrame, theirs: pd.DataFrame) -> Estimate:
+def _lead(ours: pd.DataFrame, theirs: pd.DataFrame, figure: str = "normalized") -> Estimate:
     """On the seeds that both played."""
-    ours, theirs = ours[ours["seed"].isin(theirs["seed"])], theirs[theirs["seed"].isin(ours["seed"])]
-    return statistics.paired_difference(_grades(ours, "normalized"), _grades(theirs, "normalized"))
+    pairs = ours[ours["gradable"]].merge(theirs[theirs["gradable"]], on="seed", suffixes=("", "_versus"))
+    return statistics.paired_difference(_by_case(pairs, figure), _by_case(pairs, f"{figure}_versus"))
 
 
 def _known_means(episodes: pd.DataFrame, kind: str) -> dict[str, float]:
@@ -377,7 +445,7 @@ def _write(place: str | Path, text: str, kind: str, sign: str) -> None:
 
     def is_of_kind(path: Path) -> bool:
         with path.open("rb") as file:
-            return sign.encode() in file.read(100)
+            return sign.encode() in file.read(1000)
 
     check_replaceable(path := Path(place).expanduser(), kind, is_of_kind)
     replace_file(path, text.encode(errors="backslashreplace"))

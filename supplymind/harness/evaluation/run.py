@@ -203,8 +203,11 @@ class Run:
             cases = [
                 pools.Case(part.cases[seed].seed, manifest.anchors(seed, self.outcomes)) for seed in seeds
             ]
+            # Validation plays many episodes, so a sweep has it only where the anchors give a reason.
+            if manifest.swept and all(part.task.environment.keeps_case(case.anchors) for case in cases):
+                continue
             if warning := part.task.validate(cases, self.plan.pool):
-                yield warning
+                yield f"{manifest.task}: {warning}" if manifest.swept else warning
 
     def _without_secrets(self, text: str, jobs: list[Job]) -> str:
         for case_seed in {job.case.seed for job in jobs}:

@@ -101,6 +101,7 @@ class Manifest(BaseModel):
     built_in: str | None = None  # the task's name, or else
     scenario: dict[str, Any] | None = None
     in_sample: bool = False
+    swept: dict[str, Any] = {}  # in a sweep: each setting's value here
 
     def anchors(self, seed: int, outcomes: Mapping[JobKey, Outcome]) -> Anchors:
         case, stored = self.cases[seed]

@@ -6,8 +6,6 @@ from html import escape
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from rich.cells import cell_len
 
 from supplymind.harness.core.models import IN_SAMPLE
@@ -17,7 +15,6 @@ from supplymind.harness.display.console import one_line
 CROSS_NOTE = (
     "Normalized results with 95% intervals. In each column, 0 is the default player among those partners."
 )
-DARK = 0.6  # the share of the heat map's colour scale beyond which text is white
 
 Summary = dict[str, Any]
 Table = list[list[str]]  # the first row is the header, and the first column names the rows
@@ -45,6 +42,9 @@ def names(summaries: list[Summary]) -> dict[str, str]:
 
 def layout(summaries: list[Summary], about: Any) -> Iterator[Block]:
     """Cross-play is shown by its matrices alone; the rest is in the summary."""
+    if about.sweep and summaries:
+        yield from _sweep(summaries, about)
+        return
     in_suites = {task for tasks in about.suites.values() for task in tasks}
     for task, group in groupby(summaries, lambda each: each["task"]):
         rows = list(group)
@@ -55,6 +55,27 @@ def layout(summaries: list[Summary], about: Any) -> Iterator[Block]:
         yield from (_title(rows[0], about), _grades(rows), "\n".join(_notes(rows, about)), _differences(rows))
         if task not in in_suites:
             yield _metrics(rows)
+
+
+def _sweep(summaries: list[Summary], about: Any) -> Iterator[Block]:
+    first, shown = summaries[0], names(summaries)
+    setting, start = next(iter(about.sweep[first["task"]].items()))
+    name = first["task"].partition(f" ({setting}=")[0]
+    yield _title(first | {"task": name}, about)
+    figures = {"normalized": 3, "reward": 1, "reward_change": 1}
+    table = [["policy", *about.sweep[first["task"]]]]
+    for figure in figures:
+        table[0] += [figure.replace("_", " "), "95% interval"]
+    if any_failed := any(each["failed"] for each in summaries):
+        table[0].append("failed")
+    for each in sorted(summaries, key=lambda each: list(shown).index(each["policy"])):
+        row = [shown[each["policy"]], *map(str, about.sweep[each["task"]].values())]
+        for figure, places in figures.items():
+            row += [_fixed(each[figure], places), _interval(each[f"{figure}_ci"], places)]
+        table.append([*row, str(each["failed"])] if any_failed else row)
+    yield table
+    notes = [f"Each value has its own anchors. The change is from {setting}={start}, on the same cases."]
+    yield "\n".join([*notes, *_notes(summaries, about)])
 
 
 def _title(first: Summary, about: Any) -> Title:
@@ -117,7 +138,7 @@ def _notes(summaries: list[Summary], about: Any) -> Iterator[str]:
     if "partners" in first:
         default = f"the script of {first['seat']}" if "seat" in first else BASELINE
         yield f"Partners: {first['partners']}. Here 0 is {default} among the same partners."
-    if _counts(summaries, of_partners=False):
+    if _counts(summaries, of_partners=False) and not about.sweep:
         yield "The figures after the score are the policy's own, as means per episode."
     if any(each["usage"].get("fallbacks") for each in summaries):
         yield f"With a fallback, {BASELINE} played some rounds: that is not the policy's own result."
@@ -205,25 +226,3 @@ def _figure(value: float | None) -> str:
     if value is None or not math.isfinite(value):
         return "-"
     return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
-
-
-def heatmap(means: pd.DataFrame, intervals: Any, shown: dict[str, str], title: str, ax: Any) -> Any:
-    from matplotlib import colors, pyplot
-
-    values = means.to_numpy(float)
-    if ax is None:
-        size = 3 + 1.4 * values.shape[1], 1.4 + 0.7 * values.shape[0]
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
-    reach = np.abs(np.nan_to_num(values)).max() or 1.0
-    image = ax.imshow(values, cmap="RdBu", norm=colors.CenteredNorm(0, reach), aspect="auto")
-    for (row, column), value in np.ndenumerate(values):
-        text, color = _fixed(value, 2), "white" if abs(value) > DARK * reach else "black"
-        if intervals is not None and np.isfinite(ends := intervals.iat[row, column]).all():
-            text += "\n" + _interval(ends, 2)
-        ax.text(column, row, text, ha="center", va="center", color=color)
-    ax.set_yticks(range(len(means)), [one_line(shown[label]) for label in means.index], parse_math=False)
-    ax.set_xticks(range(len(means.columns)), [*map(one_line, means.columns)], parse_math=False)
-    ax.set(xlabel="line-up", ylabel="policy")
-    ax.set_title(one_line(title), parse_math=False)
-    ax.figure.colorbar(image, ax=ax)
-    return ax
