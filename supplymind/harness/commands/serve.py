@@ -1,12 +1,12 @@
 import gc
 import re
-import socket
 import sys
 from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from supplymind.harness.commands.sockets import address_of, bind
 from supplymind.harness.errors import UsageError, brief, missing_extra
 from supplymind.harness.serving import OPENENV_PATH, PORT
 from supplymind.harness.serving.messages import MOST_BYTES
@@ -67,7 +67,7 @@ def serve(
     from supplymind.harness.serving.app import Server
     from supplymind.harness.serving.deadline import with_deadline
 
-    with _bind(host, port) as listener:  # first, so that a taken port is told at once
+    with bind(host, port) as listener:  # first, so that a taken port is told at once
         app = Server(environment, Limits(max_sessions, session_timeout, graders, lenient, require_reset))
         config = uvicorn.Config(
             CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=["Retry-After"]) if origins else app,
@@ -81,7 +81,7 @@ def serve(
             ws_ping_timeout=None,  # a client that is busy thinking answers no ping
         )
         listener.listen(config.backlog)
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        address = address_of(listener, host)
         openenv = address + OPENENV_PATH if app.openenv else missing_extra("openenv", OPENENV_PATH)
         print(
             f"Serving {app.title} at {address} (Ctrl-C stops it)",
@@ -104,19 +104,3 @@ def _origin(given: str) -> str:
             f"--allow-origin takes '*' or an origin such as http://localhost:3000, not {brief(given)}"
         )
     return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin)
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    if not host.strip():  # an unset shell variable, which a socket takes for every interface
-        raise UsageError("--host is empty: give an address, such as 127.0.0.1")
-    # With the protocol named, asyncio turns off Nagle's delay on the connections.
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
-    if sys.platform != "win32":  # there it would let two servers share a port
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except (OSError, TypeError) as error:
-        listener.close()
-        reason = getattr(error, "strerror", error)
-        raise UsageError(f"cannot listen on {host}:{port}: {reason}. Give another --host or --port") from None
-    return listener

@@ -181,6 +181,15 @@ class Run:
         if self._store:
             self._store.add(job.key, outcome)
 
+    @property
+    def logged_steps(self) -> list[bytes]:
+        return self._store.logged_steps() if self._store else []
+
+    def log_step(self, step: Mapping[str, Any]) -> None:
+        """For an agent that plays elsewhere, and must not play an interrupted episode from its start."""
+        if self._store:
+            self._store.log_step(step)
+
     def finish(self) -> Results:
         """Of what has been played. A stored run is sealed once that is everything."""
         plan = self.plan

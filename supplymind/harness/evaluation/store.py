@@ -20,7 +20,7 @@ from supplymind.harness.io.atomic import replace_file
 FORMAT = 3
 SETTINGS, MANIFESTS, JOURNAL, LOCK = "settings.json", "sheets.json", "journal.jsonl", ".lock"
 RESULTS, EPISODES, SUMMARY = "results.json", "episodes.csv", "summary.json"
-SECRET, SEAL = "secret.txt", "seal.json"
+SECRET, SEAL, STEPS = "secret.txt", "seal.json", "steps.jsonl"
 _DERIVED = (RESULTS, EPISODES, SUMMARY)
 _SEALED = (SETTINGS, MANIFESTS, JOURNAL, SECRET, *_DERIVED)
 FILES = (*_SEALED, SEAL)
@@ -191,6 +191,21 @@ class Store:
         except OSError as error:
             raise self._unusable(error) from None
 
+    def logged_steps(self) -> list[bytes]:
+        """Drops a last line that has no end, as when the process was killed in mid-line."""
+        with (self.folder / STEPS).open("a+b") as file:
+            file.seek(0)
+            logged = file.read()
+            file.truncate(logged.rfind(b"\n") + 1)
+        return logged.split(b"\n")[:-1]
+
+    def log_step(self, step: Mapping[str, Any]) -> None:
+        try:
+            with (self.folder / STEPS).open("a") as file:
+                file.write(json.dumps(step) + "\n")
+        except OSError as error:
+            raise self._unusable(error) from None
+
     def finish(self, derived: Mapping[str, str]) -> None:
         """`derived` is the text of the results' files, by name."""
         try:
@@ -203,7 +218,7 @@ class Store:
     def _refuse_foreign_files(self) -> None:
         if read_settings(self.folder):
             return
-        for name in FILES:
+        for name in (*FILES, STEPS):
             path = self.folder / name
             if path.exists() and (path.stat().st_size or name in _DERIVED):
                 raise UsageError(f"{path} would be overwritten, and has no {SETTINGS}: give another folder")
@@ -220,7 +235,7 @@ class Store:
         self._journal.seek(0)
         journal = self._journal.readall()
         stored = read_settings(self.folder)
-        if b"\n" not in journal and not any((self.folder / name).exists() for name in _DERIVED):
+        if not _has_got_going(self.folder) and not any((self.folder / name).exists() for name in _DERIVED):
             # Nothing can be lost, so a run that never got going may be set up anew.
             replace_file(self.folder / SETTINGS, json.dumps(self._settings, indent=2) + "\n")
             if self._secret:
@@ -271,11 +286,18 @@ def read_manifests(folder: Path) -> list[Manifest]:
 
 def secret_to_go_on(place: str | Path | None) -> str | None:
     """That of a fresh run which has got going in this folder."""
-    if place:
-        folder = Path(place).expanduser()
-        with suppress(OSError), (folder / JOURNAL).open("rb") as journal:
-            return read_secret(folder) if journal.readline().endswith(b"\n") else None
+    if place and _has_got_going(folder := Path(place).expanduser()):
+        with suppress(OSError):
+            return read_secret(folder)
     return None
+
+
+def _has_got_going(folder: Path) -> bool:
+    for name in JOURNAL, STEPS:
+        with suppress(OSError), (folder / name).open("rb") as file:
+            if file.readline().endswith(b"\n"):
+                return True
+    return False
 
 
 def _digests(folder: Path) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""A seat for any agent, served by the Model Context Protocol."""
