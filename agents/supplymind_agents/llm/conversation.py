@@ -9,6 +9,7 @@ Message = dict[str, str]
 
 _PIECE = re.compile(r" ?[A-Za-z]+| ?[^\w\s]{1,2}|.", re.DOTALL | re.ASCII)
 LETTERS_A_TOKEN = 7
+TOKENS_AROUND_A_MESSAGE = 4
 
 
 class Reply(NamedTuple):
@@ -43,6 +44,11 @@ class Conversation:
 
     def remember(self, question: str, answer: str) -> None:
         self.steps.append([user(question), assistant(answer)])
+
+
+def usual_tokens(messages: list[Message]) -> int:
+    """A token for each word, digit and pair of marks."""
+    return sum(len(_PIECE.findall(message["content"])) + TOKENS_AROUND_A_MESSAGE for message in messages)
 
 
 def estimate_tokens(messages: list[Message]) -> int:

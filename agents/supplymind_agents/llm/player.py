@@ -10,7 +10,7 @@ from supplymind_agents.llm.briefings import Briefing, briefing_for
 from supplymind_agents.llm.briefings.base import LONGEST_NOTES
 from supplymind_agents.llm.briefings.words import as_json, size
 from supplymind_agents.llm.conversation import Conversation, Message, Reply, assistant, user
-from supplymind_agents.llm.settings import Play
+from supplymind_agents.llm.settings import Options, Play
 
 LONGEST_ECHO = 1500  # characters of a faulty reply that the model is shown again
 PROMPT_VERSION = 3  # raised when the wording changes, so that a stored run is not finished under another
@@ -135,7 +135,8 @@ class Player:
         return decision
 
     def usage(self) -> dict[str, float]:
-        return dict(self.counts)
+        """Counts since this object was made. Tokens are the server's, and absent if it reports none."""
+        return {**self.counts, **(self.play.cost(self.counts) if isinstance(self.play, Options) else {})}
 
     def remarks(self) -> dict[str, str]:
         """For a trace: the last step's replies, what was wrong with them, and whether the model played."""

@@ -10,6 +10,7 @@ from supplymind_agents.llm.endpoints import find_endpoint
 from supplymind_agents.llm.failures import PromptTooLongError
 from supplymind_agents.llm.player import Player
 from supplymind_agents.llm.settings import Options, find_options, read_arguments
+from supplymind_agents.llm.stand_in import StandIn
 
 
 class LlmPolicy(Player):
@@ -51,6 +52,15 @@ class LlmPolicy(Player):
         """What the name `llm:MODEL,setting=value,...` stands for."""
         return partial(cls, **read_arguments(text))
 
+    @classmethod
+    def stand_in(cls, policy: Any) -> StandIn:
+        """For an estimate of this class, a `partial` of it or an instance. It needs no address and no key."""
+        if isinstance(policy, LlmPolicy):
+            return StandIn(policy.play, policy.assisted)
+        given = getattr(policy, "keywords", {})
+        options = find_options({name: given[name] for name in Options.model_fields if name in given})
+        return StandIn(options, cls.assisted)
+
     def __call__(self, observation: View) -> Action:
         decision = self.decide(observation)
         while decision.action is None:
@@ -61,10 +71,6 @@ class LlmPolicy(Player):
                     raise
                 self._client.meter.note("shortened_prompts")
         return decision.action
-
-    def usage(self) -> dict[str, float]:
-        """Counts since this object was made. Tokens are the server's, and absent if it reports none."""
-        return super().usage() | self.play.cost(self.counts)
 
 
 class AssistedLlmPolicy(LlmPolicy):

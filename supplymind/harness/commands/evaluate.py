@@ -1,3 +1,4 @@
+import json
 import math
 import sys
 from contextlib import redirect_stdout
@@ -46,13 +47,24 @@ def evaluate(
     fail_under: Annotated[
         float | None, typer.Option(metavar="X", help="Exit with 1 if a mean normalized result is below X.")
     ] = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only show the models' requests, tokens and cost; call none.")
+    ] = False,
+    max_cost: Annotated[
+        float | None, typer.Option(metavar="X", help="Stop before the models have cost more than X.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print only the summary, as JSON.")] = False,
 ) -> None:
     """Play policies on the same cases, and compare them."""
-    from supplymind.harness.evaluation import run  # pandas is slow to load, and `--help` needs none
+    from supplymind.harness.evaluation import costs, run  # pandas is slow to load, and `--help` needs none
 
     if fail_under is not None and not math.isfinite(fail_under):
         raise UsageError(f"--fail-under must be a finite number, not {fail_under}")
+    if estimate:
+        with redirect_stdout(sys.stderr):
+            rows = costs.estimate(policy, tasks, episodes, pool, seed, partners_from(partner), seat)
+        print(json.dumps(rows, indent=2) if as_json else costs.estimate_as_text(rows))
+        return
     try:
         with redirect_stdout(sys.stderr), warnings_on_stderr(EvaluationWarning):  # a policy may print
             results = run.evaluate(
@@ -70,6 +82,7 @@ def evaluate(
                 timeout=timeout,
                 partners=partners_from(partner),
                 seat=seat,
+                max_cost=max_cost,
             )
     except KeyboardInterrupt:
         advice = "Run the same command to go on." if out else "With --out DIR, a run can go on later."
@@ -80,12 +93,12 @@ def evaluate(
     if as_json and results.secret:
         print(f"The run's secret: {results.secret}", file=sys.stderr)
     bar = -math.inf if fail_under is None else fail_under
-    too_low = results.summary[results.summary["normalized"] < bar - ROUNDING]
-    for each in too_low.itertuples():
+    too_low = [each for each in results.summary.itertuples() if each.normalized < bar - ROUNDING]
+    for each in too_low:
         name = marked(each.policy, each.privileged)
         print(
             one_line(f"{name} on {each.task}: normalized {each.normalized:.6g} is under {bar:g}"),
             file=sys.stderr,
         )
-    if len(too_low) or results.failures:
+    if too_low or results.failures or results.incomplete:
         raise typer.Exit(1)

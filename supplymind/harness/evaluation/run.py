@@ -16,6 +16,7 @@ from supplymind.harness.core.tasks import ScenarioWarning, Tasks
 from supplymind.harness.display.progress import ProgressBar, say
 from supplymind.harness.errors import EvaluationWarning, FatalPolicyError, UsageError, brief, check_count
 from supplymind.harness.evaluation.cluster import play_on_cluster
+from supplymind.harness.evaluation.costs import Budget
 from supplymind.harness.evaluation.dispatch import DEFAULT_CONCURRENCY, play_locally
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
 from supplymind.harness.evaluation.plan import Plan, Policies
@@ -45,6 +46,7 @@ def evaluate(
     timeout: float | None = None,
     partners: Partners | None = None,
     seat: str | None = None,
+    max_cost: float | None = None,
 ) -> Results:
     """Plays every policy on the same cases of every task: those of the seeds from `seed` upwards.
 
@@ -66,6 +68,7 @@ def evaluate(
         timeout: Seconds after which one episode fails. No limit by default.
         partners: Policies for other seats, by seat. `"warehouses"` stands for every warehouse not named.
         seat: The seat that the policies play and are graded in; the orchestrator's by default.
+        max_cost: Starts no episode that would take the run's models over this cost, with what `out` holds.
     """
     processes, concurrency = count_workers(workers), check_count("concurrency", concurrency, MOST_WORKERS)
     timeout = _checked_timeout(timeout)
@@ -74,6 +77,7 @@ def evaluate(
     plan = Plan(policy, task, episodes, **cases, out=out, lineups=lineups, seat=seat, progress=progress)
     if scheduler is None:
         _warn_of_obstacles(plan)
+    budget = None if max_cost is None else Budget(max_cost, plan)
 
     with Run(plan, trace, timeout) as run:
         jobs = run.jobs_left(retry_failed, remote=scheduler is not None)
@@ -86,13 +90,19 @@ def evaluate(
             def record(job: Job, outcome: Outcome) -> None:
                 run.record(job, outcome)
                 bar.advance()
+                if budget:
+                    budget.record(job.key, outcome)
 
-            if scheduler is None:
-                isolate = workers != 1 or timeout is not None  # only a process can be ended
-                play_locally(jobs, record, processes, concurrency, isolate)
-            elif jobs:
-                play_on_cluster(jobs, record, scheduler, concurrency)
+            for batch in budget.batches(jobs, run.outcomes, concurrency) if budget else [jobs]:
+                if scheduler is None:
+                    isolate = workers != 1 or timeout is not None  # only a process can be ended
+                    play_locally(batch, record, processes, concurrency, isolate)
+                elif batch:
+                    play_on_cluster(batch, record, scheduler, concurrency)
         results = run.finish()
+    if budget and results.incomplete:
+        advice = "It goes on with a higher max_cost, or none." if out else "With out, a run can go on later."
+        warnings.warn(f"{budget.why_stopped()} {advice}", EvaluationWarning, stacklevel=2)
     if results.failures:
         warnings.warn(results.describe_failures(), EvaluationWarning, stacklevel=2)
     for warning in run.validate_scenarios():

@@ -107,7 +107,7 @@ def _grades(summaries: list[Summary]) -> Table:
             row.append(("95% interval", _interval(each["welfare_effect_ci"])))
         if any(other["failed"] for other in summaries):
             row.append(("failed", str(each["failed"])))
-        row += [(name, _figure(each["usage"].get(name))) for name in _counts(summaries, of_partners=False)]
+        row += [(name, figure(each["usage"].get(name))) for name in _counts(summaries, of_partners=False)]
         if each["worst_task"]:
             row.append(("worst task", each["worst_task"]))
         rows.append(row)
@@ -125,9 +125,9 @@ def _differences(summaries: list[Summary]) -> Table:
 def _metrics(summaries: list[Summary]) -> Metrics:
     table = Metrics([["mean per episode", *names(summaries).values()]])
     for name in dict.fromkeys(name for each in summaries for name in each["metrics"]):
-        table.append([name, *(_figure(each["metrics"].get(name)) for each in summaries)])
+        table.append([name, *(figure(each["metrics"].get(name)) for each in summaries)])
     for name in _counts(summaries, of_partners=True):
-        table.append([name, *(_figure(each["usage"].get(name)) for each in summaries)])
+        table.append([name, *(figure(each["usage"].get(name)) for each in summaries)])
     return table
 
 
@@ -221,7 +221,7 @@ def _interval(ends: tuple[float, float], places: int = 3) -> str:
     return f"[{_fixed(ends[0], places)}, {_fixed(ends[1], places)}]" if math.isfinite(ends[0]) else "-"
 
 
-def _figure(value: float | None) -> str:
+def figure(value: float | None) -> str:
     """Never rounds a small figure to 0: one fallback in a thousand episodes must show."""
     if value is None or not math.isfinite(value):
         return "-"

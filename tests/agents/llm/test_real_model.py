@@ -56,6 +56,8 @@ def is_listening(port):
 @pytest.mark.parametrize("environment", SHORT_EPISODES)
 def test_it_plays_a_short_episode(address, environment, command, monkeypatch, tmp_path, capfd):
     options = {"HISTORY": 1, "MAX_TOKENS": 24, "TEMPERATURE": 0, "TIMEOUT": SECONDS_TO_START}
+    # Forfeits would stretch Caravan's episode to its step limit, and 24 tokens leave no room for notes.
+    options |= {"FALLBACK": "on", "NOTES": "off", "BELIEFS": "off"}
     options["RETRIES"] = int(environment != "supplymind")  # whose long prompt takes half a minute to read
     for name, value in options.items():
         monkeypatch.setenv(f"LLM_{name}", str(value))
@@ -71,12 +73,11 @@ def test_it_plays_a_short_episode(address, environment, command, monkeypatch, tm
 
     figures, played = json.loads(result.out), Trace.load(trace)
     remarks = [step["remarks"] for step in played.rounds]
-    assert played.finished
-    assert played.end["metrics"]["illegal_entries"] == 0 or figures["forfeits"]  # played as they stood
-    assert all(("reply" in step) != ("forfeit" in step) for step in remarks)
+    assert played.finished and played.end["metrics"]["illegal_entries"] == 0
+    assert all(("reply" in step) != ("fallback" in step) for step in remarks)
     assert figures["decisions"] == len(remarks)
     assert figures["retries"] == options["RETRIES"] * sum("refused reply 1" in step for step in remarks)
-    assert figures["forfeits"] == sum("forfeit" in step for step in remarks)
+    assert figures["fallbacks"] == sum("fallback" in step for step in remarks)
     assert figures["prompt_tokens"] > figures["completion_tokens"] > figures["decisions"]
 
 

@@ -284,3 +284,17 @@ def test_a_bid_with_a_promise_or_without_cash_leaves_the_shown_prices_as_they_we
         assert re.search(f"^{SITE}: .* refused 0.5 quoted 1.3$", question, re.M)
     assert "counter price 1 in cash on top of that promise" in told[1]
     assert "A new promise's due is a round from 2 to 7." in told[2]
+
+
+def test_the_history_keeps_the_last_rounds_answers():
+    env = TextEnv(TASK)
+    env.reset(seed=0)
+    env.act(
+        {
+            "inventory_transfers": [
+                {"from_warehouse": SITE, "to_warehouse": OTHER, "sku": "rice_bag_5kg", "units": 1}
+            ]
+        }
+    )
+    env.act({})
+    assert f"to {OTHER} for 0.00: rejected" in env.messages[-3]["content"]

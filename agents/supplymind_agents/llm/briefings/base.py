@@ -77,6 +77,10 @@ class Briefing(ABC):
     def idle(self) -> Any:
         """The action that does nothing."""
 
+    def usual_answer(self) -> Any:
+        """A legal action of the size that a model's has, for an estimate of a run's tokens."""
+        return self.baseline()
+
     def outcome(self) -> str:
         """What came of the last step, which is told also when the episode is over."""
         return ""

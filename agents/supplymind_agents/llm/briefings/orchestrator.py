@@ -104,7 +104,9 @@ class OrchestratorBriefing(NetworkBriefing):
         return "" if seen.budget is None else f" Budget {_cents_down(seen.budget)}."
 
     def recap(self) -> str | None:
-        return board.recap(self.observation, self._welfare()) if self.observation.talks else None
+        """A later turn's answers come again with the round's outcome."""
+        seen = self.observation
+        return board.recap(seen, "" if turn_of(seen) else self.outcome()) if seen.talks else None
 
     def outcome(self) -> str:
         feedback = self.observation.feedback
@@ -114,7 +116,7 @@ class OrchestratorBriefing(NetworkBriefing):
         return lines(self._welfare(), *_answers(feedback.answers), listed("Coalition changes", changes, ", "))
 
     def _welfare(self) -> str:
-        if not self.observation.round or turn_of(self.observation):
+        if not self.observation.round:
             return ""
         feedback = self.observation.feedback
         sizes = {term.rpartition("_")[0]: size for term, size in feedback.terms.items() if size}
@@ -196,6 +198,15 @@ class OrchestratorBriefing(NetworkBriefing):
     def baseline(self) -> dict[str, Any]:
         """The baseline takes one turn a round, so in a later one it ends the round."""
         return self.idle() if turn_of(self.observation) else baseline.reactive(self.observation)
+
+    def usual_answer(self) -> dict[str, Any]:
+        """It takes every turn, and states its beliefs once a round."""
+        answer = self.baseline() | {"keep_talking": "turns" in self.switches()}
+        if not turn_of(self.observation):
+            answer["beliefs"] = {
+                site: {"price": 1.2, "inflation": 0.5} for site in self.observation.warehouses
+            }
+        return answer
 
     def idle(self) -> dict[str, Any]:
         return baseline.noop(self.observation)
