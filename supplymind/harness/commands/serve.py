@@ -1,8 +1,10 @@
 import gc
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -68,7 +70,8 @@ def serve(
     from supplymind.harness.serving.deadline import with_deadline
 
     with bind(host, port) as listener:  # first, so that a taken port is told at once
-        app = Server(environment, Limits(max_sessions, session_timeout, graders, lenient, require_reset))
+        with _without_gradio():
+            app = Server(environment, Limits(max_sessions, session_timeout, graders, lenient, require_reset))
         config = uvicorn.Config(
             CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=["Retry-After"]) if origins else app,
             http=with_deadline(request_timeout),
@@ -94,6 +97,18 @@ def serve(
         )
         gc.freeze()  # or every full collection would stall the server to walk all that was imported
         uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _without_gradio() -> Iterator[None]:
+    """OpenEnv imports it, if it can, for a page that is not served here. That would triple the start-up."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("gradio", None)
+    try:
+        yield
+    finally:
+        if modules["gradio"] is None:
+            del modules["gradio"]
 
 
 def _origin(given: str) -> str:
