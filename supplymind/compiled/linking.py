@@ -21,13 +21,12 @@ SOURCES: dict[Any, list[str]] = {}  # of each rule and entry, the lines of its f
 
 
 class Library(codegen.JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
+    def add_ir_module(self, module: Any) -> None:
         """LLVM would turn `x ** 0.5` or `2.0 ** x` into functions that round unlike the `pow` of Python."""
-        for function in module.functions:
-            if function.name == "llvm.pow.f64":
-                function.name = "pow"
-                function.add_function_attribute("nobuiltin")
-        super()._optimize_functions(module)
+        if (power := module.globals.get("llvm.pow.f64")) is not None:
+            power.name = "pow"
+            power.attributes.update(["nobuiltin", "nounwind", "readnone"])
+        super().add_ir_module(module)
 
 
 class _ForLinkingOnly(Library):
