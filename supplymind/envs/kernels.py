@@ -18,7 +18,8 @@ from supplymind.game.views.arrays.actions import decode_depot, decode_proposal, 
 FIGURES = ("welfare", "total_welfare", *TERMS)
 NO_SEEDS, NO_ACTIONS = np.zeros(0, np.uint64), np.zeros((0, 0), np.float32)
 FIRST_WAREHOUSE = 2  # among the agents, after the orchestrator and the depot
-STAY = 0  # as `stops`: play nothing
+STAY, AT_EVERY_PHASE = 0, -1  # as `stops`: play nothing, or one phase
+PHASES_IN_A_ROUND = len(Phase) - 1
 
 
 @entry
@@ -29,7 +30,7 @@ def play_orchestrator(
     for index in range(first, end):
         world = nth(worlds, index)
         if index + 1 < end:
-            start_fetching(world, 3 + 3 * world.rules["warehouses"])
+            start_fetching(world, 3 + PHASES_IN_A_ROUND)
         keep_fetching(world)
         if len(seeds) > 0:
             start_case(world, seeds[index])
@@ -40,8 +41,7 @@ def play_orchestrator(
         keep_fetching(world)
         if len(seeds) + len(actions) > 0:
             fetch(out[index])
-            play_until(world, AT_PROPOSAL)
-        keep_fetching(world)
+            _play_and_fetch(world, AT_PROPOSAL)
         observations.orchestrator_features(public_part(world), out[index], 0)
         paid = not is_between_turns(world)
         figures[0, index], figures[1, index] = (
@@ -84,6 +84,16 @@ def play_seats(
         if stops != STAY:
             play_until(world, stops)
         _observe(world, wanted, out, index)
+
+
+@rule
+def _play_and_fetch(world: World, stops: int) -> None:
+    """As `play_until`, with a helping of the next world after each phase."""
+    while True:
+        play_until(world, AT_EVERY_PHASE)
+        keep_fetching(world)
+        if world.clock["phase"] == Phase.OVER or stops >> world.clock["phase"] & 1:
+            return
 
 
 @rule
