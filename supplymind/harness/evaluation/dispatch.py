@@ -2,9 +2,11 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -27,7 +29,10 @@ Record = Callable[[Job, Outcome], None]
 def play_locally(jobs: list[Job], record: Record, workers: int, concurrency: int, isolate: bool) -> None:
     """Policies that wait on a network go first, so that a wrong key shows before any other work is done."""
     waiting = [job for job in jobs if job.player.concurrent]
-    computing = [job for job in jobs if not job.player.concurrent]
+    counts, sharing = Counter(job.player.label for job in jobs), workers if isolate else 1
+    computing = [
+        replace(job, repeats=counts[job.player.label] / sharing) for job in jobs if not job.player.concurrent
+    ]
     stops = {job.key: threading.Event() for job in waiting}
     try:
         with Threads(concurrency) as threads:

@@ -16,7 +16,7 @@ import cloudpickle
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from supplymind.harness.core import policies, registry
+from supplymind.harness.core import policies, registry, workload
 from supplymind.harness.core.driver import Driver, Seated
 from supplymind.harness.core.environment import Environment, Policy
 from supplymind.harness.core.lineups import LineUp
@@ -88,6 +88,7 @@ class Job:
     timeout: float | None = None  # seconds
     trace: Path | bool = False  # its file, or True to have it sent back in the outcome
     keeps_play: bool = False  # whether the outcome is to hold the actions, and what a model was sent
+    repeats: float = 1  # about how many jobs of this player one process will get
 
     @property
     def is_anchor(self) -> bool:
@@ -155,7 +156,7 @@ def play(job: Job, note: Callable[[bytes], object], stop: threading.Event | None
         message = f"cannot load {job.player.label} in a worker: {type(error).__name__}: {error}"
         raise FatalPolicyError(message) from None
     outcome = Outcome()
-    with _seeded(job):
+    with _seeded(job), workload.repeated(job.repeats):
         try:
             _play(job, policy, outcome, note, stop)
         except FatalPolicyError:
@@ -243,9 +244,10 @@ def warm_up(job: Job) -> None:
     """Loads the policy and the compiled rules, which must not count against an episode's time."""
     if job.key[:2] not in _warm:
         _warm.add(job.key[:2])
-        with suppress(Exception):  # the episode will meet it again
-            job.player.fresh()
-            next(episode_of_case(job.task, job.case).rollout(IDLE))
+        with suppress(Exception), workload.repeated(math.inf):  # the episode will meet any error again
+            policy = job.player.fresh()
+            is_compiled = hasattr(policy, "on_board") or hasattr(policy, "on_boards")
+            next(episode_of_case(job.task, job.case).rollout(policy if is_compiled else IDLE))
 
 
 def _figures(figures: Mapping[str, float]) -> dict[str, float]:

@@ -1,0 +1,26 @@
+"""Tells an engine that compiles only when it pays how often the work in hand will be repeated."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Workload:
+    repeats: float
+    done: Counter[object] = field(default_factory=Counter)  # the engine's tally of this one repeat
+
+
+current: ContextVar[Workload | None] = ContextVar("workload", default=None)
+
+
+@contextmanager
+def repeated(times: float) -> Iterator[None]:
+    """This process will do about that many times the work of the block. Infinity compiles at once."""
+    token = current.set(Workload(times))
+    try:
+        yield
+    finally:
+        current.reset(token)
