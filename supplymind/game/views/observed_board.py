@@ -17,6 +17,12 @@ from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import parse_action
 
 _RECORD = attrgetter(*TRACK_RECORD.names or ())
+_KINDS_OF_DRIVER = ["free_drivers", "absent_drivers", "lent_drivers", "borrowed_drivers"]
+_DRIVERS = attrgetter(*_KINDS_OF_DRIVER)
+_SHOWN_OF_A_SITE = [*_KINDS_OF_DRIVER, "coalition", "coalition_last_round", "supplier_down"]
+_REPORT = attrgetter(
+    "supply_soon", "reported_waiting", "reported_expiring", "reported_expected", "served", "lost"
+)
 
 
 def screen(observation: Observation, proposal: object) -> list[Entry]:
@@ -77,11 +83,11 @@ class RebuiltBoard(Names):
             fill(row, dict(facts), shelf_life=facts.shelf_life or 0)
         for source, routes in rules.routes.items():
             for target, route in routes.items():
-                fill(board.routes[self._holder_index[source], self.site_index[target]], dict(route))
+                fill(board.routes[self._holder_index[source], self.site_index[target]], vars(route))
         for w, (name, site) in enumerate(observation.warehouses.items()):
             board.own_drivers[w] = site.own_drivers
             for k, sku in enumerate(self.skus):
-                fill(board.supply[w, k], dict(rules.suppliers[name][sku]), starting_units=0)
+                fill(board.supply[w, k], vars(rules.suppliers[name][sku]), starting_units=0)
 
     def show(self, observation: Observation) -> None:
         """The origins of lots and who was drained stay unknown: no view shows them."""
@@ -92,7 +98,7 @@ class RebuiltBoard(Names):
         self.board.state[:] = 0
         self.board.clock["round"], self.board.clock["budget"] = observation.round, observation.budget or 0.0
         self.board.clock["phase"] = Phase[observation.phase.upper()]
-        fill(self.board.terms, dict(observation.feedback.terms))
+        fill(self.board.terms, observation.feedback.terms)
         self.board.records[:] = [_RECORD(record) for record in observation.track_records.values()]
         self.board.trucks[:] = observation.depot.trucks_free_from
         self._show_sites(observation)
@@ -100,40 +106,50 @@ class RebuiltBoard(Names):
         self._show_answers(observation)
 
     def _show_sites(self, observation: Observation) -> None:
-        board, now = self.board, observation.round
+        """A table at a time, as NumPy takes long over each assignment."""
+        board, sites = self.board, observation.warehouses.values()
         last_rounds = {coalition.coalition_id: coalition.last_round for coalition in observation.coalitions}
-        shelves = []
-        for w, site in enumerate(observation.warehouses.values()):
-            row = board.sites[w]
-            row["free_drivers"], row["absent_drivers"] = site.free_drivers, site.absent_drivers
-            row["lent_drivers"], row["borrowed_drivers"] = site.lent_drivers, site.borrowed_drivers
-            row["supplier_down"] = site.supplier_down
-            row["coalition"] = NOBODY if site.coalition_id is None else site.coalition_id
-            row["coalition_last_round"] = last_rounds.get(row["coalition"], 0)
-            for k, shelf in enumerate(site.stock.values()):
-                report = shelf.reported_waiting, shelf.reported_expiring, shelf.reported_expected
-                lots = self._show_lots(w, k, shelf, now)
-                shelves.append(
-                    (shelf.units, shelf.inbound, lots, shelf.supply_soon, *report, shelf.served, shelf.lost)
-                )
-        for k, stock in enumerate(observation.depot.stock.values()):
-            shelves.append((stock.units, stock.inbound, self._show_lots(-1, k, stock, now), 0, 0, 0, 0, 0, 0))
-        board.shelves.reshape(-1)[SHOWN_OF_A_SHELF] = shelves
+        board.sites[_SHOWN_OF_A_SITE] = [
+            (
+                *_DRIVERS(site),
+                NOBODY if site.coalition_id is None else site.coalition_id,
+                last_rounds.get(site.coalition_id, 0),
+                site.supplier_down,
+            )
+            for site in sites
+        ]
+        shelves = [shelf for site in sites for shelf in site.stock.values()]
+        stocks: list[Stock] = [*shelves, *observation.depot.stock.values()]
+        reports = [*map(_REPORT, shelves), *[(0, 0, 0, 0, 0, 0)] * len(self.skus)]
+        counts = self._show_lots(stocks, observation.round)
+        board.shelves.reshape(-1)[SHOWN_OF_A_SHELF] = [
+            (stock.units, stock.inbound, count, *report)
+            for stock, count, report in zip(stocks, counts, reports, strict=True)
+        ]
 
-    def _show_lots(self, holder: int, sku: int, stock: Stock, now: int) -> int:
-        by_age = list(enumerate(stock.units_by_age or [stock.units]))
-        lots = [(units, now - age, NOBODY, 0) for age, units in reversed(by_age) if units]
-        if lots:
-            self.board.lots[holder, sku, : len(lots)] = lots
-        return len(lots)
+    def _show_lots(self, stocks: list[Stock], now: int) -> list[int]:
+        """Returns how many each stock has."""
+        room = self.board.lots.shape[-1]
+        places, lots, counts = [], [], []
+        for index, stock in enumerate(stocks):
+            by_age, count = stock.units_by_age or [stock.units], 0
+            for age in reversed(range(len(by_age))):
+                if by_age[age]:
+                    places.append(index * room + count)
+                    lots.append((by_age[age], now - age, NOBODY, 0))
+                    count += 1
+            counts.append(count)
+        self.board.lots.reshape(-1)[places] = lots
+        return counts
 
     def _show_market(self, observation: Observation) -> None:
         board, holders, goods = self.board, self._holder_index, self._good_index
+        offers, asks, requests = (board.signals[field] for field in ("offer", "ask", "request"))
         for offer in observation.offers:
-            signal = board.signals[holders[offer.warehouse_id], goods[offer.sku]]
-            signal["offer"], signal["ask"] = offer.units, offer.ask
+            place = holders[offer.warehouse_id], goods[offer.sku]
+            offers[place], asks[place] = offer.units, offer.ask
         for request in observation.requests:
-            board.signals[holders[request.warehouse_id], goods[request.sku]]["request"] = request.units
+            requests[holders[request.warehouse_id], goods[request.sku]] = request.units
         board.clock["shipments"] = len(observation.shipments)
         for index, load in enumerate(observation.shipments):
             origin, target = holders.get(load.source or "", NOBODY), holders[load.target]

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
+
+import cloudpickle
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.environment import Environment, Game
@@ -100,7 +102,11 @@ class Task:
         """What its scenario names goes along, since another process has not registered that."""
         things = {key: registry.registered(*key) for key in self.scenario.plugins().values()}
         frozen = {key: freeze(thing) for key, thing in things.items() if thing is not None}
-        return _received, (self.scenario, self.bank, frozen)
+        return _received, (self._pickled, frozen)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return cloudpickle.dumps((self.scenario, self.bank))
 
     def check_gradable(self, case: Case) -> None:
         """Refuses at once what would otherwise be refused only after a whole episode."""
@@ -111,10 +117,16 @@ class Task:
         return self.environment.game(self.scenario, case.seed)
 
 
-def _received(scenario: Scenario, bank: Bank | None, frozen: dict[tuple[str, str], bytes]) -> Task:
+def _received(pickled: bytes, frozen: dict[tuple[str, str], bytes]) -> Task:
     for (kind, name), thing in frozen.items():
         registry.receive(kind, name, pickle.loads(thing))
-    return Task(scenario, bank)
+    return _unpickled(pickled)
+
+
+@lru_cache(maxsize=16)
+def _unpickled(pickled: bytes) -> Task:
+    """A worker gets the task with every episode, and an environment keeps its tables by scenario object."""
+    return Task(*pickle.loads(pickled))
 
 
 TaskLike = Task | Scenario | str | Path

@@ -144,6 +144,12 @@ class Watched(Seated):
         self.last_action = action
         return action
 
+    def pickled_action(self) -> bytes:
+        """A model's fields take a quarter of the time of the model itself."""
+        action = self.last_action
+        is_parsed = self._model and isinstance(action, self._model)
+        return cloudpickle.dumps(action.model_dump(exclude_unset=True) if is_parsed else action)
+
 
 def play(job: Job, note: Callable[[bytes], object], stop: threading.Event | None = None) -> Outcome:
     """Whatever goes wrong is the outcome's `error`, unless it would go wrong in every episode.
@@ -183,7 +189,7 @@ def _play(
             if stop and stop.is_set():
                 raise FatalPolicyError("the evaluation was stopped")
             episode.driver.step_by(player)
-            note(cloudpickle.dumps(player.last_action))
+            note(player.pickled_action())
             if job.keeps_play and job.lineup is None:
                 outcome.actions.append(_as_json(player.last_action))
             if transcript and (exchange := cast(Any, started.act).exchange()):

@@ -5,6 +5,7 @@ import os
 import signal
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from supplymind.compiled import switching
 from supplymind.compiled.blocks import record
 from supplymind.compiled.functions import entry
 from supplymind.compiled.random import next_bits
+from supplymind.harness.core import workload
 from supplymind.harness.core.rng import SplitMix64
 from supplymind.harness.errors import UsageError
 from tests.supplymind.compiled.modes import in_both
@@ -219,3 +221,29 @@ def test_a_first_episode_on_a_new_machine_compiles_nothing(tmp_path, monkeypatch
     assert float(out) == supplymind.Episode("open_bargaining").play("noop").grade().score
     assert err == ""
     assert not list((tmp_path / "cache").glob("*.nbc"))
+
+
+@pytest.mark.parametrize(
+    ("repeats", "states"), [(1, [False, False]), (8, [False, True]), (math.inf, [True, True])]
+)
+def test_work_that_will_be_repeated_compiles_sooner(repeats, states):
+    with workload.repeated(repeats):
+        assert compiled_after_each(entry(count), 2, loops=TICK // 2) == states
+
+
+def timed_policy(observation):
+    return {}
+
+
+@pytest.mark.parametrize(
+    ("options", "repeats"),
+    [({"episodes": 3, "workers": 1}, {3}), ({"episodes": 1, "timeout": 600}, {math.inf, 1})],
+    ids=["many episodes", "a timeout"],
+)
+def test_an_evaluation_says_how_much_work_is_coming(monkeypatch, options, repeats):
+    told = set()
+    monkeypatch.setattr(workload, "repeated", lambda times: nullcontext(told.add(times)))
+    monkeypatch.setattr(timed_policy, "waits_on_network", "timeout" in options, raising=False)  # no worker
+    monkeypatch.setenv("SUPPLYMIND_COMPILE", "never")
+    supplymind.evaluate(timed_policy, "cooperative_restock", progress=False, **options)
+    assert told == repeats
