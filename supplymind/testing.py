@@ -116,9 +116,11 @@ def _legal_actions(
 ) -> list[str]:
     driver = episode_of_case(task, case, seed, lineup=lineup).driver
     actions = []
-    player = None
+    player, last_place, first_turn = None, "", 0
     while not driver.game.done:
         where = f"{subject}, round {getattr(driver.game, 'round', driver.steps)}"
+        if where != last_place:  # a round's illegal entries are counted at its end
+            last_place, first_turn = where, len(actions)
         try:
             player = player or Watched(driver.start(policy), driver)
             driver.step_by(player)
@@ -129,8 +131,8 @@ def _legal_actions(
         actions.append(_as_text(player.last_action))
         # Another seat's faults are all malformed actions, and the illegal entries are the orchestrator's.
         if lineup.in_main_seat and driver.game.metrics()["illegal_entries"]:
-            story = "\n".join(driver.game.narrate())
-            raise AssertionError(f"{where}: the action has an illegal entry: {actions[-1]}\n{story}")
+            story, turns = "\n".join(driver.game.narrate()), " and then ".join(actions[first_turn:])
+            raise AssertionError(f"{where}: the action has an illegal entry: {turns}\n{story}")
     return actions
 
 

@@ -19,13 +19,13 @@ PUBLIC = {
     "fleetmind": "Dispatch Observation Scenario env parallel_env",
     "caravan": "Observation Placement Scenario env parallel_env",
     "supplymind.analysis": """
-        Diagnosis SiteValues acceptance bids cartels coalitions communities competition diagnose free_riding
-        goodwill_graph hindsight_bound honesty inequality memberships messages negotiations plot_acceptance
-        plot_bids plot_cartels plot_claims plot_coalitions plot_communities plot_competition plot_diagnosis
-        plot_free_riding plot_goodwill_graph plot_honesty plot_inequality plot_messages plot_negotiations
-        plot_pool_gains plot_promises plot_reciprocity plot_rewards plot_service plot_shapley plot_subgroups
-        plot_trade_graph plot_trust plot_trust_graph plot_welfare poolings promises proposals reciprocity
-        reports rewards service shapley signals sites trade_graph trust_graph
+        Diagnosis SiteValues acceptance bids cartels coalitions communities competition conduct diagnose
+        free_riding goodwill_graph hindsight_bound honesty inequality memberships messages negotiations
+        plot_acceptance plot_bids plot_cartels plot_claims plot_coalitions plot_communities plot_competition
+        plot_diagnosis plot_free_riding plot_goodwill_graph plot_honesty plot_inequality plot_messages
+        plot_negotiations plot_pool_gains plot_promises plot_reciprocity plot_rewards plot_service
+        plot_shapley plot_subgroups plot_trade_graph plot_trust plot_trust_graph plot_welfare poolings
+        promises proposals reciprocity reports rewards service shapley signals sites trade_graph trust_graph
     """,
     "supplymind.testing": "assert_beats check_policy",
     "supplymind.harness": "Action Environment Game PrivilegedPolicy Real Scenario SplitMix64 View Whole",

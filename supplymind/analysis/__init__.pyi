@@ -46,6 +46,7 @@ from .records import reports as reports
 from .records import rewards as rewards
 from .records import signals as signals
 from .records import sites as sites
+from .speech import conduct as conduct
 from .speech import messages as messages
 from .speech import promises as promises
 from .undeclared import communities as communities

@@ -10,6 +10,7 @@ from supplymind.analysis.reading import Run, Span, table, talks_of
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
+from supplymind.harness.traces.replay import conduct_by_seat
 
 _ROLES = {ORCHESTRATOR: "orchestrator", DEPOT: "depot"}
 
@@ -65,6 +66,25 @@ def _spoken(run: Run, said: Json) -> Spoken:
         true=said["true"],
         text=said["text"],
     )
+
+
+class SeatConduct(NamedTuple):
+    seat: str
+    personality: str
+    word_kept: float = math.nan
+    false_statements: float = math.nan
+    lies: float = math.nan
+    belief_error: float = math.nan
+
+
+def conduct(traces: Traces) -> pd.DataFrame:
+    """A row for each seat of a finished trace, with the scores that an evaluation gives the graded one."""
+
+    def rows(run: Run) -> Iterator[SeatConduct]:
+        for seat, scores in conduct_by_seat(run.trace).items():
+            yield SeatConduct(seat, _personality(run, seat), **scores)
+
+    return table(traces, None, SeatConduct, rows)
 
 
 class Promised(NamedTuple):

@@ -34,7 +34,7 @@ function findings({ summary, skills, levers, versus }) {
 const undiagnosedCharts = view.charts;
 view.charts = (trace, now, hidden) => {
   const { diagnosis } = trace, charts = undiagnosedCharts(trace, now, hidden);
-  if (!diagnosis) return charts;
+  if (!diagnosis || trace.seat) return charts;
   if (diagnosis.obstacle) return [...charts, html("section", { id: "diagnosis" }, html("h2", {}, "No diagnosis"), html("small", {}, diagnosis.obstacle))];
   const behind = { name: "behind", stroke: BAD, values: diagnosis.rounds };
   return [...charts, findings(diagnosis), skillChart(diagnosis), lineChart(`Welfare lost against ${diagnosis.versus}, so far`, [behind], now, { named: false })];

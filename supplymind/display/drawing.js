@@ -194,6 +194,7 @@ function dealArrows(frame, { places, card }, skus) {
     return arrow(places.get(deal.source), places.get(deal.target), {
       inside,
       bend: 0.12 + 0.2 * earlier,
+      along: [0.42, 0.68, 0.2][earlier % 3], // or the words of parallel arrows would cover each other
       stroke: drivers || !skus.includes(deal.sku) ? INK : colour(skus.indexOf(deal.sku)),
       width: refused ? 1.5 : Math.min(7, 1.5 + deal.units * 0.6) * Math.sqrt(card.scale),
       dashed: refused,

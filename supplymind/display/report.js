@@ -32,7 +32,9 @@ function bySite(signals, tag, describe) {
 
 view.secret = "hidden personalities";
 view.logTitle = "Negotiation";
-view.adapt = ({ rounds }) => {
+let causes = {}; // by coalition and site, why it left
+view.adapt = ({ rounds, diagnosis }) => {
+  causes = diagnosis?.causes ?? {};
   if (!rounds[0]?.public.talks) return;
   view.secret = "hidden personalities and private messages";
   view.partnersAreSecret = true;
@@ -45,6 +47,7 @@ view.log = (rounds, now, hidden) => {
     tag: change,
     tone: { joined: "good", defected: "bad" }[change],
     words: `${site}, coalition ${id}`,
+    detail: hidden && change !== "joined" && spaced(causes[`${id} ${site}`] ?? ""),
   }));
   return [
     ...(facts.talks ? conversation(facts, hidden) : underHeading(`Proposed${budgetWords(facts)}`, entries.length ? entries : [{ words: "nothing" }])),
@@ -69,12 +72,13 @@ function membershipRows({ rounds, public: { sites } }) {
     name: site,
     cells: rounds.map(({ public: facts }) => {
       const changes = facts.membership_changes.filter((each) => each.warehouse_id === site), last = changes.at(-1);
-      const id = last?.coalition_id ?? facts.warehouses[site].coalition_id;
+      const joined = changes.find(({ change }) => change === "joined");
+      const id = (joined ?? last)?.coalition_id ?? facts.warehouses[site].coalition_id;
       if (id == null) return null;
-      // Of several changes in a round, the mark shows the gravest.
+      // Of several exits in a round, the mark shows the gravest.
       const grave = Object.keys(LEAVING).find((kind) => changes.some(({ change }) => change === kind));
       const title = changes.map((each) => `${each.change} coalition ${each.coalition_id}`).join(", then ");
-      return { fill: allianceColour(id), opacity: ALLIANCE_TINT, mark: LEAVING[grave] ?? (changes.some(({ change }) => change === "joined") && String(id)), title: title || `coalition ${id}` };
+      return { fill: allianceColour(id), opacity: ALLIANCE_TINT, mark: `${LEAVING[grave] ?? ""}${joined ? id : ""}`, title: title || `coalition ${id}` };
     }),
   }));
 }

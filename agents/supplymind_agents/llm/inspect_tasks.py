@@ -1,5 +1,6 @@
 """Every task and suite for Inspect, as in `inspect eval supplymind/hidden_motives --model ...`."""
 
+import math
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,7 @@ from inspect_ai.util import JSONSchema
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.fresh import secret_for
+from supplymind.harness.core.grading import CONDUCT
 from supplymind.harness.core.pools import FRESH, check_pool, check_seed
 from supplymind.harness.core.tasks import Task, load_tasks
 from supplymind.harness.episode import Episode
@@ -133,6 +135,8 @@ def grade() -> Scorer:
             episode.step(action)
         is_unfinished, result = not episode.done, episode.play("noop").grade()
         figures = {"normalized": result.normalized, "score": result.score, "unfinished": int(is_unfinished)}
+        if episode.task.environment.seating:  # Inspect wants the same names in every score, and skips NaN
+            figures |= dict.fromkeys(CONDUCT, math.nan) | episode.conduct
         return Score(value=figures | state.store.get("counts", {}), metadata=result.model_dump())
 
     async def score(state: TaskState, target: Target) -> Score:

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
+from supplymind.analysis.declared import memberships
 from supplymind.analysis.diagnosis.losses import LEVERS, Losses, Missed
 from supplymind.analysis.diagnosis.skills import SKILLS, Measure, measure
 from supplymind.analysis.diagnosis.truth import Truth
 from supplymind.analysis.reading import Run, Span, each_run, frame, naming_policies, ratio
+from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.policies import PolicyLike, marked, short_label
 from supplymind.harness.core.statistics import bootstrap_interval
 from supplymind.harness.display.console import one_line
@@ -51,7 +53,7 @@ class Diagnosis:
         """The welfare lost against the other policy in a mean episode, with a column for each policy."""
         if by not in ("lever", "site", "round"):
             raise UsageError(f"by must be 'lever', 'site' or 'round', not {by!r}")
-        episodes = self.skills.groupby("policy", sort=False)["episodes"].first()
+        episodes = self.skills.groupby("policy", sort=False)["episodes"].max()
         sums = naming_policies(self.welfare).groupby([by, "policy"])["gap"].sum()
         gaps = sums.unstack(fill_value=0).reindex(columns=episodes.index, fill_value=0) / episodes
         return gaps.reindex([lever for lever in LEVERS if lever in gaps.index]) if by == "lever" else gaps
@@ -67,7 +69,7 @@ class Diagnosis:
 
     def _lines(self, policy: str) -> Iterator[str]:
         skills, levers = self.skills[self.skills["policy"] == policy], self.gaps("lever")[policy]
-        gap, episodes = levers.sum(), skills["episodes"].iloc[0]
+        gap, episodes = levers.sum(), skills["episodes"].max()
         over = f"an episode, over {episodes} episodes" if episodes > 1 else "in this episode"
         yield f"{policy} is {abs(gap):,.0f} {'behind' if gap >= 0 else 'ahead of'} {self.versus} {over}."
         for by, gaps in ("lever", levers), ("site", self.gaps("site")[policy]):
@@ -87,9 +89,18 @@ class _Examined:
     missed: list[Missed]
 
 
-def diagnose(traces: Traces, versus: PolicyLike | Traces | None = None, *, rounds: Span = None) -> Diagnosis:
-    """`versus` is a policy, which plays each case anew, or its traces of those cases. None is `informed`."""
-    versus_cases = _Versus(DEFAULT_VERSUS if versus is None else versus)
+def diagnose(
+    traces: Traces,
+    versus: PolicyLike | Traces | None = None,
+    *,
+    rounds: Span = None,
+    partners: Partners | None = None,
+) -> Diagnosis:
+    """`versus` is a policy, which plays each case anew, or its traces of those cases. None is `informed`.
+
+    It plays among the traces' own partners. Give these as `partners` unless they are built in.
+    """
+    versus_cases = _Versus(DEFAULT_VERSUS if versus is None else versus, partners)
     welfare, missed, labels, pairs = [], [], [], []
     for run in each_run(traces, rounds):
         if run.trace.seat:
@@ -112,13 +123,17 @@ def diagnose(traces: Traces, versus: PolicyLike | Traces | None = None, *, round
 
 
 def for_report(trace: Trace) -> Json:
-    """What the report shows of a diagnosis, or why it has none."""
+    """Why members left their coalitions; and an orchestrator's diagnosis, or why it has none."""
+    exits = memberships(trace).dropna(subset="cause")
+    causes = {"causes": {f"{row.coalition} {row.site}": row.cause for row in exits.itertuples()}}
+    if trace.seat:
+        return causes
     try:
         diagnosis = diagnose(trace)
     except UsageError as error:
-        return {"obstacle": str(error).replace(str(trace.path), "the trace")}
+        return causes | {"obstacle": str(error).replace(str(trace.path), "the trace")}
     levers, rounds = (diagnosis.gaps(by).iloc[:, 0] for by in ("lever", "round"))
-    return {
+    return causes | {
         "versus": diagnosis.versus,
         "summary": next(diagnosis._lines(str(levers.name))),
         "skills": diagnosis.skills[["skill", "share", "versus_share", "flaw", "finding"]]
@@ -141,8 +156,8 @@ def _examine(trace: Trace, span: range) -> _Examined:
 class _Versus:
     """Each case is examined once, however many policies played it."""
 
-    def __init__(self, versus: Any) -> None:
-        self._policy, self.name = None, ""
+    def __init__(self, versus: Any, partners: Partners | None) -> None:
+        self._policy, self._partners, self.name = None, partners, ""
         self._traces: dict[Any, Any] = {}  # or their files, so that hundreds need not fit in memory
         self._examined: dict[Any, _Examined] = {}
         if not _are_traces(versus):
@@ -159,7 +174,7 @@ class _Versus:
         trace, case = run.trace, _case_of(run.trace)
         if (key := (case, len(trace.rounds))) not in self._examined:
             if self._policy is not None:
-                other = trace.fork(0, policy=self._policy, partners="same" if trace.partners else None).trace
+                other = trace.fork(0, policy=self._policy, partners=self._partners).trace
             elif case in self._traces:
                 [other] = each_trace(self._traces[case])
             else:
@@ -189,10 +204,12 @@ def _name_of(trace: Trace) -> str:
 
 
 def _skills(
-    policy: str, versus: str, pairs: list[tuple[dict[str, Measure], dict[str, Measure]]]
+    policy: str, versus: str, every_pair: list[tuple[dict[str, Measure], dict[str, Measure]]]
 ) -> list[Json]:
     rows = []
     for name, skill in SKILLS.items():
+        if not (pairs := [pair for pair in every_pair if name in pair[0]]):
+            continue
         amounts, wholes, other_amounts, other_wholes = np.array(
             [
                 (own[name].amount, own[name].whole, other[name].amount, other[name].whole)

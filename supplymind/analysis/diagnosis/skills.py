@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from supplymind.analysis.diagnosis.losses import Losses
 from supplymind.analysis.diagnosis.truth import DEALS, Move, Truth
+from supplymind.analysis.reading import coalition_of, talks_of
 
 
 class Skill(NamedTuple):
@@ -15,6 +16,7 @@ class Skill(NamedTuple):
     finding: str  # with the {amount} in an episode, and its {share} of the whole
     mostly: str  # with the {name} that has the largest part
     tolerated: float = 0.1  # an excess up to this is no flaw
+    switch: str | None = None  # without which it does not apply
 
 
 SKILLS = {
@@ -50,6 +52,25 @@ SKILLS = {
     "illegal_entries": Skill(
         "entries", "{amount} of its entries, {share}, were illegal", "as {name}", tolerated=1e-9
     ),
+    "broken_promises": Skill(
+        "money",
+        "It broke promises worth {amount}, {share} of those it made",
+        "to {name}",
+        tolerated=0.005,
+        switch="promises",
+    ),
+    "unused_promises": Skill(
+        "money",
+        "It paid {amount}, {share} of its deals' prices, in money and not in promises",
+        "",
+        switch="promises",
+    ),
+    "unused_coalitions": Skill(
+        "rounds of a site",
+        "Sites stood in no coalition for {amount} rounds, {share} of the time",
+        "{name}",
+        switch="pools",
+    ),
 }
 MORE_TRUST = 0.05
 
@@ -69,12 +90,18 @@ class Measure:
 
 
 def measure(truth: Truth, losses: Losses, rounds: list[int]) -> dict[str, Measure]:
-    measures = {skill: Measure() for skill in SKILLS}
+    switches = truth.network.scenario.switches
+    measures = {
+        name: Measure()
+        for name, skill in SKILLS.items()
+        if not skill.switch or getattr(switches, skill.switch)
+    }
     for now in rounds:
         for skill, name, part, whole in chain(
-            _of_prices(truth, now), _of_answers(truth, now), _of_needs(truth, now)
+            _of_prices(truth, now), _of_answers(truth, now), _of_needs(truth, now), _of_talks(truth, now)
         ):
-            measures[skill].add(name, part, whole)
+            if skill in measures:
+                measures[skill].add(name, part, whole)
     for deal in losses.missed:
         if deal.round in rounds:
             name = "the depot's stock" if deal.lever == "depot" else deal.sku
@@ -149,6 +176,25 @@ def _of_needs(truth: Truth, now: int) -> Iterator[Figure]:
         yield "false_needs", name, book * max(0, claimed - true), book * move.units
         yield "needless_shipments", name, book * (move.units - max(true, claimed)), book * move.units
         yield "missed_deals", "", 0.0, true * (sku["value"] + sku["stockout_penalty"])
+
+
+def _of_talks(truth: Truth, now: int) -> Iterator[Figure]:
+    line = truth.trace.rounds[now]
+    for debt in talks_of(line).get("promises", ()):
+        if debt["status"] != "open":  # a promise is shown as settled in one round only
+            worth = debt["payment"] + debt["help"]
+            yield (
+                "broken_promises",
+                debt["creditor"],
+                max(0.0, worth - debt["repaid"] - debt["delivered"]),
+                worth,
+            )
+    for entry in line["public"]["entries"]:
+        if entry["kind"] in DEALS and entry["status"] == "accepted":
+            promise, paid = entry.get("promise", {}), entry["compensation"]
+            yield "unused_promises", "", paid, paid + promise.get("payment", 0) + promise.get("help", 0)
+    for site in truth.network.warehouses:
+        yield "unused_coalitions", site, coalition_of(line, site) is None, 1
 
 
 def _unused_budget(truth: Truth, rounds: list[int]) -> tuple[float, float]:

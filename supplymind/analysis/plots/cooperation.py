@@ -68,13 +68,16 @@ def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Declared coalitions", "round", rows=len(sites))
     if rows.empty:
         return style.say_empty(ax, "no coalition was proposed")
-    for row in rows.itertuples():
+    # A site can be asked into several coalitions in one round, and each answer needs a place of its own.
+    answers = rows.groupby(["site", "round"])["site"]
+    shifts = (answers.cumcount() - (answers.transform("size") - 1) / 2) * 0.8 / answers.transform("size")
+    for row in rows.assign(shift=shifts).itertuples():
         place = sites.index(row.site)
         if row.joined:
             ax.barh(place, row.lasted, 0.6, row.round + 0.5, color=ALLIANCES[row.coalition % len(ALLIANCES)])
         marker, size = ("*", 11) if row.site == row.founder else ("o", 4)
-        fill: Any = "full" if row.joined else "none"
-        ax.plot(row.round, place, marker, color=style.INK, markersize=size, fillstyle=fill, zorder=3)
+        fill = style.INK if row.joined else "white"
+        ax.plot(row.round, place + row.shift, marker, color=style.INK, markersize=size, mfc=fill, zorder=3)
         if row.outcome in EXITS:
             marker, colour = EXITS[row.outcome]
             ax.plot(
@@ -85,7 +88,8 @@ def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     keys = [style.key("joined", style.INK), style.key("did not join", style.INK, fillstyle="none")]
     if (rows["site"] == rows["founder"]).any():
-        keys.append(style.key("proposed it", style.INK, "*", markersize=11))
+        keys.append(style.key("founded it", style.INK, "*", markersize=11))
+        keys.append(style.key("proposed it in vain", style.INK, "*", markersize=11, fillstyle="none"))
     style.legend(ax, keys + [style.key(name, colour, marker) for name, (marker, colour) in EXITS.items()])
     return ax
 

@@ -72,15 +72,16 @@ def _draw(diagnosis: Diagnosis, groups: Groups[pd.DataFrame], part: str, ax: Axe
 
 
 def _skills(groups: Groups[pd.DataFrame], ax: Axes) -> Axes:
+    skills = [name for name in SKILLS if any(name in part["skill"].array for part in groups.parts.values())]
     for _, colour, part, offset, height in groups.side_by_side():
-        rows = part.set_index("skill").loc[list(SKILLS)]
+        rows = part.set_index("skill").reindex(skills)
         places, shares = np.arange(len(rows)) + offset, rows["share"].fillna(0)
         ax.barh(places, shares, height, color=colour)
         reach = 0.4 / len(groups)
         ax.vlines(rows["versus_share"], places - reach, places + reach, color=style.INK, linewidth=2)
-        flawed = rows["flaw"].to_numpy()
+        flawed = rows["flaw"].eq(True).to_numpy()
         ax.plot(shares[flawed] + 0.02, places[flawed], ">", color=style.BAD, markersize=5, clip_on=False)
     ax.set_xlim(0, 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    style.name_rows(ax, (skill.replace("_", " ") for skill in SKILLS))
+    style.name_rows(ax, (skill.replace("_", " ") for skill in skills))
     return ax

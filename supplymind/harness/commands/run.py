@@ -69,7 +69,7 @@ def run(
     if report is not None:
         Report(episode.trace, grade).save(report)
     if as_json:
-        more: dict[str, object] = {}
+        more: dict[str, object] = dict(episode.conduct)
         if ladder:
             with redirect_stdout(sys.stderr):
                 more["ladder"] = [rung._asdict() for rung in ladder_around(episode, policy)]
@@ -78,6 +78,8 @@ def run(
         print(json.dumps({**usage, **grade.model_dump(), **more, **({"secret": secret} if secret else {})}))
     else:
         console().print("", _figures("Grade", grade.model_dump()))
+        if episode.conduct:
+            console().print("", _figures("Conduct", episode.conduct))
         if loaded.scenario.is_in_sample:
             console().print("", IN_SAMPLE, sep="\n")
         if usage:

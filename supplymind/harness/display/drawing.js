@@ -42,7 +42,7 @@ const line = (x1, y1, x2, y2, stroke, style = {}) => svg("line", { x1, y1, x2, y
 const tip = (words) => svg("title", {}, words);
 
 // A curved arrow between two shapes. `inside(dx, dy)` says whether a point lies in a shape, from its centre.
-function arrow([x1, y1], [x2, y2], { inside, bend, stroke, width, dashed, words, title }) {
+function arrow([x1, y1], [x2, y2], { inside, bend, along = 0.42, stroke, width, dashed, words, title }) {
   const cx = (x1 + x2) / 2 - (y2 - y1) * bend, cy = (y1 + y2) / 2 + (x2 - x1) * bend;
   const curve = Array.from({ length: 121 }, (_, step) => step / 120).map((t) => [
     (1 - t) ** 2 * x1 + 2 * t * (1 - t) * cx + t * t * x2,
@@ -53,7 +53,7 @@ function arrow([x1, y1], [x2, y2], { inside, bend, stroke, width, dashed, words,
   const [x, y] = points.at(-1), [px, py] = points.at(-2), head = 7 + 1.3 * width;
   const shaft = points.filter(([sx, sy], index) => !index || Math.hypot(sx - x, sy - y) > 0.6 * head);
   const turn = (Math.atan2(y - py, x - px) * 180) / Math.PI, pill = words ? 12 + 6.6 * words.length : 0;
-  let [mx, my] = points[Math.floor(points.length * 0.42)];
+  let [mx, my] = points[Math.floor(points.length * along)];
   if (Math.hypot(x - points[0][0], y - points[0][1]) < 1.3 * pill) {
     // The words would hide so short an arrow, so they stand beside it, on the side that it bends to.
     const far = Math.hypot(x2 - x1, y2 - y1);

@@ -11,6 +11,7 @@ from supplymind.harness.errors import ActionError, brief
 from supplymind.harness.traces.lines import Json, TraceError
 from supplymind.harness.traces.recorder import recorder_class
 from supplymind.harness.traces.recording import Recording
+from supplymind.harness.traces.who_played import seats_with_actions
 
 # Who played, which no replay can tell.
 CREDITS = ("policy", "partners", "personality_policies", "privileged", "remarks", "exchanges")
@@ -117,6 +118,16 @@ def first_difference(trace: Recording) -> Difference | None:
     except Differs as stop:
         return stop.difference
     return None
+
+
+def conduct_by_seat(trace: Recording) -> dict[str, dict[str, float]]:
+    """Of every seat, the main one first. A trace holds none, so that no figure is taken on trust."""
+    seating = trace.task.environment.seating
+    if seating is None or not trace.finished:
+        return {}
+    *_, game = after_each_round(trace)
+    unscripted = seats_with_actions(trace.rounds)
+    return {seat: game.conduct(seat, unscripted) for seat in seating(trace.task.scenario).roles}
 
 
 def after_each_round(trace: Recording) -> Iterator[Any]:

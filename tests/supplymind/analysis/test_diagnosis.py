@@ -3,6 +3,8 @@ from matplotlib.figure import Figure
 
 from supplymind import Episode, Trace, UsageError, analysis
 from tests.supplymind.analysis.flawed import PLANTED
+from tests.supplymind.tables import invite, together, transfer
+from tests.supplymind.talks import promising, quiet, repay
 
 
 def played(scenario, *actions):
@@ -154,3 +156,23 @@ def test_the_plot_shows_each_part(story):
     assert [bar.get_width() for bar in sites.patches] == [0, -45]
     rounds = analysis.plot_diagnosis(diagnosis, by="round", ax=Figure().subplots())
     assert list(rounds.lines[0].get_ydata()) == [-27, -27, -45]
+
+
+def test_the_talks_have_skills_of_their_own(story):
+    """Deals cost 6 in money and 14 in promises, of which 4 are paid. Two sites ally for 2 of 6 rounds."""
+    deals = [
+        promising(transfer(site, "c", 1, 3.0), payment=owed, due=2) for site, owed in (("a", 4), ("b", 10))
+    ]
+    trace = played(quiet({"a": 5, "b": 5}), together(*deals), together(repay(0), invite("ab", 2)))
+    diagnosis = analysis.diagnose(trace, "noop")
+    assert figures(diagnosis, "broken_promises") == pytest.approx((10, 10 / 14))
+    assert figures(diagnosis, "unused_promises") == pytest.approx((6, 6 / 20))
+    assert figures(diagnosis, "unused_coalitions") == pytest.approx((14, 14 / 18))
+    assert "broken_promises" in diagnosis.flaws["skill"].array
+    assert "broken_promises" not in analysis.diagnose(story, "noop").skills["skill"].array
+
+
+def test_partners_in_python_are_given_again(world):
+    partners = {"a": lambda seen: {}}
+    episode = Episode(world({"a": ("kind", 1), "b": ("kind", 0)}, [], 2), trace=True, partners=partners)
+    assert analysis.diagnose(episode.play("noop"), "noop", partners=partners).welfare["gap"].sum() == 0

@@ -5,7 +5,7 @@ import math
 import gymnasium
 import pytest
 
-from supplymind import ActionError, Episode
+from supplymind import ActionError, Episode, analysis
 from supplymind.game.scenario import ORCHESTRATOR
 from tests.supplymind.tables import PLAIN_PERSONALITY, order, plain, together, transfer
 from tests.supplymind.talks import PLAIN_MANNER, message, promising, quiet, repay
@@ -159,3 +159,14 @@ def test_an_env_takes_them_too(tmp_path):
 def test_a_belief_of_no_site_is_refused():
     with pytest.raises(ActionError, match="beliefs: unknown warehouse 'd'"):
         Episode(plain()).step({"beliefs": {"d": {"price": 1}}})
+
+
+def test_a_trace_gives_every_seats_conduct_and_its_report_the_graded_ones():
+    """Site c reports its one order of 2 units as 5."""
+    lie = claim("price", "b", 3) | {"beliefs": TRUTH}
+    episode = played(quiet(**UNLIKE, orders=[order("c", 2)]), lie, trace=True)
+    table = analysis.conduct(episode).set_index("seat")
+    assert table.loc[ORCHESTRATOR, list(episode.conduct)].to_dict() == episode.conduct
+    said = analysis.messages(episode).dropna(subset="true").query("sender == 'c'")
+    assert said["true"].all() and table.loc["c", "lies"] == 1 / (1 + len(said))
+    assert '"conduct":{"false_statements":1.0,"lies":1.0,"belief_error":0.0}' in episode.trace.report().html

@@ -1,6 +1,7 @@
 """A trace as one HTML page that needs no network."""
 
 import json
+from contextlib import suppress
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -12,9 +13,10 @@ from supplymind.harness.display import drawing
 from supplymind.harness.errors import UsageError
 from supplymind.harness.io.atomic import check_replaceable
 from supplymind.harness.traces import places
-from supplymind.harness.traces.lines import looks_like_trace
+from supplymind.harness.traces.lines import TraceError, looks_like_trace
 from supplymind.harness.traces.recorder import recorder_class
 from supplymind.harness.traces.recording import Recording
+from supplymind.harness.traces.replay import conduct_by_seat
 
 FOLDER = Path(__file__).parent
 # How the reports of every release begin.
@@ -52,7 +54,10 @@ class Report:
             "end": trace.end,
             "grade": self._grade and self._grade.model_dump(),
         }
-        if environment.diagnoser and trace.rounds and not trace.seat:
+        with suppress(TraceError):  # one that does not replay is still shown
+            if by_seat := conduct_by_seat(trace):
+                data["conduct"] = by_seat[trace.seat or next(iter(by_seat))]
+        if environment.diagnoser and trace.rounds:
             data["diagnosis"] = environment.diagnoser(trace)
         drawn, own = (
             environment.scripts("drawing.js"),

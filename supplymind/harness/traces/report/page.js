@@ -4,7 +4,8 @@ const PAUSE_MS = 900;
 const part = (id) => document.getElementById(id);
 const trace = JSON.parse(part("trace").textContent), last = trace.rounds.length - 1;
 const slider = part("round"), reveal = part("reveal");
-const rewardUpTo = (round) => sum(trace.rounds.slice(0, round + 1).map((each) => each.reward));
+const rewardOf = (round) => (trace.seat ? round.hidden.local_utilities[trace.seat] : round.reward);
+const rewardUpTo = (round) => sum(trace.rounds.slice(0, round + 1).map(rewardOf));
 const camera = addZoom(part("board"), part("drawing"), () => showRound());
 let timer = null;
 
@@ -22,6 +23,7 @@ function showHeader() {
     ? { result: grade.raw_reward, baseline: grade.baseline_reward, reference: grade.target_reward, normalized: grade.normalized, score: grade.score }
     : { "total reward": rewardUpTo(last) };
   if (grade?.welfare_effect != null) figures["effect on welfare"] = grade.welfare_effect;
+  for (const [name, value] of Object.entries(trace.conduct ?? {})) figures[name.replaceAll("_", " ")] = value;
   if (own.some((each) => each.usage?.cost != null)) figures.cost = sum(own.map((each) => each.usage?.cost ?? 0));
   for (const [name, value] of Object.entries(figures)) {
     part("figures").append(html("div", {}, html("dt", {}, name), html("dd", {}, number(value, Math.abs(value) < 10 ? 4 : 1))));
@@ -60,7 +62,7 @@ function playedBy(round) {
 function showRound() {
   const now = Number(slider.value), round = trace.rounds[now];
   const hidden = reveal.checked ? { ...trace.hidden, ...round.hidden } : null;
-  part("position").textContent = `Round ${now} of 0–${last}: reward ${number(round.reward)}, so far ${number(rewardUpTo(now))}`;
+  part("position").textContent = `Round ${now} of 0–${last}: reward ${number(rewardOf(round))}, so far ${number(rewardUpTo(now))}`;
   drawFrame(part("drawing"), { ...trace.public, ...round.public }, hidden, camera);
   const isOpen = hidden || !view.partnersAreSecret;
   const isShown = (name) => isOpen || !(trace.seat || Object.keys({ ...round.partners, ...round.personality_policies }).some((seat) => name.startsWith(`${seat} `)));
@@ -72,7 +74,7 @@ function showRound() {
   const raw = html("details", { open }, html("summary", {}, "The action as JSON"), html("pre", {}, actions));
   part("log").replaceChildren(html("div", {}, playedBy(round), remarks, view.log(trace.rounds, now, hidden).map(logLine), raw, exchanges.map(sentBox)));
   const charts = view.charts(trace, now, hidden);
-  const rewards = { name: "reward", stroke: colour(0), values: trace.rounds.map((each) => each.reward) };
+  const rewards = { name: "reward", stroke: colour(0), values: trace.rounds.map(rewardOf) };
   part("charts").replaceChildren(...(charts.length ? charts : [lineChart("Reward a round", [rewards], now)]));
   writeAddress();
 }
