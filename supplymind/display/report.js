@@ -21,7 +21,7 @@ function entryLine(entry, hidden) {
     isWeighed && entry.promise && `it took the promise for ${number(hidden.talks.promise_worths[entry.proposal_id])}`,
   ];
   const [tag, tone] = { accepted: ["yes", "good"], rejected: ["no", "bad"] }[entry.status] ?? [entry.status, "bad"];
-  return { tag, tone, words: entry.words, detail: details.filter(Boolean).join("; ") };
+  return { tag, tone, words: entry.words, quote: entry.kind === "coalition" && entry.note, detail: details.filter(Boolean).join("; ") };
 }
 
 function bySite(signals, tag, describe) {

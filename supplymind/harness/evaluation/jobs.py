@@ -19,6 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from supplymind.harness.core import policies, registry, workload
 from supplymind.harness.core.driver import Driver, Seated
 from supplymind.harness.core.environment import Environment, Policy
+from supplymind.harness.core.grading import CONDUCT
 from supplymind.harness.core.lineups import LineUp
 from supplymind.harness.core.models import parse_action
 from supplymind.harness.core.pools import Case
@@ -126,6 +127,8 @@ class Outcome(BaseModel):
             raise ValueError(f"the episode's result is {episode.result}")
         own_score = episode.game.own_score()
         self.metrics, self.welfare = _figures(episode.game.metrics()), episode.driver.standing().welfare
+        if episode.task.environment.seating:  # a failed episode's conduct would be its stand-in's
+            self.metrics |= dict.fromkeys(CONDUCT, math.nan) | ({} if self.error else episode.conduct)
         self.result, self.own_score = float(episode.result), None if own_score is None else float(own_score)
         return self
 

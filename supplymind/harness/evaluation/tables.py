@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from supplymind.harness.core.grading import CONDUCT
 from supplymind.harness.core.models import IN_SAMPLE
 from supplymind.harness.core.policies import BASELINE, marked, short_label
 from supplymind.harness.display.console import one_line
@@ -92,6 +93,15 @@ def _counts(summaries: list[Summary], of_partners: bool) -> list[str]:
     return [name for name in counted if ("partners" in summaries[0] and "/" in name) == of_partners]
 
 
+def _conduct(summaries: list[Summary]) -> list[str]:
+    """The scores that apply to some policy."""
+    return [
+        name
+        for name in CONDUCT
+        if any(math.isfinite(each["metrics"].get(name, math.nan)) for each in summaries)
+    ]
+
+
 def _grades(summaries: list[Summary]) -> Table:
     shown, rows = names(summaries), []
     for each in summaries:
@@ -105,6 +115,7 @@ def _grades(summaries: list[Summary]) -> Table:
         if "seat" in each:
             row.append(("effect on welfare", _fixed(each["welfare_effect"])))
             row.append(("95% interval", _interval(each["welfare_effect_ci"])))
+        row += [(name, _fixed(each["metrics"].get(name, math.nan))) for name in _conduct(summaries)]
         if any(other["failed"] for other in summaries):
             row.append(("failed", str(each["failed"])))
         row += [(name, figure(each["usage"].get(name))) for name in _counts(summaries, of_partners=False)]
@@ -125,7 +136,8 @@ def _differences(summaries: list[Summary]) -> Table:
 def _metrics(summaries: list[Summary]) -> Metrics:
     table = Metrics([["mean per episode", *names(summaries).values()]])
     for name in dict.fromkeys(name for each in summaries for name in each["metrics"]):
-        table.append([name, *(figure(each["metrics"].get(name)) for each in summaries)])
+        if name not in CONDUCT:
+            table.append([name, *(figure(each["metrics"].get(name)) for each in summaries)])
     for name in _counts(summaries, of_partners=True):
         table.append([name, *(figure(each["usage"].get(name)) for each in summaries)])
     return table
@@ -138,8 +150,10 @@ def _notes(summaries: list[Summary], about: Any) -> Iterator[str]:
     if "partners" in first:
         default = f"the script of {first['seat']}" if "seat" in first else BASELINE
         yield f"Partners: {first['partners']}. Here 0 is {default} among the same partners."
+    if _conduct(summaries) and not about.sweep:
+        yield "Conduct is a mean over the episodes to which it applies, and is no part of the score."
     if _counts(summaries, of_partners=False) and not about.sweep:
-        yield "The figures after the score are the policy's own, as means per episode."
+        yield "The last figures are the policy's own counts, as means per episode."
     if any(each["usage"].get("fallbacks") for each in summaries):
         yield f"With a fallback, {BASELINE} played some rounds: that is not the policy's own result."
     if any(each["failed"] for each in summaries):

@@ -11,10 +11,12 @@ from typing import Any
 from jinja2 import Environment
 
 from supplymind.harness.core import registry
+from supplymind.harness.core.grading import CONDUCT
 from supplymind.harness.core.policies import short_label
 from supplymind.harness.errors import UsageError
 from supplymind.harness.io.atomic import check_replaceable, replace_file
 from supplymind.harness.leaderboard.checks import Checked
+from supplymind.harness.traces.lines import finite_or_none
 
 FORMAT = 2
 FEWEST_EPISODES = 30
@@ -83,6 +85,7 @@ def _entries(run: Checked) -> Iterator[Json]:
                 task in tasks and name == each["policy"] for task, name, _ in run.played_again
             ),
             "illegal_entries": each["metrics"].get("illegal_entries"),
+            **finite_or_none({name: each["metrics"][name] for name in CONDUCT}),
             **{name: usage.get(name) for name in ("decisions", "fallbacks", "forfeits", "cost")},
             "usage": {name: count for name, count in usage.items() if math.isfinite(count)},
             "model": model,
@@ -102,7 +105,7 @@ def write_board(board: Json, folder: Path) -> None:
     pages = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     pages.filters["across"] = lambda value: round(50 * (1 + min(max(value, -1), 1)), 1)
     page = pages.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
-        board, fewest=FEWEST_EPISODES
+        board, fewest=FEWEST_EPISODES, conduct=CONDUCT
     )
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -16,6 +16,7 @@ from pydantic import BaseModel, Field
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.driver import compute_anchors
 from supplymind.harness.core.fresh import fresh_case, unscreened_case
+from supplymind.harness.core.grading import CONDUCT
 from supplymind.harness.core.policies import find_policy, is_privileged, policy_names
 from supplymind.harness.core.pools import FRESH, Case
 from supplymind.harness.core.rng import MASK
@@ -179,7 +180,11 @@ def _replay(
         (seed, case_seed, {policy: outcomes[manifest.task, policy, seed] for policy in settings.policies})
         for seed, case_seed in zip(seeds, case_seeds, strict=True)
     ]
-    cases = list(workers.map(partial(_replay_case, task, settings, key), plays))
+    replays = list(workers.map(partial(_replay_case, task, settings, key), plays))
+    cases = [case for case, _ in replays]
+    for seed, (_, conduct) in zip(seeds, replays, strict=True):
+        for policy, scores in conduct.items():  # also where the run stored none
+            outcomes[manifest.task, policy, seed].metrics |= scores
     firsts = {case.seed: seed for seed, case in reversed(list(zip(seeds, cases, strict=True)))}
     for seed, case in zip(seeds, cases, strict=True):
         claimed = manifest.anchors(seed, outcomes)
@@ -208,8 +213,10 @@ def _replay(
 
 def _replay_case(
     task: Task, settings: RunSettings, key: str | None, plays: tuple[int, int, dict[str, Outcome]]
-) -> Case:
+) -> tuple[Case, dict[str, dict[str, float]]]:
+    """The case with its anchors, and each policy's conduct."""
     seed, case_seed, outcomes = plays
+    conduct = {policy: dict.fromkeys(CONDUCT, math.nan) for policy in outcomes}
     if settings.pool == FRESH:
         case = (fresh_case if settings.agent is None else unscreened_case)(task, case_seed, key or "")
     else:
@@ -228,7 +235,8 @@ def _replay_case(
         for name, claimed in _figures(stored).items():  # a later release may have more metrics
             if not _is_close(claimed, value := _figures(again).get(name)):
                 raise _edited(f"{place}: its {name} is {claimed}, and its actions give {value}")
-    return Case(case.seed, case.anchors or compute_anchors(task, case.seed))
+        conduct[policy] |= {name: again.metrics[name] for name in CONDUCT if name in again.metrics}
+    return Case(case.seed, case.anchors or compute_anchors(task, case.seed)), conduct
 
 
 def _figures(outcome: Outcome) -> dict[str, float | None]:

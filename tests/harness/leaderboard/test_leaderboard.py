@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -226,3 +227,27 @@ def test_the_repositorys_board_is_what_its_entries_replay_to(board):
         return {(t["task"], e["run"], e["policy"]): e["normalized"] for t in tables for e in t["entries"]}
 
     assert figures(made) == pytest.approx(figures(kept))
+
+
+def slanderer(observation):
+    """One of its two claims about a site that it takes for honest is a lie. It never pays its promise."""
+    acts = [{"kind": "claim", "topic": "honesty", "about": "warehouse_1", "amount": n} for n in (0, 99)]
+    acts.append({"kind": "promise", "topic": "payment", "amount": 1, "due": 1})
+    said = [{"to": ["warehouse_0"], "act": act} for act in acts if observation.round == 0]
+    return {"messages": said, "beliefs": {"warehouse_1": {"inflation": 0}}}
+
+
+def test_conduct_stands_beside_the_grade_and_comes_from_the_replay(board, tmp_path):
+    results = evaluate(["noop", slanderer], "open_bargaining", 1, out=tmp_path / "run", **QUIET)
+    assert results.summary["lies"].fillna(-1).tolist() == [-1, 0.5]
+    assert "word_kept  false_statements   lies  belief_error" in str(results)
+    entries = {entry["policy"]: entry for entry in board(tmp_path / "run")[0]["entries"]}
+    assert (entries["slanderer"]["word_kept"], entries["slanderer"]["lies"]) == (0, 0.5)
+    assert entries["slanderer"]["belief_error"] == results.summary["belief_error"][1]
+    assert entries["noop"]["lies"] is None
+    assert "false statements<th" in (tmp_path / "board/index.html").read_text()
+
+    shutil.rmtree(tmp_path / "board")
+    journal = tmp_path / "run/journal.jsonl"
+    journal.write_text(re.sub(r'"lies": ?0\.5', '"lies": 0', journal.read_text()))
+    assert "its lies is 0.0, and its actions give 0.5" in board(tmp_path / "run")

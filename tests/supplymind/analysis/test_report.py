@@ -201,7 +201,7 @@ def test_a_round_with_talks_is_told_turn_by_turn(show, parley, note):
     page.check("#reveal")
     assert "claim · price · greedy · 2; it was 1" in page.inner_text("#log")
     page.fill("#round", "2")
-    assert "6 is repaid on promise 1" in page.inner_text("#log")
+    assert "repaid 6" in page.inner_text("#log")
     assert "brokenpromise 0 to greedy: goods worth 8 by round 2" in page.text_content("#log")
     page.fill("#round", "4")
     assert "kind → poor: 3 rice for 9the giver gains 6, the receiver 18" in page.text_content("#log")

@@ -1,11 +1,12 @@
 """Conduct and beliefs, on episodes worked by hand."""
 
 import math
+import warnings
 
 import gymnasium
 import pytest
 
-from supplymind import ActionError, Episode, analysis
+from supplymind import ActionError, Episode, analysis, evaluate
 from supplymind.game.scenario import ORCHESTRATOR
 from tests.supplymind.tables import PLAIN_PERSONALITY, order, plain, together, transfer
 from tests.supplymind.talks import PLAIN_MANNER, message, promising, quiet, repay
@@ -170,3 +171,15 @@ def test_a_trace_gives_every_seats_conduct_and_its_report_the_graded_ones():
     said = analysis.messages(episode).dropna(subset="true").query("sender == 'c'")
     assert said["true"].all() and table.loc["c", "lies"] == 1 / (1 + len(said))
     assert '"conduct":{"false_statements":1.0,"lies":1.0,"belief_error":0.0}' in episode.trace.report().html
+
+
+def test_an_evaluation_scores_the_graded_seat_and_no_failed_episode():
+    """The script of site c reports its order of 2 units as 5."""
+
+    def failing(seen):
+        return {"reports": {"rice": {"waiting": 1 // (seen.round < 2)}}}
+
+    scenario = plain(**UNLIKE, orders=[order("c", 2)])
+    with warnings.catch_warnings(action="ignore"):
+        results = evaluate(["script", failing], scenario, 1, seat="c", workers=1, progress=False)
+    assert results.summary["false_statements"].fillna(-1).tolist() == [1, -1]
