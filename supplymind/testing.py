@@ -115,7 +115,7 @@ def _legal_actions(
     task: Task, lineup: LineUp, case: pools.Case, seed: int, subject: str, policy: Any
 ) -> list[str]:
     driver = episode_of_case(task, case, seed, lineup=lineup).driver
-    actions = []
+    actions: list[str] = []
     player, last_place, first_turn = None, "", 0
     while not driver.game.done:
         where = f"{subject}, round {getattr(driver.game, 'round', driver.steps)}"

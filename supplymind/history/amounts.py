@@ -39,7 +39,7 @@ class Amounts:
         measures = sorted(MEASURES | set(map(re.escape, history.unit_sizes)), key=len, reverse=True)
         self._units = Numbers(table.columns["units"], measures)
         money = table.columns.get("value") or table.columns.get("total")
-        self._money = money and Numbers(money)
+        self._money = Numbers(money) if money else None
         usual: Decimal | None = (
             "." if all(origin.delimiter in (",", None) for origin in table.origins) else None
         )

@@ -121,7 +121,7 @@ def _subtotals(rows: pd.DataFrame) -> list[int]:
     table = table[table.sum().sort_values(kind="stable").index].drop_duplicates()
     if len(table) < len(table.columns) + 5:  # any of a few rounds' figures follow from the others
         return []
-    factor = np.linalg.qr(table.to_numpy(float), mode="r")
+    factor: Any = np.linalg.qr(table.to_numpy(float), mode="r")
     is_dependent = abs(factor.diagonal()) < 1e-9 * abs(factor).max()
     weights = np.linalg.lstsq(factor[:, ~is_dependent], factor[:, is_dependent])[0].round(6)
     is_sum = np.isin(weights, (0, 1)).all(axis=0) & (weights.sum(axis=0) > 1)
