@@ -18,7 +18,7 @@ from supplymind.game.reference.plans import (
     BEST,
     TRIAL,
     Search,
-    propose_wishes,
+    propose_planned,
 )
 from supplymind.game.reference.trials import copy_rounds, rewind, save
 from supplymind.game.round import play_until
@@ -40,7 +40,7 @@ def play(world: World, search: Search, plan: int, service: Row) -> None:
     rewind(world, search, 0)
     service[:] = 0
     for _ in range(world.rules["rounds"]):
-        propose_wishes(world, search, plan)
+        propose_planned(world, search, plan)
         play_until(world, AT_PROPOSAL)
         for site in range(world.rules["warehouses"]):
             for sku in range(world.rules["skus"]):

@@ -82,7 +82,7 @@ class Games:
 
     def game(self, index: int) -> Game:
         """A typed view of one of them."""
-        return Game.viewing(self.network.scenario, nth(self.worlds, index), int(self.case_seeds[index]))
+        return Game(self.network.scenario, int(self.case_seeds[index]), world=nth(self.worlds, index))
 
     def start(self, case_seeds: Seeds, wanted: Collection[str] = ()) -> Arrays:
         """Plays up to the first decision of an open seat. Returns the observations of the `wanted` seats."""

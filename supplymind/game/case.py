@@ -37,10 +37,13 @@ class Game(environment.SharedGame):
     scenario: Scenario
     mechanisms: Running | None = None
 
-    def __init__(self, scenario: Scenario, case_seed: int, stops: int = AT_PROPOSAL) -> None:
+    def __init__(
+        self, scenario: Scenario, case_seed: int, stops: int = AT_PROPOSAL, world: World | None = None
+    ) -> None:
+        """With a `world`, which a batch plays, it only gives typed views of that."""
         super().__init__(scenario, case_seed)
         self.network = network_of_case(scenario, case_seed)
-        self.world = self.network.new_world(acting.SPARE_ENTRIES)
+        self.world = world or self.network.new_world(acting.SPARE_ENTRIES)
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}
         self.transcript, self._rules = Transcript(), RulesBySeat()
@@ -50,22 +53,12 @@ class Game(environment.SharedGame):
         if scenario.mechanisms:
             self.mechanisms = Running(self.network, self.world, case_seed)
             self.mechanisms.play_until(self.world, self.wording, self.stops)
-        else:
+        elif world is None:
             play(self.world, self.stops, True, np.uint64(case_seed))
 
     @classmethod
     def waiting_for(cls, scenario: Scenario, case_seed: int, seats: Collection[str]) -> Self:
         return cls(scenario, case_seed, phases_of(*seats))
-
-    @classmethod
-    def viewing(cls, scenario: Scenario, world: World, case_seed: int) -> Self:
-        """Typed views of a world that a batch plays."""
-        game = cls.__new__(cls)
-        environment.SharedGame.__init__(game, scenario, case_seed)
-        game.network, game.world, game.stops = network_of_case(scenario, case_seed), world, AT_PROPOSAL
-        game.wording, game.transcript, game._rules = {}, Transcript(), RulesBySeat()
-        game.given, game.beliefs, game._conduct = {}, {}, Conduct(game.network)
-        return game
 
     def wait_for(self, seats: Collection[str]) -> None:
         self.stops = phases_of(ORCHESTRATOR, *seats)
@@ -162,17 +155,15 @@ class Game(environment.SharedGame):
 
     def _reword(self, wording: observing.Wording) -> None:
         """Keeps that of the round's earlier turns."""
-        if isinstance(self.world, TalkWorld) and (first := int(self.world.clock["agreed"])):
+        if self.turn:
+            first = self.world.clock["agreed"]
             wording = {row: words for row, words in self.wording.items() if row < first} | dict(wording)
         self.wording = wording
 
     def clear_proposal(self) -> None:
         """Before an array action is decoded, or none is."""
-        if isinstance(self.world, TalkWorld):
-            self.world.clock["entries"] = self.world.clock["agreed"]
-            self._reword({})
-        else:
-            self.world.clock["entries"], self.wording = 0, {}
+        self.world.clock["entries"] = self.world.clock["agreed"]
+        self._reword({})
 
     def partner_action(self, agent: str) -> Action:
         """What a warehouse's or the depot's buffers hold for this phase."""

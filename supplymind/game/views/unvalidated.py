@@ -32,7 +32,7 @@ def _assembler(model: type[View]) -> Callable[[Any, Iterable[Any]], None]:
     """What replaces the dicts at some places of a list or a dict. A call for each would cost a fifth more."""
     given, new = {name for name, field in model.model_fields.items() if field.is_required()}, object.__new__
     unused = dict.fromkeys(name for name in model.model_fields if name not in given)
-    empty = {
+    empty: dict[str, Any] = {
         name: field.default_factory for name, field in model.model_fields.items() if field.default_factory
     }
     nested = [

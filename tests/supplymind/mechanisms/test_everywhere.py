@@ -142,11 +142,22 @@ def test_reactive_is_0_and_the_plain_gap_is_the_scale():
     assert under.target_reward - under.baseline_reward == pytest.approx(gap)
 
 
-def test_a_failure_stops_an_evaluation_and_is_no_policys(doing):
-    with pytest.raises(MechanismError, match="'probe'"):
-        supplymind.evaluate(
-            "noop", busy(mechanisms=doing(after_serve=lambda market: 1 / 0)), episodes=1, workers=1
-        )
+def test_workers_are_sent_the_class():
+    scenario = busy(mechanisms=lottery())
+    results = supplymind.evaluate("noop", scenario, episodes=2, workers=2)
+    expected = [Episode(scenario, seed).play("noop").result for seed in range(2)]
+    assert list(results.episodes["raw_reward"]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_failure_stops_an_evaluation_and_is_no_policys(workers):
+    class Broken(Mechanism):
+        def after(self, phase, market):
+            market.pay("a", "nowhere", 1)
+
+    supplymind.register("broken", Broken)
+    with pytest.raises(MechanismError, match="'broken'"):
+        supplymind.evaluate("noop", busy(mechanisms={"broken": {}}), episodes=1, workers=workers)
 
 
 @pytest.mark.parametrize(
