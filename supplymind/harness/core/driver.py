@@ -325,9 +325,9 @@ def compute_anchors(task: Task, case_seed: int) -> Anchors:
     def result(scenario: Scenario, policy: str) -> float:
         return Driver(Task(scenario), Case(case_seed)).begin().play(policy).result
 
-    plain = task.scenario.plain()
-    anchors = Anchors(result(plain, BASELINE), result(plain, REFERENCE))
     if not task.scenario.plugins():
-        return anchors
+        return Anchors(result(task.scenario, BASELINE), result(task.scenario, REFERENCE))
+    plain = Task(task.scenario.plain())
+    anchors = plain.stored_anchors(case_seed) or compute_anchors(plain, case_seed)
     baseline = result(task.scenario, BASELINE)
     return Anchors(baseline, max(anchors) + (baseline - anchors.baseline))

@@ -13,6 +13,7 @@ import cloudpickle
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.environment import Environment, Game
+from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.models import SCENARIO_FORMAT, Scenario
 from supplymind.harness.core.pools import Bank, Case
 from supplymind.harness.core.snapshots import freeze
@@ -59,6 +60,14 @@ class Task:
             return self.bank
         source = builtin_task(self.scenario.cases_of, self.scenario.environment)
         return source.bank if source.is_fixed_puzzle == self.is_fixed_puzzle else None
+
+    def stored_anchors(self, case_seed: int) -> Anchors | None:
+        """From the bank of the task whose cases it meets, if it differs from that one in name alone."""
+        bank, renamed = self.source_bank, self.scenario.model_copy(update={"name": self.scenario.cases_of})
+        if bank is None or bank.scenario_fingerprint != renamed.fingerprint():
+            return None
+        cases = (case for pool in bank.pools.values() for case in pool)
+        return next((Anchors(*anchors) for seed, *anchors in cases if seed == case_seed), None)
 
     def case(self, seed: int, pool: str, key: str | None = None) -> Case:
         """Under a host's key, given here or in SUPPLYMIND_KEY, seeds lead to cases that are not public."""

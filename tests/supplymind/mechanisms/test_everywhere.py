@@ -66,6 +66,13 @@ def test_one_that_does_nothing_changes_nothing(doing, build):
     assert without == under
 
 
+@pytest.mark.parametrize("task", ["scarcity_negotiation", "hidden_motives"])
+def test_nor_a_tasks_cases_and_grades_for_which_nothing_is_searched_again(doing, task, tmp_path, monkeypatch):
+    monkeypatch.delattr("supplymind.game.reference.Reference.__call__")
+    (file := tmp_path / "mine.json").write_text(json.dumps({"extends": task, "mechanisms": doing()}))
+    assert Episode(file, 4).play("noop").grade() == Episode(task, 4).play("noop").grade()
+
+
 @BOTH
 def test_nor_in_the_array_envs(doing, build):
     def gym_run(scenario):
@@ -146,7 +153,7 @@ def test_workers_are_sent_the_class():
     scenario = busy(mechanisms=lottery())
     results = supplymind.evaluate("noop", scenario, episodes=2, workers=2)
     expected = [Episode(scenario, seed).play("noop").result for seed in range(2)]
-    assert list(results.episodes["raw_reward"]) == pytest.approx(expected)
+    assert list(results.episodes["reward"]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -204,6 +211,26 @@ def test_what_cannot_run_python_refuses():
             refused()
     with pytest.raises(UsageError, match="mechanisms"):
         analysis.hindsight_bound(Episode(scenario))
+
+
+@BOTH
+def test_the_server_plays_it_as_an_episode_does(build, tmp_path, monkeypatch):
+    from starlette.testclient import TestClient
+
+    from supplymind.harness.serving.app import Server
+
+    monkeypatch.setattr("supplymind.harness.serving.app.find_spec", lambda name: None)
+    scenario = build(rounds=3, mechanisms=BUILT_IN | lottery())
+    (file := tmp_path / "mine.json").write_text(json.dumps(scenario.model_dump(mode="json")))
+    episode = Episode(scenario, 2)
+    with TestClient(Server(str(file))) as client:
+        client.post("/reset?seed=2")
+        assert client.post("/step", json={"extras": {"lottery": {}}}).status_code == 422
+        while not episode.done:
+            action = staking(episode.observation)
+            expected = episode.step(action).observation.model_dump(mode="json")
+            assert client.post("/step", json=action).json()["observation"] == expected
+        assert client.get("/grade").json() == episode.grade().model_dump()
 
 
 def test_a_model_is_told_of_it_and_can_act_in_it():
