@@ -1,5 +1,6 @@
 """Any policy's play as chat JSONL: the prompts that the llm policy would send, with the policy's answers."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -113,12 +114,14 @@ def _row(line: str, place: str) -> dict[str, Any]:
 def _start_draft(path: Path) -> Path:
     if path.exists() and not path.is_file():
         raise UsageError(f"cannot write {path}: it is not a regular file")
-    draft = path.with_name(f"{path.name}.partial")
-    for each in path, draft:
-        check_replaceable(each, "a file of exported chats", _holds_chats)
+    check_replaceable(path, "a file of exported chats", _holds_chats)
+    # An earlier draft may hold episodes that a model was paid for.
+    suffixes = itertools.chain(["partial"], (f"partial-{number}" for number in itertools.count(2)))
+    drafts = (path.with_name(f"{path.name}.{suffix}") for suffix in suffixes)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch()
+        draft = next(each for each in drafts if not each.exists())
+        draft.touch(exist_ok=False)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
     return draft

@@ -58,16 +58,16 @@ def test_a_failure_keeps_the_old_file_and_the_episodes_so_far(city, tmp_path):
     with pytest.raises(ZeroDivisionError):
         export_chats(lambda seen: (1 / (3 - next(steps)), seen.dispatch([1, 2]))[1], city, path, episodes=2)
     assert path.read_text() == old
+    assert export_chats("noop", city, tmp_path / "chats.jsonl", episodes=2).chats == 6
     assert len(read(tmp_path / "chats.jsonl.partial")) == 3
 
 
 @pytest.mark.parametrize("content", [b"day,units\n1,4\n", b'{"messages": []}\n', b"PK\x03\x04\xff"])
-@pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.partial"])
-def test_a_file_of_another_kind_is_not_overwritten(city, tmp_path, name, content):
-    (tmp_path / name).write_bytes(content)
+def test_a_file_of_another_kind_is_not_overwritten(city, tmp_path, content):
+    (tmp_path / "out.jsonl").write_bytes(content)
     with pytest.raises(UsageError, match="not overwritten"):
         export_chats("noop", city, tmp_path / "out.jsonl", episodes=1)
-    assert (tmp_path / name).read_bytes() == content
+    assert (tmp_path / "out.jsonl").read_bytes() == content
 
 
 @pytest.mark.parametrize(
