@@ -18,6 +18,7 @@ MOST_CELLS_SHOWN = 20
 _NO_DEMAND = (
     r"cancel+(ed|ation|ad[oa])?|void(ed)?|refund(ed)?|return(s|ed)?|rejected|declined|failed|deleted|draft"
     r"|forecast|quote|credit (note|memo)|storn(o|iert)|retoure|gutschrift|ann?ull?(ad[oa]|at[oa]|ée?)"
+    r"|cxl|geannuleerd|anulowan[aey]|отмен[её]н\w?|возврат|已?取消|退[货款]|キャンセル|返品"
 )
 _DEMAND = re.compile(
     r"(un|not |partly |partially[ _])?(shipped|delivered|fulfil+ed|paid)|completed?|closed|open|new|done|ok"
@@ -34,9 +35,11 @@ _NAMES_A_FLAG = re.compile(
 )
 _NO = {"", "0", "false", "f", "no", "n", "nein", "non", "-", "null", "nat"}
 _NAMES_NO_SITES = re.compile(
-    r"customer|client|kunde|supplier|vendor|order|invoice|receipt|status|pay|price|preis|prix|cost|total|amount"
-    r"|value|revenue|discount|promo|tax|^vat|currency|unit|uom|note|comment|channel|categor|brand|descr|product"
-    r"|date|time|day|week|month|year|cancel|return|refund"
+    r"(?!.*(cent(er|re)|loc|region|city|town|hub|dc$|from|origin|fulfil+edby))"
+    r".*(customer|client|kunde|supplier|vendor|order|invoice|receipt|status|pay|price|preis|prix|cost|total"
+    r"|amount|value|revenue|discount|promo|tax|^vat|currency|^unit$|uom|note|comment|channel|categor|brand"
+    r"|product|date|time|day|week|month|year|cancel|return|refund|cashier|clerk|employee|staff|salesperson"
+    r"|salesrep|priority|colou?r|size)"
 )
 _GARBLED = (
     r"[\0-\x1f\x80-\x9f\ufffd\ue000-\uf8ff]|\?\?",  # signs that were lost
@@ -97,7 +100,7 @@ def _of_statuses(orders: Orders) -> Iterator[Ambiguity]:
         elif _NAMES_A_KIND.fullmatch(name):
             odd = cells.str.match(rf"(.*[\W_])?({_NO_DEMAND})(\b|_)")
         else:
-            odd = cells.str.fullmatch(_NO_DEMAND)
+            odd = cells.str.fullmatch(rf"{_NO_DEMAND}|cancel+ed\b.*")
         uses = np.bincount(column.codes[orders.kept], minlength=len(cells))
         if _NAMES_A_STATUS.fullmatch(name) and name not in filtered and cells[uses > 0].nunique() > 1:
             odd = odd if odd[uses > 0].any() else ~cells.str.fullmatch(_DEMAND)
@@ -147,7 +150,7 @@ def _of_one_shop(orders: Orders) -> Iterator[Ambiguity]:
         cells = column.at(orders.kept).texts
         if (
             1 < len(cells) <= max(9, orders.kept.sum() / 2)
-            and not _NAMES_NO_SITES.search(name)
+            and not _NAMES_NO_SITES.match(name)
             and not cells.str.fullmatch(r"\W*\d+[.,]\d+\W*").any()
             and _varies(column, orders.skus.of_rows, orders)
             and _varies(column, table.time.codes, orders)

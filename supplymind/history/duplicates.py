@@ -14,6 +14,7 @@ _NAMES_ORDERS = re.compile(
     r"|rechnungs?|commande|facture|pedido)(id|no|nr|num(ber|mer)?|ref|#)?\.?|(uu)?id"
 )
 UNLIKELY = np.log(1000)
+FEWEST_ROWS = 20
 
 
 class Duplicates:
@@ -27,6 +28,7 @@ class Duplicates:
         self.ids = [column for name, column in table.others.items() if _NAMES_ORDERS.fullmatch(name)]
         times = table.time.codes if len(table.origins) == 1 else keys[0]  # files may spell a date differently
         self.shelves = _groups(times, *keys[1:])
+        self.grid = np.prod([float(len(pd.unique(each))) for each in keys])  # as many as there could be
         self.orders = _groups(self.shelves, units, money, *(column.codes for column in self.ids))
         # Another export may differ in its other columns, such as a status or the day on which it was made.
         self.identical = _groups(self.orders, table.exports, *(each.codes for each in table.others.values()))
@@ -42,19 +44,21 @@ class Duplicates:
         suspects = self._overlaps() | self._runs()
         for column in self.ids:
             suspects |= self.rows & ~column.blank()
-        # With one row for each day, site and SKU, a second one would seldom have just the same units.
-        if self.orders.max() == self.shelves.max():
-            rarity = -np.log(pd.Series(self.units).map(pd.Series(self.units).value_counts(normalize=True)))
-            if rarity[self.rows].mean() > np.log(2) and rarity[self.rows].sum() > UNLIKELY:
-                suspects |= self.rows
-        return suspects
+        return self.rows if self._are_only_copies() else suspects
+
+    def _are_only_copies(self) -> bool:
+        """With one row for each day, site and SKU, a second one would seldom have just the same units."""
+        units = pd.Series(self.units)
+        rarity = -np.log(units.map(units.value_counts(normalize=True)))[self.rows]
+        is_unlikely = rarity.sum() > UNLIKELY or self.shelves.max() >= max(FEWEST_ROWS, 0.8 * self.grid)
+        return self.orders.max() == self.shelves.max() and rarity.mean() > np.log(2) and is_unlikely
 
     def _overlaps(self) -> Mask:
         """Where an export has the same day, site and SKU as an earlier one, it mostly has its units too."""
         exports = pd.Series(self.table.exports)
         is_covered = (exports > exports.groupby(self.shelves).transform("min")) & (self.units != 0)
         repeated = pd.Series(self.in_earlier_export, dtype=float).where(is_covered)
-        return self.in_earlier_export & (repeated.groupby(exports).transform("mean") >= 0.8).to_numpy()
+        return self.in_earlier_export & (repeated.groupby(exports).transform("mean") > 0.5).to_numpy()
 
     def _runs(self) -> Mask:
         """The first rows of runs that stand twice, though too rare for that among a day's pairs of rows."""

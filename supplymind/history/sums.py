@@ -103,10 +103,14 @@ def names_that_add_up(
         own = rows.groupby([groups, "name"])["units"].sum()
         whole = own.groupby(groups)
         is_half = np.isclose(2 * own, whole.transform("sum"), rtol=0.002) & (whole.transform("size") > 2)
-        digits = pd.Series(np.where(is_half, np.log10(own), -np.inf), own.index).groupby("name")
-        is_sum = digits.sum() > 3  # the more digits agree, the less it is chance
-        if groups == "round":
-            is_sum |= (digits.min() > 0) & (digits.size() == whole.ngroups)
+        digits = np.log10(own).where(is_half, -np.inf).groupby("name").sum()
+        is_sum = digits > 3  # the more digits agree, the less it is chance
+        if groups == "other":
+            is_sum &= rows.groupby("name")["round"].nunique() <= rows["round"].nunique() / 2
+        else:
+            distinct = own.groupby("name").nunique()  # made-up sites of steady sizes add up too
+            is_everywhere = (digits > 0) & (own.groupby("name").size() == whole.ngroups)
+            is_sum = (is_sum | is_everywhere) & (distinct > (whole.ngroups > 1))
         if is_sum.any():
             return is_sum.index[is_sum].tolist()
     return _subtotals(rows)

@@ -80,6 +80,7 @@ SETTLED = {
         {"where_not": {"warehouse": ["North"]}},
     ),
     "one order twice": (saved(NUMBERED, NUMBERED[7:8]), 62, DROP),
+    "one row twice": (saved(SALES, SALES[-1:]), 62, DROP),
     "pasted twice": (saved(SALES, SALES[30:42]), 62, DROP),
     "and then sorted": (
         pd.concat([SALES, SALES[:6]]).sort_values(["date", "units"]).to_csv(index=False),
@@ -91,6 +92,11 @@ SETTLED = {
         saved(SALES.rename(columns={"warehouse": "Ndl."})),
         2,
         {"columns": {"warehouse": "Ndl."}},
+    ),
+    "sites as cost centres": (
+        saved(SALES.rename(columns={"warehouse": "Cost centre"})),
+        2,
+        {"columns": {"warehouse": "Cost centre"}},
     ),
     "no name": (with_more("sku", SALES.sku, "#N/A"), 62, {"where_not": {"sku": "#N/A"}}),
 }
@@ -197,6 +203,7 @@ ORDINARY = {
     "order numbers": NUMBERED.assign(**{"Order No.": NUMBERED["Order No."] // 2}),
     "bulk discounts": SALES.assign(value=(SALES.value * SALES.units**-0.1).round(2)),
     "accents": SALES.replace({"Bath": "Växjö", "Hull": "São João", "York": "Љубљана", "jam": "Jäätelö"}),
+    "steady sites": SALES.assign(units=SALES.warehouse.map({"Bath": 1000, "Hull": 2000, "York": 3000})),
     "a till": TILL,
     "a row for each unit": TILL.assign(units=1),
     "one shop": ONE_SHOP.assign(
