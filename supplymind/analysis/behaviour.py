@@ -11,7 +11,7 @@ import pandas as pd
 
 from supplymind.analysis.bargaining import bargains_among
 from supplymind.analysis.reading import Run, Span, ratio, table
-from supplymind.analysis.records import deals_in, moves_in, moves_on, reported_in, site_rounds_in
+from supplymind.analysis.records import deals_in, moves_in, reported_in, site_rounds_in
 from supplymind.game.scenario import DRIVERS
 from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
@@ -114,7 +114,7 @@ def _claims(run: Run, line: Json) -> Iterator[Claim]:
     for request in public["requests"]:
         requests[request["sku"]][request["warehouse_id"]] = request["units"]
     received: Counter[Any] = Counter()
-    for entry in moves_on(run, line):
+    for entry in moves_in(run, line):
         received[entry.target, entry.sku] += entry.units * (entry.is_deal or entry.is_delivery)
     for sku, wanted in requests.items():
         total = sum(wanted.values())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from supplymind.analysis.reading import Run, Span, coalition_of, table, talks_of
-from supplymind.analysis.records import Proposed, moves_on
+from supplymind.analysis.records import Proposed, moves_in
 from supplymind.game.scenario import DRIVERS, ORCHESTRATOR
 from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
@@ -92,7 +92,7 @@ class _History:
             for each in line["public"]["membership_changes"]:
                 if each["change"] != "joined":
                     self._exits[each["coalition_id"], each["warehouse_id"]] = each["change"], line["round"]
-            for entry in moves_on(run, line):
+            for entry in moves_in(run, line):
                 if entry.is_deal and entry.coalition is not None:
                     self._deals[entry.coalition].append(entry)
             for site, gain in talks_of(line, "hidden").get("pool_gains", {}).items():

@@ -77,18 +77,20 @@ class Proposed(NamedTuple):
 
 def proposals(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each entry of each proposal, with its answer. Prices are multiples of the book price."""
-    return table(traces, rounds, Proposed, proposed_in)
+    return table(
+        traces, rounds, Proposed, lambda run: (each for each in moves_in(run) if each.kind != "pooling")
+    )
 
 
-def proposed_in(run: Run) -> Iterator[Proposed]:
-    for line in run.rounds:
-        yield from proposed_on(run, line)
-
-
-def proposed_on(run: Run, line: Json) -> Iterator[Proposed]:
-    floors, worths = true_reservation_prices(line), talks_of(line, "hidden").get("promise_worths")
-    for entry, floor, worth in zip(line["public"]["entries"], floors, worths or repeat(0.0), strict=False):
-        yield _proposed(run, line, entry, floor, worth)
+def moves_in(run: Run, *lines: Json) -> Iterator[Proposed]:
+    """Of those rounds, or of all that were asked for: the entries, and then what coalitions pooled."""
+    for line in lines or run.rounds:
+        floors, worths = true_reservation_prices(line), talks_of(line, "hidden").get("promise_worths")
+        for entry, floor, worth in zip(
+            line["public"]["entries"], floors, worths or repeat(0.0), strict=False
+        ):
+            yield _proposed(run, line, entry, floor, worth)
+        yield from (_proposed(run, line, each, None, 0.0) for each in poolings_of(line))
 
 
 def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: float | None) -> Proposed:
@@ -115,17 +117,6 @@ def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: flo
             *(entry.get("coalition_id", coalition), entry["note"], entry.get("turn", 0), promised, taken_for),
         )
     )
-
-
-def moves_in(run: Run) -> Iterator[Proposed]:
-    for line in run.rounds:
-        yield from moves_on(run, line)
-
-
-def moves_on(run: Run, line: Json) -> Iterator[Proposed]:
-    """The entries, and then what coalitions pooled."""
-    yield from proposed_on(run, line)
-    yield from (_proposed(run, line, each, None, 0.0) for each in poolings_of(line))
 
 
 def deals_in(run: Run) -> list[Proposed]:

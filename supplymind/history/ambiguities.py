@@ -9,6 +9,7 @@ import pandas as pd
 from supplymind.harness.errors import brief
 from supplymind.history.amounts import MEASURES, PIECES
 from supplymind.history.cells import Column, key, plain
+from supplymind.history.headers import NAMES_SITES
 from supplymind.history.orders import Orders
 from supplymind.history.sums import names_that_add_up
 from supplymind.history.table import Ambiguity
@@ -148,7 +149,7 @@ def _of_one_shop(orders: Orders) -> Iterator[Ambiguity]:
     table, advice = orders.table, "or to false if all rows are one shop's"
     for name, column in _other_columns(orders).items():
         cells = column.at(orders.kept).texts
-        if (
+        if re.search(NAMES_SITES, name) or (
             1 < len(cells) <= max(9, orders.kept.sum() / 2)
             and not _NAMES_NO_SITES.match(name)
             and not cells.str.fullmatch(r"\W*\d+[.,]\d+\W*").any()

@@ -14,7 +14,15 @@ from supplymind.harness.errors import brief, unknown
 from supplymind.history import grids
 from supplymind.history.cells import Column, Mask, as_text, key, plain, tidy
 from supplymind.history.grids import Grid, Origin
-from supplymind.history.headers import FILE_NAME, SHEET_NAME, WIDE_ROLES, Layout, layout_of, wanted_headers
+from supplymind.history.headers import (
+    FILE_NAME,
+    NAMES_SITES,
+    SHEET_NAME,
+    WIDE_ROLES,
+    Layout,
+    layout_of,
+    wanted_headers,
+)
 from supplymind.history.limits import MOST_WAREHOUSES
 from supplymind.history.numbers import MISSING
 from supplymind.history.source import History
@@ -23,7 +31,9 @@ from supplymind.history.table import Ambiguity, Ledger, Table
 
 KEYS = ("date", "round", "warehouse", "sku")
 STAND_INS = {"warehouse": "shop", "sku": "product"}  # where there is only one, and no column for it
-_TELLS_ROWS_APART = re.compile(r"(id|no|nr|num\w*|ref|#|time)\.?$|order|invoice|receipt|line|cancel|refund")
+_TELLING = re.compile(
+    rf"(id|no|nr|num\w*|ref|#|time)\.?$|order|invoice|receipt|line|cancel|refund|{NAMES_SITES}"
+)
 
 
 def read_table(history: History, folder: Path, ledger: Ledger) -> Table:
@@ -272,7 +282,7 @@ def _if_telling(name: str, cells: NDArray[Any]) -> Column | None:
         column = Column.of(cells)
     except TypeError:  # a DataFrame's cells may be lists
         return None
-    return column if len(column.cells) <= MOST_WAREHOUSES or _TELLS_ROWS_APART.search(name) else None
+    return column if len(column.cells) <= MOST_WAREHOUSES or _TELLING.search(name) else None
 
 
 def _matcher(patterns: list[str]) -> Any:

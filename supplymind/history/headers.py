@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from supplymind.harness.errors import brief, unknown
 from supplymind.history.cells import plain
@@ -12,9 +11,7 @@ from supplymind.history.source import History
 HEADER_WITHIN = 50  # rows
 FILE_NAME, SHEET_NAME = "file name", "sheet name"  # columns that every file, or every sheet, has
 WIDE_ROLES = {"dates": "date", "rounds": "round", "skus": "sku", "warehouses": "warehouse"}
-_NAMES_SITES = re.compile(
-    r"warehouse|store|shop|branch|site|location|outlet|depot|plant|filiale|lager|magasin"
-)
+NAMES_SITES = r"wa?reho|store|shop|branch|site|location|outlet|depot|plant|filiale|lager|magasin"
 
 
 @dataclass(frozen=True)
@@ -53,10 +50,7 @@ def layout_of(headers: list[str], history: History) -> Layout:
     spread = [at for at in free if _holds_units(headers[at], history)]
     if history.wide and not spread:
         raise ValueError(f"history.wide is set, but no header names {history.wide}: {_shown(headers)}")
-    others = sorted(set(free) - set(spread))
-    if "warehouse" not in roles and history.columns.warehouse is None and history.wide != "warehouses":
-        _check_one_shop([headers[at] for at in free])
-    return Layout(roles, spread, filters, others)
+    return Layout(roles, spread, filters, sorted(set(free) - set(spread)))
 
 
 def _roles(names: list[str], history: History) -> list[str]:
@@ -108,17 +102,6 @@ def _other_ways(role: str, headers: list[str], names: list[str], history: Histor
 
 def _holds_units(header: str, history: History) -> bool:
     return bool(re.search(r"\d", header)) if history.wide in ("dates", "rounds") else bool(history.wide)
-
-
-def _check_one_shop(unused: list[str]) -> None:
-    for header in unused:
-        if _NAMES_SITES.search(plain(header)) or get_close_matches(
-            plain(header)[:100], ["warehouse"], 1, 0.8
-        ):
-            raise ValueError(
-                f"there is no column 'warehouse'. Set history.columns.warehouse to {brief(header)} if that "
-                "names the sites, or to false if all rows are one shop's"
-            )
 
 
 def _shown(headers: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """What was understood of a history, so that a misreading shows at a glance."""
 
-import io
 import json
 import textwrap
 from dataclasses import dataclass
@@ -9,12 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from rich.console import Console
-from rich.table import Table
 
 from supplymind.harness.core.models import IN_SAMPLE, merged
 from supplymind.harness.core.tasks import SCENARIO_SUFFIXES
-from supplymind.harness.display.console import one_line, printable
+from supplymind.harness.display.console import aligned, one_line, printable
 from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.harness.io.documents import read_mapping
 from supplymind.history.demand import Reading, read
@@ -53,30 +50,19 @@ class HistorySummary:
         return json.dumps(vars(self), default=plain, indent=2)
 
     def __repr__(self) -> str:
-        console = Console(
-            file=(text := io.StringIO()),
-            width=WIDTH,
-            color_system=None,
-            force_jupyter=False,
-            markup=False,
-            emoji=False,
-            highlight=False,
-        )
         several = f", {len(self.files):,} files or sheets" if len(self.files) > 1 else ""
-        console.print(one_line(self.source) + several, soft_wrap=True)
-        facts = Table.grid(padding=(0, 2))
-        for name, fact in self._facts():
-            facts.add_row(name, one_line(fact))
-        console.print(facts)
-        for frame in self.left_out, self.warehouses, self.skus, self.largest_rows:
+        lines = [one_line(self.source) + several]
+        for name, fact in self._facts().items():
+            lines += textwrap.wrap(
+                one_line(fact), WIDTH, initial_indent=f"{name:11}", subsequent_indent=" " * 11
+            )
+        for frame in self.left_out, _shortened(self.warehouses), _shortened(self.skus), self.largest_rows:
             if len(frame):
-                console.print("", _table(frame, len(frame) if frame is self.left_out else SHOWN))
-        lines = [line.rstrip() for line in text.getvalue().splitlines()]
-        for warning in self.warnings:
-            lines += ["", textwrap.fill(one_line(f"warning: {warning}"), WIDTH, subsequent_indent="  ")]
+                lines += ["", _table(frame)]
+        lines += [f"\n{textwrap.fill(one_line(f'warning: {each}'), WIDTH)}" for each in self.warnings]
         return printable("\n".join(lines))
 
-    def _facts(self) -> list[tuple[str, str]]:
+    def _facts(self) -> dict[str, str]:
         rounds, empty = self.rounds, int((self.rounds == 0).sum())
         columns = "; ".join(f"{role} from {reading}" for role, reading in self.columns.items())
         length = f" of {self.round_length}" if self.round_length else ""
@@ -84,7 +70,7 @@ class HistorySummary:
         worth = "" if self.value is None else f", worth {self.value:,.2f}"
         left_out = self.rows_read - self.rows_kept
         pools = [f"{pool} {first} to {last}" for pool, (first, last) in self.pools.items()]
-        facts = {
+        return {
             "rows": f"{self.rows_read:,} read, {self.rows_kept:,} kept, {left_out:,} left out",
             "read": columns,
             "not read": ", ".join(self.unused_columns[:20]),
@@ -93,7 +79,6 @@ class HistorySummary:
             "units": f"{self.units:,}{worth}; from {rounds.min():,} to {rounds.max():,} a round",
             "over time": _bars(rounds.to_numpy()),
         }
-        return [(name, fact) for name, fact in facts.items() if fact]
 
 
 def summarize_history(orders: Any, **settings: Any) -> HistorySummary:
@@ -114,18 +99,16 @@ def summarize_history(orders: Any, **settings: Any) -> HistorySummary:
 
 def _summary(reading: Reading) -> HistorySummary:
     orders, demand, ledger = reading.orders, reading.demand, reading.orders.ledger
-    left_out = [
-        (reason, rows, ledger.first_left_out[reason]) for reason, rows in ledger.left_out.most_common()
-    ]
+    left_out = pd.DataFrame(ledger.left_out.values(), list(ledger.left_out), ["rows", "first"])
+    names = [orders.clock.name(round) for round in range(orders.rounds)]
     has_values, by_round = demand.valued_units.any(), demand.units.sum(axis=(1, 2))
 
     def totals(names: list[str], axes: tuple[int, int], title: str) -> pd.DataFrame:
         units = demand.units.sum(axis=axes)
         frame = pd.DataFrame({"units": units, "share": units / units.sum()}, pd.Index(names, name=title))
         if has_values:
-            frame["value of a unit"] = pd.Series(
-                demand.worth.sum(axis=axes), names
-            ) / demand.valued_units.sum(axis=axes)
+            worth = pd.Series(demand.worth.sum(axis=axes), names)
+            frame["value of a unit"] = worth / demand.valued_units.sum(axis=axes)
         return frame.sort_values("units", ascending=False, kind="stable")
 
     return HistorySummary(
@@ -133,17 +116,12 @@ def _summary(reading: Reading) -> HistorySummary:
         files=[name for name in ledger.files if name],
         rows_read=ledger.rows,
         rows_kept=int(orders.kept.sum()),
-        left_out=pd.DataFrame(left_out, columns=["left out", "rows", "first"]).set_index("left out"),
+        left_out=left_out.rename_axis("left out").sort_values("rows", ascending=False, kind="stable"),
         columns=ledger.readings,
         unused_columns=list(ledger.unused),
         round_length=orders.clock.length or None,
-        rounds=pd.Series(
-            by_round, [orders.clock.name(round) for round in range(len(by_round))], name="units"
-        ),
-        pools={
-            pool: (orders.clock.name(part[0]), orders.clock.name(part[-1]))
-            for pool, part in orders.parts.items()
-        },
+        rounds=pd.Series(by_round, names, name="units"),
+        pools={pool: (names[part[0]], names[part[-1]]) for pool, part in orders.parts.items()},
         units=int(by_round.sum()),
         value=float(demand.worth.sum()) if has_values else None,
         warehouses=totals(demand.warehouses, (0, 2), "warehouse"),
@@ -161,30 +139,25 @@ def _largest_rows(reading: Reading) -> pd.DataFrame:
         for role in ("date", "round", "warehouse", "sku")
         if role in table.columns
     }
-    places = pd.Index(
-        [table.columns["units"].place(row) if table.wide_role else table.place(row) for row in rows],
-        name="largest rows",
-    )
-    return pd.DataFrame(cells | {"units": orders.net[rows]}, places)
+    places = map(table.columns["units"].place if table.wide_role else table.place, rows)
+    return pd.DataFrame(cells | {"units": orders.net[rows]}, pd.Index(places, name="largest rows"))
 
 
-def _table(frame: pd.DataFrame, most: int) -> Table:
-    table = Table(frame.index.name, box=None, pad_edge=False)
-    for name in frame:
-        table.add_column(name, justify="right" if frame[name].dtype.kind in "if" else "left")
-    for label, *cells in frame[:most].itertuples():
-        table.add_row(one_line(label), *(_cell(name, cell) for name, cell in zip(frame, cells, strict=True)))
-    if len(frame) > most:
-        rest = frame[most:]
-        table.add_row(
-            f"and {len(rest):,} more", *(_cell(name, rest[name].sum()) for name in ("units", "share"))
-        )
-    return table
+def _shortened(frame: pd.DataFrame) -> pd.DataFrame:
+    shown, rest = frame[:SHOWN].copy(), frame[SHOWN:]
+    if len(rest):
+        shown.loc[f"and {len(rest):,} more"] = rest[["units", "share"]].sum()
+    return shown
+
+
+def _table(frame: pd.DataFrame) -> str:
+    rows = [[label, *map(_cell, frame.columns, cells)] for label, *cells in frame.itertuples()]
+    return "\n".join(aligned([[frame.index.name, *frame.columns], *rows]))
 
 
 def _cell(name: str, cell: Any) -> str:
     if isinstance(cell, str):
-        return one_line(cell.removesuffix("T00:00:00").removesuffix(" 00:00:00"))
+        return cell.removesuffix("T00:00:00").removesuffix(" 00:00:00")
     if name == "share":
         return f"{cell:.1%}"
     if np.isnan(cell):

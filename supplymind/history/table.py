@@ -1,6 +1,5 @@
 """A history's rows as one long table, and the account of those that are left out."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -25,8 +24,7 @@ class Ledger:
 
     files: list[str] = field(default_factory=list)
     rows: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)
-    first_left_out: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, tuple[int, str]] = field(default_factory=dict)  # by reason: how many, and the first
     readings: dict[str, str] = field(default_factory=dict)  # how each role was read
     unused: dict[str, None] = field(default_factory=dict)
     ambiguities: list[Ambiguity] = field(default_factory=list)
@@ -34,8 +32,8 @@ class Ledger:
     def leave_out(self, rows: Mask, reason: str, place: Callable[[int], str]) -> Mask:
         """Returns the other rows."""
         if rows.any():
-            self.left_out[reason] += int(rows.sum())
-            self.first_left_out.setdefault(reason, place(int(rows.argmax())))
+            count, first = self.left_out.get(reason, (0, place(int(rows.argmax()))))
+            self.left_out[reason] = count + int(rows.sum()), first
         return ~rows
 
     def pass_over(self, rows: int, reason: str, place: str) -> None:

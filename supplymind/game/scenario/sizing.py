@@ -51,22 +51,22 @@ def sized_from_history(
         name for fields in (base, given) for field in ("warehouses", "skus") for name in _part(fields, field)
     ]
     reading = read(history, given, folder, map(str, names))
-    _warn(reading)
+    for warning in reading.warnings:
+        warnings.warn(one_line(f"history: {reading.source}: {warning}"), HistoryWarning, stacklevel=4)
     _check_names(reading.demand, given)
     demand, is_legacy = _sample(reading), reading.orders.span.is_legacy
 
     skus = {name: _sku(demand, reading, k, base, given) for k, name in enumerate(demand.skus)}
     values = np.array([sku["value"] for sku in skus.values()])
-    sized: Fields = _capacities(demand, given) | {
-        "rounds": reading.rounds,
-        "windows": _windows(reading, given),
-    }
+    sized = _capacities(demand, given)
     load = _positive(_part(given, "drivers").get("load")) or sized["drivers"]["load"]
     sized = merged(sized, _money(demand, values, load, sized["depot"]["truck_load"], is_legacy))
     sites = {name: _warehouse(demand, w, load, base, is_legacy) for w, name in enumerate(demand.warehouses)}
     same_sites = set(_part(base, "warehouses")) == set(sites)
     conditions = base if "rounds" in base else CONDITIONS | ({} if "mix" in given else {"mix": MIX})
     return merged(conditions, sized) | {
+        "rounds": reading.rounds,
+        "windows": _windows(reading, given),
         "skus": skus,
         "warehouses": sites,
         "roads": base["roads"] if same_sites and "roads" in base else _roads(demand.warehouses),
@@ -74,11 +74,6 @@ def sized_from_history(
         "disruptions": [],
         "recorded_demand": _series(reading.demand, values),
     }
-
-
-def _warn(reading: Reading) -> None:
-    for warning in reading.warnings:
-        warnings.warn(one_line(f"history: {reading.source}: {warning}"), HistoryWarning, stacklevel=5)
 
 
 def _sample(reading: Reading) -> Demand:

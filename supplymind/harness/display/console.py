@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rich.cells import cell_len
 from rich.console import Console
 
 # With the marks and overrides of direction, which make a terminal show text in another order.
@@ -27,6 +28,15 @@ def printable(text: str) -> str:
     """Lines without control characters, with an escape for each sign that the output's encoding lacks."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return "\n".join(map(one_line, text.split("\n"))).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def aligned(table: list[list[str]]) -> Iterator[str]:
+    """Its lines, with the first column to the left and the others to the right."""
+    table = [[one_line(cell) for cell in row] for row in table]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        padding = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        yield "  ".join([row[0] + padding[0], *map(str.__add__, padding[1:], row[1:])])
 
 
 def as_cell(text: str) -> str:

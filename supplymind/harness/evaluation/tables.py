@@ -6,12 +6,10 @@ from html import escape
 from itertools import groupby
 from typing import Any
 
-from rich.cells import cell_len
-
 from supplymind.harness.core.grading import CONDUCT
 from supplymind.harness.core.models import IN_SAMPLE
 from supplymind.harness.core.policies import BASELINE, marked, short_label
-from supplymind.harness.display.console import one_line
+from supplymind.harness.display.console import aligned, one_line
 
 CROSS_NOTE = (
     "Normalized results with 95% intervals. In each column, 0 is the default player among those partners."
@@ -181,7 +179,7 @@ def _cross_table(summaries: list[Summary]) -> Table:
 
 def as_text(blocks: Iterable[Block]) -> str:
     lines = (
-        block.split("\n") if isinstance(block, str) else _aligned(block) for block in blocks if _shows(block)
+        block.split("\n") if isinstance(block, str) else aligned(block) for block in blocks if _shows(block)
     )
     return "\n\n".join("\n".join(map(one_line, block)) for block in lines)
 
@@ -207,14 +205,6 @@ def as_html(blocks: Iterable[Block], failures: str) -> str:
 
 def _shows(block: Block) -> bool:
     return bool(block) if isinstance(block, str) else len(block) > 1
-
-
-def _aligned(table: Table) -> Iterator[str]:
-    table = [[one_line(cell) for cell in row] for row in table]
-    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-    for row in table:
-        padding = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        yield "  ".join([row[0] + padding[0], *map(str.__add__, padding[1:], row[1:])])
 
 
 def _html_table(table: Table) -> str:
