@@ -66,7 +66,7 @@ def load() -> None:
 
 
 def grade(days: int, sites: int, skus: int, units: float, policies: list[str]) -> None:
-    scenario = Scenario.from_history(made_up_orders(days, sites, skus, units), windows=False)
+    scenario = Scenario.from_history(made_up_orders(days, sites, skus, units), format_version=2)
     for policy in policies:  # compiles, if need be
         Episode(scenario.changed(rounds=2)).play(policy)
     print(f"{'policy':<10}{'welfare':>14}{'normalized':>12}{'fill rate':>11}{'CPU s':>8}")
