@@ -22,7 +22,7 @@ from supplymind.harness.errors import UsageError, check_count, check_format_vers
 from supplymind.harness.io.atomic import check_replaceable
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.conversation import assistant
-from supplymind_agents.llm.settings import DEFAULT_HISTORY, Play, check_play
+from supplymind_agents.llm.settings import Play, check_play
 
 CHAT_FORMAT = 1
 MOST_EPISODES = 1_000_000
@@ -41,18 +41,20 @@ def export_chats(
     episodes: int = 10,
     pool: str = "train",
     seed: int = 0,
-    history: int = DEFAULT_HISTORY,
-    terse: bool = False,
-    notes: bool | None = None,
-    beliefs: bool | None = None,
     progress: bool = True,
+    **settings: Any,
 ) -> Exported:
-    """Writes a line a step. Until all are written, they are in a file beside `path` that ends in .partial."""
+    """Writes a line a step. Until all are written, they are in a file beside `path` that ends in .partial.
+
+    `settings` are `history`, `terse`, `notes` and `beliefs`, as for `LlmPolicy`.
+    """
     task, path = load_task(task), Path(path).expanduser()
     found = find_policy(policy, task.environment)
     episodes = check_count("episodes", episodes, MOST_EPISODES)
     pool, seed = check_pool(pool), check_seed(seed)
-    play = check_play(history=history, terse=terse, notes=notes, beliefs=beliefs)
+    if settings.keys() & {"retries", "fallback"}:
+        raise UsageError("retries and fallback are settings of a model, so give them to the policy")
+    play = check_play(**settings)
     about = {
         "format_version": CHAT_FORMAT,
         "task": task.name,

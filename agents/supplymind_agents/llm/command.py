@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,18 +22,8 @@ def chats(
     beliefs: Annotated[bool | None, typer.Option(help="Ask for beliefs; on unless terse.")] = None,
 ) -> None:
     """Export a policy's play as chat JSONL, for fine-tuning a language model."""
-    exported = export_chats(
-        policy,
-        task,
-        out,
-        episodes=episodes,
-        pool=pool,
-        seed=seed,
-        history=history,
-        terse=terse,
-        notes=notes,
-        beliefs=beliefs,
-    )
+    settings: dict[str, Any] = {"history": history, "terse": terse, "notes": notes, "beliefs": beliefs}
+    exported = export_chats(policy, task, out, episodes=episodes, pool=pool, seed=seed, **settings)
     print(one_line(f"Wrote {exported.chats:,} chats to {out}."))
     if exported.left_out:
         print(f"Left out {exported.left_out:,} steps that were illegal or not the policy's own.")

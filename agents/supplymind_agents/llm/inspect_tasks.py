@@ -9,9 +9,6 @@ import inspect_ai
 from inspect_ai.dataset import Sample
 from inspect_ai.model import (
     ChatMessage,
-    ChatMessageAssistant,
-    ChatMessageSystem,
-    ChatMessageUser,
     ContentReasoning,
     GenerateConfig,
     ModelOutput,
@@ -21,6 +18,7 @@ from inspect_ai.model import (
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import JSONSchema
+from pydantic import TypeAdapter
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.fresh import secret_for
@@ -30,21 +28,17 @@ from supplymind.harness.core.tasks import Task, load_tasks
 from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, check_count
 from supplymind_agents.llm.briefings.words import as_json
-from supplymind_agents.llm.conversation import Message, Reply
+from supplymind_agents.llm.conversation import Reply
 from supplymind_agents.llm.failures import ModelUnavailableError, PromptTooLongError
 from supplymind_agents.llm.meter import Meter, Tokens
 from supplymind_agents.llm.player import PROMPT_VERSION, Decision, Player
 from supplymind_agents.llm.schemas import Schema, optional_fields, with_required_fields
-from supplymind_agents.llm.settings import DEFAULT_HISTORY, DEFAULT_RETRIES, Play, check_play
+from supplymind_agents.llm.settings import Play, check_play
 
 MOST_EPISODES = 100_000
 MOST_OPTIONAL_FIELDS = 24  # Anthropic's limit for a schema
 COUNTED = ("shortened_prompts", "cut_prompts")
-_ROLES: dict[str, Any] = {
-    "system": ChatMessageSystem,
-    "user": ChatMessageUser,
-    "assistant": ChatMessageAssistant,
-}
+_MESSAGES = TypeAdapter(list[ChatMessage])
 
 
 @cache
@@ -83,7 +77,7 @@ def play_episode(play: dict[str, Any], assisted: bool, json_schema: bool) -> Sol
 
 async def _ask(state: TaskState, decision: Decision, json_schema: bool, meter: Meter) -> Reply:
     schema = _response_schema(decision.briefing.schema()) if json_schema else None
-    sent = [_as_inspects(message) for message in decision.messages]
+    sent = _MESSAGES.validate_python(decision.messages)
     output = await get_model().generate(sent, config=GenerateConfig(response_schema=schema))
     if output.stop_reason == "model_length":
         raise PromptTooLongError(f"the prompt is too long for {output.model} and its context window")
@@ -118,10 +112,6 @@ def _is_outage(output: ModelOutput) -> bool:
     """Inspect knows no name for a reply that the provider broke off."""
     is_blank = output.stop_reason == "unknown" and not output.completion.strip()
     return is_blank or (bool(output.error) and output.stop_reason != "content_filter")
-
-
-def _as_inspects(message: Message) -> ChatMessage:
-    return _ROLES[message["role"]](content=message["content"])
 
 
 @scorer(metrics={"normalized": [mean(), stderr(cluster="case")], "*": [mean()]})
@@ -169,27 +159,18 @@ def _register(name: str) -> None:
         pool: str = "test",
         seed: int = 0,
         key: str | None = None,
-        fallback: bool = False,
-        retries: int = DEFAULT_RETRIES,
-        history: int = DEFAULT_HISTORY,
-        terse: bool = False,
-        notes: bool | None = None,
-        beliefs: bool | None = None,
         json_schema: bool = True,
         assisted: bool = False,
+        **settings: Any,
     ) -> inspect_ai.Task:
-        play = check_play(
-            fallback=fallback, retries=retries, history=history, terse=terse, notes=notes, beliefs=beliefs
-        )
+        play = check_play(**settings)
         first, count = check_seed(seed), check_count("episodes", episodes, MOST_EPISODES)
         if pool == FRESH:
             key = secret_for(key or _shared_secret())
+        elif key:
+            raise UsageError(f"key is the secret of an earlier run in the pool {FRESH}, so give that pool")
         else:
             check_pool(pool)
-            if key:
-                raise UsageError(
-                    f"key is the secret of an earlier run in the pool {FRESH}, so give that pool"
-                )
         by_task = [_samples(task, range(first, first + count), pool, key) for task in load_tasks(name)]
         # Seed by seed, so that --limit takes from every task of a suite.
         samples = [sample for of_seed in zip(*by_task, strict=True) for sample in of_seed]

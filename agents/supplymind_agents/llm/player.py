@@ -41,7 +41,6 @@ class Decision:
     sent: list[Message] = field(default_factory=list)  # the first request that was answered
     _corrections: list[Message] = field(default_factory=list)
     _faults: int = 0
-    _notes: str | None = None  # the latest that a reply to this step had
 
     @property
     def messages(self) -> list[Message]:
@@ -64,16 +63,14 @@ class Decision:
         text = reply.text.strip() or "(nothing)"  # some servers refuse an empty message
         text = text if len(text) <= LONGEST_ECHO else f"[...] {text[-LONGEST_ECHO:]}"
         action, fault = self.briefing.judge(reply)
-        if (notes := self.briefing.notes_in(reply)) is not None:
-            self._notes = notes.encode(errors="replace").decode()
         if action is not None and fault is None:
             self.remarks["reply"] = text
-            self.remarks |= self.briefing.remarks(action)
+            if beliefs := action.model_dump(exclude_none=True).get("beliefs"):
+                self.remarks["beliefs"] = as_json(beliefs).replace("}, ", "},\n ")
             if self.proposal is not None and _moves(action) == _moves(self.proposal):
                 self.counts["followed"] += 1
-            self._settle(
-                action, self.briefing.as_text(action, self._notes and self._notes[:LONGEST_NOTES]), ""
-            )
+            notes = self.briefing.notes and self.briefing.notes[:LONGEST_NOTES]
+            self._settle(action, self.briefing.as_text(action, notes), "")
             return
         self._faults += 1
         self.remarks[f"refused reply {self._faults}"] = f"{text}\n\nError: {fault}"
@@ -89,9 +86,9 @@ class Decision:
 
     def _settle(self, action: Action, answer: str, news: str) -> None:
         self.action, self.seat.news = action, news
-        if self._notes is not None:
-            self.seat.notes = self._notes[:LONGEST_NOTES]
-            if self.seat.notes != self._notes:
+        if self.briefing.notes is not None:
+            self.seat.notes = self.briefing.notes[:LONGEST_NOTES]
+            if self.seat.notes != self.briefing.notes:
                 self.seat.news += f"Your notes were cut to {LONGEST_NOTES} characters.\n\n"
         if self.seat.notes:
             self.remarks["notes"] = self.seat.notes

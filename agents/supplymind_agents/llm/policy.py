@@ -6,11 +6,29 @@ from typing import Any, ClassVar, Self
 
 from supplymind.harness.core.models import Action, View
 from supplymind.harness.errors import FatalPolicyError, missing_extra
+from supplymind_agents.llm.conversation import Reply, assistant, usual_tokens
 from supplymind_agents.llm.endpoints import find_endpoint
 from supplymind_agents.llm.failures import PromptTooLongError
 from supplymind_agents.llm.player import Player
 from supplymind_agents.llm.settings import Options, find_options, read_arguments
-from supplymind_agents.llm.stand_in import StandIn
+
+USUAL_NOTES = "The second site asks about 1.2 times the book price, and seems to overstate its needs. " * 5
+
+
+class StandIn(Player):
+    """Plays in a model's place and counts what the model would be sent, for `eval --estimate`."""
+
+    def __call__(self, observation: View) -> Action:
+        decision = self.decide(observation)
+        briefing = decision.briefing
+        while decision.action is None:
+            notes = USUAL_NOTES if briefing.takes_notes else None
+            answer = briefing.as_text(briefing.parse(briefing.usual_answer()), notes)
+            self.counts["requests"] += 1
+            self.counts["prompt_tokens"] += usual_tokens(decision.messages)
+            self.counts["completion_tokens"] += usual_tokens([assistant(answer)])
+            decision.take(Reply(answer))
+        return decision.action
 
 
 class LlmPolicy(Player):

@@ -9,12 +9,10 @@ from typing import Any, Self
 from pydantic import Field, JsonValue, ValidationError, field_validator, model_validator
 
 from supplymind.harness.core.models import Settings
-from supplymind.harness.errors import FatalPolicyError, UsageError, describe, unknown
+from supplymind.harness.errors import FatalPolicyError, ScenarioError, UsageError, describe, unknown
 from supplymind_agents.llm.endpoints import check_key_variable, holds_secret, variable
 
 DEFAULT_HISTORY = 2
-DEFAULT_RETRIES = 3
-MOST_HISTORY = 1000
 # The policy writes the first three itself, and a key would be stored with the settings.
 NOT_IN_EXTRA_BODY = ("model", "messages", "stream", "api_key")
 
@@ -25,8 +23,8 @@ class Play(Settings):
     """How a model is asked, whoever carries the messages."""
 
     fallback: bool = False
-    retries: int = Field(DEFAULT_RETRIES, ge=0, le=100)
-    history: int = Field(DEFAULT_HISTORY, ge=0, le=MOST_HISTORY)
+    retries: int = Field(3, ge=0, le=100)
+    history: int = Field(DEFAULT_HISTORY, ge=0, le=1000)
     terse: bool = False
     # A model that was tuned on terse prompts has learnt neither.
     notes: bool = Field(default_factory=lambda given: not given.get("terse"))
@@ -77,9 +75,9 @@ class Options(Play):
 
 def check_play(**given: Any) -> Play:
     try:
-        return Play.model_validate({name: value for name, value in given.items() if value is not None})
-    except ValidationError as error:
-        raise UsageError(describe(error)) from None
+        return Play.parse({name: value for name, value in given.items() if value is not None})
+    except ScenarioError as error:
+        raise UsageError(str(error)) from None
 
 
 def read_arguments(text: str) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.briefings.words import lines
 from supplymind_agents.llm.conversation import Message, Reply
 from supplymind_agents.llm.player import Decision, Player
-from supplymind_agents.llm.settings import DEFAULT_HISTORY, DEFAULT_RETRIES, check_play
+from supplymind_agents.llm.settings import check_play
 
 REWARDS = ("normalized", "score", "raw_reward")
 BY_TOOL = "If you have tools, call the tool `act` with that object as its `action`."
@@ -52,6 +52,7 @@ class TextEnv:
         key: A secret under which seeds lead to other cases, the same in every process.
         reward: "normalized", "score" or "raw_reward".
         trace: A folder or a file to record the episodes in, or True for `episode.trace` alone.
+        **settings: `retries`, `history`, `terse`, `notes`, `beliefs` and `fallback`, as for `LlmPolicy`.
     """
 
     def __init__(
@@ -61,14 +62,10 @@ class TextEnv:
         pool: str = "train",
         key: str | None = None,
         reward: str = "normalized",
-        retries: int = DEFAULT_RETRIES,
-        history: int = DEFAULT_HISTORY,
-        terse: bool = False,
-        notes: bool | None = None,
-        beliefs: bool | None = None,
         partners: Partners | None = None,
         seat: str | None = None,
         trace: TracePlace = None,
+        **settings: Any,
     ) -> None:
         if reward not in REWARDS:
             raise UsageError(unknown("reward", reward, REWARDS))
@@ -76,7 +73,7 @@ class TextEnv:
         self._pool = pool if pool == FRESH else check_pool(pool)
         self._key, self._reward = key, reward
         self._traces = None if trace is None or trace is False else TraceSeries(trace)
-        self._play = check_play(retries=retries, history=history, terse=terse, notes=notes, beliefs=beliefs)
+        self._play = check_play(**settings)
         self._partners, self._seat = partners, seat
         self._next_seed = 0
         self._decision: Decision | None = None
@@ -119,11 +116,10 @@ class TextEnv:
         Args:
             action: One JSON object, with the fields that the rules list.
         """
-        self._started()
         decision = self._decision
-        if decision is None:
+        if self._started().done or decision is None:
             return OVER
-        decision.take(Reply(_as_text(action)))
+        decision.take(Reply(action if isinstance(action, str) else to_json(action, fallback=repr).decode()))
         if decision.action is None:
             return decision.messages[-1]["content"]
         self._play_decision()
@@ -155,10 +151,6 @@ class TextEnv:
             self._play_decision()
         self._decision = None
         return news + lines(briefing_for(episode.observation).outcome(), OVER)
-
-
-def _as_text(action: object) -> str:
-    return action if isinstance(action, str) else to_json(action, fallback=repr).decode()
 
 
 def reward_of(episode: Episode, kind: str) -> float:

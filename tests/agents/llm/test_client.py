@@ -17,6 +17,7 @@ from supplymind.harness.errors import FatalPolicyError
 from supplymind_agents.llm import LlmPolicy, ModelUnavailableError
 from supplymind_agents.llm.briefings import briefing_for
 from supplymind_agents.llm.meter import WARNINGS
+from supplymind_agents.llm.settings import Play
 
 pytestmark = pytest.mark.integration
 
@@ -210,7 +211,9 @@ def test_a_strict_schema_requires_every_field_and_its_nulls_are_read(server, see
         "units": 1,
         "compensation": None,
     }
-    answer = dict.fromkeys(briefing_for(seen).schema()["properties"]) | {"inventory_transfers": [deal]}
+    answer = dict.fromkeys(briefing_for(seen, Play()).schema()["properties"]) | {
+        "inventory_transfers": [deal]
+    }
     server.script = [error(400, "strict must be true"), json.dumps(answer)]
     assert LlmPolicy()(seen).inventory_transfers[0].compensation == 0
     schema = server.requests[1]["response_format"]["json_schema"]["schema"]

@@ -94,6 +94,6 @@ def test_notes_and_beliefs_are_asked_for_stored_and_scored(server, network, tmp_
     )
     played = Trace.load(tmp_path / "t.jsonl").rounds[1]
     assert played["remarks"]["notes"] == "north is cheap"
-    assert played["remarks"]["beliefs"] == "north: price 0.5, inflation 0\nsouth: price 1.25"
+    assert json.loads(played["remarks"]["beliefs"]) == BELIEFS
     assert played["action"]["beliefs"] == BELIEFS
     assert "belief_error" in episode.conduct

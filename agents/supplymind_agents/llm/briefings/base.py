@@ -29,14 +29,13 @@ class Briefing(ABC):
     """
 
     action_model: type[Action]
+    answer_model: type[Action] | None = None  # if a reply has another form
     has_one_example = True  # for all cases of a task
 
     def __init__(self, observation: Any, play: Play) -> None:
         self.observation, self.play = observation, play
-
-    @property
-    def takes_notes(self) -> bool:
-        return self.play.notes and "notes" not in self.action_model.model_fields
+        self.takes_notes = play.notes and "notes" not in self.action_model.model_fields
+        self.notes: str | None = None  # the latest that a reply to this step had
 
     @property
     def seat(self) -> tuple[str, ...]:
@@ -84,10 +83,6 @@ class Briefing(ABC):
     def outcome(self) -> str:
         """What came of the last step, which is told also when the episode is over."""
         return ""
-
-    def remarks(self, action: Any) -> dict[str, str]:
-        """What a report shows of the action besides its moves."""
-        return {}
 
     def choices(self) -> Mapping[str, Sequence[Any]]:
         """The values that fields of the action can ever take, by the field's name."""
@@ -151,25 +146,13 @@ class Briefing(ABC):
 
     def read(self, reply: str, cut_off: bool = False) -> Action:
         """Raises `ActionError` unless the reply holds a well-formed action."""
-        answer = self._object_in(reply, cut_off)
-        if self.takes_notes:
-            answer.pop("notes", None)
+        fields = list((self.answer_model or self.action_model).model_fields)
+        answer = read_object(reply, [*fields, "notes"] if self.takes_notes else fields, cut_off)
+        if self.takes_notes and "notes" in answer:
+            notes = answer.pop("notes")
+            text = notes if isinstance(notes, str) else json.dumps(notes, ensure_ascii=False)
+            self.notes = text.encode(errors="replace").decode()
         return self.action_of(answer)
-
-    def notes_in(self, reply: Reply) -> str | None:
-        """Notes that are written as a list or an object are kept as its JSON."""
-        try:
-            notes = self._object_in(reply.text, reply.cut_off).get("notes") if self.takes_notes else None
-        except ActionError:
-            return None
-        return notes if isinstance(notes, str | None) else json.dumps(notes, ensure_ascii=False)
-
-    def _object_in(self, reply: str, cut_off: bool) -> dict[str, Any]:
-        fields = [*self.answer_fields(), "notes"] if self.takes_notes else self.answer_fields()
-        return read_object(reply, fields, cut_off)
-
-    def answer_fields(self) -> Collection[str]:
-        return self.action_model.model_fields
 
     def action_of(self, answer: dict[str, Any]) -> Action:
         return self.parse(answer)

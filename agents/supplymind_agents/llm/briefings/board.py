@@ -7,7 +7,6 @@ from supplymind.game.scenario import DRIVERS
 from supplymind.game.views.kinds import describe, terms_words
 from supplymind.game.views.typed import Coalition, Debt, Depot, Entry, Insight, PublicView, Shelf, Site, Stock
 from supplymind_agents.llm.briefings.inbox import fresh_messages, inbox
-from supplymind_agents.llm.briefings.mechanisms import mechanism_news
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 COLUMNS = "sku stock supply waiting expiring expected served lost"
@@ -75,12 +74,14 @@ def under_way(view: PublicView) -> str:
         f" {loan.arrives}-{loan.returns - 1}"
         for loan in view.loans
     )
+    events = (f"round {each.round}, {name(each.mechanism)}: {as_json(each.text)}" for each in view.events)
     coalitions = (_coalition(view, each) for each in view.coalitions)
     return lines(
         listed("Arriving", shipments),
         listed("Lent drivers", loans),
         listed("Coalitions", coalitions),
-        mechanism_news(view),
+        *(f"{name(each)} shows you {as_json(extra)}" for each, extra in view.extras.items()),
+        listed("Events", events, "\n"),
     )
 
 

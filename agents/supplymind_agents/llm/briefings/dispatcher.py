@@ -98,6 +98,8 @@ class Moves(Action):
 class TerseDispatcherBriefing(DispatcherBriefing):
     """Names only what is not zero, and takes a pair of zones for each courier that moves."""
 
+    answer_model = Moves
+
     def situation(self) -> str:
         zones = self.observation.zones
         busy = sorted(filter(_is_notable, zones), key=lambda zone: -zone.visible_orders)
@@ -128,9 +130,6 @@ class TerseDispatcherBriefing(DispatcherBriefing):
         moves["maxItems"] = seen.scenario_info.max_repositions_per_round
         moves["items"] = {"anyOf": pairs} if pairs else moves["items"]
         return schema
-
-    def answer_fields(self) -> list[str]:
-        return list(Moves.model_fields)
 
     def action_of(self, answer: dict[str, Any]) -> Dispatch:
         counts = {zone.zone_id: zone.courier_count for zone in self.observation.zones}

@@ -12,10 +12,10 @@ from supplymind_agents.llm.settings import Play
 
 class GenericBriefing(Briefing):
     def __init__(self, observation: Any, play: Play) -> None:
-        super().__init__(observation, play)
         for environment in registry.environments():
             if isinstance(observation, environment.observation_model):
                 self.environment, self.action_model = environment, environment.action_model
+                super().__init__(observation, play)
                 return
         raise UsageError(
             f"a language model needs a typed observation, not a {type(observation).__name__}. Use"

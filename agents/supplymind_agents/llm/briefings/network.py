@@ -8,8 +8,7 @@ from supplymind.game.views.typed_actions import EVERYONE
 from supplymind.harness.core.models import Action
 from supplymind_agents.llm.briefings.base import Briefing
 from supplymind_agents.llm.briefings.inbox import seats
-from supplymind_agents.llm.briefings.mechanisms import action_schemas
-from supplymind_agents.llm.briefings.network_rules import switches
+from supplymind_agents.llm.briefings.network_rules import action_schemas, switches
 from supplymind_agents.llm.schemas import Schema
 
 

@@ -1,10 +1,11 @@
 """SupplyMind's rules in words, with a scenario's own numbers. What is switched off is left out."""
 
+from supplymind.game.phases import role_of
 from supplymind.game.rules.codes import TERMS
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.views.typed import PublicView, Route, Rules, SkuFacts, TalkRules
-from supplymind_agents.llm.briefings.mechanisms import mechanism_rules
-from supplymind_agents.llm.briefings.words import lines, listed, name, number
+from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
+from supplymind_agents.llm.schemas import Schema, in_words, schema_of
 
 SWITCHES = ("turns", "messages", "promises", "pools")
 MOST_SITES_WITH_EVERY_ROUTE = 10
@@ -22,7 +23,7 @@ def network_rules(view: PublicView) -> str:
         lines("# Welfare", *_welfare(rules)),
         lines("# The orchestrator's proposal", *(f"- {rule}" for rule in proposal)),
         _talks(view),
-        mechanism_rules(view),
+        _mechanisms(view),
         lines(SKUS_HEADING, *(_sku(sku, facts) for sku, facts in rules.skus.items())),
         lines("# Routes", *_routes(rules)),
     ]
@@ -243,3 +244,25 @@ def _pools(rules: TalkRules) -> str:
         " for a liar or an enemy, or likes its present coalition nearly as well. Some never join. A member"
         " leaves once it has lost too much."
     )
+
+
+def action_schemas(view: PublicView) -> dict[str, Schema]:
+    """Of the mechanisms in which this seat may act."""
+    return {
+        each: schema_of(facts.action_schema, {})
+        for each, facts in view.rules.mechanisms.items()
+        if facts.action_schema and role_of(view.agent) in facts.actors
+    }
+
+
+def _mechanisms(view: PublicView) -> str:
+    rules, schemas = [], action_schemas(view)
+    for each, facts in view.rules.mechanisms.items():
+        settings = f" Its settings: {as_json(facts.settings)}" if facts.settings else ""
+        rules.append(f"- {name(each)}: {facts.description}{settings}")
+        if each in schemas:
+            rules.append(
+                f'To act in it, add "extras": {{{as_json(each)}: {{...}}}} to your answer, with these fields:'
+            )
+            rules.append(in_words(schemas[each]))
+    return lines("# Further rules", *rules) if rules else ""

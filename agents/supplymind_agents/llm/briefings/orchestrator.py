@@ -67,13 +67,6 @@ class OrchestratorBriefing(NetworkBriefing):
     def switches(self) -> list[str]:
         return [*super().switches(), "beliefs"] if self.play.beliefs else super().switches()
 
-    def remarks(self, action: Any) -> dict[str, str]:
-        stated = [
-            f"{name(site)}: " + ", ".join(f"{trait} {size:g}" for trait, size in belief if size is not None)
-            for site, belief in (action.beliefs or {}).items()
-        ]
-        return {"beliefs": lines(*stated)} if stated else {}
-
     def situation(self) -> str:
         seen = self.observation
         records = {site: _record(site, record, self._prices) for site, record in seen.track_records.items()}

@@ -21,9 +21,8 @@ from supplymind.harness.core.models import Action
 from supplymind.harness.errors import ActionError, brief, unknown
 from supplymind_agents.llm.briefings import board
 from supplymind_agents.llm.briefings.inbox import fresh_messages
-from supplymind_agents.llm.briefings.mechanisms import action_schemas
 from supplymind_agents.llm.briefings.network import NetworkBriefing
-from supplymind_agents.llm.briefings.network_rules import network_rules
+from supplymind_agents.llm.briefings.network_rules import action_schemas, network_rules
 from supplymind_agents.llm.briefings.words import lines, listed, name, number
 
 PUBLICATION: dict[str, Any] = {"reports": {}, "offers": [], "requests": []}
