@@ -37,12 +37,14 @@ class DiskCache(caching.NullCache):
         self.folder = _writable_folder() if self._sources else None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if self.folder is None:
-            return None
         try:
-            # gzip for its checksum
-            parts = pickle.loads(gzip.decompress(self._file(signature).read_bytes()))
-        except Exception:  # missing or damaged, and unpickling can raise almost anything
+            parts = pickle.loads(gzip.decompress(self._file(signature).read_bytes()))  # gzip for its checksum
+        except Exception:  # no folder, or a missing or damaged file, and unpickling can raise almost anything
+            advice = "This happens once, and makes long runs much quicker."
+            if self.folder is None:
+                advice = f"Set {CACHE_VARIABLE} to a writable folder to keep the result."
+            name = self._name.rpartition(".")[2]
+            print(f"SupplyMind is compiling its engine ({name}). {advice}", file=sys.stderr, flush=True)
             return None
         return compiler.CompileResult._rebuild(context, *parts)
 

@@ -1,18 +1,15 @@
 """The decorators of compiled code."""
 
 import gc
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
-from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
-from supplymind.compiled.cache import CACHE_VARIABLE, DiskCache
-from supplymind.compiled.linking import keep_source, link_into_callers
-from supplymind.compiled.optimising import WholeProgramCompiler
+from supplymind.compiled.cache import DiskCache
+from supplymind.compiled.linking import WholeProgramCompiler, keep_source, link_into_callers
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -52,39 +49,12 @@ class _Entry(CPUDispatcher):
         return self._switches.get(signature) or self._switches.setdefault(signature, Switch(self, signature))
 
     def compile(self, signature: Any) -> Any:
-        with global_compiler_lock, self._cache.one_at_a_time(signature), _seldom_collecting():
+        with global_compiler_lock, self._cache.one_at_a_time(signature), ExitStack() as restore:
+            restore.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(
+                100_000
+            )  # searching the compiler's objects for cycles takes a twentieth of its time
             return super().compile(signature)
 
     def __reduce__(self) -> str:
         return str(self.__qualname__)  # by name, or a copy would lose its compiler and its cache
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """The compiler makes millions of objects, and searching them for cycles takes a twentieth of its time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and 100_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-class _CompileNotice(event.Listener):
-    """Explains the wait. Numba raises the event only when the cache has nothing."""
-
-    def on_start(self, event: Any) -> None:
-        if isinstance(compiled := event.data["dispatcher"], _Entry):
-            keeping = (
-                "This happens once, and makes long runs much quicker."
-                if compiled._cache.folder
-                else f"Set {CACHE_VARIABLE} to a writable folder to keep the result."
-            )
-            notice = f"SupplyMind is compiling its engine ({compiled.__name__}). {keeping}"
-            print(notice, file=sys.stderr, flush=True)
-
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

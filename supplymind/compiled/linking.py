@@ -9,18 +9,19 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from llvmlite import binding
 from numba import types
 from numba.core import codegen, compiler
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from supplymind.compiled.indexing import RuleCompiler
+from supplymind.compiled.passes import RuleCompiler
 
 SOURCES: dict[Any, list[str]] = {}  # of each rule and entry, the lines of its file
 
 
-class Library(codegen.JITCodeLibrary):
+class _Library(codegen.JITCodeLibrary):
     def add_ir_module(self, module: Any) -> None:
         """LLVM would turn `x ** 0.5` or `2.0 ** x` into functions that round unlike the `pow` of Python."""
         if (power := module.globals.get("llvm.pow.f64")) is not None:
@@ -29,12 +30,32 @@ class Library(codegen.JITCodeLibrary):
         super().add_ir_module(module)
 
 
-class _ForLinkingOnly(Library):
+class _ForLinkingOnly(_Library):
     def _optimize_final_module(self) -> None:
         pass
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _WholeProgram(_Library):
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:  # a rule, which nothing outside calls
+                function.linkage = "internal"
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        # A loop over a handful of sites or SKUs ends before any of these pays.
+        options.loop_vectorization = options.loop_interleaving = options.loop_unrolling = False
+        options.slp_vectorization = True
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class WholeProgramCompiler(RuleCompiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _WholeProgram(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
 
 def _widened(argument: Any) -> Any:

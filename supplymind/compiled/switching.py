@@ -60,22 +60,21 @@ class Switch:
         with _lock:
             if (chosen := mode()) == "never":
                 return as_python(self._entry.py_func, arguments)
-            if chosen == "auto" and not (self._is_due or self._will_be_due()):
+            repeats, done = workload.current.get() or (1, Counter())
+            will_be_due = (
+                1 + done[self]
+            ) * repeats > MOST_TICKS * TICK  # so Python would only put the wait off
+            if chosen == "auto" and not (self._is_due or will_be_due):
                 arrays = list(writable_arrays(arguments))
                 if sum(array.nbytes for array in arrays) <= MOST_BYTES:
                     # Too long a call ends here, as does what only Python refuses, such as log(0).
                     with suppress(Exception), _undone_on_error(arrays):
-                        return self._count_and_run(arguments)
+                        return self._count_and_run(arguments, done)
             self._is_due = True
             machine_code = self._entry.compile(self._signature)
         return machine_code(*arguments)
 
-    def _will_be_due(self) -> bool:
-        """Then Python would only put the wait off."""
-        work = workload.current.get()
-        return work is not None and (1 + work.done[self]) * work.repeats > MOST_TICKS * TICK
-
-    def _count_and_run(self, arguments: tuple[Any, ...]) -> Any:
+    def _count_and_run(self, arguments: tuple[Any, ...], done: Counter[object]) -> Any:
         waited, allowance = time.monotonic() - self._last_call, repeat(None, MOST_LOOPS)
         loops.count = allowance.__next__
         try:
@@ -83,8 +82,7 @@ class Switch:
         finally:
             loops.count = int
         started = MOST_LOOPS - length_hint(allowance) + LOOPS_IN_A_CALL
-        if work := workload.current.get():
-            work.done[self] += started
+        done[self] += started
         ticks, self._loops = divmod(max(0.0, self._loops - FORGIVEN * waited) + started, TICK)
         if ticks:
             self._add_ticks(int(ticks))

@@ -48,9 +48,9 @@ class _Zero(float):
 
 
 _STAND_INS: dict[Any, Callable[..., Any]] = {
-    blocks.nth: views.nth_view,
+    blocks.nth: lambda block, index: views.view_of(blocks.nth(block, index)),
     blocks.seen_as: views.block_view,
-    blocks.numbers: views.numbers_view,
+    blocks.numbers: lambda row: np.frombuffer(row, np.float64).data,
     blocks.copy_run: lambda source, target: np.copyto(views.array_of(target), views.array_of(source)),
     math.hypot: lambda x, y: float(np.hypot(x, y)),  # C's, as in compiled code. Python has its own.
     np.float32: lambda value: ctypes.c_float(value).value,
@@ -136,9 +136,6 @@ class _Translator(ast.NodeTransformer):
             if isinstance(owner, ModuleType | type | IntEnum):
                 return getattr(owner, node.attr)
         raise LookupError
-
-    def visit_Constant(self, node: ast.Constant) -> ast.AST:
-        return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.compiled.blocks import Block, nth
+from supplymind.compiled.blocks import Block
 
 MOST_BLOCKS = 32  # whose views are kept for the next call
 
 _blocks: dict[tuple[type[Block], int], Block] = {}
+_row_type = cache(np.ctypeslib.as_ctypes_type)
 
 
 def view_of(value: Any) -> Any:
@@ -41,19 +42,6 @@ def block_view(block: Block, kind: type[Block]) -> Block:
         for name in kind.tables:
             setattr(view, name, view_of(getattr(view, name)))
     return view
-
-
-def nth_view(block: Block, index: int) -> Block:
-    return view_of(nth(block, index))
-
-
-def numbers_view(row: Any) -> memoryview:
-    return np.frombuffer(row, np.float64).data
-
-
-@cache
-def _row_type(dtype: np.dtype[Any]) -> Any:
-    return np.ctypeslib.as_ctypes_type(dtype)
 
 
 class ArrayView(dict[int, Any]):

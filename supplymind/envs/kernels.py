@@ -44,10 +44,8 @@ def play_orchestrator(
             _play_and_fetch(world, AT_PROPOSAL)
         observations.orchestrator_features(public_part(world), out[index], 0)
         paid = not is_between_turns(world)
-        figures[0, index], figures[1, index] = (
-            world.clock["welfare"] if paid else 0.0,
-            world.clock["total_welfare"],
-        )
+        figures[0, index] = world.clock["welfare"] if paid else 0.0
+        figures[1, index] = world.clock["total_welfare"]
         for term, value in enumerate(numbers(world.terms)):
             figures[2 + term, index] = value if paid else 0.0
 

@@ -4,22 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 
-
-@dataclass(frozen=True)
-class Workload:
-    repeats: float
-    done: Counter[object] = field(default_factory=Counter)  # the engine's tally of this one repeat
-
-
-current: ContextVar[Workload | None] = ContextVar("workload", default=None)
+# How often the work is repeated, and the engine's tally of this one repeat
+current: ContextVar[tuple[float, Counter[object]] | None] = ContextVar("workload", default=None)
 
 
 @contextmanager
 def repeated(times: float) -> Iterator[None]:
     """This process will do about that many times the work of the block. Infinity compiles at once."""
-    token = current.set(Workload(times))
+    token = current.set((times, Counter()))
     try:
         yield
     finally:
