@@ -1,6 +1,7 @@
 """Builds typed observations. The orchestrator's is built from the board alone."""
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 from supplymind.game.names import Names
@@ -53,7 +54,7 @@ def orchestrator_fields(
 ) -> dict[str, Any]:
     """Nothing validates these, so they come in the model's order, each of the very type that it states."""
     clock, shelves, names = board.clock, _shelves(board), TRACK_RECORD.names or ()
-    records = [dict(zip(names, row, strict=True)) for row in board.records.tolist()]
+    records = map(dict, map(zip, repeat(names), board.records.tolist()))  # a comprehension is slower
     public = _public(network, board, ORCHESTRATOR, shelves, rules)
     if isinstance(board, TalkBoard):
         public["talks"] = _talks_of_orchestrator(network, board, transcript)
@@ -201,11 +202,12 @@ def entries(names: Names, board: Board, wording: Wording, first: int = 0) -> lis
     holders, goods = [*names.holders, None], [*names.goods, None]  # NOBODY is the last
     members: list[Any] = []
     note = ""
+    coalition, invitation = Kind.COALITION, Kind.INVITATION  # an enum's member is slow to reach
     for index, (units, price, counter, source, target, good, kind, status, reason, _) in enumerate(
         rows[first:], first
     ):
-        blank, social = KINDS[kind].blank, kind in (Kind.COALITION, Kind.INVITATION)
-        if kind == Kind.COALITION:
+        blank, social = KINDS[kind].blank, kind in (coalition, invitation)
+        if kind == coalition:
             invited = range(index + 1, index + 1 + good)
             members = [wording.get(row, {}).get("source", holders[rows[row][3]]) for row in invited]
             note = wording.get(index, {}).get("note", "")
