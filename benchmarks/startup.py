@@ -124,7 +124,7 @@ CASES: dict[str, Case] = {
     "training": python(
         "import tempfile\nfrom supplymind.harness.commands.cli import main\n"
         "with tempfile.TemporaryDirectory(dir='.') as folder:\n"
-        f"    main(['train', {TASK!r}, '--steps', '20000', '--output', folder])"
+        f"    main(['train', {TASK!r}, '--steps', '8000', '--checkpoints', '1', '--out', folder])"
     ),
 }
 ON_REQUEST: dict[str, Case] = {"`make test`": make_test}
