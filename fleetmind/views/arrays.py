@@ -12,7 +12,7 @@ from fleetmind.generator import Table
 from fleetmind.rules.shifts import all_shifts, has_few_shifts, legal_shifts, steered
 from fleetmind.rules.state import FleetState
 from fleetmind.scenario import USUAL_REWARD, Scenario
-from fleetmind.views.typed import Dispatch
+from fleetmind.views.typed import Dispatch, observe
 from supplymind.harness.adapters.single_seat import ArrayView
 
 MOST_DISCRETE_ACTIONS = 2048
@@ -67,7 +67,7 @@ class FleetArrays(ArrayView):
         return _mask(game.couriers, self.cap).copy()
 
     def decode(self, game: FleetState, action: Any) -> Dispatch:
-        return game.observe().dispatch(self.target(game.couriers, action))
+        return observe(game).dispatch(self.target(game.couriers, action))
 
     def play(self, game: FleetState, action: Any) -> float:
         return game.play(self.target(game.couriers, action))

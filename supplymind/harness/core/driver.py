@@ -3,11 +3,11 @@
 import copy
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from supplymind.harness.core.environment import Game, Policy, Write
+from supplymind.harness.core.environment import Game, Policy, SharedGame, Write
 from supplymind.harness.core.grading import Anchors, Grade, Standing, grade, grade_among
 from supplymind.harness.core.lineups import LineUp, Partner
 from supplymind.harness.core.models import Scenario, parse_action
@@ -103,7 +103,7 @@ class Driver:
             )
         self.game: Any = game or environment.game(task.scenario, case.seed)
         self.game.public_seed = public_seed
-        drawn = self.game.personality_policies() if has_plugins else {}
+        drawn = cast(SharedGame, self.game).personality_policies() if has_plugins else {}
         self.others = {**lineup.partners, **lineup.personalities(task, drawn, taken)}  # all that Python plays
         self.steps, self.total_reward = 0, 0.0
         self.usage: dict[str, float] = {}  # what policies have counted in the graded seat: tokens, say

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import WebSocketRoute
 
 from supplymind.harness.core import registry
 from supplymind.harness.core.models import View
@@ -47,7 +48,8 @@ class Server(FastAPI):
             redoc_url=None,
         )
         self.add_middleware(CheckedBodies)
-        self.host = host = Host(wire, limits or Limits())
+        host = Host(wire, limits or Limits())
+        self.wire, self.grader = wire, host.grader
         sessions = Sessions(host.episode_without_reset(), host.limits)
         self.ui = Ui(host, sessions)
         self.include_router(api_routes(host, sessions))
@@ -64,7 +66,7 @@ class Server(FastAPI):
             from supplymind.harness.serving.openenv import create_app
 
             self.openenv = create_app(host)
-            self.router.add_websocket_route("/ws", self.openenv)  # for a client given a Space's bare address
+            self.routes.append(WebSocketRoute("/ws", self.openenv))  # for a client with the bare address
         missing = RequestError(404, str(missing_extra("openenv", OPENENV_PATH)))
         self.mount(OPENENV_PATH, self.openenv or refusal(missing))
 
@@ -86,13 +88,13 @@ class Server(FastAPI):
         """What is served here. A person's browser is sent on to `/ui`."""
         if request.headers.get("sec-fetch-mode") == "navigate":
             return RedirectResponse("ui")
-        return About(status="ok", environment=self.host.wire.public_name, version=registry.release())
+        return About(status="ok", environment=self.wire.public_name, version=registry.release())
 
 
 @asynccontextmanager
 async def _lifespan(server: Any) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
-        stack.callback(server.host.grader.close)
+        stack.callback(server.grader.close)
         stack.callback(server.ui.close)
         if server.openenv:  # a mounted application is not started by itself
             await stack.enter_async_context(server.openenv.router.lifespan_context(server.openenv))

@@ -44,8 +44,8 @@ class Ui:
         router = APIRouter(prefix="/ui", route_class=StrictRoute)
         for endpoint in self.reset, self.step, self.advice:
             router.post(f"/{endpoint.__name__}")(endpoint)
-        for endpoint in self.scene, self.grade, self.trace, self.report:
-            router.get(f"/{endpoint.__name__}")(endpoint)
+        for lookup in self.scene, self.grade, self.trace, self.report:
+            router.get(f"/{lookup.__name__}")(lookup)
         return router
 
     def close(self) -> None:
