@@ -52,14 +52,16 @@ def curves(summary: pd.DataFrame, settings: list[str], figure: str, shown: dict[
         rows = rows.assign(_place=rows[first].map(places)).sort_values("_place")
         looks = {"marker": MARKERS[style % len(MARKERS)], "linestyle": LINES[style % len(LINES)]}
         handles += ax.plot(rows["_place"], rows[figure], color=color, **looks)
-        labels.append(one_line(f"{shown[policy]}, {second[0]}={other[0]}" if second else shown[policy]))
+        labels.append(one_line(f"{shown[policy]}, {other[0]}" if second else shown[policy]))
         if f"{figure}_ci" in rows:
             low, high = zip(*rows[f"{figure}_ci"], strict=True)
             ax.fill_between(rows["_place"], low, high, color=color, alpha=0.15, linewidth=0)
     if not is_numeric:
         ax.set_xticks(range(len(values)), [one_line(str(value)) for value in values], parse_math=False)
     legend = ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    for text in legend.get_texts():
+    if second:
+        legend.set_title(one_line(f"policy, {second[0]}"))
+    for text in [legend.get_title(), *legend.get_texts()]:
         text.set_parse_math(False)
     ax.set_xlabel(one_line(first), parse_math=False)
     ax.set_ylabel(f"{figure}, with 95% intervals" if f"{figure}_ci" in summary else figure, parse_math=False)

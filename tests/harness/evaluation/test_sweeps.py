@@ -71,7 +71,7 @@ def test_two_settings_change_along_the_first_and_are_stored_resumed_and_plotted(
         run({"most": [20, 6], "days": [2, 4]})
 
     ax = Results.load("run").plot("reward", Figure().subplots())
-    assert [text.get_text() for text in ax.get_legend().get_texts()][-1] == "bold, days=4"
+    assert [text.get_text() for text in ax.get_legend().get_texts()][-1] == "bold, 4"
     assert ax.lines[-1].get_xydata().flatten() == approx([5, np.mean(rewards[5]), 20, np.mean(rewards[20])])
 
 
