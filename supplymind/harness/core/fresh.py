@@ -37,11 +37,6 @@ def fresh_case(task: Task, seed: int, secret: str) -> Case:
     return Case(last)
 
 
-def unscreened_case(task: Task, seed: int, secret: str) -> Case:
-    """The first candidate, which needs no anchors before it is played."""
-    return Case(candidates(task, seed, secret)[0])
-
-
 def find_case(task: Task, seed: int, pool: str, key: str | None = None) -> tuple[Case, str | None]:
     """The case in any pool, and its secret if it is a fresh one."""
     if pool != FRESH:

@@ -42,7 +42,7 @@ class Partner(NamedTuple):
             return cls(label, partial(named[0].fresh, named[1]))
         fresh, shared = copier(found)
         if shared and not is_class(found):
-            warnings.warn(f"{label} {cannot_copy(shared)}", stacklevel=4)
+            warnings.warn(f"{label} {cannot_copy(shared[0])}", stacklevel=4)
         return cls(label, fresh)
 
     @classmethod

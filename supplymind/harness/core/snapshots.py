@@ -82,9 +82,9 @@ def deep_copy(policy: Any, memo: dict[int, Any]) -> Any:
     return copier(policy)[0]() if _Probe(policy).state_in_code else copy.deepcopy(policy, memo)
 
 
-def cannot_copy(shared: list[str]) -> str:
+def cannot_copy(part: str) -> str:
     return (
-        f"cannot be copied whole, so its seats and episodes share its {', '.join(dict.fromkeys(shared))}. "
+        f"cannot be copied whole ({part}), so its seats and episodes share that part. "
         "To avoid that, make it a class that creates such things in __init__."
     )
 

@@ -6,7 +6,6 @@ the same, threads do not share generators or the interpreter lock, and a crashin
 
 import multiprocessing
 import re
-import sys
 import threading
 import time
 import uuid
@@ -15,6 +14,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from supplymind.harness.core import registry
+from supplymind.harness.display.progress import say
 from supplymind.harness.errors import FatalPolicyError, UsageError, brief, missing_extra
 from supplymind.harness.evaluation.dispatch import Record, play_all, play_apart
 from supplymind.harness.evaluation.jobs import Job, Outcome
@@ -88,9 +88,7 @@ class _Run:
             self._deserted_since = None
         elif self._deserted_since is None:
             self._deserted_since = time.monotonic()
-            print(
-                f"The cluster has no workers; waiting {SECONDS_WITHOUT_WORKERS} s for one.", file=sys.stderr
-            )
+            say(f"The cluster has no workers; waiting {SECONDS_WITHOUT_WORKERS} s for one.")
         elif time.monotonic() - self._deserted_since > SECONDS_WITHOUT_WORKERS:
             raise UsageError(f"the cluster has had no workers for {SECONDS_WITHOUT_WORKERS} s")
 

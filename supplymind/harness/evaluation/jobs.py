@@ -1,6 +1,5 @@
 """One episode of one policy: the unit of work, wherever it runs."""
 
-import copy
 import math
 import pickle
 import threading
@@ -16,7 +15,7 @@ import cloudpickle
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from supplymind.harness.core import policies, registry, workload
+from supplymind.harness.core import policies, workload
 from supplymind.harness.core.driver import Driver, Seated
 from supplymind.harness.core.environment import Environment, Policy
 from supplymind.harness.core.grading import CONDUCT
@@ -55,8 +54,6 @@ class Player:
         privileged, concurrent = policies.is_privileged(found), policies.waits_on_network(found)
         if named := policies.file_of(policy, environment):
             return cls(label, partial(named[0].fresh, named[1]), privileged, concurrent)
-        if policy in policies.policy_names(environment) and not registry.registered("policies", str(policy)):
-            return cls(label, partial(_from_name, str(policy), environment.name), privileged, concurrent)
         try:
             fresh = partial(pickle.loads, freeze(found))
             fresh()
@@ -72,10 +69,6 @@ class Player:
         obstacle = self.obstacle or next((f"its partner {p.label}: {p.obstacle}" for p in stuck), None)
         can_share = all(each.concurrent or not each.obstacle for each in everyone)
         return replace(self, obstacle=obstacle, concurrent=can_share and any(p.concurrent for p in everyone))
-
-
-def _from_name(name: str, environment: str) -> Any:
-    return copy.deepcopy(policies.find_policy(name, registry.environment(environment)))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.fingerprint import fingerprint
-from supplymind.harness.core.fresh import fresh_case, secret_for, unscreened_case
+from supplymind.harness.core.fresh import candidates, fresh_case, secret_for
 from supplymind.harness.core.lineups import LineUp, Partner, Partners, place, seat_in
 from supplymind.harness.core.policies import (
     BASELINE,
@@ -71,45 +71,28 @@ class Plan:
         self.secret = secret_for(key or secret_to_go_on(out)) if pool == pools.FRESH else self.key
         self.policies = _label_policies(policy)
         given = as_list(task)
-        self._variants = {each.label: each for each in given if isinstance(each, Variant)}
-        if self._variants:
-            tasks, self._suites = {label: each.task for label, each in self._variants.items()}, {}
-        else:
-            tasks, self._suites = _label_tasks(given)
+        self._swept = {each.label: each.values for each in given if isinstance(each, Variant)}
+        tasks, self._suites = _label_tasks(given)
         if isinstance(policy, Mapping):
             _refuse_seats_as_labels(policy, tasks.values())
+        self._lineups = lineups or {None: None}
         self.parts = []
         for label, each in tasks.items():
-            cases = self._cases(each, workers, progress)
-            for name, partners in (lineups or {None: None}).items():
-                self.parts.append(
-                    TaskPlan(Condition(label, name), each, cases, self.policies, partners, seat)
-                )
-
-    def _cases(self, task: Task, workers: int, progress: bool) -> dict[int, pools.Case]:
-        """By public seed."""
-        seeds = self.seeds
-        if self.pool == pools.FRESH and self.agent is not None:  # it cannot wait for the reference
-            return {seed: unscreened_case(task, seed, str(self.secret)) for seed in seeds}
-        if self.pool == pools.FRESH:
-            draw = partial(fresh_case, task, secret=self.secret)
-            label = f"{task.name}: cases" if progress and task.bank else None
-            cases = parallel_map(draw, seeds, workers=workers if task.bank else 1, progress=label)
-            return dict(zip(seeds, cases, strict=True))
-        if task.is_fixed_puzzle:
-            return dict.fromkeys(seeds, task.case(seeds[0], self.pool, self.key))
-        return {seed: task.case(seed, self.pool, self.key) for seed in seeds}
+            draw = partial(case_of, each, pool, self.secret, self.seeds, screened=agent is None)
+            is_slow = pool == pools.FRESH and each.bank and agent is None  # the anchors screen each case
+            bar = f"{each.name}: cases" if is_slow and progress else None
+            drawn = parallel_map(draw, self.seeds, workers=workers if is_slow else 1, progress=bar)
+            cases = dict(zip(self.seeds, drawn, strict=True))
+            for name, partners in self._lineups.items():
+                part = TaskPlan(Condition(label, name), each, cases, self.policies, partners, seat)
+                self.parts.append(part)
 
     def jobs(self, timeout: float | None = None) -> list[Job]:
         return list({job.key: job for part in self.parts for job in part.jobs(self.pool, timeout)}.values())
 
     @cached_property
     def manifests(self) -> list[Manifest]:
-        manifests = [part.manifest(self._suites) for part in self.parts]
-        for manifest in manifests:
-            if variant := self._variants.get(manifest.task):
-                manifest.swept = variant.values
-        return manifests
+        return [part.manifest(self._suites, self._swept.get(part.condition.task, {})) for part in self.parts]
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -129,10 +112,8 @@ class Plan:
             settings["agent"] = self.agent
         if models := {name: model for part in self.parts for name, model in part.models()}:
             settings["models"] = models
-        if names := list(
-            dict.fromkeys(part.condition.lineup for part in self.parts if part.condition.lineup)
-        ):
-            settings["line-ups"] = names
+        if any(self._lineups):
+            settings["line-ups"] = list(self._lineups)
         for part in self.parts:
             settings.update(part.digests())
         return settings
@@ -225,7 +206,7 @@ class TaskPlan:
                 settings = (policy() if is_class(policy) else policy).settings()
                 yield name, json.loads(json.dumps(settings, default=str))
 
-    def manifest(self, suites: Mapping[str, list[str]]) -> Manifest:
+    def manifest(self, suites: Mapping[str, list[str]], swept: dict[str, Any]) -> Manifest:
         task, label = self.task, self.condition.task
         return Manifest(
             task=label,
@@ -241,7 +222,17 @@ class TaskPlan:
             built_in=task.name if task.is_built_in else None,
             scenario=None if task.is_built_in else task.scenario.model_dump(mode="json"),
             in_sample=task.scenario.is_in_sample,
+            swept=swept,
         )
+
+
+def case_of(task: Task, pool: str, secret: str | None, seeds: range, seed: int, screened: bool) -> pools.Case:
+    """An agent cannot wait for the reference, so its fresh cases are not `screened`."""
+    if pool != pools.FRESH:
+        return task.case_under(secret, seeds[0] if task.is_fixed_puzzle else seed, pool)
+    if screened:
+        return fresh_case(task, seed, str(secret))
+    return pools.Case(candidates(task, seed, str(secret))[0])
 
 
 def plays_elsewhere(observation: Any) -> Any:
@@ -272,6 +263,8 @@ def _label_policies(policies: Policies) -> dict[str, PolicyLike]:
 
 def _label_tasks(given: list[Any]) -> tuple[dict[str, Task], dict[str, list[str]]]:
     """The tasks by label, and the labels of each suite's tasks."""
+    if variants := {each.label: each.task for each in given if isinstance(each, Variant)}:
+        return variants, {}
     labelled = _numbered((task.name, task) for task in load_tasks(given))
     members = {name: load_tasks(name) for name in given if suite(name)}
     if clash := members.keys() & labelled.keys():

@@ -12,6 +12,7 @@ from typing import Any, Self
 from supplymind.harness.core import pools
 from supplymind.harness.core.fingerprint import fingerprint
 from supplymind.harness.core.lineups import Partners
+from supplymind.harness.core.snapshots import cannot_copy
 from supplymind.harness.core.tasks import ScenarioWarning, Tasks
 from supplymind.harness.display.progress import ProgressBar, say
 from supplymind.harness.errors import EvaluationWarning, FatalPolicyError, UsageError, brief, check_count
@@ -21,7 +22,7 @@ from supplymind.harness.evaluation.dispatch import DEFAULT_CONCURRENCY, play_loc
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
 from supplymind.harness.evaluation.plan import Plan, Policies
 from supplymind.harness.evaluation.results import Results
-from supplymind.harness.evaluation.store import Store
+from supplymind.harness.evaluation.store import STEPS, Store
 from supplymind.harness.io.atomic import replace_file
 from supplymind.harness.traces import places
 from supplymind.harness.traces.lines import looks_like_trace
@@ -105,7 +106,7 @@ def evaluate(
         warnings.warn(f"{budget.why_stopped()} {advice}", EvaluationWarning, stacklevel=2)
     if results.failures:
         warnings.warn(results.describe_failures(), EvaluationWarning, stacklevel=2)
-    for warning in run.validate_scenarios():
+    for warning in run.validate_scenarios(results):
         warnings.warn(warning, ScenarioWarning, stacklevel=2)
     return results
 
@@ -145,12 +146,13 @@ class Run:
         self.outcomes: dict[JobKey, Outcome] = {}
         self._drawn_secret = None if plan.key else plan.secret
         self._traces = None if trace is None else _TraceFolder(trace, plan)
-        self._store = Store(plan.out, plan.settings, plan.manifests, self._drawn_secret) if plan.out else None
+        self._store = Store(Path(plan.out).expanduser()) if plan.out else None
 
     def __enter__(self) -> Self:
         with ExitStack() as opened:
             if self._store:
-                self.outcomes = opened.enter_context(self._store).outcomes
+                stored = self._store.opened(self.plan.settings, self.plan.manifests, self._drawn_secret)
+                self.outcomes = opened.enter_context(stored)
             if self._traces:
                 opened.enter_context(self._traces)
             self._opened = opened.pop_all()
@@ -193,40 +195,33 @@ class Run:
 
     @property
     def logged_steps(self) -> list[bytes]:
-        return self._store.logged_steps() if self._store else []
+        return self._store.whole_lines(STEPS).splitlines() if self._store else []
 
     def log_step(self, step: Mapping[str, Any]) -> None:
         """For an agent that plays elsewhere, and must not play an interrupted episode from its start."""
         if self._store:
-            self._store.log_step(step)
+            self._store.append(STEPS, step)
 
     def finish(self) -> Results:
         """Of what has been played. A stored run is sealed once that is everything."""
         plan = self.plan
         results = Results._of(plan.manifests, self.outcomes, plan.pool, bool(plan.key), self._drawn_secret)
         if self._store and not results.incomplete:
-            self._store.finish(results._files())
+            self._store.write(results._files())
+            self._store.seal()
         return results
 
-    def validate_scenarios(self) -> Iterator[str]:
-        by_task = {
-            each.task: (part, each) for part, each in zip(self.plan.parts, self.plan.manifests, strict=True)
-        }
-        for part, manifest in by_task.values():
-            failed = {
-                seed
-                for (task, *_, seed), each in self.outcomes.items()
-                if each.error and task == manifest.task
-            }
-            seeds = [seed for seed in reversed(part.first_seeds.values()) if seed not in failed]
-            cases = [
-                pools.Case(part.cases[seed].seed, manifest.anchors(seed, self.outcomes)) for seed in seeds
-            ]
+    def validate_scenarios(self, results: Results) -> Iterator[str]:
+        graded = {(row.task, row.case) for row in results._rows if not row.ungradable}
+        manifests = {manifest.task: manifest for manifest in self.plan.manifests}
+        for label, part in {part.condition.task: part for part in self.plan.parts}.items():
+            manifest, seeds = manifests[label], [seed for seed in part.cases if (label, seed) in graded]
+            cases = [pools.Case(part.cases[s].seed, manifest.anchors(s, self.outcomes)) for s in seeds]
             # Validation plays many episodes, so a sweep has it only where the anchors give a reason.
             if manifest.swept and all(part.task.environment.keeps_case(case.anchors) for case in cases):
                 continue
             if warning := part.task.validate(cases, self.plan.pool):
-                yield f"{manifest.task}: {warning}" if manifest.swept else warning
+                yield f"{label}: {warning}" if manifest.swept else warning
 
     def _without_secrets(self, text: str, jobs: list[Job]) -> str:
         for case_seed in {job.case.seed for job in jobs}:
@@ -291,12 +286,7 @@ def _checked_timeout(timeout: Any) -> float | None:
 
 
 def _warn_of_obstacles(plan: Plan) -> None:
-    stuck = {
-        p.label: p.obstacle for part in plan.parts for p in part.players if p.obstacle and not p.concurrent
-    }
-    for label, obstacle in stuck.items():
-        message = (
-            f"{label} cannot be copied whole ({obstacle}), so its episodes run one by one in this process "
-            "and share that part. To avoid that, make it a class that creates such things in __init__."
-        )
-        warnings.warn(message, EvaluationWarning, stacklevel=3)
+    for label, player in {each.label: each for part in plan.parts for each in part.players}.items():
+        if player.obstacle and not player.concurrent:
+            message = f"{label} plays in this process, as it {cannot_copy(player.obstacle)}"
+            warnings.warn(message, EvaluationWarning, stacklevel=3)

@@ -4,9 +4,10 @@ import hashlib
 import json
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, TypeAdapter
@@ -24,15 +25,8 @@ SECRET, SEAL, STEPS = "secret.txt", "seal.json", "steps.jsonl"
 _DERIVED = (RESULTS, EPISODES, SUMMARY)
 _SEALED = (SETTINGS, MANIFESTS, JOURNAL, SECRET, *_DERIVED)
 FILES = (*_SEALED, SEAL)
-_SHOWN = (
-    "format_version",
-    "supplymind",
-    "tasks",
-    "policies",
-    "episodes",
-    "pool",
-    "seed",
-)  # the other settings are digests
+# The other settings are digests.
+_SHOWN = ("format_version", "supplymind", "tasks", "policies", "episodes", "pool", "seed")
 UNGRADABLE = "The case cannot be graded, as an anchor failed on it:"
 
 
@@ -144,76 +138,61 @@ class Manifest(BaseModel):
         return row.graded(outcome.result, anchors, outcome.own_score)
 
 
+@dataclass
 class Store:
     """The folder in which a run keeps each episode as it ends, so that it can go on after an interruption."""
 
-    def __init__(
-        self,
-        folder: str | Path,
-        settings: dict[str, Any],
-        manifests: list[Manifest],
-        secret: str | None = None,
-    ) -> None:
-        self.folder = Path(folder).expanduser()
-        self._settings = {"format_version": FORMAT, **settings}
-        self._manifests, self._secret = manifests, secret
-        self.outcomes: dict[JobKey, Outcome] = {}
-        self._outdated = [*_DERIVED, SEAL]  # by the first episode that is added
+    folder: Path
 
-    def __enter__(self) -> Self:
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self._refuse_foreign_files()
-            with ExitStack() as opened:
-                self._lock(opened)
-                self._journal = opened.enter_context((self.folder / JOURNAL).open("a+b", buffering=0))
-                self._resume()
-                self._opened = opened.pop_all()
-        except OSError as error:
-            raise self._unusable(error) from None
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._opened.close()
+    @contextmanager
+    def opened(
+        self, settings: dict[str, Any], manifests: list[Manifest], secret: str | None
+    ) -> Iterator[dict[JobKey, Outcome]]:
+        """Keeps other runs out, and gives the outcomes that are stored."""
+        with ExitStack() as cleanup:
+            with self._writing():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                self._refuse_foreign_files()
+                try:
+                    cleanup.enter_context(FileLock(self.folder / LOCK, blocking=False))
+                except Timeout:
+                    raise UsageError(f"another evaluation is running in {self.folder}") from None
+                except (OSError, NotImplementedError):  # some network file systems have no locks
+                    pass
+                self._settle({"format_version": FORMAT, **settings}, secret)
+                outcomes = parse_journal(self.whole_lines(JOURNAL), self.folder)
+                self.write({MANIFESTS: json.dumps([each.model_dump() for each in manifests]) + "\n"})
+            yield outcomes
 
     def add(self, key: JobKey, outcome: Outcome) -> None:
         """The outcome is left without its actions and exchanges, which would fill the memory."""
+        with self._writing():
+            for outdated in (*_DERIVED, SEAL):
+                (self.folder / outdated).unlink(missing_ok=True)
         unused = {name for name in ("failed_seat", "welfare") if getattr(outcome, name) is None}
         unused |= {name for name in ("outage", "actions", "exchanges") if not getattr(outcome, name)}
-        entry = dict(zip(("task", "policy", "seed"), key, strict=True)) | outcome.model_dump(exclude=unused)
+        entry = dict(zip(("task", "policy", "seed"), key, strict=True))
+        self.append(JOURNAL, entry | outcome.model_dump(exclude=unused))
         outcome.actions, outcome.exchanges = [], []
-        line = json.dumps(entry).encode() + b"\n"
-        try:
-            while self._outdated:
-                (self.folder / self._outdated.pop()).unlink(missing_ok=True)
-            while line:
-                line = line[self._journal.write(line) :]
-        except OSError as error:
-            raise self._unusable(error) from None
 
-    def logged_steps(self) -> list[bytes]:
+    def append(self, name: str, entry: Mapping[str, Any]) -> None:
+        with self._writing(), (self.folder / name).open("ab") as file:
+            file.write(json.dumps(entry).encode() + b"\n")
+
+    def whole_lines(self, name: str) -> bytes:
         """Drops a last line that has no end, as when the process was killed in mid-line."""
-        with (self.folder / STEPS).open("a+b") as file:
+        with (self.folder / name).open("a+b") as file:
             file.seek(0)
-            logged = file.read()
-            file.truncate(logged.rfind(b"\n") + 1)
-        return logged.split(b"\n")[:-1]
+            lines = file.read()
+            return lines[: file.truncate(lines.rfind(b"\n") + 1)]
 
-    def log_step(self, step: Mapping[str, Any]) -> None:
-        try:
-            with (self.folder / STEPS).open("a") as file:
-                file.write(json.dumps(step) + "\n")
-        except OSError as error:
-            raise self._unusable(error) from None
-
-    def finish(self, derived: Mapping[str, str]) -> None:
-        """`derived` is the text of the results' files, by name."""
-        try:
-            for name, text in derived.items():
+    def write(self, texts: Mapping[str, str]) -> None:
+        with self._writing():
+            for name, text in texts.items():
                 replace_file(self.folder / name, text.encode(errors="backslashreplace"))
-            replace_file(self.folder / SEAL, json.dumps(_digests(self.folder), indent=2) + "\n")
-        except OSError as error:
-            raise self._unusable(error) from None
+
+    def seal(self) -> None:
+        self.write({SEAL: json.dumps(_digests(self.folder), indent=2) + "\n"})
 
     def _refuse_foreign_files(self) -> None:
         if read_settings(self.folder):
@@ -223,44 +202,30 @@ class Store:
             if path.exists() and (path.stat().st_size or name in _DERIVED):
                 raise UsageError(f"{path} would be overwritten, and has no {SETTINGS}: give another folder")
 
-    def _lock(self, opened: ExitStack) -> None:
-        try:
-            opened.enter_context(FileLock(self.folder / LOCK, blocking=False))
-        except Timeout:
-            raise UsageError(f"another evaluation is running in {self.folder}") from None
-        except (OSError, NotImplementedError):  # some network file systems have no locks
-            pass
-
-    def _resume(self) -> None:
-        self._journal.seek(0)
-        journal = self._journal.readall()
-        stored = read_settings(self.folder)
+    def _settle(self, settings: dict[str, Any], secret: str | None) -> None:
         if not _has_got_going(self.folder) and not any((self.folder / name).exists() for name in _DERIVED):
             # Nothing can be lost, so a run that never got going may be set up anew.
-            replace_file(self.folder / SETTINGS, json.dumps(self._settings, indent=2) + "\n")
-            if self._secret:
-                replace_file(self.folder / SECRET, self._secret + "\n")
-        elif stored != self._settings:
+            self.write({SETTINGS: json.dumps(settings, indent=2) + "\n"})
+            if secret:
+                self.write({SECRET: secret + "\n"})
+        elif (stored := read_settings(self.folder)) != settings:
+            changed = [name for name in stored | settings if stored.get(name) != settings.get(name)]
+            shown = [
+                f"{name} was {stored.get(name)}, not {settings[name]}" for name in changed if name in _SHOWN
+            ]
+            changes = "; ".join(shown or [f"the {name} has changed" for name in changed])
             raise UsageError(
-                f"{self.folder} holds a run with other settings ({self._changes(stored)}): "
+                f"{self.folder} holds a run with other settings ({changes}): "
                 "give another folder. Results.load still opens this one"
             )
-        self.outcomes = parse_journal(journal, self.folder)
-        self._journal.truncate(journal.rfind(b"\n") + 1)
-        replace_file(
-            self.folder / MANIFESTS, json.dumps([each.model_dump() for each in self._manifests]) + "\n"
-        )
 
-    def _changes(self, stored: dict[str, Any]) -> str:
-        changed = [name for name in stored | self._settings if stored.get(name) != self._settings.get(name)]
-        shown = [
-            f"{name} was {stored.get(name)}, not {self._settings[name]}" for name in changed if name in _SHOWN
-        ]
-        return "; ".join(shown or [f"the {name} has changed" for name in changed])
-
-    def _unusable(self, error: OSError) -> UsageError:
-        reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        return UsageError(f"cannot keep results in {self.folder}: {reason}")
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise UsageError(f"cannot keep results in {self.folder}: {reason}") from None
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

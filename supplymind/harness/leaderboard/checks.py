@@ -4,7 +4,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,9 +15,8 @@ from pydantic import BaseModel, Field
 
 from supplymind.harness.core import pools, registry
 from supplymind.harness.core.driver import compute_anchors
-from supplymind.harness.core.fresh import fresh_case, unscreened_case
 from supplymind.harness.core.grading import CONDUCT
-from supplymind.harness.core.policies import find_policy, is_privileged, policy_names
+from supplymind.harness.core.policies import policy_names
 from supplymind.harness.core.pools import FRESH, Case
 from supplymind.harness.core.rng import MASK
 from supplymind.harness.core.tasks import Task, builtin_task, load_task, load_tasks
@@ -25,7 +24,7 @@ from supplymind.harness.episode import episode_of_case
 from supplymind.harness.errors import UsageError
 from supplymind.harness.evaluation import store
 from supplymind.harness.evaluation.jobs import IDLE, JobKey, Outcome, replayed
-from supplymind.harness.evaluation.plan import MOST_EPISODES, key_digest
+from supplymind.harness.evaluation.plan import MOST_EPISODES, TaskPlan, case_of, key_digest, plays_elsewhere
 from supplymind.harness.evaluation.results import Results
 from supplymind.harness.evaluation.store import Manifest
 from supplymind.harness.workers import InProcess, Processes
@@ -70,9 +69,7 @@ def check_run(path: Path, workers: Processes | InProcess) -> Checked:
     except OSError as error:
         raise UsageError(f"{path} is refused: cannot read {error.filename}: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, RecursionError, zipfile.BadZipFile, zlib.error):
-        raise UsageError(
-            f"{path} is refused: it is damaged, or is not a run's folder or a zip of one"
-        ) from None
+        raise UsageError(f"{path} is refused: it is damaged, or not a run's folder or a zip of one") from None
 
 
 @contextmanager
@@ -142,9 +139,8 @@ def _task_of(manifest: Manifest, fingerprint: str) -> Task:
     if manifest.scenario is None:
         task = builtin_task(manifest.built_in or "")
     else:
-        task = load_task(
-            registry.environment(manifest.scenario["environment"]).scenario_model.parse(manifest.scenario)
-        )
+        model = registry.environment(manifest.scenario["environment"]).scenario_model
+        task = load_task(model.parse(manifest.scenario))
     if task.scenario.fingerprint() != fingerprint:
         raise _edited(f"the numbers of {manifest.task} are not those that it was played with")
     return task
@@ -174,77 +170,53 @@ def _replay(
     workers: Processes | InProcess,
 ) -> Manifest:
     """The manifest as it should be. Nothing in the stored one that a replay can tell is taken on trust."""
-    task, seeds = tasks[manifest.task], settings.seeds
-    case_seeds = [seeds[0]] * len(seeds) if task.is_fixed_puzzle else seeds
-    plays = [
-        (seed, case_seed, {policy: outcomes[manifest.task, policy, seed] for policy in settings.policies})
-        for seed, case_seed in zip(seeds, case_seeds, strict=True)
-    ]
-    replays = list(workers.map(partial(_replay_case, task, settings, key), plays))
-    cases = [case for case, _ in replays]
-    for seed, (_, conduct) in zip(seeds, replays, strict=True):
-        for policy, scores in conduct.items():  # also where the run stored none
-            outcomes[manifest.task, policy, seed].metrics |= scores
-    firsts = {case.seed: seed for seed, case in reversed(list(zip(seeds, cases, strict=True)))}
-    for seed, case in zip(seeds, cases, strict=True):
-        claimed = manifest.anchors(seed, outcomes)
-        if not all(map(_is_close, claimed, case.anchors or ())):
-            raise _edited(
-                f"{manifest.task}, seed {seed}: its anchors are {list(claimed)}, not {case.anchors}"
-            )
-    named = policy_names(task.environment)
-    privileged = {
-        label: said or (label in named and is_privileged(find_policy(label, task.environment)))
-        for label, said in manifest.privileged.items()
-    }
+    task, seeds, label = tasks[manifest.task], settings.seeds, manifest.task
     for suite in manifest.suites:
         if not all(each in tasks.values() for each in load_tasks(suite)) or task not in load_tasks(suite):
             raise _edited(f"it does not hold the suite {suite}")
-    by_seed = {seed: (firsts[case.seed], case.anchors) for seed, case in zip(seeds, cases, strict=True)}
-    return manifest.model_copy(
-        update={
-            "cases": by_seed,
-            "privileged": privileged,
-            "is_puzzle": task.is_fixed_puzzle,
-            "in_sample": task.scenario.is_in_sample,
-        }
-    )
+    draw = partial(case_of, task, settings.pool, key, seeds, screened=settings.agent is None)
+    plays = [(seed, {name: outcomes[label, name, seed] for name in settings.policies}) for seed in seeds]
+    cases = {}
+    for seed, case, metrics in workers.map(partial(_replay_case, task, draw), plays):
+        claimed, cases[seed] = manifest.anchors(seed, outcomes), case
+        if not all(map(_is_close, claimed, case.anchors or ())):
+            raise _edited(f"{label}, seed {seed}: its anchors are {list(claimed)}, not {case.anchors}")
+        for name, figures in metrics.items():  # a later release may have more
+            outcomes[label, name, seed].metrics |= figures
+    installed = policy_names(task.environment)
+    policies = {name: name if name in installed else plays_elsewhere for name in settings.policies}
+    suites = {suite: [label] for suite in manifest.suites}
+    regraded = TaskPlan(store.Condition(label), task, cases, policies).manifest(suites, {})
+    regraded.privileged |= {name: True for name, declared in manifest.privileged.items() if declared}
+    return regraded
 
 
 def _replay_case(
-    task: Task, settings: RunSettings, key: str | None, plays: tuple[int, int, dict[str, Outcome]]
-) -> tuple[Case, dict[str, dict[str, float]]]:
-    """The case with its anchors, and each policy's conduct."""
-    seed, case_seed, outcomes = plays
-    conduct = {policy: dict.fromkeys(CONDUCT, math.nan) for policy in outcomes}
-    if settings.pool == FRESH:
-        case = (fresh_case if settings.agent is None else unscreened_case)(task, case_seed, key or "")
-    else:
-        case = task.case_under(key, case_seed, settings.pool)
+    task: Task, draw: Callable[[int], Case], plays: tuple[int, dict[str, Outcome]]
+) -> tuple[int, Case, dict[str, dict[str, float]]]:
+    """The seed, its case with the anchors, and each policy's metrics."""
+    seed, outcomes = plays
+    case, metrics = draw(seed), {}
     for policy, stored in outcomes.items():
-        place = f"{policy} on {task.name}, seed {seed}"
+        place, episode = f"{policy} on {task.name}, seed {seed}", episode_of_case(task, case, seed)
         if stored.error:
-            idle = episode_of_case(task, case, seed).play(IDLE).result
-            if stored.result is None or not stored.result <= idle + TOLERANCE:
+            if stored.result is None or not stored.result <= episode.play(IDLE).result + TOLERANCE:
                 raise _edited(f"{place}: a failed episode counts at no better than {IDLE}")
+            metrics[policy] = dict.fromkeys(CONDUCT, math.nan)
             continue
         try:
-            again = replayed(episode_of_case(task, case, seed), stored.actions)
+            again = replayed(episode, stored.actions)
         except UsageError as error:
             raise _edited(f"{place}: {error}") from None
-        for name, claimed in _figures(stored).items():  # a later release may have more metrics
+        for name, claimed in _figures(stored).items():
             if not _is_close(claimed, value := _figures(again).get(name)):
                 raise _edited(f"{place}: its {name} is {claimed}, and its actions give {value}")
-        conduct[policy] |= {name: again.metrics[name] for name in CONDUCT if name in again.metrics}
-    return Case(case.seed, case.anchors or compute_anchors(task, case.seed)), conduct
+        metrics[policy] = dict.fromkeys(CONDUCT, math.nan) | again.metrics
+    return seed, Case(case.seed, case.anchors or compute_anchors(task, case.seed)), metrics
 
 
 def _figures(outcome: Outcome) -> dict[str, float | None]:
-    return {
-        "result": outcome.result,
-        "own_score": outcome.own_score,
-        "steps": outcome.steps,
-    } | outcome.metrics
+    return outcome.model_dump(include={"result", "own_score", "steps"}) | outcome.metrics
 
 
 def _is_close(first: float | None, second: float | None) -> bool:

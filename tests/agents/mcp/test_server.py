@@ -15,7 +15,8 @@ from pathlib import Path
 import pytest
 
 from supplymind import Episode, Results, load_traces
-from supplymind.harness.core.fresh import unscreened_case
+from supplymind.harness.core.fresh import candidates
+from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import load_task
 from supplymind.harness.episode import episode_of_case
 from supplymind_agents.llm import TextEnv
@@ -97,7 +98,7 @@ async def dispatch(call, episode, steps=100):
 
 def played_here(secret, seed, actions):
     task = load_task("easy_dispatch")
-    episode = episode_of_case(task, unscreened_case(task, seed, secret))
+    episode = episode_of_case(task, Case(candidates(task, seed, secret)[0]))
     for action in actions:
         episode.step(action)
     return episode.play("noop").grade()

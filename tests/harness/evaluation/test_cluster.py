@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -117,6 +118,29 @@ def test_a_crash_costs_one_episode_and_a_fatal_error_the_run(dask):
         ] and worker.poll() is None
         with pytest.raises(FatalPolicyError, match="wrong key"):
             evaluate(locked_out, "toy_week", scheduler=client)
+
+
+@pytest.mark.integration
+def test_helpers_travel_with_their_policies(dask):
+    """The files are gone by the time that there is a worker to play them."""
+    from distributed import Client
+
+    for units in (1, 2):
+        Path(f"v{units}").mkdir()
+        Path(f"v{units}/helper.py").write_text(f"UNITS = {units}")
+        Path(f"v{units}/policy.py").write_text("def act(_):\n import helper\n return {'units': helper.UNITS}")
+
+    class Late(Client):
+        def submit(self, *arguments, **options):
+            if Path("v1").exists():
+                shutil.rmtree("v1")
+                shutil.rmtree("v2")
+                dask.add_worker()
+            return super().submit(*arguments, **options)
+
+    with Late(dask.address) as client:
+        results = evaluate(["v1/policy.py:act", "v2/policy.py:act"], "toy_puzzle", 2, scheduler=client)
+    assert list(results.episodes.reward) == [3, 3, 6, 6]
 
 
 @pytest.mark.integration

@@ -132,7 +132,7 @@ def test_a_run_that_stored_nothing_can_be_set_up_anew(run):
 
 def test_a_folder_that_is_in_use_or_somebody_elses_is_refused(run):
     with (
-        Store("run", {"supplymind": "0"}, []),
+        Store(Path("run")).opened({"supplymind": "0"}, [], None),
         pytest.raises(UsageError, match="another evaluation is running"),
     ):
         run()
