@@ -16,7 +16,7 @@ from contextlib import ExitStack, suppress
 from enum import EnumType
 from importlib import import_module
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import numpy as np
@@ -137,7 +137,7 @@ class _Freezer(cloudpickle.Pickler):
             return marshal.loads, (marshal.dumps(value),)
         if id(value) in _GENERATORS:
             return _imported, _GENERATORS[id(value)]
-        if id(value) in self._addresses and _Probe(value, LARGEST_COPY).error:
+        if id(value) in self._addresses and (type(value) is TypeVar or _Probe(value, LARGEST_COPY).error):
             return _imported, self._addresses[id(value)]
         if isinstance(value, Importer):
             return Importer, (value.path, value.sources)
@@ -197,7 +197,7 @@ class _LocalFreezer(_Freezer):
         if isinstance(value, (*_ALWAYS_COPIED, _Call, functools.partial)) or is_users(type(value)):
             return NotImplemented
         # A cache or a compiler around a function is how a policy keeps what is slow to make.
-        if id(value) in _GENERATORS or type(value) is object or hasattr(value, "__wrapped__"):
+        if id(value) in _GENERATORS or type(value) in (object, TypeVar) or hasattr(value, "__wrapped__"):
             return self._share(value)
         if error := _Probe(value, LARGEST_COPY).error:
             if not isinstance(error, MemoryError):

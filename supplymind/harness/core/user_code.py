@@ -23,7 +23,9 @@ def home_of(code: Any) -> ModuleType | None:
 
 
 def is_users(code: Any) -> bool:
-    return bool(importer_of(getattr(code, "__globals__", {}))) or is_users_module(home_of(code))
+    if isinstance(code, FunctionType) and importer_of(code.__globals__):
+        return True
+    return is_users_module(home_of(code))
 
 
 def is_importable(code: Any) -> bool:

@@ -288,5 +288,5 @@ def _checked_timeout(timeout: Any) -> float | None:
 def _warn_of_obstacles(plan: Plan) -> None:
     for label, player in {each.label: each for part in plan.parts for each in part.players}.items():
         if player.obstacle and not player.concurrent:
-            message = f"{label} plays in this process, as it {cannot_copy(player.obstacle)}"
+            message = f"{label} {cannot_copy(player.obstacle)} Until then it plays in this process."
             warnings.warn(message, EvaluationWarning, stacklevel=3)

@@ -152,7 +152,8 @@ def test_no_state_outlives_an_episode(kind, monkeypatch):
 
 def test_a_file_runs_once_and_so_does_a_cached_function(capsys):
     loader = "import functools\n@functools.cache\ndef load():\n print('loads')\n return 1"
-    act = "print('runs')\ndef act(_):\n from helper import load\n return {'units': load()}"
+    act = "from numpy.random import rand\nimport typing\nT = typing.TypeVar('T')\nprint('runs')\n"
+    act += "def act(_):\n from helper import load\n return {'units': load()}"
     evaluate(write("v1", {"policy.py": act, "helper.py": loader}))
     assert capsys.readouterr().out.split() == ["runs", "loads"]
 

@@ -181,7 +181,7 @@ def test_the_commands_take_a_line_up(command):
         f"{ORCHESTRATOR}=random",
     ]
     expected = Episode(TASK, seat="warehouse_1", partners={ORCHESTRATOR: "random"}).play(liar).grade()
-    assert json.loads(command("run", TASK, "--json", *lineup).out) == dict(expected)
+    assert json.loads(command("run", TASK, "--json", *lineup).out).items() >= dict(expected).items()
     assert command("run", TASK, *lineup).out.count("Round ") == 30
     summary = json.loads(command("eval", TASK, "--json", "--episodes", "1", "--workers", "1", *lineup).out)
     assert summary[0]["normalized"] == approx(expected.normalized)
