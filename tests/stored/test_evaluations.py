@@ -58,3 +58,19 @@ def test_a_models_run_in_a_warehouse_keeps_its_grade(tmp_path, finished):
         (folder / "results.json").unlink()
     row, room = Results.load(folder).summary.iloc[0], 179.9 - 165.9  # from the journal, as are the rest
     assert (row.normalized, row.welfare_effect) == pytest.approx((-21.39 / room, (80.55 - 175.5) / room))
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_format_3_keeps_a_sweeps_values(tmp_path, finished):
+    folder = shutil.copytree(STORED / "format_3/sweep", tmp_path / "run")
+    if not finished:
+        (folder / "results.json").unlink()
+    summary = Results.load(folder).summary.set_index(["policy", "missed_order_penalty"])
+    assert summary.reward_change["noop", 8] == (28 - 24) / 2 - (88 + 60) / 2  # from the journal
+
+
+def test_a_run_of_an_extension_with_cases_of_its_own_still_replays(command, tmp_path):
+    folder = STORED / "format_2/evaluation_of_an_extension"
+    assert command("leaderboard", folder, "-o", tmp_path, "--workers", 1).code == 0
+    (entry,) = json.loads((tmp_path / "leaderboard.json").read_text())["tables"][0]["entries"]
+    assert entry["normalized"] == pytest.approx(Results.load(folder).summary.normalized[0])
