@@ -36,7 +36,7 @@ class _TextPlayer(Player):
     """As a policy, it plays what has been decided, so that a trace keeps the prompts and the replies."""
 
     def __call__(self, observation: View) -> Action | None:
-        return self.decision and self.decision.action
+        return self.decision.action if self.decision else None
 
 
 class TextEnv:

@@ -141,7 +141,8 @@ def _is_paid(job: Job) -> bool:
     if job.player.concurrent or not job.player.obstacle:
         return job.player.concurrent
     partners = job.lineup.partners.values() if job.lineup else []
-    return any(waits_on_network(each.fresh()) for each in (job.player, *partners))
+    copiers = [job.player.fresh, *(partner.fresh for partner in partners)]
+    return any(waits_on_network(fresh()) for fresh in copiers)
 
 
 def _total(usage: Mapping[str, float], figure: str) -> float:
