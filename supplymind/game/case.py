@@ -24,11 +24,7 @@ from supplymind.harness.core import environment
 from supplymind.harness.core.models import Action, View, parse_action
 from supplymind.harness.errors import ActionError, unknown
 
-
-def action_model(agent: str) -> type[Action]:
-    if agent == ORCHESTRATOR:
-        return typed_actions.Proposal
-    return typed_actions.DepotAction if agent == DEPOT else typed_actions.WarehouseAction
+_ACTIONS: dict[str, type[Action]] = {ORCHESTRATOR: typed_actions.Proposal, DEPOT: typed_actions.DepotAction}
 
 
 class Game(environment.SharedGame):
@@ -100,14 +96,12 @@ class Game(environment.SharedGame):
         parts = network, world, self.wording, self.transcript, self._rules.of(agent, network, world)
         if agent == ORCHESTRATOR:
             seen: View = observing.observe_orchestrator(*parts)
-        elif agent == DEPOT:
-            seen = observing.observe_depot(*parts)
         else:
-            seen = observing.observe_warehouse(*parts, self.holder(agent))
+            seen = observing.observe_partner(*parts, self.holder(agent))
         return seen.model_copy(update=added) if added else seen
 
     def check(self, agent: str, action: object) -> acting.Write:
-        parsed: Any = parse_action(action_model(agent), action)
+        parsed: Any = parse_action(_ACTIONS.get(agent, typed_actions.WarehouseAction), action)
         if not self.acts(agent):
             return lambda: None
         if agent == ORCHESTRATOR:

@@ -15,7 +15,7 @@ from supplymind.game.rules.codes import NOBODY, Joins, Leaves, Shock
 from supplymind.game.rules.state import MOTIVES, ORDER, PRICE_ARMS, REPORT_ARMS, TRAITS, World
 from supplymind.game.scenario import Scenario
 from supplymind.game.talks import tables
-from supplymind.game.talks.state import TalkWorld
+from supplymind.game.talks.state import MANNERS, TalkWorld
 from supplymind.harness.errors import ScenarioError
 
 T = TypeVar("T")
@@ -74,11 +74,15 @@ class Network(Names):
         return self.remembered(f"world with {spare_entries} spare entries", build).copy()
 
     def _with_talks(self, sizes: dict[str, int]) -> TalkWorld:
-        rules, longest_trip = tables.talk_rules(self.scenario), int(self.travel_rounds[:-1, :-1].max())
+        scenario = self.scenario
+        rules, longest_trip = tables.talk_rules(scenario), int(self.travel_rounds[:-1, :-1].max())
         world = TalkWorld.allocate(tables.with_talks(sizes, rules, longest_trip))
         fill(world.talk_rules, rules)
-        fill(world.customs, tables.customs(self.scenario))
-        world.manner_ranges[:] = tables.manner_ranges(self.scenario)
+        fill(
+            world.customs, self._social(scenario.turns, scenario.messages, scenario.promises, scenario.pools)
+        )
+        manners = (each.manner for each in scenario.personalities.values())
+        world.manner_ranges[:] = [[getattr(manner, trait) for trait in MANNERS] for manner in manners]
         return world
 
     def _sizes(self, spare_entries: int) -> dict[str, int]:
@@ -168,12 +172,8 @@ class Network(Names):
 
     def _write_rules(self, world: World) -> None:
         scenario = self.scenario
-        depot, drivers, coalitions, penalties = (
-            scenario.depot,
-            scenario.drivers,
-            scenario.coalitions,
-            scenario.penalties,
-        )
+        depot, drivers = scenario.depot, scenario.drivers
+        coalitions, penalties = scenario.coalitions, scenario.penalties
         switches = {f"{name}_on": on for name, on in scenario.switches}
         fill(
             world.rules,
@@ -199,19 +199,20 @@ class Network(Names):
             drained_rounds=penalties.drained_rounds,
             invalid_action_penalty=penalties.invalid_action,
         )
-        relationships = dict(scenario.relationships)
-        if not scenario.switches.relationships:
-            relationships |= {name: 0.0 for name in relationships if name.endswith(("_gain", "_loss"))}
-        fill(
-            world.social,
-            relationships | dict(scenario.bargaining) | switches,
-            coalition_honesty=coalitions.honesty,
-        )
+        social = self._social(scenario.relationships, scenario.bargaining)
+        fill(world.social, social | switches, coalition_honesty=coalitions.honesty)
         world.routes["unit_cost"] = (
             scenario.transport.handling_cost + scenario.transport.cost_per_km * self.km
         )
         world.routes["driver_cost"] = drivers.cost_per_km * self.km
         world.routes["rounds"] = self.travel_rounds
+
+    def _social(self, *sections: Any) -> dict[str, Any]:
+        """Their settings, with no gain or loss of trust and goodwill if relationships are switched off."""
+        fields = {name: value for section in sections for name, value in section}
+        if not self.scenario.switches.relationships:
+            fields |= {name: 0.0 for name in fields if name.endswith(("_gain", "_loss"))}
+        return fields
 
     def _write_sites(self, world: World) -> None:
         scenario, personalities = self.scenario, list(self.scenario.personalities)
@@ -252,16 +253,8 @@ class Network(Names):
             fill(world.shocks[kind], {"factor": (0, 0)} | dict(getattr(scenario.shocks, kind.name.lower())))
         for row, shock in zip(world.listed_shocks, scenario.disruptions, strict=True):
             last = min(shock.round + shock.rounds, scenario.rounds) - 1
-            site = self.site_index[shock.warehouse]
-            fill(
-                row,
-                {},
-                kind=Shock[shock.kind.upper()],
-                site=site,
-                first=shock.round,
-                last=last,
-                share=shock.factor,
-            )
+            row["kind"], row["site"] = Shock[shock.kind.upper()], self.site_index[shock.warehouse]
+            row["first"], row["last"], row["share"] = shock.round, last, shock.factor
         for row, (name, personality) in zip(world.personalities, scenario.personalities.items(), strict=True):
             fill(
                 row,

@@ -1,12 +1,11 @@
 """What a SupplyMind trace holds, and how rounds in which several seats act are recorded and replayed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 import numpy as np
 
 from supplymind.game.case import Game
-from supplymind.game.mechanisms.market import Ledger
 from supplymind.game.phases import EVERY_PHASE
 from supplymind.game.rules.behaviours import has_behaviours
 from supplymind.game.rules.codes import TERMS, Kind, Phase, Status
@@ -29,7 +28,6 @@ from supplymind.harness.traces.who_played import seats_that_gave
 _BOARD = {"budget", "depot", "warehouses", "offers", "requests", "shipments", "loans", "coalitions"}
 # In an observation these speak of the round before; a trace has them with their own round.
 _STALE = {"warehouses": {"__all__": {"stock": {"__all__": {"served", "lost"}}}}}
-_NEEDS = {"waiting": "waiting", "expiring": "expiring", "forecast": "forecast", "safety_stock": "safety"}
 _LIST_OF = {Kind(code).name.lower(): place for place, code in enumerate(kinds.LISTS)}  # in a proposal
 _LIST_OF["invitation"] = _LIST_OF["coalition"]
 
@@ -58,45 +56,38 @@ class NetworkRecorder(Recorder):
     @staticmethod
     def outcome(game: Game) -> Json:
         network, world = game.network, game.world
+        ledger = game.mechanisms and game.mechanisms.last_round
+
+        def on_shelves(field: str) -> Json:
+            rows = zip(network.warehouses, world.shelves[field].tolist(), strict=False)  # not the depot's
+            return {site: dict(zip(network.skus, row, strict=True)) for site, row in rows}
+
         return {
             "entries": observing.entries(network, world, game.wording),
             "membership_changes": observing.membership_changes(network, world),
-            "served": _by_site_and_sku(game, world.shelves["served"].tolist()),
-            "lost": _by_site_and_sku(game, world.shelves["lost"].tolist()),
+            "served": on_shelves("served"),
+            "lost": on_shelves("lost"),
             "terms": dict(zip(TERMS, world.terms.item(), strict=True)),
-            **({"mechanisms": _mechanisms(game.mechanisms.last_round)} if game.mechanisms else {}),
+            **({"mechanisms": {"events": ledger.events, "moves": ledger.moves}} if ledger else {}),
             **({"talks": _talks(game, world)} if isinstance(world, TalkWorld) else {}),
         }
 
     @staticmethod
     def hidden_setting(game: Game) -> Json:
-        names, characters = list(game.scenario.personalities), game.world.characters
-        sites = list(zip(game.network.warehouses, characters, strict=True))
+        world, sites = game.world, game.network.site_index.items()
         setting = {
-            "personalities": {site: names[row["personality"]] for site, row in sites},
-            "traits": {site: secrets.traits_of(game.world, index) for index, (site, _) in enumerate(sites)},
-            "depot_reserve": float(game.world.hidden["depot_reserve"]),
+            "personalities": _by_site(game, secrets.personality_of),
+            "traits": {name: secrets.traits_of(world, site) for name, site in sites},
+            "depot_reserve": float(world.hidden["depot_reserve"]),
         }
-        if isinstance(world := game.world, TalkWorld):
-            setting["manners"] = {
-                site: secrets.manner_of(world, index) for index, (site, _) in enumerate(sites)
-            }
+        if isinstance(world, TalkWorld):
+            setting["manners"] = {name: secrets.manner_of(world, site) for name, site in sites}
         return setting
 
     @staticmethod
     def hidden_state(game: Game) -> Json:
         network, world = game.network, game.world
-        rows = world.needs[list(_NEEDS.values())].tolist()
-        needs = [[dict(zip(_NEEDS, need, strict=True)) for need in site] for site in rows]
-        queues = world.queues[["sku", "left", "value", "due", "expiry"]]
-        orders = {
-            site: [
-                {"sku": network.skus[sku], "units": units, "value": value, "due": due, "expiry": expiry}
-                for sku, units, value, due, expiry in queue[:queued].tolist()
-            ]
-            for site, queue, queued in zip(network.warehouses, queues, world.minds["queued"], strict=True)
-        }
-        state = {"needs": _by_site_and_sku(game, needs), "orders": orders}
+        state = {"needs": _by_site(game, secrets.needs_of), "orders": _by_site(game, secrets.open_orders)}
         if has_behaviours(world):
             state["stances"] = secrets.behaviour_states(network, world)
         if isinstance(world, TalkWorld):
@@ -113,10 +104,7 @@ class NetworkRecorder(Recorder):
         answers = world.appraisals if isinstance(world, TalkWorld) else world.answers
         return {
             "trust": dict(zip(sites, trust, strict=True)),
-            "goodwill": {
-                site: {other: value for other, value in zip(sites, row, strict=True) if other != site}
-                for site, row in zip(sites, world.goodwill.tolist(), strict=True)
-            },
+            "goodwill": _by_site(game, secrets.goodwill_of),
             "reservation_prices": [
                 price if kind in (Kind.TRANSFER, Kind.LOAN) and status != Status.ILLEGAL else None
                 for (kind, status), price in zip(played, answers["reservation"].tolist(), strict=False)
@@ -260,14 +248,8 @@ def true_reservation_prices(line: Json) -> list[float | None]:
     return [price if script_answered(line, entry) else None for entry, price in prices]
 
 
-def _by_site_and_sku(game: Game, rows: Sequence[Sequence[object]]) -> Json:
-    """Leaves out the depot's row and the drivers' column, where there are such."""
-    sites, skus = game.network.warehouses, game.network.skus
-    return {site: dict(zip(skus, row, strict=False)) for site, row in zip(sites, rows, strict=False)}
-
-
-def _mechanisms(ledger: Ledger) -> Json:
-    return {"events": ledger.events, "moves": ledger.moves}
+def _by_site(game: Game, read: Callable[..., Any]) -> Json:
+    return {name: read(game.network, game.world, site) for name, site in game.network.site_index.items()}
 
 
 def _said(game: Game, world: TalkWorld, round: int, message: Any) -> Json:

@@ -16,7 +16,6 @@ from supplymind.game.rules.proposals import LARGEST_PAYMENT, ROUNDING, brings_go
 from supplymind.game.rules.state import World
 from supplymind.game.scenario import DEPOT, DRIVERS, ORCHESTRATOR
 from supplymind.game.views import observing, typed
-from supplymind.game.views.public_rules import RulesBySeat
 from supplymind.game.views.typed_actions import encodable
 from supplymind.harness.errors import UsageError, brief, unknown
 
@@ -39,31 +38,18 @@ class Ledger:
     withdrawn: Counter[tuple[str, int, int]] = field(default_factory=Counter)
 
 
-@dataclass
-class Call:
-    """One call of one mechanism."""
-
-    name: str
-    hook: str  # such as "after respond", or "observe"
-    network: Network
-    world: World
-    wording: observing.Wording
-    ledger: Ledger
-    rng: np.random.Generator
-    rules: RulesBySeat
-    is_over: bool = False
-
-
 class Market:
     """Reads and changes the game for one call of a mechanism. Goods and money can only be moved.
 
     A `holder` is a site or "central_depot", and a `seat` may also be "central_orchestrator".
     """
 
-    __slots__ = ("_call", "_names")
-
-    def __init__(self, call: Call) -> None:
-        self._call, self._names = call, call.network
+    def __init__(self, running: Any, name: str, hook: str, world: World, wording: observing.Wording) -> None:
+        self._names: Network = running.network
+        self._ledger: Ledger = running.ledger
+        self._rng, self._rules = running.streams[name], running.rules
+        self._name, self._hook, self._wording = name, hook, wording  # a hook is "observe", "after serve", ...
+        self._open_world: World | None = world  # until the call is over
 
     # Reading
 
@@ -86,27 +72,25 @@ class Market:
     @property
     def rules(self) -> typed.Rules:
         """As in an observation: values, book prices, routes and limits."""
-        return self._call.rules.of(self._call.name, self._names, self._world)
+        return self._rules.of(self._name, self._names, self._world)
 
     @property
     def rng(self) -> np.random.Generator:
         """This mechanism's own stream, seeded by the case, so that traces replay."""
         self._check_writable()
-        return self._call.rng
+        return self._rng
 
     @property
     def actions(self) -> dict[str, Any]:
         """By seat, the latest action that it has given to this mechanism in this round."""
-        return dict(self._call.ledger.actions.get(self._call.name, {}))
+        return dict(self._ledger.actions.get(self._name, {}))
 
     @property
     def entries(self) -> list[typed.Entry]:
         """What has been proposed in this round, in all its turns."""
         if not len(self._rows):
             return []
-        return [
-            typed.Entry(**entry) for entry in observing.entries(self._names, self._world, self._call.wording)
-        ]
+        return [typed.Entry(**entry) for entry in observing.entries(self._names, self._world, self._wording)]
 
     @property
     def deals(self) -> list[typed.Entry]:
@@ -174,7 +158,7 @@ class Market:
             raise UsageError(f"the orchestrator cannot pay {amount:g}: its budget has {budget:g} free")
         for seat, change in ((payee, amount), (payer, -amount)):
             if seat != ORCHESTRATOR:
-                self._call.ledger.utilities[self._holder(seat)] += change
+                self._ledger.utilities[self._holder(seat)] += change
             elif self._world.rules["budget_on"]:
                 self._world.clock["budget"] = max(0.0, self._world.clock["budget"] + change)
 
@@ -202,13 +186,13 @@ class Market:
             world.needs[receiver, good]["spare"] += units
         self._take_off_signal("offer", giver, good, units)
         self._take_off_signal("request", receiver, good, units)
-        self._call.ledger.moves.append(self._signed(source=source, target=target, sku=sku, units=units))
+        self._ledger.moves.append(self._signed(source=source, target=target, sku=sku, units=units))
 
     def add_to_term(self, term: str, amount: float, holder: str | None = None) -> None:
         """To one of this round's welfare terms: a cost grows, or a gain. The holder's utility follows it."""
         self._check_writable()
         _index("welfare term", term, TERMS)
-        amount, ledger = _number("amount", amount, -LARGEST_PAYMENT), self._call.ledger
+        amount, ledger = _number("amount", amount, -LARGEST_PAYMENT), self._ledger
         if holder is not None:
             ledger.utilities[self._holder(holder)] += amount if term in GAINS else -amount
         ledger.terms[term] += amount
@@ -223,27 +207,21 @@ class Market:
         self._check_writable()
         if not isinstance(text, str) or len(text) > LONGEST_EVENT:
             raise UsageError(f"an event is a text of at most {LONGEST_EVENT:,} characters, not {brief(text)}")
-        if len(self._call.ledger.events) == MOST_EVENTS:
+        if len(self._ledger.events) == MOST_EVENTS:
             raise UsageError(f"a round has at most {MOST_EVENTS:,} events")
-        self._call.ledger.events.append(
-            self._signed(round=self.round, text=encodable(text), data=as_data(data))
-        )
+        self._ledger.events.append(self._signed(round=self.round, text=encodable(text), data=as_data(data)))
 
     # The engine's side
 
     @property
     def _world(self) -> World:
-        self._check_open()
-        return self._call.world
-
-    def _check_open(self) -> None:
-        if self._call.is_over:
+        if self._open_world is None:
             raise UsageError("a market holds only during the call that it was given to")
+        return self._open_world
 
     def _check_writable(self) -> None:
-        self._check_open()
-        if self._call.hook == "observe":
-            raise UsageError("observe may only read the market, as it is called any number of times")
+        if self._hook == "observe" or self._open_world is None:
+            raise UsageError("observe may only read the market, which holds only during the call")
 
     @property
     def _phase(self) -> int:
@@ -268,7 +246,7 @@ class Market:
         return self._rows[:0] if self._phase in (Phase.SERVE, Phase.CLOSE) else self._standing_rows
 
     def _still_open(self, side: str, end: str, signals: list[Any]) -> list[Any]:
-        dealt = self._call.ledger.moved.copy()
+        dealt = self._ledger.moved.copy()
         for row in filter(brings_goods, self._standing_rows):
             dealt[side, row[end], row["good"]] += int(row["units"])
         for signal in signals:
@@ -279,7 +257,7 @@ class Market:
         return [signal for signal in signals if signal["units"] > 0]
 
     def _take_off_signal(self, side: str, holder: int, good: int, units: int) -> None:
-        signal, ledger = self._world.signals[holder, good], self._call.ledger
+        signal, ledger = self._world.signals[holder, good], self._ledger
         if self._phase == Phase.PROPOSE:
             units = min(units, int(signal[side]))
             signal[side] -= units
@@ -316,7 +294,7 @@ class Market:
             raise UsageError(f"at most {most:,} {table} can be under way at once: make fewer and larger ones")
 
     def _signed(self, **fields: Any) -> dict[str, Any]:
-        return {"mechanism": self._call.name, "when": self._call.hook, **fields}
+        return {"mechanism": self._name, "when": self._hook, **fields}
 
     def _site(self, name: str) -> int:
         return _index("site", name, self._names.warehouses)

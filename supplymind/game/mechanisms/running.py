@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from supplymind.game.engine import play
-from supplymind.game.mechanisms.market import Call, Ledger, Market, as_data
+from supplymind.game.mechanisms.market import Ledger, Market, as_data
 from supplymind.game.network import Network
 from supplymind.game.phases import role_of
 from supplymind.game.rules.codes import Phase
@@ -59,16 +59,16 @@ class Running:
     """The mechanisms of one game, in the scenario's order."""
 
     def __init__(self, network: Network, world: World, case_seed: int) -> None:
-        self._network, self._settings = network, network.scenario.mechanisms
+        self.network, self._settings = network, network.scenario.mechanisms
         self._mechanisms = {
             name: mechanism_class(name).parse(copy.deepcopy(settings))
             for name, settings in self._settings.items()
         }
-        self._streams = {
+        self.streams = {
             name: np.random.default_rng([int(case_seed), zlib.crc32(name.encode())])
             for name in self._settings
         }
-        self._rules = RulesBySeat()
+        self.rules = RulesBySeat()
         self.ledger, self.last_round = Ledger(), Ledger()
         self.trust: list[float] = []  # as the last round left it
         self.written: dict[str, dict[str, Any]] = {}  # the extras of this phase's actions, by seat
@@ -114,7 +114,7 @@ class Running:
 
     def _restore_signals(self, world: World) -> None:
         """The sites go by what was asked for and what came of it, whoever sent it."""
-        ledger, names = self.ledger, self._network
+        ledger, names = self.ledger, self.network
         for (side, holder, good), units in ledger.withdrawn.items():
             world.signals[holder, good][side] += units
         ledger.moved.update(ledger.withdrawn)
@@ -131,16 +131,16 @@ class Running:
             world.utilities[holder]["last"] += amount
 
     def _call(self, name: str, hook: str, world: World, wording: Wording, method: str, argument: str) -> Any:
-        call = Call(name, hook, self._network, world, wording, self.ledger, self._streams[name], self._rules)
+        market = Market(self, name, hook, world, wording)
         try:
-            result = getattr(self._mechanisms[name], method)(argument, Market(call))
+            result = getattr(self._mechanisms[name], method)(argument, market)
             return as_data(result) if method == "observe" else None
         except (Exception, SystemExit) as error:
             where = f"in {method}({argument!r}) of round {world.clock['round']}"
             self._failure = f"the mechanism {name!r} failed {where}: {_in_words(error)}"
             raise MechanismError(self._failure) from error
         finally:
-            call.is_over = True
+            market._open_world = None
 
     def _check_sound(self) -> None:
         if self._failure:

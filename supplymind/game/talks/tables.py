@@ -25,24 +25,13 @@ def talk_rules(scenario: Scenario) -> dict[str, Any]:
     }
 
 
-def customs(scenario: Scenario) -> dict[str, Any]:
-    fields = dict(scenario.turns) | dict(scenario.messages) | dict(scenario.promises) | dict(scenario.pools)
-    if not scenario.switches.relationships:
-        fields |= {name: 0.0 for name in fields if name.endswith(("_gain", "_loss"))}
-    return fields
-
-
-def manner_ranges(scenario: Scenario) -> list[list[tuple[float, float]]]:
-    return [[getattr(each.manner, trait) for trait in MANNERS] for each in scenario.personalities.values()]
-
-
 def with_talks(sizes: dict[str, int], rules: dict[str, Any], longest_trip: int) -> dict[str, int]:
     """The sizes of the tables, given those that they would have without talks."""
     sites, turns, slots = sizes["warehouses"], rules["most_turns"], rules["messages_per_phase"]
     poolings = sites * min(rules["pool_load"], 2 * sites * sizes["skus"])
+    motions = sites * (sites + 1) if rules["pools_on"] else 0  # the entries of the sites' own coalitions
     return sizes | {
-        "entries": turns * (sizes["entries"] + rules["most_promises"])
-        + motion_rows(sites, rules["pools_on"]),
+        "entries": turns * (sizes["entries"] + rules["most_promises"]) + motions,
         "shipments": sizes["shipments"]
         + longest_trip * min(sites * rules["pool_load"], poolings * sizes["lots"]),
         "debts": 2 * rules["most_promises"],
@@ -52,8 +41,3 @@ def with_talks(sizes: dict[str, int], rules: dict[str, Any], longest_trip: int) 
         "messages": slots * (sites + turns * (sites + 2)),
         "manners": len(MANNERS),
     }
-
-
-def motion_rows(sites: int, pools_on: bool) -> int:
-    """The entries that the warehouses' own coalitions can take."""
-    return sites * (sites + 1) * pools_on

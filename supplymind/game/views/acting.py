@@ -1,6 +1,7 @@
 """Between typed actions and the engine's action buffers."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from supplymind.game.names import Names
@@ -332,7 +333,10 @@ def _talk_of(names: Names, world: TalkWorld, transcript: Transcript, holder: int
         outbox = transcript.get(moment_of(world, holder))
         action["messages"] = outbox.given if outbox else [as_message(names, row) for row in drafted]
     if world.talk_rules["pools_on"] and world.clock["phase"] == Phase.PUBLISH:
-        motion, members = world.drafted_motions[holder], pools.invited_by(names, world.drafted_guests[holder])
+        motion, members = (
+            world.drafted_motions[holder],
+            list(compress(names.warehouses, world.drafted_guests[holder])),
+        )
         note = {"members": members, "rounds": motion["rounds"], "terms": pools.terms_of(motion)}
         action["coalition_notes"] = [note] if motion["rounds"] else []
     return action

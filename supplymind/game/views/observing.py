@@ -1,7 +1,7 @@
 """Builds typed observations. The orchestrator's is built from the board alone."""
 
 from collections.abc import Mapping
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 from supplymind.game.names import Names
@@ -12,11 +12,10 @@ from supplymind.game.rules.proposals import is_answered
 from supplymind.game.rules.state import SHELF, TRACK_RECORD, Board, World
 from supplymind.game.scenario import DEPOT, ORCHESTRATOR
 from supplymind.game.talks.state import TalkBoard, TalkWorld
-from supplymind.game.views import messages, pools, promises, typed
+from supplymind.game.views import messages, pools, promises, secrets, typed
 from supplymind.game.views.explanations import explain
 from supplymind.game.views.kinds import KINDS
 from supplymind.game.views.messages import Transcript
-from supplymind.game.views.secrets import insight, traits_of
 from supplymind.game.views.unvalidated import assembled, uncollected
 
 # What the engine has no number for, by entry: a note's text, and names that it does not know.
@@ -25,17 +24,7 @@ Wording = Mapping[int, Mapping[str, Any]]
 PHASES, KIND_NAMES, STATUSES, REASONS, CHANGES = (
     [code.name.lower() for code in codes] for codes in (Phase, Kind, Status, Reason, Membership)
 )
-SHOWN_OF_A_SHELF = [
-    "units",
-    "inbound",
-    "lots",
-    "supply_soon",
-    "waiting",
-    "expiring",
-    "expected",
-    "served",
-    "lost",
-]
+SHOWN_OF_A_SHELF = list(SHELF.names or ())[:9]  # from `units` to `lost`
 _SHOWN = SHELF[SHOWN_OF_A_SHELF]
 
 
@@ -57,7 +46,7 @@ def orchestrator_fields(
     records = map(dict, map(zip, repeat(names), board.records.tolist()))  # a comprehension is slower
     public = _public(network, board, ORCHESTRATOR, shelves, rules)
     if isinstance(board, TalkBoard):
-        public["talks"] = _talks_of_orchestrator(network, board, transcript)
+        public["talks"] = _talks(network, board, transcript, len(network.holders))
     return public | {
         "budget": float(clock["budget"]) if board.rules["budget_on"] else None,
         "depot": _depot(network, board, shelves),
@@ -72,98 +61,48 @@ def orchestrator_fields(
     }
 
 
-def observe_depot(
-    network: Network, world: World, wording: Wording, transcript: Transcript, rules: typed.Rules
-) -> typed.DepotObservation:
-    shelves = _shelves(world)
-    return typed.DepotObservation.model_validate(
-        _public(network, world, DEPOT, shelves, rules)
-        | _talks(network, world, transcript, len(network.warehouses))
-        | {
-            "depot": _depot(network, world, shelves),
-            "reserve_share": world.hidden["depot_reserve"],
-            "proposals": _addressed(network, world, wording, len(network.warehouses)),
-            "last_utility": world.utilities[-1]["last"],
-        }
+def observe_partner(
+    network: Network, world: World, wording: Wording, transcript: Transcript, rules: typed.Rules, holder: int
+) -> typed.DepotObservation | typed.WarehouseObservation:
+    name, shelves, proposed = network.holders[holder], _shelves(world), entries(network, world, wording)
+    fields = _public(network, world, name, shelves, rules)
+    fields["proposals"] = [proposed[index] for index in addressed_to(world, holder)]
+    fields["last_utility"] = world.utilities[holder]["last"]
+    if isinstance(world, TalkWorld):
+        fields["talks"] = _talks(network, world, transcript, holder)
+    if name == DEPOT:
+        depot = _depot(network, world, shelves)
+        return typed.DepotObservation(**fields, depot=depot, reserve_share=world.hidden["depot_reserve"])
+    orders = secrets.open_orders(network, world, holder)
+    return typed.WarehouseObservation(
+        **fields,
+        personality=secrets.personality_of(network, world, holder),
+        traits=secrets.traits_of(world, holder),
+        trust=world.minds[holder]["trust"],
+        goodwill=secrets.goodwill_of(network, world, holder),
+        orders=[typed.OpenOrder(order_id=place, **order) for place, order in enumerate(orders)],
+        needs=secrets.needs_of(network, world, holder),
     )
 
 
-def observe_warehouse(
-    network: Network, world: World, wording: Wording, transcript: Transcript, rules: typed.Rules, site: int
-) -> typed.WarehouseObservation:
-    character, name = world.characters[site], network.warehouses[site]
-    queue = world.queues[site, : world.minds[site]["queued"]][["sku", "left", "value", "due", "expiry"]]
-    needs = world.needs[site, :-1][["waiting", "expiring", "forecast", "safety"]].tolist()
-    goodwill = dict(zip(network.warehouses, world.goodwill[site].tolist(), strict=True))
-    del goodwill[name]
-    return typed.WarehouseObservation.model_validate(
-        _public(network, world, name, _shelves(world), rules)
-        | _talks(network, world, transcript, site)
-        | {
-            "personality": list(network.scenario.personalities)[character["personality"]],
-            "traits": traits_of(world, site),
-            "trust": world.minds[site]["trust"],
-            "goodwill": goodwill,
-            "orders": [
-                {
-                    "order_id": place,
-                    "sku": network.skus[sku],
-                    "units": left,
-                    "value": value,
-                    "due": due,
-                    "expiry": expiry,
-                }
-                for place, (sku, left, value, due, expiry) in enumerate(queue.tolist())
-            ],
-            "needs": {
-                sku: dict(zip(typed.Need.model_fields, need, strict=True))
-                for sku, need in zip(network.skus, needs, strict=True)
-            },
-            "proposals": _addressed(network, world, wording, site),
-            "last_utility": world.utilities[site]["last"],
-        }
-    )
-
-
-def _talks_of_orchestrator(names: Names, board: TalkBoard, transcript: Transcript) -> dict[str, Any]:
-    return _public_talks(names, board) | {
-        "messages": messages.recent(
-            names, board, transcript, board.heard, board.heard_counts, len(names.holders)
-        ),
-        "undelivered": [],
-        "promises": promises.debts(names, board),
-        "unspent": _unspent(board),
-        "insight": None,
-    }
-
-
-def _talks(names: Names, world: World, transcript: Transcript, holder: int) -> dict[str, Any]:
-    """A partner's."""
-    if not isinstance(world, TalkWorld):
-        return {}
-    own = {
-        "messages": messages.recent(names, world, transcript, world.log, world.log_counts, holder),
-        "undelivered": transcript.undelivered(holder, messages.moment_of(world, holder)),
-        "promises": [
-            debt for debt in promises.debts(names, world) if debt["creditor"] == names.holders[holder]
-        ],
-        "unspent": None,
-        "insight": insight(names, world, holder) if holder < len(names.warehouses) else None,
-    }
-    return {"talks": _public_talks(names, world) | own}
-
-
-def _public_talks(names: Names, board: TalkBoard) -> dict[str, Any]:
+def _talks(names: Names, board: Any, transcript: Transcript, seat: int) -> dict[str, Any]:
+    """The orchestrator's part is read from a `TalkBoard`, and a partner's from the `TalkWorld`."""
+    name, debts = names.seats[seat], promises.debts(names, board)
+    is_partner = name != ORCHESTRATOR
+    log = (board.log, board.log_counts) if is_partner else (board.heard, board.heard_counts)
     return {
         "rules": dict(zip(board.talk_rules.dtype.names, board.talk_rules.item(), strict=True)),
         "turn": int(board.talks["turn"]),
         "last_rounds_turns": int(board.talks["turns_taken"]),
+        "messages": messages.recent(names, board, transcript, log[0], log[1], seat),
+        "undelivered": transcript.undelivered(seat, messages.moment_of(board, seat)) if is_partner else [],
+        "promises": [debt for debt in debts if debt["creditor"] == name] if is_partner else debts,
         "word": promises.word(names, board),
-        "walked_out": [
-            name for name, out in zip(names.warehouses, board.standings["walked_out"], strict=True) if out
-        ],
+        "walked_out": list(compress(names.warehouses, board.standings["walked_out"])),
         "motions": pools.motions(names, board),
         "poolings": pools.poolings(names, board),
+        "unspent": None if is_partner else _unspent(board),
+        "insight": secrets.insight(names, board, seat) if name in names.site_index else None,
     }
 
 
@@ -171,13 +110,9 @@ def _unspent(board: TalkBoard) -> dict[str, Any]:
     rules = board.rules
     left = dict(zip(board.unreserved.dtype.names, board.unreserved.item(), strict=True))
     if board.talks["turn"] == 0 and board.clock["phase"] != Phase.RESPOND:
-        caps = (
-            rules["deals_per_round"],
-            rules["transfer_capacity"],
-            free_trucks(board),
-            rules["procurement_cap"],
-        )
-        left = dict(zip(left, [float(board.clock["budget"]), *map(int, caps)], strict=True))
+        left["budget"], left["trucks"] = float(board.clock["budget"]), int(free_trucks(board))
+        left["deals"], left["capacity"] = int(rules["deals_per_round"]), int(rules["transfer_capacity"])
+        left["procurement"] = int(rules["procurement_cap"])
     return left | {"budget": max(0.0, left["budget"]) if rules["budget_on"] else None}
 
 
@@ -189,11 +124,6 @@ def addressed_to(board: Board, holder: int) -> list[int]:
         for index, (source, status) in enumerate(rows)
         if source == holder and status == Status.PENDING and is_answered(board.entries[index])
     ]
-
-
-def _addressed(network: Network, board: Board, wording: Wording, holder: int) -> list[dict[str, Any]]:
-    everything = entries(network, board, wording)
-    return [everything[index] for index in addressed_to(board, holder)]
 
 
 def entries(names: Names, board: Board, wording: Wording, first: int = 0) -> list[dict[str, Any]]:

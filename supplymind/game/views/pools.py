@@ -1,6 +1,7 @@
 """Coalitions that pool their stock, in typed actions and observations."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 from supplymind.game.names import Names
@@ -53,15 +54,11 @@ def founder_of(names: Names, row: Any) -> dict[str, Any]:
     return {} if row["founder"] == NOBODY else {"founder": names.warehouses[row["founder"]]}
 
 
-def invited_by(names: Names, guests: Any) -> list[str]:
-    return [name for name, invited in zip(names.warehouses, guests, strict=True) if invited]
-
-
 def motions(names: Names, board: TalkBoard) -> list[dict[str, Any]]:
     return [
         {
             "founder": name,
-            "members": invited_by(names, guests),
+            "members": list(compress(names.warehouses, guests)),
             "rounds": int(motion["rounds"]),
             "terms": terms_of(motion),
         }

@@ -1,8 +1,9 @@
-"""A site's character in words, for its own view and for a trace's hidden parts."""
+"""What only a site knows, for its own view and for a trace's hidden parts."""
 
 from typing import Any
 
 from supplymind.game.names import Names
+from supplymind.game.network import Network
 from supplymind.game.rules import behaviours
 from supplymind.game.rules.codes import NOBODY
 from supplymind.game.rules.scripts import price_level
@@ -10,6 +11,28 @@ from supplymind.game.rules.state import MOTIVES, TRAITS, World
 from supplymind.game.rules.truth import inflation_level
 from supplymind.game.talks import messages, promises
 from supplymind.game.talks.state import MANNERS, TalkWorld
+from supplymind.game.views.typed import Need
+
+
+def personality_of(network: Network, world: World, site: int) -> str:
+    return list(network.scenario.personalities)[world.characters[site]["personality"]]
+
+
+def goodwill_of(names: Names, world: World, site: int) -> dict[str, float]:
+    levels = zip(names.warehouses, world.goodwill[site].tolist(), strict=True)
+    return {other: level for other, level in levels if other != names.warehouses[site]}
+
+
+def needs_of(names: Names, world: World, site: int) -> dict[str, Any]:
+    rows = zip(names.skus, world.needs[site].tolist(), strict=False)
+    return {sku: dict(zip(Need.model_fields, need, strict=False)) for sku, need in rows}  # its first fields
+
+
+def open_orders(names: Names, world: World, site: int) -> list[dict[str, Any]]:
+    return [
+        {"sku": names.skus[sku], "units": units, "value": value, "due": due, "expiry": expiry}
+        for units, value, _, sku, due, expiry, _ in world.queues[site, : world.minds[site]["queued"]].tolist()
+    ]
 
 
 def traits_of(world: World, site: int) -> dict[str, float]:
