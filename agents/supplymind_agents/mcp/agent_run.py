@@ -35,9 +35,8 @@ class AgentEpisode:
         self._play_forced_steps()
 
     def play_out(self) -> None:
-        idle = self.episode.driver.start(self.job.idle)
         while not self.episode.done:
-            self._step(idle.decide(self.episode.observation))
+            self._step(self.briefing.idle())
 
     def _play_forced_steps(self) -> None:
         while not self.episode.done and (forced := self.briefing.forced_action()) is not None:

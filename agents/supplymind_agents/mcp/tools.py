@@ -163,4 +163,6 @@ class Tools:
 
 def _read(briefing: Briefing, action: Any) -> Action:
     """Some clients send an object as its JSON text."""
-    return briefing.read(action) if isinstance(action, str) else briefing.parse(action)
+    if isinstance(action, str):
+        return briefing.read(action)
+    return briefing.action_of(action) if isinstance(action, dict) else briefing.parse(action)

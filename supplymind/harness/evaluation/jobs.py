@@ -88,11 +88,6 @@ class Job:
     def is_anchor(self) -> bool:
         return self.player.label.startswith(ANCHOR_PREFIX)
 
-    @property
-    def idle(self) -> str:
-        """The policy that does nothing of its own in the graded seat."""
-        return IDLE if self.lineup is None or self.lineup.in_main_seat else policies.SCRIPT
-
     def episode(self, trace: Path | bool = False) -> Episode:
         return episode_of_case(self.task, self.case, self.key[2], self.pool, trace, self.lineup)
 
@@ -232,13 +227,14 @@ def priced(job: Job, failure: Outcome, actions: Sequence[bytes]) -> Outcome:
 
     So a policy would always do at least as well by doing nothing from there on as by failing.
     """
+    idle = IDLE if job.lineup is None or job.lineup.in_main_seat else policies.SCRIPT
     endings = []
     for opening in [[], actions] if actions else [[]]:
         with suppress(Exception), _seeded(job):  # the game or a partner may be what failed
             episode = job.episode()
             for action in opening:
                 _play_again(episode, pickle.loads(action))
-            endings.append(failure.model_copy().take_figures(episode.play(job.idle)))
+            endings.append(failure.model_copy().take_figures(episode.play(idle)))
     return min(endings, key=lambda ending: ending.result or 0.0, default=failure)
 
 

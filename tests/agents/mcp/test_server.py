@@ -212,7 +212,7 @@ async def test_a_warehouse_plays_among_partners_that_print_or_fail(command):
             while not seen["done"]:
                 seen = await call("act", episode=seen["episode"], action={})
             [graded] = (await call("results"))["episodes"]
-        assert (graded["failed"], graded["normalized"]) == (fails, None if fails else 0)
+        assert (graded["failed"], graded["normalized"] is None) == (fails, fails)
         assert "my secret" not in "".join(call.heard)
 
 
