@@ -127,7 +127,7 @@ class TaskPlan:
         condition: Condition,
         task: Task,
         cases: dict[int, pools.Case],  # by public seed
-        policies: dict[str, PolicyLike],
+        policies: Mapping[str, PolicyLike],
         partners: Partners | None = None,
         seat: str | None = None,
     ) -> None:

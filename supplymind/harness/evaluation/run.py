@@ -216,11 +216,11 @@ class Run:
         manifests = {manifest.task: manifest for manifest in self.plan.manifests}
         for label, part in {part.condition.task: part for part in self.plan.parts}.items():
             manifest, seeds = manifests[label], [seed for seed in part.cases if (label, seed) in graded]
-            cases = [pools.Case(part.cases[s].seed, manifest.anchors(s, self.outcomes)) for s in seeds]
+            anchors = {part.cases[seed].seed: manifest.anchors(seed, self.outcomes) for seed in seeds}
             # Validation plays many episodes, so a sweep has it only where the anchors give a reason.
-            if manifest.swept and all(part.task.environment.keeps_case(case.anchors) for case in cases):
+            if manifest.swept and all(map(part.task.environment.keeps_case, anchors.values())):
                 continue
-            if warning := part.task.validate(cases, self.plan.pool):
+            if warning := part.task.validate(list(map(pools.Case._make, anchors.items())), self.plan.pool):
                 yield f"{label}: {warning}" if manifest.swept else warning
 
     def _without_secrets(self, text: str, jobs: list[Job]) -> str:
