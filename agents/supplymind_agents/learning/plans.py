@@ -13,7 +13,7 @@ from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, check_count, unknown
 from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Weights, new_weights
-from supplymind_agents.learning.policy import SHIPPED, Saved, trained_for
+from supplymind_agents.learning.policy import SHIPPED, Saved
 from supplymind_agents.learning.seats import seat_for, usual_design
 from supplymind_agents.learning.seats.base import Design, Setup, VectorEnv
 
@@ -117,8 +117,8 @@ def _seats(task: Task, seat: str | None, partners: Partners | None) -> list[str]
 
 def _start_from(start: str | Path, task: Task) -> Saved:
     scenario: Any = task.scenario
-    if start == "trained" and scenario.environment == "supplymind":
-        return trained_for(scenario.bargaining.fair_share)
+    if start == "trained" and scenario.environment == "supplymind" and scenario.has_behaviours:
+        start = "trained_motives"  # of the two networks that it blends, the one that has met any
     path = SHIPPED.get(start) if isinstance(start, str) else None
     return Saved.read(path or Path(start).expanduser(), scenario.environment)
 

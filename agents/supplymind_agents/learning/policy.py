@@ -12,7 +12,7 @@ from supplymind.harness.core.models import Scenario
 from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind_agents.learning.archives import read_archive, write_archive
 from supplymind_agents.learning.heads import Seen
-from supplymind_agents.learning.networks import Layers, Weights, new_weights
+from supplymind_agents.learning.networks import Array, Layers, Weights, new_weights
 from supplymind_agents.learning.seats import first_design, seat_for
 from supplymind_agents.learning.seats.base import Design
 
@@ -83,7 +83,8 @@ class TrainedPolicy:
 
     def __init__(self, saved: Saved) -> None:
         self._saved, self._seat = saved, seat_for(saved.scenario, saved.design)
-        self._layers, self.roles = Layers(saved.weights), (saved.design.role,)
+        self.roles = (saved.design.role,)
+        self._begin()
         self.takes_arrays = self._seat.takes_arrays
         typed = registry.environment(saved.scenario.environment).observation_model
         self._expected = np.ndarray if self.takes_arrays else typed
@@ -98,9 +99,15 @@ class TrainedPolicy:
             )
         seat = self._seat
         if seat.begins(observation):
-            self._layers.memory = None
+            self._begin()
         seen = seat.observe(observation)
-        return seat.decode(seat.head.likeliest(seat.network(self._layers, seen.observations)[0], seen))
+        return seat.decode(seat.head.likeliest(self._outputs(seen), seen))
+
+    def _begin(self) -> None:
+        self._layers = Layers(self._saved.weights)
+
+    def _outputs(self, seen: Seen) -> Array:
+        return self._seat.network(self._layers, seen.observations)[0]
 
 
 class TrainedPartner(TrainedPolicy):
@@ -109,13 +116,14 @@ class TrainedPartner(TrainedPolicy):
 
 class TrainedBroker(TrainedPolicy):
     def on_boards(self, task: str, boards: Any, count: int) -> Callable[[], None]:
-        from supplymind_agents.learning.broker.player import Desks
+        from supplymind_agents.learning.broker.player import BrokerHead
 
-        desks, layers = Desks(boards, count, self._saved.design.memory), Layers(self._saved.weights)
+        broker = BrokerHead(boards, count, self._saved.design.memory)
+        self._begin()
 
         def take_turn() -> None:
-            seen = Seen(desks.look(boards))
-            desks.write(boards, desks.likeliest(self._seat.network(layers, seen.observations)[0], seen))
+            seen = Seen(broker.look(boards))
+            broker.write(boards, broker.likeliest(self._outputs(seen), seen))
 
         return take_turn
 
@@ -140,28 +148,21 @@ class Learned(TrainedPolicy):
         super().__init__(_shipped("learned") if path is None else Saved.read(Path(path).expanduser()))
 
 
-def trained_for(fair_share: float) -> Saved:
-    """`trained` has two sets of weights, and takes that from the game whose fair price is nearer."""
-    candidates = [_shipped(each) for each in SHIPPED if each.startswith("trained")]
-    scenarios: list[Any] = [saved.scenario for saved in candidates]
-    return candidates[np.argmin([abs(each.bargaining.fair_share - fair_share) for each in scenarios])]
+class Trained(TrainedBroker):
+    """The shipped orchestrator with a memory, for any SupplyMind task.
 
-
-class Trained:
-    """The shipped orchestrator with a memory, for any SupplyMind task."""
-
-    roles = ("orchestrator",)
+    It blends a network that learnt among cheap sites with one that learnt among dear ones, by their quotes.
+    """
 
     def __init__(self) -> None:
-        self._policies: dict[float, TrainedBroker] = {}
+        super().__init__(_shipped("trained"))
 
-    def _for(self, fair_share: float) -> TrainedBroker:
-        if fair_share not in self._policies:
-            self._policies[fair_share] = TrainedBroker(trained_for(fair_share))
-        return self._policies[fair_share]
+    def _begin(self) -> None:
+        super()._begin()
+        self._dear_layers = Layers(_shipped("trained_motives").weights)
 
-    def __call__(self, observation: Any) -> Any:
-        return self._for(getattr(getattr(observation, "rules", None), "fair_share", 0.0))(observation)
+    def _outputs(self, seen: Seen) -> Array:
+        from supplymind_agents.learning.broker.features import dearness
 
-    def on_boards(self, task: str, boards: Any, count: int) -> Callable[[], None]:
-        return self._for(float(boards.rules["fair_share"])).on_boards(task, boards, count)
+        cheap, dear = super()._outputs(seen), self._seat.network(self._dear_layers, seen.observations)[0]
+        return cheap + dearness(seen.observations).reshape(-1, 1, 1, 1) * (dear - cheap)

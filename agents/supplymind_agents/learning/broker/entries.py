@@ -7,11 +7,11 @@ from supplymind.compiled.blocks import nth
 from supplymind.compiled.functions import entry, rule
 from supplymind.game.rules.codes import Kind
 from supplymind.game.rules.facts import is_drivers
-from supplymind.game.rules.proposals import propose, propose_coalition, start_proposal
+from supplymind.game.rules.proposals import is_deal, propose, propose_coalition, start_proposal
 from supplymind.game.rules.scripts import most_it_gives, price_level
 from supplymind.game.rules.state import Board, Row, World
-from supplymind_agents.learning.broker.desk import Desk
-from supplymind_agents.learning.broker.notes import log_price
+from supplymind_agents.learning.broker.features import Features
+from supplymind_agents.learning.broker.history_statistics import log_price
 from supplymind_agents.learning.broker.picks import ASK, BUY, MATCH, NONE, TRUCK, Picks, fair_total, lot_size
 
 
@@ -25,16 +25,16 @@ def _entry_kind(board: Board, pick: Row) -> int:
 
 
 @entry
-def write_entries(boards: Board, count: int, desks: Desk, rows: Picks) -> None:
+def write_entries(boards: Board, count: int, batch: Features, rows: Picks) -> None:
     """In the order of a typed proposal, so that both play the same game."""
     for index in range(count):
-        board, desk, picks = nth(boards, index), nth(desks, index), nth(rows, index)
+        board, features, picks = nth(boards, index), nth(batch, index), nth(rows, index)
         depot = board.rules["warehouses"]
         start_proposal(board)
         for kind in range(Kind.DEFERRAL.value):
             for pick in picks.picks:
                 if pick["kind"] != NONE and _entry_kind(board, pick) == kind:
-                    giver = desk.links[pick["site"], pick["link"]]["giver"]
+                    giver = features.links[pick["site"], pick["link"]]["giver"]
                     target = depot if pick["kind"] == BUY else pick["site"]
                     propose(board, kind, giver, target, pick["good"], pick["units"], pick["bid"])
         for site in range(depot):
@@ -45,12 +45,12 @@ def write_entries(boards: Board, count: int, desks: Desk, rows: Picks) -> None:
 
 
 @entry
-def read_entries(boards: Board, count: int, desks: Desk, rows: Picks) -> None:
+def read_entries(boards: Board, count: int, batch: Features, rows: Picks) -> None:
     """The picks that come nearest to a teacher's legal entries. Deals from far away are left out."""
     for index in range(count):
-        board, desk, picks = nth(boards, index), nth(desks, index), nth(rows, index)
+        board, features, picks = nth(boards, index), nth(batch, index), nth(rows, index)
         picks.state[:] = 0
-        deals, trucks, budget = 0, desk.limits["deals"], desk.limits["budget"]
+        deals, trucks, budget = 0, features.limits["deals"], features.limits["budget"]
         for row in board.entries[: board.clock["entries"]]:
             if row["reason"] != 0:
                 continue
@@ -60,50 +60,56 @@ def read_entries(boards: Board, count: int, desks: Desk, rows: Picks) -> None:
                 picks.invited[row["source"]] = picks.guests[row["source"]] = True
                 picks.invited[len(picks.guests)] = True
             elif row["kind"] == Kind.PROCUREMENT:
-                _read(desk, row, picks.picks[len(picks.picks) - 1], BUY, 0)
+                _read(features, row, picks.picks[len(picks.picks) - 1], BUY, 0)
             elif row["kind"] == Kind.REPLENISHMENT:
-                trucks += _read(desk, row, picks.picks[trucks], TRUCK, row["target"])
-            elif row["kind"] <= Kind.LOAN:
+                trucks += _read(features, row, picks.picks[trucks], TRUCK, row["target"])
+            elif is_deal(row):
                 pick = picks.picks[deals]
-                if _read(desk, row, pick, MATCH if row["kind"] == Kind.OFFER_MATCH else ASK, row["target"]):
-                    _read_bid(desk, row, pick, budget)
+                if _read(
+                    features, row, pick, MATCH if row["kind"] == Kind.OFFER_MATCH else ASK, row["target"]
+                ):
+                    _read_bid(features, row, pick, budget)
                     deals += 1
                 budget -= row["price"]
 
 
 @rule
-def _read(desk: Desk, row: Row, pick: Row, kind: int, site: int) -> bool:
-    for link in range(desk.links.shape[1]):
-        if desk.links[site, link]["giver"] == row["source"]:
+def _read(features: Features, row: Row, pick: Row, kind: int, site: int) -> bool:
+    for link in range(features.links.shape[1]):
+        if features.links[site, link]["giver"] == row["source"]:
             pick["kind"], pick["site"], pick["link"], pick["good"] = kind, site, link, row["good"]
             pick["units"], pick["lots"] = (
                 row["units"],
-                (row["units"] - 1) // lot_size(desk, pick) + 1,
+                (row["units"] - 1) // lot_size(features, pick) + 1,
             )
             return True
     return False
 
 
 @rule
-def _read_bid(desk: Desk, row: Row, pick: Row, budget: float) -> None:
+def _read_bid(features: Features, row: Row, pick: Row, budget: float) -> None:
     """A bid of the fair price, or of all that is left, does not show what the teacher thought enough."""
-    fair = fair_total(desk, pick, row["units"])
+    fair = fair_total(features, pick, row["units"])
     pick["bid"], pick["fair"] = row["price"], 0 <= row["price"] - fair < 0.011
-    multiple = row["price"] / (desk.goods[row["good"]]["book_price"] * row["units"])
+    multiple = row["price"] / (features.goods[row["good"]]["book_price"] * row["units"])
     pick["log_price"] = (
         math.nan if pick["fair"] or row["price"] > budget - 1e-6 else math.log(max(0.01, multiple))
     )
 
 
 @entry
-def write_hints(worlds: World, desks: Desk, hints: Any) -> None:
+def write_hints(worlds: World, batch: Features, hints: Any) -> None:
     """Privileged, and used only as targets in training: each site's price, and its true needs."""
     for index in range(len(hints)):
-        world, desk = nth(worlds, index), nth(desks, index)
+        world, features = nth(worlds, index), nth(batch, index)
         for site in range(world.rules["warehouses"]):
-            for good in range(len(desk.goods)):
-                need, out, lot = world.needs[site, good], hints[index, site, good], desk.goods[good]["lot"]
-                held = desk.cells[site, good]["givable"]
+            for good in range(len(features.goods)):
+                need, out, lot = (
+                    world.needs[site, good],
+                    hints[index, site, good],
+                    features.goods[good]["lot"],
+                )
+                held = features.cells[site, good]["givable"]
                 out[0] = 2 * log_price(price_level(world, site))
                 out[1] = min(4.0, max(-0.5, most_it_gives(world, site, good) / lot / 2))
                 out[2] = min(4.0, max(-2.0, need["spare"] / lot / 3))

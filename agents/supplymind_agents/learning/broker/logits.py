@@ -10,7 +10,7 @@ from typing import Any
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.state import Row
 from supplymind_agents.learning.broker import network as net
-from supplymind_agents.learning.broker.desk import MOST_LOTS, Desk
+from supplymind_agents.learning.broker.features import MOST_LOTS, Features
 from supplymind_agents.learning.broker.picks import BUY, MATCH, TRUCK, Walk, fair_total, giver_of
 
 SHARPNESS = 4.0  # logits for a typical lot's stake
@@ -30,8 +30,8 @@ def _rise(out: Any, grad: Any, weight: float, curve: int, before: int, lots: int
 
 
 @rule
-def deferral_logit(desk: Desk, out: Any, grad: Any, weight: float, moved: Row, good: int) -> float:
-    lot = desk.goods[good]["lot"]
+def deferral_logit(features: Features, out: Any, grad: Any, weight: float, moved: Row, good: int) -> float:
+    lot = features.goods[good]["lot"]
     logit = _term(out, grad, weight, net.DEFER, 4.0)
     logit += _term(out, grad, weight, net.DEFER_GOT, min(4.0, moved["got"] / lot))
     return logit + _term(out, grad, weight, net.DEFER_COMING, min(4.0, moved["coming"] / lot))
@@ -45,11 +45,11 @@ def fairness_logit(out: Any, grad: Any, weight: float, gap: float) -> float:
 
 
 @rule
-def log_price(desk: Desk, out: Any, grad: Any, weight: float, walk: Walk, pick: Row) -> float:
-    route, good = desk.links[pick["site"], pick["link"]], pick["good"]
+def log_price(features: Features, out: Any, grad: Any, weight: float, walk: Walk, pick: Row) -> float:
+    route, good = features.links[pick["site"], pick["link"]], pick["good"]
     own, slopes = out[route["giver"], good], grad[route["giver"], good]
-    lots = walk.moved[route["giver"], good]["given"] // desk.goods[good]["lot"] + pick["lots"]
-    urgency = desk.cells[pick["site"], good]["urgency"] - 0.5
+    lots = walk.moved[route["giver"], good]["given"] // features.goods[good]["lot"] + pick["lots"]
+    urgency = features.cells[pick["site"], good]["urgency"] - 0.5
     price = _term(own, slopes, weight, net.PRICE + min(MOST_LOTS, lots), 1.0) - 0.7 - 0.3 * route["allied"]
     price += _term(own, slopes, weight, net.ALLY_PRICE, 0.2 * route["allied"])
     price += _term(own, slopes, weight, net.URGENT_PRICE, 0.4 * urgency)
@@ -59,55 +59,61 @@ def log_price(desk: Desk, out: Any, grad: Any, weight: float, walk: Walk, pick: 
 
 
 @rule
-def entry_logit(desk: Desk, out: Any, grad: Any, weight: float, walk: Walk, pick: Row) -> float:
+def entry_logit(features: Features, out: Any, grad: Any, weight: float, walk: Walk, pick: Row) -> float:
     """What the receiver gains, less what the giver, the road and the budget lose."""
     kind, site, good, lots = pick["kind"], pick["site"], pick["good"], pick["lots"]
-    lot, stake = desk.goods[good]["lot"], SHARPNESS * desk.goods[good]["stake"]
+    lot, stake = features.goods[good]["lot"], SHARPNESS * features.goods[good]["stake"]
     if kind == BUY:
-        own, slopes = out[len(desk.links), good], grad[len(desk.links), good]
+        own, slopes = out[len(features.links), good], grad[len(features.links), good]
         logit = _term(own, slopes, weight, net.RECEIVING, 2.0)
         return logit + _rise(own, slopes, weight, net.GET_LATER, 0, lots, stake)
-    route, getting = desk.links[site, pick["link"]], walk.moved[site, good]
+    route, getting = features.links[site, pick["link"]], walk.moved[site, good]
     before = getting["got"] + (getting["coming"] + getting["later"]) * (route["rounds"] > 0)
     own, slopes, curve = out[site, good], grad[site, good], net.GET_NOW + net.POINTS * min(2, route["rounds"])
     logit = _rise(own, slopes, weight, curve, before // lot, lots, stake)
     logit += _term(own, slopes, weight, net.RECEIVING, 1.0 * (kind != TRUCK)) - 3.0
     logit += _term(own, slopes, weight, net.OBLIGING, (1 - route["owed"]) * (kind != TRUCK))
 
-    giver, cost = route["giver"], route["cost"] if good < len(desk.goods) - 1 else route["driver_cost"]
+    giver, cost = route["giver"], route["cost"] if good < len(features.goods) - 1 else route["driver_cost"]
     own, slopes, given = out[giver, good], grad[giver, good], walk.moved[giver, good]["given"]
     logit += _rise(own, slopes, weight, net.GIVE, given // lot, lots, -stake)
     logit += _term(own, slopes, weight, net.DISTANCE, -2 * SHARPNESS * cost * lots * lot)
     logit += _term(own, slopes, weight, net.ASKED_AGAIN, 1.0 * (given > 0))
     logit += _term(own, slopes, weight, net.MATCHING if kind == MATCH else net.ASKING, 2.0)
-    return logit if kind == TRUCK else logit + _deal_logit(desk, out, grad, weight, walk, pick)
+    return logit if kind == TRUCK else logit + _deal_logit(features, out, grad, weight, walk, pick)
 
 
 @rule
-def _deal_logit(desk: Desk, out: Any, grad: Any, weight: float, walk: Walk, pick: Row) -> float:
-    route, good, lots = desk.links[pick["site"], pick["link"]], pick["good"], pick["lots"]
-    own, slopes, units = out[route["giver"], good], grad[route["giver"], good], lots * desk.goods[good]["lot"]
+def _deal_logit(features: Features, out: Any, grad: Any, weight: float, walk: Walk, pick: Row) -> float:
+    route, good, lots = features.links[pick["site"], pick["link"]], pick["good"], pick["lots"]
+    own, slopes, units = (
+        out[route["giver"], good],
+        grad[route["giver"], good],
+        lots * features.goods[good]["lot"],
+    )
     logit = _term(own, slopes, weight, net.ALLIES, 0.3 * route["allied"] * lots)
     if pick["kind"] == MATCH:
-        price = desk.cells[route["giver"], good]["ask"] * units
+        price = features.cells[route["giver"], good]["ask"] * units
         logit += _term(own, slopes, weight, net.OFFERED, 1.0 * lots)
     else:
-        price = _likely_bid(desk, out, grad, walk, pick, units)
+        price = _likely_bid(features, out, grad, walk, pick, units)
         over = max(0.0, 1 - walk.at["budget"] / price)
         logit += _term(own, slopes, weight, net.OVER_BUDGET, -10 * over) - 15 * over
         logit += _term(own, slopes, weight, net.REFUSALS, route["refused"])
         logit += _term(own, slopes, weight, net.OWING, route["owing"])
-    money = SHARPNESS * price / desk.limits["money"]
-    spent = (desk.limits["budget"] - walk.at["budget"]) / (desk.limits["budget"] + 1e-9)
+    money = SHARPNESS * price / features.limits["money"]
+    spent = (features.limits["budget"] - walk.at["budget"]) / (features.limits["budget"] + 1e-9)
     logit += _term(own, slopes, weight, net.MONEY, -money) - 1.5 * money
     return logit + _term(own, slopes, weight, net.MONEY_SPENT, -money * spent)
 
 
 @rule
-def _likely_bid(desk: Desk, out: Any, grad: Any, walk: Walk, pick: Row, units: int) -> float:
+def _likely_bid(features: Features, out: Any, grad: Any, walk: Walk, pick: Row, units: int) -> float:
     """A pick takes it as given, so that prices are learned from bids alone."""
-    giver, good, fair = giver_of(desk, pick), pick["good"], fair_total(desk, pick, units)
-    price = desk.goods[good]["book_price"] * units * math.exp(log_price(desk, out, grad, 0.0, walk, pick))
+    giver, good, fair = giver_of(features, pick), pick["good"], fair_total(features, pick, units)
+    price = (
+        features.goods[good]["book_price"] * units * math.exp(log_price(features, out, grad, 0.0, walk, pick))
+    )
     if price < fair and fairness_logit(out[giver, good], grad[giver, good], 0.0, math.log(fair / price)) > 0:
         return fair
-    return max(price, fair * desk.limits["lowball_share"])
+    return max(price, fair * features.limits["lowball_share"])

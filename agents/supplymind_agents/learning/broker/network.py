@@ -6,7 +6,7 @@ logit of every possible entry.
 
 import numpy as np
 
-from supplymind_agents.learning.broker.desk import MOST_LOTS, Desk
+from supplymind_agents.learning.broker.features import MOST_LOTS, Features
 from supplymind_agents.learning.networks import APART, Array, Layers
 
 WIDTH, MEMORY = 48, 32
@@ -78,10 +78,10 @@ def _curve_matrices() -> tuple[Array, ...]:
 _MATRICES = _curve_matrices()
 
 
-def broker_network(remembers: bool, layers: Layers, desks: Array) -> tuple[Array, Array]:
-    """`desks` has a row of words for each `Desk`. The value is given cell by cell."""
-    row = Desk(desks.reshape(-1))
-    cells, sites = (layers.array(row.across(name, len(desks))) for name in ("cell_features", "site_features"))
+def broker_network(remembers: bool, layers: Layers, batch: Array) -> tuple[Array, Array]:
+    """`batch` has a row of words for each `Features`. The value is given cell by cell."""
+    row = Features(batch.reshape(-1))
+    cells, sites = (layers.array(row.across(name, len(batch))) for name in ("cell_features", "site_features"))
     count, holders, goods, _ = cells.shape
 
     def mix(name: str, *inputs: Array) -> Array:

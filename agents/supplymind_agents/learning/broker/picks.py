@@ -3,7 +3,7 @@
 from supplymind.compiled.blocks import Block, Table, Use, record
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.state import FLAG, INT, REAL, SMALL, Row
-from supplymind_agents.learning.broker.desk import Desk
+from supplymind_agents.learning.broker.features import Features
 
 NONE, ASK, MATCH, TRUCK, BUY = range(5)  # kinds of pick
 
@@ -42,54 +42,58 @@ class Walk(Block):
 
 
 @rule
-def giver_of(desk: Desk, pick: Row) -> int:
-    return desk.links[pick["site"], pick["link"]]["giver"]
+def giver_of(features: Features, pick: Row) -> int:
+    return features.links[pick["site"], pick["link"]]["giver"]
 
 
 @rule
-def lot_size(desk: Desk, pick: Row) -> int:
+def lot_size(features: Features, pick: Row) -> int:
     """A procurement is of half the cap, or of all of it."""
-    return (desk.limits["procurement"] + 1) // 2 if pick["kind"] == BUY else desk.goods[pick["good"]]["lot"]
+    return (
+        (features.limits["procurement"] + 1) // 2
+        if pick["kind"] == BUY
+        else features.goods[pick["good"]]["lot"]
+    )
 
 
 @rule
-def fair_total(desk: Desk, pick: Row, units: int) -> float:
-    dug = units - min(units, max(0, desk.cells[giver_of(desk, pick), pick["good"]]["spare"]))
-    return desk.limits["fair_share"] * desk.goods[pick["good"]]["book_price"] * (units + dug)
+def fair_total(features: Features, pick: Row, units: int) -> float:
+    dug = units - min(units, max(0, features.cells[giver_of(features, pick), pick["good"]]["spare"]))
+    return features.limits["fair_share"] * features.goods[pick["good"]]["book_price"] * (units + dug)
 
 
 @rule
-def least_bid(desk: Desk, pick: Row, units: int) -> float:
+def least_bid(features: Features, pick: Row, units: int) -> float:
     """That is no lowball."""
-    return fair_total(desk, pick, units) * desk.limits["lowball_share"] + 1e-6
+    return fair_total(features, pick, units) * features.limits["lowball_share"] + 1e-6
 
 
 @rule
-def most_units(desk: Desk, walk: Walk, pick: Row) -> int:
-    kind, site, good, giver = pick["kind"], pick["site"], pick["good"], giver_of(desk, pick)
+def most_units(features: Features, walk: Walk, pick: Row) -> int:
+    kind, site, good, giver = pick["kind"], pick["site"], pick["good"], giver_of(features, pick)
     if kind == BUY:
-        return desk.limits["procurement"] * (good < len(desk.goods) - 1)
-    most = desk.cells[giver, good]["givable"] - walk.moved[giver, good]["given"]
+        return features.limits["procurement"] * (good < len(features.goods) - 1)
+    most = features.cells[giver, good]["givable"] - walk.moved[giver, good]["given"]
     if kind == TRUCK:
-        return min(most, desk.limits["truck_load"])
-    if good < len(desk.goods) - 1:
+        return min(most, features.limits["truck_load"])
+    if good < len(features.goods) - 1:
         most = min(most, walk.at["capacity"])
     if kind == MATCH:
-        offer = desk.cells[giver, good]
+        offer = features.cells[giver, good]
         most = min(most, offer["offer"] - walk.moved[giver, good]["matched"])
-        most = min(most, desk.cells[site, good]["request"] - walk.moved[site, good]["wanted"])
+        most = min(most, features.cells[site, good]["request"] - walk.moved[site, good]["wanted"])
         if most > 0 and offer["ask"] * most > walk.at["budget"]:
             most = int(walk.at["budget"] / offer["ask"])
     return most
 
 
 @rule
-def reserve(desk: Desk, walk: Walk, pick: Row) -> None:
+def reserve(features: Features, walk: Walk, pick: Row) -> None:
     """What a deal or a truck uses up, and brings."""
-    route, good, units = desk.links[pick["site"], pick["link"]], pick["good"], pick["units"]
+    route, good, units = features.links[pick["site"], pick["link"]], pick["good"], pick["units"]
     giving, getting = walk.moved[route["giver"], good], walk.moved[pick["site"], good]
     walk.at["budget"] = max(0.0, walk.at["budget"] - pick["bid"])
-    walk.at["capacity"] -= units * (pick["kind"] != TRUCK and good < len(desk.goods) - 1)
+    walk.at["capacity"] -= units * (pick["kind"] != TRUCK and good < len(features.goods) - 1)
     giving["matched"] += units * (pick["kind"] == MATCH)
     getting["wanted"] += units * (pick["kind"] == MATCH)
     giving["given"] += units

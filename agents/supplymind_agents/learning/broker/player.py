@@ -5,23 +5,26 @@ from numpy.random import Generator
 
 from supplymind.compiled.blocks import nth
 from supplymind.game.rules.state import Board, World
-from supplymind_agents.learning.broker.desk import Desk, fill_desks, new_desk, sizes_of
 from supplymind_agents.learning.broker.entries import read_entries, write_entries, write_hints
+from supplymind_agents.learning.broker.features import Features, fill_features, new_features, sizes_of
+from supplymind_agents.learning.broker.history_statistics import HistoryStatistics
 from supplymind_agents.learning.broker.network import HINTS
-from supplymind_agents.learning.broker.notes import Notes
 from supplymind_agents.learning.broker.picks import Picks, Walk
 from supplymind_agents.learning.broker.walk import DRAWN, LIKELIEST, RECORDED, draws_of, walk_picks
 from supplymind_agents.learning.heads import Head, Seen
 from supplymind_agents.learning.networks import Array
 
 
-class Desks(Head):
-    """For `count` boards in a row. An observation is a `Desk`'s words, and an action those of `Picks`."""
+class BrokerHead(Head):
+    """For `count` boards in a row. Observations are the words of `Features`, and actions of `Picks`."""
 
     def __init__(self, boards: Board, count: int, remembers: bool) -> None:
         self._count, self._remembers, self._has_looked = count, remembers, False
         self._sizes = sizes = sizes_of(boards)
-        self._desks, self._notes = new_desk(boards).row(count), Notes.allocate(sizes).row(count)
+        self._batch, self._statistics = (
+            new_features(boards).row(count),
+            HistoryStatistics.allocate(sizes).row(count),
+        )
         self._no_picks, self._walk = Picks.allocate(sizes), Walk.allocate(sizes)
 
     def look(self, boards: Board) -> Array:
@@ -29,30 +32,30 @@ class Desks(Head):
         if boards.clock["round"] == 0:
             self._furnish(boards)
         remembers, self._has_looked = self._remembers and self._has_looked, True
-        fill_desks(Board(boards.words), self._count, self._notes, self._desks, remembers)
-        return self._desks.words.reshape(self._count, -1).copy()
+        fill_features(Board(boards.words), self._count, self._statistics, self._batch, remembers)
+        return self._batch.words.reshape(self._count, -1).copy()
 
     def _furnish(self, boards: Board) -> None:
         """Windows of a history differ in their typical stock, and so in their lots."""
-        rows, made = self._desks.words.reshape(self._count, -1), {}
+        rows, made = self._batch.words.reshape(self._count, -1), {}
         for index in range(self._count):
             board = nth(boards, index)
             if (key := board.skus.tobytes()) not in made:
-                made[key] = new_desk(board).words
+                made[key] = new_features(board).words
             rows[index] = made[key]
 
     def hints(self, worlds: World) -> Array:
         hints = np.zeros((self._count, self._sizes["holders"], self._sizes["goods"], HINTS), np.float32)
-        write_hints(worlds, self._desks, hints)
+        write_hints(worlds, self._batch, hints)
         return hints
 
     def write(self, boards: Board, actions: Array) -> None:
-        write_entries(Board(boards.words), self._count, self._desks, Picks(actions.reshape(-1)))
+        write_entries(Board(boards.words), self._count, self._batch, Picks(actions.reshape(-1)))
 
     def read(self, boards: Board) -> Array:
         """The action that comes nearest to the entries on the boards."""
         picks = self._no_picks.row(self._count)
-        read_entries(Board(boards.words), self._count, self._desks, picks)
+        read_entries(Board(boards.words), self._count, self._batch, picks)
         return picks.words.reshape(self._count, -1)
 
     def likeliest(self, outputs: Array, seen: Seen) -> Array:
@@ -70,7 +73,7 @@ class Desks(Head):
         count = len(outputs)
         picks = self._no_picks.row(count) if actions is None else Picks(actions.flatten())
         log_probs, gradients = np.zeros(count), np.zeros_like(outputs)
-        desks = Desk(seen.observations.reshape(-1))
+        batch = Features(seen.observations.reshape(-1))
         temperature = 1.0 if how == LIKELIEST else self.noise
-        walk_picks(desks, outputs, how, temperature, luck, picks, self._walk, log_probs, gradients)
+        walk_picks(batch, outputs, how, temperature, luck, picks, self._walk, log_probs, gradients)
         return picks.words.reshape(count, -1), log_probs, gradients

@@ -8,7 +8,7 @@ from supplymind.compiled.functions import entry, large_rule, rule
 from supplymind.game.rules.facts import cents_above
 from supplymind.game.rules.state import Row
 from supplymind_agents.learning.broker import network as net
-from supplymind_agents.learning.broker.desk import MOST_LOTS, Desk
+from supplymind_agents.learning.broker.features import MOST_LOTS, Features
 from supplymind_agents.learning.broker.logits import deferral_logit, entry_logit, fairness_logit, log_price
 from supplymind_agents.learning.broker.picks import (
     ASK,
@@ -32,7 +32,7 @@ NEGLIGIBLE = 14.0  # below the best logit
 
 @entry
 def walk_picks(
-    desks: Desk,
+    batch: Features,
     outputs: Any,
     how: int,
     temperature: float,
@@ -44,19 +44,19 @@ def walk_picks(
 ) -> None:
     """`luck` holds uniform numbers. `gradients`, of the log-probabilities by `outputs`, must start at 0."""
     for index in range(len(outputs)):
-        desk, picks, out, grad = nth(desks, index), nth(rows, index), outputs[index], gradients[index]
+        features, picks, out, grad = nth(batch, index), nth(rows, index), outputs[index], gradients[index]
         walk.state[:] = 0
         if how != RECORDED:
             picks.state[:] = 0
-        walk.at["how"], walk.at["budget"] = how, desk.limits["budget"]
-        walk.at["capacity"], walk.at["temperature"] = desk.limits["capacity"], temperature
-        _invite(desk, out, grad, luck[index], picks, walk)
-        deals, trucks, last = desk.limits["deals"], desk.limits["trucks"], len(picks.picks) - 1
+        walk.at["how"], walk.at["budget"] = how, features.limits["budget"]
+        walk.at["capacity"], walk.at["temperature"] = features.limits["capacity"], temperature
+        _invite(features, out, grad, luck[index], picks, walk)
+        deals, trucks, last = features.limits["deals"], features.limits["trucks"], len(picks.picks) - 1
         for first, count, kind in (0, deals, ASK), (deals, trucks, TRUCK), (last, 1, BUY):
             for place in range(first, first + count):
-                if not _pick(desk, out, grad, luck[index], picks.picks[place], walk, kind):
+                if not _pick(features, out, grad, luck[index], picks.picks[place], walk, kind):
                     break
-        _defer(desk, out, grad, luck[index], picks, walk)
+        _defer(features, out, grad, luck[index], picks, walk)
         log_probs[index] = walk.at["log_prob"]
 
 
@@ -82,16 +82,16 @@ def _decide(walk: Walk, luck: Any, logit: float, recorded: bool) -> tuple[bool, 
 
 
 @rule
-def _invite(desk: Desk, out: Any, grad: Any, luck: Any, picks: Picks, walk: Walk) -> None:
-    sites, drivers, load = len(desk.links), len(desk.goods) - 1, desk.limits["invitation_load"]
+def _invite(features: Features, out: Any, grad: Any, luck: Any, picks: Picks, walk: Walk) -> None:
+    sites, drivers, load = len(features.links), len(features.goods) - 1, features.limits["invitation_load"]
     free = guests = 0
     for site in range(sites):
-        free += desk.cells[site, 0]["free"]
+        free += features.cells[site, 0]["free"]
     room = min(free, walk.at["capacity"] // load)
-    if not desk.limits["may_invite"] or room < 2:
+    if not features.limits["may_invite"] or room < 2:
         return
     for holder in range(sites, -1, -1):
-        if holder == sites or (picks.invited[sites] and desk.cells[holder, 0]["free"]):
+        if holder == sites or (picks.invited[sites] and features.cells[holder, 0]["free"]):
             logit = 3 * out[holder, drivers, net.INVITE]
             picks.invited[holder], slope = _decide(walk, luck, logit, picks.invited[holder])
             grad[holder, drivers, net.INVITE] += 3 * slope
@@ -107,14 +107,14 @@ def _invite(desk: Desk, out: Any, grad: Any, luck: Any, picks: Picks, walk: Walk
 
 
 @rule
-def _defer(desk: Desk, out: Any, grad: Any, luck: Any, picks: Picks, walk: Walk) -> None:
-    for site in range(len(desk.links) * desk.limits["may_defer"]):
-        for good in range(len(desk.goods) - 1):
-            if desk.cells[site, good]["expiring"]:
+def _defer(features: Features, out: Any, grad: Any, luck: Any, picks: Picks, walk: Walk) -> None:
+    for site in range(len(features.links) * features.limits["may_defer"]):
+        for good in range(len(features.goods) - 1):
+            if features.cells[site, good]["expiring"]:
                 own, slopes, moved = out[site, good], grad[site, good], walk.moved[site, good]
-                logit = deferral_logit(desk, own, slopes, 0.0, moved, good)
+                logit = deferral_logit(features, own, slopes, 0.0, moved, good)
                 picks.deferred[site, good], slope = _decide(walk, luck, logit, picks.deferred[site, good])
-                deferral_logit(desk, own, slopes, slope, moved, good)
+                deferral_logit(features, own, slopes, slope, moved, good)
 
 
 @rule
@@ -125,32 +125,32 @@ def _keep_trial(walk: Walk) -> None:
 
 
 @large_rule
-def _list_options(desk: Desk, out: Any, grad: Any, pick: Row, walk: Walk, first_kind: int) -> int:
+def _list_options(features: Features, out: Any, grad: Any, pick: Row, walk: Walk, first_kind: int) -> int:
     """Returns the place of the recorded pick, or of its nearest size; -1 if it is not possible."""
-    trial, depot_link, recorded = walk.trial, desk.links.shape[1] - 1, 0 if pick["kind"] == NONE else -1
+    trial, depot_link, recorded = walk.trial, features.links.shape[1] - 1, 0 if pick["kind"] == NONE else -1
     walk.at["options"], walk.at["best"], trial["kind"], trial["logit"] = 0, 0.0, NONE, 0.0
     _keep_trial(walk)
-    for site in range(1 if first_kind == BUY else len(desk.links)):
+    for site in range(1 if first_kind == BUY else len(features.links)):
         for link in range(0 if first_kind == ASK else depot_link, depot_link + (first_kind != ASK)):
-            for good in range(len(desk.goods)):
+            for good in range(len(features.goods)):
                 for kind in range(first_kind, MATCH + 1 if first_kind == ASK else first_kind + 1):
                     trial["kind"], trial["site"], trial["link"], trial["good"] = kind, site, link, good
                     is_same = pick["kind"] == kind and pick["site"] == site
                     is_same = is_same and pick["link"] == link and pick["good"] == good
-                    recorded = max(recorded, _list_sizes(desk, out, grad, walk, pick["lots"] * is_same))
+                    recorded = max(recorded, _list_sizes(features, out, grad, walk, pick["lots"] * is_same))
     return recorded
 
 
 @rule
-def _list_sizes(desk: Desk, out: Any, grad: Any, walk: Walk, wanted: int) -> int:
+def _list_sizes(features: Features, out: Any, grad: Any, walk: Walk, wanted: int) -> int:
     """Of the trial, for as long as they matter. Returns the place of the largest up to `wanted`, or -1."""
     trial, place, last = walk.trial, -1, -math.inf
-    most, lot = most_units(desk, walk, trial), lot_size(desk, trial)
+    most, lot = most_units(features, walk, trial), lot_size(features, trial)
     for lots in range(1, min(MOST_LOTS, (most - 1) // lot + 1) + 1 if most > 0 else 0):
-        if trial["kind"] == ASK and least_bid(desk, trial, lots * lot) > walk.at["budget"]:
+        if trial["kind"] == ASK and least_bid(features, trial, lots * lot) > walk.at["budget"]:
             break
         trial["lots"] = lots
-        logit = trial["logit"] = entry_logit(desk, out, grad, 0.0, walk, trial) / walk.at["temperature"]
+        logit = trial["logit"] = entry_logit(features, out, grad, 0.0, walk, trial) / walk.at["temperature"]
         if lots <= wanted:
             place = walk.at["options"]
         elif logit < min(last, walk.at["best"] - NEGLIGIBLE / 2):
@@ -162,9 +162,9 @@ def _list_sizes(desk: Desk, out: Any, grad: Any, walk: Walk, wanted: int) -> int
 
 
 @rule
-def _pick(desk: Desk, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk, kind: int) -> bool:
+def _pick(features: Features, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk, kind: int) -> bool:
     """Whether more may follow."""
-    chosen, how, total = _list_options(desk, out, grad, pick, walk, kind), walk.at["how"], 0.0
+    chosen, how, total = _list_options(features, out, grad, pick, walk, kind), walk.at["how"], 0.0
     if chosen < 0:
         return True
     options, best = walk.options[: walk.at["options"]], walk.at["best"]
@@ -176,7 +176,7 @@ def _pick(desk: Desk, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk, kin
         for index in range(1, len(options)):
             weight = ((index == chosen) - options[index]["logit"] / total) / walk.at["temperature"]
             if abs(weight) > 1e-5:
-                entry_logit(desk, out, grad, weight, walk, options[index])
+                entry_logit(features, out, grad, weight, walk, options[index])
     else:
         chosen = _drawn(options, total * _draw(walk, luck)) if how == DRAWN else _likeliest(options, total)
         walk.at["log_prob"] += math.log(options[chosen]["logit"])
@@ -186,13 +186,13 @@ def _pick(desk: Desk, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk, kin
     option = options[chosen]
     pick["kind"], pick["site"], pick["link"] = option["kind"], option["site"], option["link"]
     pick["good"], pick["lots"] = option["good"], option["lots"]
-    pick["units"] = min(pick["lots"] * lot_size(desk, pick), most_units(desk, walk, pick))
+    pick["units"] = min(pick["lots"] * lot_size(features, pick), most_units(features, walk, pick))
     if pick["kind"] == ASK:
-        _bid(desk, out, grad, luck, pick, walk)
+        _bid(features, out, grad, luck, pick, walk)
     elif pick["kind"] == MATCH:
-        pick["bid"] = desk.cells[giver_of(desk, pick), pick["good"]]["ask"] * pick["units"]
+        pick["bid"] = features.cells[giver_of(features, pick), pick["good"]]["ask"] * pick["units"]
     if pick["kind"] != BUY:
-        reserve(desk, walk, pick)
+        reserve(features, walk, pick)
     return True
 
 
@@ -217,11 +217,11 @@ def _drawn(options: Any, left: float) -> int:
 
 
 @rule
-def _bid(desk: Desk, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk) -> None:
+def _bid(features: Features, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk) -> None:
     """A log-normal price, which may be raised to the fair one. It is never a lowball."""
-    giver, good, units, how = giver_of(desk, pick), pick["good"], pick["units"], walk.at["how"]
-    own, slopes, worth = out[giver, good], grad[giver, good], desk.goods[good]["book_price"] * units
-    mean, fair = log_price(desk, out, grad, 0.0, walk, pick), fair_total(desk, pick, units)
+    giver, good, units, how = giver_of(features, pick), pick["good"], pick["units"], walk.at["how"]
+    own, slopes, worth = out[giver, good], grad[giver, good], features.goods[good]["book_price"] * units
+    mean, fair = log_price(features, out, grad, 0.0, walk, pick), fair_total(features, pick, units)
     gap = math.log(fair / worth + 1e-9) - mean
     pick["fair"], slope = _decide(walk, luck, fairness_logit(own, slopes, 0.0, gap), pick["fair"])
     fairness_logit(own, slopes, slope, gap)
@@ -232,10 +232,10 @@ def _bid(desk: Desk, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk) -> N
         if how == DRAWN:
             radius = math.sqrt(-2 * math.log(1 - _draw(walk, luck)))
             pick["log_price"] += spread * radius * math.cos(2 * math.pi * _draw(walk, luck))
-        least = fair + 1e-6 if pick["fair"] else least_bid(desk, pick, units)
+        least = fair + 1e-6 if pick["fair"] else least_bid(features, pick, units)
         pick["bid"] = min(walk.at["budget"], cents_above(max(worth * math.exp(pick["log_price"]), least)))
     if not math.isnan(pick["log_price"]):
         error = (pick["log_price"] - mean) / spread
         walk.at["log_prob"] -= error * error / 2 + math.log(spread)
-        log_price(desk, out, grad, error / spread, walk, pick)
+        log_price(features, out, grad, error / spread, walk, pick)
         slopes[net.PRICE_SPREAD] += (error * error - 1) * 0.6 * width * (1 - width) / (0.05 + 0.6 * width)

@@ -17,9 +17,9 @@ from supplymind.game.views.arrays.observations import FEATURES, orchestrator_fea
 from supplymind.game.views.observed_board import RebuiltBoard
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal
-from supplymind_agents.learning.broker.desk import new_desk
+from supplymind_agents.learning.broker.features import new_features
 from supplymind_agents.learning.broker.network import broker_network
-from supplymind_agents.learning.broker.player import Desks
+from supplymind_agents.learning.broker.player import BrokerHead
 from supplymind_agents.learning.heads import Gaussian, Seen
 from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array, shelf_network
@@ -61,11 +61,11 @@ class _Orchestrator(Seat):
 class BrokerVectorEnv(NetworkVectorEnv):
     def __init__(self, setup: Setup, seat: "Broker") -> None:
         super().__init__(setup, seat)
-        self.head = self._desks = Desks(self.games.worlds, self.rows, seat.remembers)
+        self.head = self._broker = BrokerHead(self.games.worlds, self.rows, seat.remembers)
 
     def _look(self) -> None:
         worlds = self.games.worlds
-        self.seen = Seen(self._desks.look(worlds), hints=self._desks.hints(worlds))
+        self.seen = Seen(self._broker.look(worlds), hints=self._broker.hints(worlds))
 
     def _rewards(self) -> Array:
         """Cell by cell, which gives the critic many lessons a round. The last cell takes the rest."""
@@ -79,7 +79,7 @@ class BrokerVectorEnv(NetworkVectorEnv):
         return cells
 
     def _act(self, actions: Array) -> None:
-        self._desks.write(self.games.worlds, actions)
+        self._broker.write(self.games.worlds, actions)
         self.games.play()
 
     def advice(self) -> Array:
@@ -87,7 +87,7 @@ class BrokerVectorEnv(NetworkVectorEnv):
         if self._teachers.is_typed:  # its entries may be illegal
             for index in range(self.rows):
                 screen_proposal(self.games.game(index).world)
-        return self._desks.read(self.games.worlds)
+        return self._broker.read(self.games.worlds)
 
 
 class Broker(_Orchestrator):
@@ -111,16 +111,16 @@ class Broker(_Orchestrator):
         self.network = partial(broker_network, design.memory)
 
     def example(self) -> Array:
-        return new_desk(network_of(self._scenario).new_world()).words[None]
+        return new_features(network_of(self._scenario).new_world()).words[None]
 
     def _start(self, board: Board) -> None:
-        self.head = self._desks = Desks(board, 1, self.remembers)
+        self.head = self._broker = BrokerHead(board, 1, self.remembers)
 
     def _look(self, board: Board) -> Seen:
-        return Seen(self._desks.look(board))
+        return Seen(self._broker.look(board))
 
     def _write(self, board: Board, actions: Array) -> None:
-        self._desks.write(board, actions)
+        self._broker.write(board, actions)
 
 
 @entry

@@ -1,4 +1,4 @@
-"""All that the broker decides from, taken from the public board and its own notes.
+"""All that the broker decides from, taken from the public board and its history statistics.
 
 A *cell* is one good at one holder: the depot counts as a holder, and drivers as a good. Units are counted in
 *lots*, which are single units unless a site's typical stock is over a dozen.
@@ -24,10 +24,17 @@ from supplymind.game.rules.proposals import LARGEST_PAYMENT
 from supplymind.game.rules.state import FLAG, INT, REAL, SMALL, Board
 from supplymind.game.rules.stock import spoils_now
 from supplymind.game.views.arrays.common import Vector, put, unit_scale
-from supplymind_agents.learning.broker.notes import TALLIES, Notes, log_price, reported_spare, take_notes
+from supplymind_agents.learning.broker.history_statistics import (
+    TALLIES,
+    HistoryStatistics,
+    log_price,
+    reported_spare,
+    update_statistics,
+)
 
 MOST_LOTS = 8  # in one entry
 MOST_GIVERS = 6  # the nearest ones, that are weighed for each receiver
+DEAR_QUOTE = 2.3  # a multiple of the book price
 CELL_FEATURES, SITE_FEATURES = 41, 41 + 4 * TALLIES
 
 LIMITS = record(
@@ -61,9 +68,10 @@ LINK = record(
 )
 
 
-class Desk(Block):
+class Features(Block):
     cell_features = Table(np.float32, "holders", "goods", "cell_features")
     site_features = Table(np.float32, "holders", "site_features")
+    first_quotes = Table(REAL, "warehouses")  # as multiples of the book price; 0 before a site's first
     limits = Table(LIMITS)
     goods = Table(GOOD, "goods")
     cells = Table(CELL, "holders", "goods")
@@ -87,37 +95,48 @@ def sizes_of(board: Board) -> dict[str, int]:
     }
 
 
-def new_desk(board: Board) -> Desk:
+def new_features(board: Board) -> Features:
     """With what never changes in an episode."""
-    desk, rules, sites = Desk.allocate(sizes_of(board)), board.rules, int(board.rules["warehouses"])
+    features, rules, sites = Features.allocate(sizes_of(board)), board.rules, int(board.rules["warehouses"])
     stakes = np.maximum(1e-6, board.skus["value"] + board.skus["stockout_penalty"] - rules["delivery_cost"])
     typical = np.append(board.skus["typical_units"], board.own_drivers.mean())
-    desk.goods["lot"] = lots = np.maximum(1, np.floor(typical / MOST_LOTS + 0.4))
-    desk.goods["book_price"] = np.append(board.skus["book_price"], rules["driver_book_price"])
-    desk.limits["money"] = money = (stakes * lots[:-1]).mean()
-    desk.goods["stake"] = np.append(stakes, stakes.min() * rules["driver_load"]) * lots / money
-    for site, links in enumerate(desk.links):
+    features.goods["lot"] = lots = np.maximum(1, np.floor(typical / MOST_LOTS + 0.4))
+    features.goods["book_price"] = np.append(board.skus["book_price"], rules["driver_book_price"])
+    features.limits["money"] = money = (stakes * lots[:-1]).mean()
+    features.goods["stake"] = np.append(stakes, stakes.min() * rules["driver_load"]) * lots / money
+    for site, links in enumerate(features.links):
         routes = board.routes[:, site]
         nearest = np.lexsort((routes["unit_cost"][:sites], routes["rounds"][:sites]))
         links["giver"] = givers = np.append(nearest[nearest != site][: len(links) - 1], sites)
         links["rounds"], links["cost"] = routes["rounds"][givers], routes["unit_cost"][givers] / money
         links["driver_cost"] = routes["driver_cost"][givers] / money
-    return desk
+    return features
+
+
+def dearness(batch: Any) -> Any:
+    """For each row of words, from 0 to 1: how far the sites' first quotes speak for a dear market."""
+    quotes = Features(batch.reshape(-1)).across("first_quotes", len(batch))
+    above = np.log(np.where(quotes > 0, quotes, DEAR_QUOTE) / DEAR_QUOTE).clip(-1.5, 1.5)
+    return (0.5 + 0.5 * np.tanh(2 * above.sum(axis=1))).astype(np.float32)
 
 
 @entry
-def fill_desks(boards: Board, count: int, notes: Notes, desks: Desk, remembers: bool) -> None:
+def fill_features(
+    boards: Board, count: int, history: HistoryStatistics, batch: Features, remembers: bool
+) -> None:
     for index in range(count):
-        board, noted, desk = nth(boards, index), nth(notes, index), nth(desks, index)
-        take_notes(board, noted, remembers)
-        _write_limits(board, desk)
+        board, noted, features = nth(boards, index), nth(history, index), nth(batch, index)
+        update_statistics(board, noted, remembers)
+        _write_limits(board, features)
         for holder in range(board.rules["warehouses"] + 1):
-            _site_features(board, noted, desk, holder, desk.site_features[holder])
+            _site_features(board, noted, features, holder, features.site_features[holder])
             for good in range(board.rules["skus"] + 1):
-                _write_cell(board, noted, desk, holder, good)
-                _cell_features(board, noted, desk, holder, good, desk.cell_features[holder, good])
+                _write_cell(board, noted, features, holder, good)
+                _cell_features(board, noted, features, holder, good, features.cell_features[holder, good])
         for site in range(board.rules["warehouses"]):
-            for link in desk.links[site, : desk.links.shape[1] - 1]:
+            if features.first_quotes[site] == 0:
+                features.first_quotes[site] = board.records[site]["quoted_price"]
+            for link in features.links[site, : features.links.shape[1] - 1]:
                 link["allied"] = are_allies(board, link["giver"], site)
                 link["helped"] = min(2.0, noted.pairs[site, link["giver"]]["helped"])
                 asked = noted.pairs[link["giver"], site]
@@ -126,8 +145,8 @@ def fill_desks(boards: Board, count: int, notes: Notes, desks: Desk, remembers: 
 
 
 @rule
-def _write_limits(board: Board, desk: Desk) -> None:
-    rules, limits = board.rules, desk.limits
+def _write_limits(board: Board, features: Features) -> None:
+    rules, limits = board.rules, features.limits
     limits["budget"] = board.clock["budget"] if rules["budget_on"] else LARGEST_PAYMENT
     limits["fair_share"], limits["lowball_share"] = rules["fair_share"], rules["lowball_share"]
     limits["deals"], limits["capacity"] = rules["deals_per_round"], rules["transfer_capacity"]
@@ -138,15 +157,15 @@ def _write_limits(board: Board, desk: Desk) -> None:
 
 
 @rule
-def _write_cell(board: Board, notes: Notes, desk: Desk, holder: int, good: int) -> None:
-    cell, signal, drivers = desk.cells[holder, good], board.signals[holder, good], is_drivers(board, good)
+def _write_cell(board: Board, history: HistoryStatistics, features: Features, holder: int, good: int) -> None:
+    cell, signal, drivers = features.cells[holder, good], board.signals[holder, good], is_drivers(board, good)
     if holder == board.rules["warehouses"]:
         cell["givable"] = 0 if drivers else board.shelves[holder, good]["units"]
         return
     cell["givable"] = givable(board, holder, good) * (board.rules["loans_on"] or not drivers)
     cell["offer"], cell["ask"], cell["request"] = signal["offer"], signal["ask"], signal["request"]
     cell["urgency"], cell["spare"] = (
-        notes.shelves[holder, good]["urgency"],
+        history.shelves[holder, good]["urgency"],
         reported_spare(board, holder, good),
     )
     cell["expiring"] = not drivers and board.shelves[holder, good]["expiring"] > 0
@@ -167,10 +186,12 @@ def _put_soft(out: Vector, at: int, scale: float, values: Any) -> int:
 
 
 @rule
-def _cell_features(board: Board, notes: Notes, desk: Desk, holder: int, good: int, out: Vector) -> None:
+def _cell_features(
+    board: Board, history: HistoryStatistics, features: Features, holder: int, good: int, out: Vector
+) -> None:
     drivers, is_depot = is_drivers(board, good), holder == board.rules["warehouses"]
-    cell, noted, facts = desk.cells[holder, good], notes.shelves[holder, good], desk.goods[good]
-    scale, money = 1 / (3 * facts["lot"]), desk.limits["money"]
+    cell, noted, facts = features.cells[holder, good], history.shelves[holder, good], features.goods[good]
+    scale, money = 1 / (3 * facts["lot"]), features.limits["money"]
     out[:] = 0.0
     at = put(
         out, 0, (1.0 * drivers, 1.0 * is_depot, facts["stake"] - 1, facts["book_price"] / scale / money - 1)
@@ -190,7 +211,7 @@ def _cell_features(board: Board, notes: Notes, desk: Desk, holder: int, good: in
     at = _put_soft(out, at, scale, (1.0 * cell["offer"], 0.5 * cell["request"]))
     at = _put_soft(out, at, scale, (1.0 * noted["gave"], 1.0 * noted["kept"]))
     if not drivers:
-        _shelf_features(board, notes, holder, good, scale, out, at)
+        _shelf_features(board, history, holder, good, scale, out, at)
     elif not is_depot:
         _driver_features(board, holder, scale, out, at)
 
@@ -205,9 +226,9 @@ def _needs(out: Vector, at: int, scale: float, held: float, now: float, waiting:
 
 @rule
 def _shelf_features(
-    board: Board, notes: Notes, holder: int, sku: int, scale: float, out: Vector, at: int
+    board: Board, history: HistoryStatistics, holder: int, sku: int, scale: float, out: Vector, at: int
 ) -> None:
-    shelf, noted, facts = board.shelves[holder, sku], notes.shelves[holder, sku], board.skus[sku]
+    shelf, noted, facts = board.shelves[holder, sku], history.shelves[holder, sku], board.skus[sku]
     is_depot, now, soon = holder == board.rules["warehouses"], board.clock["round"], shelf["supply_soon"]
     if is_depot:  # its stock serves every site
         scale *= min(1.0, 5 / board.rules["warehouses"])
@@ -269,8 +290,8 @@ def _driver_features(board: Board, site: int, scale: float, out: Vector, at: int
 
 
 @rule
-def _shared_features(board: Board, desk: Desk, out: Vector) -> int:
-    rules, limits, sites = board.rules, desk.limits, board.rules["warehouses"]
+def _shared_features(board: Board, features: Features, out: Vector) -> int:
+    rules, limits, sites = board.rules, features.limits, board.rules["warehouses"]
     left, per_site = rules["rounds"] - board.clock["round"], 5 / (limits["money"] * sites)
     at = put(out, 0, (1.0 * (left == 1), 1.0 * (left == 2), max(0, 6 - left) / 3, max(0, 20 - left) / 10))
     at = put(
@@ -288,10 +309,12 @@ def _shared_features(board: Board, desk: Desk, out: Vector) -> int:
 
 
 @rule
-def _site_features(board: Board, notes: Notes, desk: Desk, holder: int, out: Vector) -> None:
+def _site_features(
+    board: Board, history: HistoryStatistics, features: Features, holder: int, out: Vector
+) -> None:
     out[:] = 0.0
-    at = _shared_features(board, desk, out)
-    for tally in notes.tallies[holder]:
+    at = _shared_features(board, features, out)
+    for tally in history.tallies[holder]:
         at = put(out, at, (tally["now"] / max(1.0, tally["count"]), min(2.0, tally["count"])))
         at = put(
             out, at, (tally["total"] / (tally["weight"] + 0.1), 2 * tally["weight"] / (tally["weight"] + 2))
@@ -299,7 +322,7 @@ def _site_features(board: Board, notes: Notes, desk: Desk, holder: int, out: Vec
     if holder == board.rules["warehouses"]:
         out[at] = 1.0
         return
-    site, noted, track = board.sites[holder], notes.sites[holder], board.records[holder]
+    site, noted, track = board.sites[holder], history.sites[holder], board.records[holder]
     member, allies = site["coalition"] != NOBODY, 0
     for other in range(board.rules["warehouses"]):
         allies += other != holder and are_allies(board, holder, other)
@@ -310,7 +333,7 @@ def _site_features(board: Board, notes: Notes, desk: Desk, holder: int, out: Vec
     scale = 5 / unit_scale(board, holder, board.rules["skus"])
     slack = scale * (site["free_drivers"] - _driver_needs(board, holder)[1])
     at = put(out, at, (min(1.0, max(-2.0, slack)), scale * site["absent_drivers"] / 2))
-    gain = noted["gain"] / desk.limits["money"]
+    gain = noted["gain"] / features.limits["money"]
     at = put(out, at, (noted["floor"], noted["ceiling"], _soft(gain), 1.0 * (gain > 0), 1.0 * (gain < 0)))
     ordered = track["served"] + track["lost"] + 2 * board.rules["skus"]
     padding = 2 * math.log((track["reported_waiting"] + 1) / ordered) - 1
@@ -336,11 +359,11 @@ def _site_features(board: Board, notes: Notes, desk: Desk, holder: int, out: Vec
     owing = owed = 0.0
     for other in range(board.rules["warehouses"]):
         owing, owed = (
-            owing + notes.pairs[other, holder]["obliged"],
-            owed + notes.pairs[holder, other]["obliged"],
+            owing + history.pairs[other, holder]["obliged"],
+            owed + history.pairs[holder, other]["obliged"],
         )
     at = put(out, at, (_soft(owing), _soft(owed), 2 * noted["courted"] / (1 + noted["courted"])))
     surplus = 0.0
     for sku in range(board.rules["skus"]):
         surplus += book_price(board, sku) * reported_spare(board, holder, sku)
-    put(out, at, (_soft(surplus / (desk.limits["money"] * board.rules["skus"])),))
+    put(out, at, (_soft(surplus / (features.limits["money"] * board.rules["skus"])),))
