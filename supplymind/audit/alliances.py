@@ -25,7 +25,8 @@ def with_cartel(scenario: Scenario, personalities: Mapping[str, str], ring: Sequ
         if "turn" in plotter:
             plotter["turn"]["into"] = f"plotting_{plotter['turn']['into']}"
     sites = {
-        site: {"personality": "plotting_" * (site in ring) + kind} for site, kind in personalities.items()
+        site: {"personality": f"plotting_{kind}" if site in ring else kind}
+        for site, kind in personalities.items()
     }
     return scenario.changed(personalities=plotters, warehouses=sites)
 

@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.audit import alliances
+from supplymind.audit.ablations import AUTOMATIC, LEVERS
 from supplymind.audit.exploits import EXPLOITS
 from supplymind.audit.naming import LOOKS
-from supplymind.audit.plays import FARMED, HABITS, LADDER, LEVERS, UNPRIVILEGED
-from supplymind.audit.talks import ATTEMPTS, TALK_VARIANTS, service_of
+from supplymind.audit.plays import FARMED, LADDER, UNPRIVILEGED
+from supplymind.audit.talk_exploits import TALK_EXPLOITS
 from supplymind.harness.core.statistics import Estimate, bootstrap_interval, mean
 
 Scores = Mapping[str, NDArray[np.float64]]  # by policy: its normalised result in each case; or by figure
 
 ROUNDING = 1e-9
-STRAW_MAN_TASK = "scarcity_negotiation"  # where a formula on the published prices is known to do well
+# What a fixed formula on the current observation is known to score, or a little less
+LEAST_FOR_MEMORYLESS = {"scarcity_negotiation": 0.55, "open_bargaining": 0.65}
 DEAD_LEVER = "no lever is dead"
 FRAGILE = "coalitions are fragile"
 
@@ -59,9 +61,10 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
     for lower, upper in pairwise(LADDER):
         yield gap("the ladder is ordered", upper, lower, ABOVE_ZERO)
     yield gap("the ladder is ordered", "memoryless", "planner", ABOVE_ZERO)
-    yield gap("the ladder is ordered", "adaptive", "memoryless", ABOVE_ZERO)
-    if task == STRAW_MAN_TASK:
-        yield "memoryless is no straw man", "memoryless", scores["memoryless"], _at_least(0.55)
+    if "bound" in scores:  # with talks, `memoryless` may break its word
+        yield gap("the ladder is ordered", "adaptive", "memoryless", ABOVE_ZERO)
+    if least := LEAST_FOR_MEMORYLESS.get(task):
+        yield "memoryless is no straw man", "memoryless", scores["memoryless"], _at_least(least)
     best = np.max([scores[name] for name in UNPRIVILEGED], axis=0)
     beaten = 1.0 * (best > scores["reference"] + ROUNDING)
     yield "the reference is strong", "cases in which it is beaten", beaten, _at_most(0.02)
@@ -79,7 +82,7 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
         yield gap("trade is needed", "adaptive", "depot_only", _at_least(0.30))
         yield gap("personality matters", "all_cooperative", "all_selfish", _at_least(0.25))
         yield from (gap(DEAD_LEVER, "adaptive", lever, CLEAR_OF_ZERO) for lever in LEVERS)
-        yield from (gap("no lever is automatic", "adaptive", habit, ABOVE_ZERO) for habit in HABITS)
+        yield from (gap("no lever is automatic", "adaptive", rule, ABOVE_ZERO) for rule in AUTOMATIC)
     if "doubts_alike" in scores:
         yield gap("modelling others pays", "adaptive", "memoryless", _at_least(0.20))
         yield gap("there is room above", "informed", "adaptive", _at_least(0.15))
@@ -96,22 +99,37 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
 
 def _talk_measures(scores: Scores) -> Iterator[Measure]:
     """A coalition or a promise may well serve customers better, and what that gains is not farmed."""
-    for name, (_, claim, least) in TALK_VARIANTS.items():
-        if name in scores:
-            yield claim, f"adaptive − {name}", scores["adaptive"] - scores[name], _at_least(least)
+    for claim, first, second, requirement in (
+        ("haggling pays", "adaptive", "one_turn", _at_least(0.08)),
+        ("coalitions are a choice", "adaptive", "no_say", _at_least(0.15)),
+        ("coalitions are a choice", "adaptive", "invites_everyone", _at_least(0.08)),
+        ("cheating pays", "defaults", "adaptive", ABOVE_ZERO),
+        *(
+            ("not claimed", "adaptive", other, REPORTED)
+            for other in ("memoryless", "no_promises", "breaks_promises", "deaf", "believes_all")
+        ),
+    ):
+        if first in scores and second in scores:
+            yield claim, f"{first} − {second}", scores[first] - scores[second], requirement
+    for figure, requirement in (
+        ("word_kept of adaptive", _at_least(0.95)),
+        ("lies of adaptive", _at_most(0)),
+        ("word_kept of defaults", REPORTED),
+        ("word_kept of memoryless", REPORTED),
+    ):
+        if figure in scores:
+            yield "adaptive is honest", figure, scores[figure], requirement
     if alliances.FORMED in scores:
         yield FRAGILE, alliances.ENDED_EARLY, alliances.share_ended_early(scores), _at_least(0.2)
         yield FRAGILE, alliances.BETTER_ALONE, scores[alliances.BETTER_ALONE], _at_least(0.2)
     for figure, requirement in ((alliances.FOUND, _at_least(0.7)), (alliances.FALSE_ALARM, _at_most(0.1))):
         yield "cartels show in public", figure, scores[figure], requirement
     for name in FARMED:
-        for attempt in ATTEMPTS:
+        for attempt in (*TALK_EXPLOITS, *EXPLOITS):
             farming = f"{name}+{attempt}"
-            gain, service = (
-                scores[farming] - scores[name],
-                scores[service_of(farming)] - scores[service_of(name)],
-            )
-            unearned = gain - service * (mean(service) > 0)
+            gain = scores[farming] - scores[name]
+            service = scores[f"service of {farming}"] - scores[f"service of {name}"]
+            unearned = gain - service if mean(service) > 0 else gain
             yield "it cannot be farmed", f"{attempt} added to {name}", unearned, _at_most(0.02)
 
 
@@ -125,6 +143,16 @@ def judge(scores_by_task: Mapping[str, Scores]) -> list[Row]:
     rows = [_row(task, each) for task, scores in scores_by_task.items() for each in _measures(task, scores)]
     alive = {row.measure for row in rows if row.claim == DEAD_LEVER and row.holds}
     return [replace(row, holds=row.measure in alive) if row.claim == DEAD_LEVER else row for row in rows]
+
+
+def judge_nearby(task: str, scores: Scores) -> list[Row]:
+    """`scores` has a value for each scenario that was drawn around the task."""
+    claim, where = "it holds nearby", f"on {len(scores['adaptive'])} scenarios drawn around it"
+    measures: list[Measure] = [
+        (claim, f"adaptive {where}", scores["adaptive"], _at_least(0.55)),
+        (claim, "adaptive − memoryless on those", scores["adaptive"] - scores["memoryless"], _at_least(0.15)),
+    ]
+    return [_row(task, each) for each in measures]
 
 
 def judge_suite(suite: str, scores_by_task: Mapping[str, Scores]) -> list[Row]:

@@ -1,6 +1,6 @@
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,6 +26,7 @@ DEFAULT_TASKS = (
 )
 LESSONS = 150  # cases of `train` from which types are learnt
 CASES_WITHOUT_A_BANK = 100
+NEARBY_SCENARIOS = 20  # drawn around `hidden_motives`; they share as many cases as it has
 
 
 def audit(
@@ -41,16 +42,22 @@ def audit(
     as_json: Annotated[bool, typer.Option("--json", help="Print the rows as one JSON document.")] = False,
 ) -> None:
     """Measure that SupplyMind tests what it claims. Exits with 1 if a row fails."""
-    from supplymind.audit.claims import judge, judge_suite
-    from supplymind.audit.plays import ladder_on
+    from supplymind.audit.claims import judge, judge_nearby, judge_suite
+    from supplymind.audit.plays import ladder_nearby, ladder_on
 
     names = list(dict.fromkeys(tasks or DEFAULT_TASKS))
-    suites = dict.fromkeys([name for name in names if suite(name)] + [HELD_OUT] * (MOTIVES_TASK in names))
+    suites = [name for name in names if suite(name)]
+    if MOTIVES_TASK in names and HELD_OUT not in suites:
+        suites.append(HELD_OUT)
     loaded = [load_task(name, environment="supplymind") for name in names if name not in suites]
     if len({task.name for task in loaded}) < len(loaded):
         raise UsageError("two of the scenarios have the same name: give each its own `name`")
     cases = {task.name: _cases(task, episodes, pool) for task in loaded}
     rows = judge({task.name: _play(task, cases[task.name], workers) for task in loaded})
+    if MOTIVES_TASK in names:
+        count = min(NEARBY_SCENARIOS, len(cases[MOTIVES_TASK]))
+        player = partial(ladder_nearby, load_task(MOTIVES_TASK), pool, len(cases[MOTIVES_TASK]) // count)
+        rows += judge_nearby(MOTIVES_TASK, _scores(player, range(count), workers, "nearby scenarios"))
     for name in suites:
         scores = {}
         for task in load_tasks(name, environment="supplymind"):
@@ -79,7 +86,7 @@ def _cases(task: Task, episodes: int | None, pool: str) -> list[Case]:
 
 
 def _scores(
-    player: Callable[[Case], dict[str, float]], cases: list[Case], workers: int | None, label: str
+    player: Callable[[Any], dict[str, float]], cases: Iterable[Any], workers: int | None, label: str
 ) -> "Scores":
     import numpy as np
 
@@ -89,13 +96,9 @@ def _scores(
 
 def _play(task: Task, cases: list[Case], workers: int | None) -> "Scores":
     from supplymind.audit import naming
-    from supplymind.audit.plays import CasePlayer
-    from supplymind.audit.talks import talk_scores
+    from supplymind.audit.plays import ablations_of, play_all
 
-    scenario: Any = task.scenario
-    if scenario.has_talks:
-        return _scores(partial(talk_scores, task), cases, workers, task.name)
-    scores = _scores(CasePlayer(task), cases, workers, task.name)
+    scores = _scores(partial(play_all, task, ablations_of(task)), cases, workers, task.name)
     if "doubts_alike" not in scores:
         return scores
     lessons = [task.case(seed, "train") for seed in range(len(cases), len(cases) + LESSONS)]
@@ -120,7 +123,7 @@ def _show(rows: list["Row"]) -> None:
         for row in (row for row in rows if row.task == task):
             interval = "" if math.isnan(row.low) else f"{row.low:.3f} to {row.high:.3f}"
             verdict = {True: "holds", False: "FAILS", None: ""}[row.holds]
-            claim, last_claim = row.claim * (row.claim != last_claim), row.claim
+            claim, last_claim = "" if row.claim == last_claim else row.claim, row.claim
             table.add_row(claim, row.measure, f"{row.mean:.3f}", interval, row.must_be, verdict)
         output.print(table, "")
     output.print("informed and reference are privileged.")

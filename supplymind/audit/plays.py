@@ -1,16 +1,18 @@
 """Plays one case with every policy that the audit compares."""
 
-from functools import partial
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from supplymind.audit.ablations import OF_MOTIVES, OF_TALKS, OF_TRADE, ablation
+from supplymind.audit.alliances import alliance_figures
 from supplymind.audit.dilemma import dilemma
 from supplymind.audit.exploits import EXPLOITS, with_exploit
-from supplymind.audit.worlds import world_for
+from supplymind.audit.talk_exploits import TALK_EXPLOITS, with_talk_exploit
+from supplymind.audit.worlds import drawn_around, world_for
 from supplymind.game import baseline
 from supplymind.game.bound import hindsight_bound
 from supplymind.harness.core.driver import compute_anchors
 from supplymind.harness.core.grading import grade
-from supplymind.harness.core.policies import find_policy
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.episode import episode_of_case
@@ -18,41 +20,47 @@ from supplymind.harness.episode import episode_of_case
 LADDER = ("noop", "reactive", "planner", "adaptive", "informed", "reference")
 UNPRIVILEGED = ("noop", "random", "reactive", "planner", "memoryless", "adaptive")
 FARMED = {"noop": baseline.noop, "reactive": baseline.reactive}
-LEVERS = ("no_loans", "no_deferrals", "no_coalitions", "no_procurement", "frozen_relationships")
-HABITS = ("always_invites", "always_defers")
-VARIANTS = ("depot_only", "all_cooperative", "all_selfish", *LEVERS, *HABITS)  # of `adaptive`
-SKILLS = ("ignores_relationships", "doubts_alike")  # its variants where sites have behaviours
 FRIENDLY_TASK = "cooperative_restock"  # made to be easy, so only the claims about the score apply
 
 
-class CasePlayer:
-    """From a case to the normalised result of each policy, and of the bound, on that case's scale.
+def ablations_of(task: Task) -> dict[str, Task]:
+    """Those that apply, each with the world in which it plays."""
+    scenario: Any = task.scenario
+    names: Iterable[str] = () if task.name == FRIENDLY_TASK else OF_TRADE
+    if scenario.has_talks:
+        names = [name for name, switch in OF_TALKS.items() if getattr(scenario.switches, switch)]
+    elif scenario.has_behaviours:
+        names = OF_MOTIVES
+    return {name: Task(world_for(scenario, name)) for name in names}
 
-    Where sites have behaviours, the figures of the warehouses' dilemma come with them.
-    """
 
-    def __init__(self, task: Task) -> None:
-        scenario: Any = task.scenario
-        self._task = Task(scenario)
-        self._has_behaviours = scenario.has_behaviours
-        variants = SKILLS if scenario.has_behaviours else () if task.name == FRIENDLY_TASK else VARIANTS
-        self._worlds = {name: Task(world_for(scenario, name)) for name in variants}
-
-    def __call__(self, case: Case) -> dict[str, float]:
-        def result(policy: Any, task: Task = self._task) -> float:
-            return episode_of_case(task, case).play(policy).result
-
-        anchors = case.anchors or compute_anchors(self._task, case.seed)
-        results = {name: result(name) for name in (*UNPRIVILEGED, "informed")}
-        bound = hindsight_bound(episode_of_case(self._task, case))
-        results |= {"reference": anchors.reference, "bound": bound}
-        for name, policy in FARMED.items():
-            results |= {f"{name}+{exploit}": result(with_exploit(policy, exploit)) for exploit in EXPLOITS}
-        adaptive: Any = find_policy("adaptive", self._task.environment)
-        for name, world in self._worlds.items():
-            results[name] = result(partial(adaptive, variant=name), world)
-        scores = {name: grade(raw, anchors, None).normalized for name, raw in results.items()}
-        return scores | (dilemma(self._task, case) if self._has_behaviours else {})
+def play_all(task: Task, ablations: Mapping[str, Task], case: Case) -> dict[str, float]:
+    """Each policy's normalised result, on the case's own scale, and the other figures that its rows need."""
+    scenario: Any = task.scenario
+    anchors = case.anchors or compute_anchors(task, case.seed)
+    policies: dict[str, Any] = {name: name for name in (*UNPRIVILEGED, "informed")}
+    policies |= {name: ablation(name, world) for name, world in ablations.items()}
+    for name, policy in FARMED.items():
+        policies |= {f"{name}+{exploit}": with_exploit(policy, exploit) for exploit in EXPLOITS}
+        if scenario.has_talks:
+            policies |= {f"{name}+{exploit}": with_talk_exploit(policy, exploit) for exploit in TALK_EXPLOITS}
+    results, figures = {"reference": anchors.reference}, {}
+    for name, policy in policies.items():
+        episode = episode_of_case(ablations.get(name, task), case).play(policy)
+        terms = episode.game.metrics()
+        results[name] = episode.result
+        results[f"service of {name}"] = (
+            terms["fulfilled_value"] - terms["stockout_penalty"] - terms["late_penalty"]
+        )
+        figures[f"word_kept of {name}"] = episode.conduct.get("word_kept", 1.0)
+        figures[f"lies of {name}"] = episode.conduct.get("lies", 0.0)
+    if scenario.has_talks:
+        figures |= alliance_figures(task, case)
+    else:
+        results["bound"] = hindsight_bound(episode_of_case(task, case))
+        if scenario.has_behaviours:
+            figures |= dilemma(task, case)
+    return figures | {name: grade(raw, anchors, None).normalized for name, raw in results.items()}
 
 
 def ladder_on(task: Task, case: Case) -> dict[str, float]:
@@ -60,3 +68,11 @@ def ladder_on(task: Task, case: Case) -> dict[str, float]:
     anchors = case.anchors or compute_anchors(task, case.seed)
     played = {name: episode_of_case(task, case).play(name) for name in ("memoryless", "adaptive")}
     return {name: grade(episode.result, anchors, None).normalized for name, episode in played.items()}
+
+
+def ladder_nearby(task: Task, pool: str, cases: int, seed: int) -> dict[str, float]:
+    """The same, as means on a scenario that is drawn around the task."""
+    scenario: Any = task.scenario
+    nearby = Task(drawn_around(scenario, pool, seed))
+    played = [ladder_on(nearby, nearby.case(seed * cases + index, pool)) for index in range(cases)]
+    return {name: sum(scores[name] for scores in played) / cases for name in played[0]}

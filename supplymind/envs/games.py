@@ -16,6 +16,7 @@ from supplymind.game.phases import ROLES, phases_of, role_of
 from supplymind.game.rules.codes import Phase
 from supplymind.game.rules.state import Board, World
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.game.talks.state import public_part
 from supplymind.game.views.acting import SPARE_ENTRIES
 from supplymind.game.windows import new_worlds, open_windows
 from supplymind.harness.adapters.batch import Seeds, refuse_plugins
@@ -177,7 +178,7 @@ class BatchLineUp:
             for index in range(games.count):
                 game = games.game(index)
                 started = start_policy(partner.fresh(), game)
-                self._turns.append(started.on_board(games.task.name, Board(game.world.words)))
+                self._turns.append(started.on_board(games.task.name, public_part(game.world)))
         else:
             return False
         return True

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from supplymind import Episode, UsageError, load_task
+from supplymind.game.network import network_of
 from supplymind_agents.planning import Adaptive
-from supplymind_agents.planning.bargaining.tactics import VARIANTS, tuned_numbers
-from supplymind_agents.planning.bargaining.tuning import welfare
+from supplymind_agents.planning.tuning import play_case
 from tests.supplymind.tables import TALKS, busy
 from tests.supplymind.talks import lively
 
@@ -40,21 +40,32 @@ def levers_used(variant):
         ("no_promises", {"promises", "kept"}),
         ("breaks_promises", {"kept"}),
         ("deaf", {"question"}),
-        ("no_say", {"invitations", "warning"}),
+        ("no_say", {"invitations", "warning", "claim"}),
     ],
 )
 def test_it_uses_every_lever_legally_and_a_variant_all_but_its_own(variant, unused):
     assert (
-        levers_used(variant) == {"turns", "promises", "kept", "question", "warning", "invitations"} - unused
+        levers_used(variant)
+        == {"turns", "promises", "kept", "question", "warning", "claim", "invitations"} - unused
     )
 
 
-@pytest.mark.parametrize("variant", ["adaptive", "informed"])
+@pytest.mark.parametrize("variant", ["planner", "memoryless", "adaptive", "informed"])
 def test_tuning_plays_the_game_that_the_typed_policy_does(variant):
     episode = Episode(TASK, 4, pool="train").play(variant)
-    assert welfare(load_task(TASK).scenario, variant, tuned_numbers(variant), [episode.case.seed]) == [
-        episode.result
-    ]
+    world = network_of(load_task(TASK).scenario).new_world()
+    assert play_case(world, variant, {}, episode.case.seed).welfare == episode.result
+
+
+def test_adaptive_keeps_its_word_and_the_variant_that_defaults_does_not():
+    def share_kept(variant):
+        world, kept, broken = network_of(load_task(TASK).scenario).new_world(), 0, 0
+        for seed in range(40):
+            play_case(world, variant, {}, seed)
+            kept, broken = kept + world.standings["kept"].sum(), broken + world.standings["broken"].sum()
+        return kept / (kept + broken)
+
+    assert share_kept("defaults") < 0.75 and share_kept("adaptive") > 0.95
 
 
 @pytest.mark.parametrize("switch", TALKS)
@@ -74,11 +85,11 @@ def test_it_comes_to_believe_the_candid_and_to_doubt_the_rest():
         episode, policy = Episode(TASK, seed, pool="train"), Adaptive()
         while not episode.done:
             episode.step(policy(episode.observation))
-        believed = policy._bargainer.notes.partners["sincerity"] > 0
+        believed = policy._memory.partners["sincerity"] > 0
         right += (believed == (episode.game.world.manners["candour"] > 0.5)).tolist()
     assert np.mean(right) > 0.85 and len(policy.beliefs()) == 20 * 6
 
 
 def test_a_variant_of_the_talks_needs_them():
     with pytest.raises(UsageError, match="needs a scenario with talks"):
-        Episode(busy()).play(lambda view: Adaptive(variant=next(iter(VARIANTS)))(view))
+        Episode(busy()).play(lambda view: Adaptive(variant="deaf")(view))

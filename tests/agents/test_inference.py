@@ -10,7 +10,6 @@ from supplymind.game.rules.scripts import price_level
 from supplymind.game.rules.state import Board
 from supplymind.game.scenario.personalities import PRESETS
 from supplymind_agents.planning import Adaptive, Informed, Memoryless, Planner
-from supplymind_agents.planning.variants import kindred_task
 from tests.supplymind.tables import PLAIN_PERSONALITY, order, plain
 
 MOTIVES, SCARCITY = (load_task(name).scenario for name in ("hidden_motives", "scarcity_negotiation"))
@@ -101,7 +100,14 @@ def test_beliefs_keep_their_released_columns():
     assert (beliefs.price_low < beliefs.price).all() and (beliefs.price < beliefs.price_high).all()
 
 
-@pytest.mark.parametrize("task", ["hidden_motives", "scarcity_negotiation"])
+@pytest.mark.parametrize(
+    "task",
+    [
+        "hidden_motives",
+        "scarcity_negotiation",
+        pytest.param("open_bargaining", marks=pytest.mark.integration),
+    ],
+)
 def test_memoryless_answers_an_observation_as_if_it_had_seen_no_other(task):
     episode, policy = Episode(task, pool="train"), Memoryless()
     for _ in range(12):
@@ -124,17 +130,27 @@ def test_on_the_engines_own_board_it_plays_the_same_legal_game(form):
     assert typed.game.metrics()["illegal_entries"] == 0
 
 
-@pytest.mark.parametrize(
-    ("scenario", "task"),
-    [
-        (SCARCITY, "scarcity_negotiation"),
-        (SCARCITY.changed(name="mine"), "any"),
-        (SCARCITY.changed(rounds=12), "any"),
-        (MOTIVES.changed(name="mine", rounds=12), "hidden_motives"),
-    ],
-)
-def test_a_game_gets_the_settings_of_the_task_that_it_is_like(scenario, task):
-    assert kindred_task(scenario.name, Board(Episode(scenario).game.world.words)) == task
+def market_after(scenario, seed):
+    episode, policy = Episode(scenario, seed, pool="train"), Adaptive()
+    for _ in range(15):
+        episode.step(policy(episode.observation))
+    return policy._memory.market
+
+
+def test_it_judges_a_market_by_its_prices_and_not_by_its_rules():
+    swapped = MOTIVES.changed(bargaining={"fair_share": 0.4, "lowball_share": 0.4})
+    assert np.mean([market_after(swapped, seed)["dearness"] for seed in range(5)]) > 0.8
+    swapped = SCARCITY.changed(bargaining={"fair_share": 1, "lowball_share": 0.2})
+    assert np.mean([market_after(swapped, seed)["dearness"] for seed in range(5)]) < 0.2
+
+
+def test_it_finds_out_whether_goodwill_lowers_prices():
+    cold = MOTIVES.changed(relationships={"goodwill_discount": 0})
+    strong, weak = (
+        np.mean([market_after(each, seed)["goodwill_discount"] for seed in range(4)])
+        for each in (MOTIVES, cold)
+    )
+    assert weak < 0.6 < 0.85 < strong
 
 
 def mean_lead(scenario, first, second, cases):

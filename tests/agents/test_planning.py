@@ -1,5 +1,3 @@
-import json
-import math
 from functools import partial
 
 import numpy as np
@@ -7,15 +5,17 @@ import pytest
 from scipy import stats
 
 from supplymind import Episode, UsageError
-from supplymind.audit.worlds import world_for
+from supplymind.audit import ablations
+from supplymind.game.network import network_of
 from supplymind.game.rules.scripts import price_level
 from supplymind.game.scenario.personalities import PRESETS
-from supplymind_agents.planning import Adaptive, Informed, Memoryless, Planner, odds, policies, tuning
-from supplymind_agents.planning.settings import Settings
-from supplymind_agents.planning.variants import HABITS, LATER_VARIANTS, TUNED, tuned_settings
+from supplymind_agents.planning import Adaptive, Informed, Memoryless, Planner, odds, tuning
+from supplymind_agents.planning.settings import NAMES, tuned
+from supplymind_agents.planning.variants import FORMS, TALK_VARIANTS, VARIANTS
 from tests.supplymind.tables import busy, order, plain
 
 MIXED = busy(rounds=30, mix={"plain": 0, "moody": 0, **dict.fromkeys(PRESETS, 1)})
+EAGER = {"restock_hope": 1, "restock_rounds": 5, "deferral_cost": 1}  # so that every lever is used
 
 
 def played(policy, scenario, seed=0):
@@ -24,14 +24,19 @@ def played(policy, scenario, seed=0):
     return episode, answers
 
 
-@pytest.mark.parametrize("variant", HABITS)
+def welfare(scenario, variant, settings, case_seeds):
+    world = network_of(scenario).new_world()
+    return [tuning.play_case(world, variant, settings, seed).welfare for seed in case_seeds]
+
+
+@pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in TALK_VARIANTS])
 def test_tuning_plays_the_game_that_users_see_and_all_of_it_is_legal(variant):
-    scenario = world_for(busy(), variant)
+    scenario = busy()
     forms = {"planner": Planner, "memoryless": Memoryless, "informed": Informed}
     policy = forms.get(variant, partial(Adaptive, variant=variant))
-    episode, settings = played(policy, scenario, 3)[0], tuned_settings(scenario.name, variant)
+    episode = played(policy, scenario, 3)[0]
     assert episode.game.metrics()["illegal_entries"] == 0
-    assert tuning.welfare(scenario, variant, settings, [episode.game.case_seed]) == [episode.result]
+    assert welfare(scenario, variant, {}, [episode.game.case_seed]) == [episode.result]
 
 
 @pytest.mark.parametrize(
@@ -44,13 +49,12 @@ def test_tuning_plays_the_game_that_users_see_and_all_of_it_is_legal(variant):
         ("depot_only", {"transfer", "offer_match", "loan", "coalition"}),
     ],
 )
-def test_an_ablation_drops_a_lever_that_adaptive_uses(variant, dropped, monkeypatch):
-    monkeypatch.setattr(policies, "tuned_settings", lambda *_: Settings())
-    monkeypatch.setattr(policies, "kindred_task", lambda *_: "scarcity_negotiation")  # whose audit has these
+def test_an_ablation_drops_a_lever_that_adaptive_uses(variant, dropped):
+    scenario = MIXED.changed(bargaining={"ask_margin": (0, 0.2)})  # so that some offers are worth matching
 
     def kinds(name):
-        policy = partial(Adaptive, variant=name)
-        return {answer.kind for seed in range(3) for answer in played(policy, MIXED, seed)[1]}
+        policy = partial(Adaptive, variant=name, settings=EAGER)
+        return {answer.kind for seed in range(3) for answer in played(policy, scenario, seed)[1]}
 
     assert dropped <= kinds("adaptive")
     assert not dropped & kinds(variant)
@@ -84,7 +88,7 @@ def test_the_planner_believes_the_same_of_every_site():
     episode, policy = Episode(MIXED, 0, pool="train"), Planner()
     for _ in range(15):
         episode.step(policy(episode.observation))
-    assert len(set(policy._memory.portraits.tolist())) == 1
+    assert len(set(policy._memory.posteriors.tolist())) == 1
 
 
 def test_one_instance_starts_afresh_in_a_new_episode():
@@ -94,53 +98,49 @@ def test_one_instance_starts_afresh_in_a_new_episode():
 
 
 def test_a_reading_gives_the_textbook_posterior():
-    mean, variance, likelihood = odds.after_reading(0.0, 1.0, 3.0, 2.0)
-    assert (mean, variance) == pytest.approx((1, 2 / 3))
-    assert likelihood == pytest.approx(stats.norm.pdf(3, scale=math.sqrt(3)) + odds.SURPRISE)
+    assert odds.after_reading(0.0, 1.0, 3.0, 2.0) == pytest.approx((1, 2 / 3))
 
 
 @pytest.mark.parametrize(("side", "limits"), [(1, (0.5, np.inf)), (-1, (-np.inf, 0.5))])
 def test_an_exact_test_gives_a_truncated_normal(side, limits):
-    mean, variance, _ = odds.after_test(1.0, 4.0, 2.0, 0.0, side)
+    mean, variance = odds.after_test(1.0, 4.0, 2.0, 0.0, side)
     assert (mean, variance) == pytest.approx(stats.truncnorm.stats(*limits, loc=1, scale=2))
 
 
 def test_tuning_improves_on_a_poor_start():
-    poor, seeds = Settings(price_factor=0.5, money_worth=8.0), range(40)
-    tuned = tuning.tune([busy()], "adaptive", poor, 600)
-    before, after = (np.array(tuning.welfare(busy(), "adaptive", each, seeds)) for each in (poor, tuned))
+    poor, seeds = {"price_factor": 0.5, "money_worth": 3.0}, range(40)
+    better = tuning.tune([busy()], "adaptive", poor, 600)
+    before, after = (welfare(busy(), "adaptive", each, seeds) for each in (poor, better))
     assert stats.ttest_rel(after, before, alternative="greater").pvalue < 0.01
 
 
-def test_every_variant_in_the_audit_has_settings_of_its_own():
-    stored = json.loads(TUNED.read_text(encoding="utf-8"))["tasks"]
-    audited, forms = (
-        {"memoryless", *HABITS.keys() - LATER_VARIANTS},
-        {"planner", "memoryless", "adaptive", "informed"},
-    )
-    assert set(stored["scarcity_negotiation"]) == set(stored["crisis_coalition"]) == audited
-    assert set(stored["cooperative_restock"]) == set(stored["any"]) == forms
-    assert set(stored["hidden_motives"]) == {*forms, *LATER_VARIANTS}
-    assert tuned_settings("my_own", "no_loans") == tuned_settings("any", "adaptive")
+def test_every_form_and_every_ablation_has_its_numbers():
+    for form in FORMS:
+        assert set(tuned(form, haggles=True)) == set(tuned(form, haggles=False)) == set(NAMES)
+    assert set(ablations.tuned()) == set(ablations.TASKS)
 
 
-# What the first release scores on seed 0 of `train`
-RELEASED = {
-    ("cooperative_restock", "planner"): 6513.1477241,
-    ("cooperative_restock", "adaptive"): 6724.2753655,
-    ("cooperative_restock", "informed"): 6715.9162138,
-    ("scarcity_negotiation", "planner"): 8301.737942,
-    ("scarcity_negotiation", "adaptive"): 8646.0681234,
-    ("scarcity_negotiation", "informed"): 8725.7930073,
-    ("crisis_coalition", "planner"): 15334.6861718,
-    ("crisis_coalition", "adaptive"): 16476.7658204,
-    ("crisis_coalition", "informed"): 16653.8034651,
-}
+def test_a_users_settings_replace_the_tuned_ones():
+    def paid(**settings):
+        answers = played(partial(Adaptive, settings=settings), MIXED)[1]
+        return sum(answer.compensation for answer in answers if answer.status == "accepted")
+
+    assert paid(money_worth=1e6, saving_rounds=(1e6, 1e6)) < paid() / 2
 
 
-@pytest.mark.parametrize(("task", "policy"), RELEASED)
-def test_the_first_tasks_are_played_as_they_were_released(task, policy):
-    assert played(policy, task)[0].result == pytest.approx(RELEASED[task, policy], abs=1e-6)
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"money_wroth": 1}, "money_worth"),
+        ({"caution": 0}, "positive"),
+        ({"caution": "1"}, "positive"),
+        ({"caution": float("nan")}, "positive"),
+        ({"caution": (1, 2, 3)}, "pair"),
+    ],
+)
+def test_a_wrong_setting_is_named(settings, message):
+    with pytest.raises(UsageError, match=message):
+        Adaptive(settings=settings)
 
 
 def test_an_unknown_variant_is_named():

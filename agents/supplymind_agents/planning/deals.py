@@ -2,18 +2,24 @@
 
 import math
 
-from supplymind.compiled.functions import rule
+from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.codes import Kind
-from supplymind.game.rules.facts import are_allies, book_price, cents_above, fair_price, givable, is_drivers
+from supplymind.game.rules.facts import are_allies, givable, is_drivers
 from supplymind.game.rules.proposals import propose
 from supplymind.game.rules.state import Board
-from supplymind_agents.planning.beliefs import chance_it_has, dug_share, markup
-from supplymind_agents.planning.inference.bids import best_bid, care_for
-from supplymind_agents.planning.memory import Memory
+from supplymind.game.talks.state import TalkBoard
+from supplymind_agents.planning.bids import care_for, single_bid
+from supplymind_agents.planning.memory import BEST, WEIGHED, Memory, haggles
 from supplymind_agents.planning.odds import chance_below
-from supplymind_agents.planning.worth import expect_units, rounds_left, worth_to_giver, worth_to_receiver
+from supplymind_agents.planning.talks import haggling
+from supplymind_agents.planning.worth import (
+    count_as_help,
+    expect_deal,
+    rounds_left,
+    worth_to_giver,
+    worth_to_receiver,
+)
 
-BIDS = (-0.8, -0.1, 0.5, 1.1, 1.9)  # prices to weigh, in standard deviations above the likeliest
 MOST_UNITS_WEIGHED = 12  # larger deals are weighed in steps of several units
 
 
@@ -29,71 +35,68 @@ def money_worth(board: Board, memory: Memory) -> float:
     )
 
 
-@rule
+@large_rule
 def make_deals(board: Board, memory: Memory) -> None:
-    best, skus = memory.best_deal, board.rules["skus"]
+    """A route on which not even one unit does good is not weighed again in the turn."""
+    deal, bid, sites = memory.best_deal, memory.bids[BEST], board.rules["warehouses"]
+    goods, is_first = board.rules["skus"] + (board.rules["loans_on"] and memory.flags["borrows"]), True
     while board.unreserved["deals"] > 0:
-        best["gain"], money = 0.0, money_worth(board, memory)
-        for good in range(skus + (board.rules["loans_on"] and memory.habits["borrows"])):
-            for receiver in range(board.rules["warehouses"]):
-                for giver in range(board.rules["warehouses"]):
-                    if giver != receiver:
-                        _weigh_route(board, memory, giver, receiver, good, money)
-        giver, receiver, good = best["source"], best["target"], best["good"]
-        if best["gain"] <= 0 or not propose(
-            board, best["kind"], giver, receiver, good, best["units"], best["price"]
-        ):
+        bid["gain"], money = 0.0, money_worth(board, memory)
+        for good in range(goods):
+            for receiver in range(sites):
+                promising = memory.promising[good, receiver]
+                for giver in range(sites):
+                    if giver != receiver and (is_first or promising[giver]):
+                        promising[giver] = _weigh_route(board, memory, giver, receiver, good, money)
+        giver, receiver, good, units = deal["source"], deal["target"], deal["good"], deal["units"]
+        if bid["gain"] <= 0 or not propose(board, deal["kind"], giver, receiver, good, units, bid["cash"]):
             return
-        if memory.habits["infers"]:
-            memory.standings[giver]["asked"] += 1
-        moved = best["units"] * best["chance"]
-        memory.sights[receiver, good]["planned"] += moved
-        memory.sights[giver, good]["planned"] -= moved
-        if not is_drivers(board, good):
-            expect_units(memory, receiver, good, moved, board.routes[giver, receiver]["rounds"])
-            expect_units(memory, giver, good, -moved, 0)
+        if isinstance(board, TalkBoard):
+            haggling.add_terms(board, memory, board.clock["entries"] - 1)
+        memory.standings[giver]["asked"] += 1
+        expect_deal(board, memory, giver, receiver, good, units * bid["chance"])
+        count_as_help(board, memory, receiver, good, units)
+        is_first = False
 
 
 @rule
-def _weigh_route(board: Board, memory: Memory, giver: int, receiver: int, good: int, money: float) -> None:
-    """Weighs ever larger deals, for as long as one more unit does good."""
-    settings, sight, offer = memory.settings, memory.sights[giver, good], board.signals[giver, good]
-    portrait, route = memory.portraits[giver], board.routes[giver, receiver]
+def _weigh_route(board: Board, memory: Memory, giver: int, receiver: int, good: int, money: float) -> bool:
+    """Weighs ever larger deals, for as long as one more unit does good. Returns whether any does."""
+    settings, estimate, offer = memory.settings, memory.estimates[giver, good], board.signals[giver, good]
+    posterior, route = memory.posteriors[giver], board.routes[giver, receiver]
     most, cost = offer["units_left"], route["driver_cost"]
     if not is_drivers(board, good):
         most = min(most, board.unreserved["capacity"])
         cost = route["unit_cost"] + settings["capacity_worth"]
         cost -= board.rules["coalition_bonus"] * are_allies(board, giver, receiver)
-    promised = givable(board, giver, good) - offer["units_left"]
-    doubt = math.hypot(sight["doubt"], sight["cushion"] * portrait["keep_doubt"])
-    step, gain = 1 + min(most, int(sight["held"] / 2)) // MOST_UNITS_WEIGHED, 0.0
-    care = care_for(memory, giver) if memory.habits["infers"] else 1.0
+    step, gain = 1 + min(most, int(estimate["held"] / 2)) // MOST_UNITS_WEIGHED, 0.0
     for units in range(step, most + 1, step):
-        has = chance_it_has(sight, portrait["keep"], promised + units - settings["spare_hope"], doubt)
-        if has < 0.1:
-            return
         more = worth_to_receiver(board, memory, giver, receiver, good, units) - cost
         if more > 0:
-            more -= care * worth_to_giver(board, memory, giver, good, units)
+            more -= care_for(memory, giver) * worth_to_giver(board, memory, giver, good, units)
         if more <= 0:
-            return
+            break
+        wanted = givable(board, giver, good) - offer["units_left"] + units - settings["spare_hope"]
+        sd = math.sqrt(estimate["sd"] ** 2 + (estimate["cushion"] * posterior["keep_sd"]) ** 2)
+        has = chance_below((estimate["spare"] + estimate["cushion"] * (1 - posterior["keep"]) - wanted) / sd)
+        if has < 0.1:
+            break
         gain += more * step
-        if units <= min(offer["offer_left"], board.signals[receiver, good]["request_left"]):
-            price = offer["ask"] * units
-            if price <= board.unreserved["budget"]:
-                _consider(
-                    memory, gain - money * price, 1.0, price, Kind.OFFER_MATCH, giver, receiver, good, units
-                )
-        if memory.habits["infers"]:
-            expected, chance, price = best_bid(board, memory, giver, receiver, good, units, gain, has, money)
-            kind = Kind.LOAN if is_drivers(board, good) else Kind.TRANSFER
-            _consider(memory, expected, chance, price, kind, giver, receiver, good, units)
-        elif has * gain > memory.best_deal["gain"]:
-            _weigh_prices(board, memory, giver, receiver, good, units, gain, has, money)
+        bid, price = memory.bids[WEIGHED], offer["ask"] * units
+        bid["payment"], bid["help"], bid["is_probe"] = 0.0, 0.0, False
+        matches = units <= min(offer["offer_left"], board.signals[receiver, good]["request_left"])
+        if matches and price <= board.unreserved["budget"]:
+            bid["gain"], bid["chance"], bid["cash"] = gain - money * price, 1.0, price
+            _consider(memory, Kind.OFFER_MATCH, giver, receiver, good, units)
+        _work_out_bid(board, memory, giver, receiver, good, units, gain, has, money)
+        _consider(
+            memory, Kind.LOAN if is_drivers(board, good) else Kind.TRANSFER, giver, receiver, good, units
+        )
+    return gain > 0
 
 
 @rule
-def _weigh_prices(
+def _work_out_bid(
     board: Board,
     memory: Memory,
     giver: int,
@@ -104,37 +107,20 @@ def _weigh_prices(
     has: float,
     money: float,
 ) -> None:
-    settings, portrait = memory.settings, memory.portraits[giver]
-    dug = dug_share(memory.sights[giver, good], units - memory.sights[giver, good]["planned"])
-    likeliest = book_price(board, good) * units * math.exp(portrait["level"])
-    likeliest *= 1.0 if memory.habits["is_told"] else settings["price_factor"]
-    likeliest *= markup(board, memory, portrait, giver, receiver, good, dug)
-    doubt = math.hypot(portrait["level_doubt"], settings["price_doubt"])
-    fair, budget = fair_price(board, giver, good, units), board.unreserved["budget"]
-    kind = Kind.LOAN if is_drivers(board, good) else Kind.TRANSFER
-    for bid in range(len(BIDS) + 1):
-        price = likeliest * math.exp(BIDS[bid] * doubt) if bid < len(BIDS) else fair
-        price = min(budget, cents_above(max(price, board.rules["lowball_share"] * fair) + 1e-6))
-        chance = has * chance_below(math.log(max(price, 1e-9) / likeliest) / doubt)
-        if_accepted = gain - money * price + settings["fairness_gain"] * units * (price >= fair)
-        expected = chance * if_accepted - (1 - chance) * settings["refusal_cost"]
-        expected += settings["curiosity"] * portrait["level_doubt"] * chance * (1 - chance)
-        _consider(memory, expected, chance, price, kind, giver, receiver, good, units)
+    """The two ways to bid. Each writes the bid that is being weighed, unless it cannot be the best."""
+    heard = has * (1 - memory.standings[giver]["shut"]) * memory.willing[giver, receiver]
+    memory.bids[WEIGHED]["gain"] = 0.0
+    if heard < 0.02:
+        return
+    if isinstance(board, TalkBoard) and haggles(board):
+        haggling.next_bid(board, memory, giver, receiver, good, units, gain, heard, money)
+    else:
+        single_bid(board, memory, giver, receiver, good, units, gain, heard, money)
 
 
 @rule
-def _consider(
-    memory: Memory,
-    gain: float,
-    chance: float,
-    price: float,
-    kind: int,
-    giver: int,
-    receiver: int,
-    good: int,
-    units: int,
-) -> None:
-    best = memory.best_deal
-    if gain > best["gain"]:
-        best["gain"], best["chance"], best["price"], best["kind"] = gain, chance, price, kind
-        best["source"], best["target"], best["good"], best["units"] = giver, receiver, good, units
+def _consider(memory: Memory, kind: int, giver: int, receiver: int, good: int, units: int) -> None:
+    if memory.bids[WEIGHED]["gain"] > memory.bids[BEST]["gain"]:
+        memory.bids[BEST], deal = memory.bids[WEIGHED], memory.best_deal
+        deal["kind"], deal["source"], deal["target"] = kind, giver, receiver
+        deal["good"], deal["units"] = good, units

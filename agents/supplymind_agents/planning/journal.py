@@ -1,4 +1,4 @@
-"""What `adaptive` believed in each round, as a table."""
+"""What the planner believes of each site: as it states it, and as a table of all rounds."""
 
 import math
 from collections.abc import Sequence
@@ -6,41 +6,53 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from supplymind.game.scenario import Relationships
 from supplymind.game.scenario.personalities import PRESETS
-from supplymind_agents.planning.memory import TRUST_DISCOUNT, TYPES, Memory
+from supplymind.game.views.typed_actions import Belief
+from supplymind_agents.planning.memory import Memory
 
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = ["round", "warehouse", "price", "price_low", "price_high", "inflation", *TYPES]
+COLUMNS = ["round", "warehouse", "price", "price_low", "price_high", "inflation", *PRESETS]
 STANDING = {"reciprocates": "reciprocates", "bluffs": "bluffs", "sulks": "shut", "trust": "trust"}
+TRUST_DISCOUNT = Relationships().trust_discount
+
+
+def stated(memory: Memory, warehouses: Sequence[str]) -> dict[str, Belief]:
+    """Posterior means. A price's log is taken to be normal."""
+    posteriors = memory.posteriors[["level", "level_sd", "inflation"]].tolist()
+    return {
+        name: Belief(
+            price=round(min(1e6, math.exp(level + sd**2 / 2)), 2), inflation=round(min(1e6, inflation), 2)
+        )
+        for name, (level, sd, inflation) in zip(warehouses, posteriors, strict=True)
+    }
 
 
 def rows(memory: Memory, round: int, warehouses: Sequence[str]) -> list[dict[str, Any]]:
-    portraits = memory.portraits[["level", "level_doubt", "inflation"]].tolist()
-    found = [
-        {"round": round, "warehouse": name, "inflation": inflation}
-        | {
-            column: math.exp(level + z * doubt)
-            for column, z in zip(COLUMNS[2:], (0, -1.96, 1.96), strict=False)
+    posteriors = memory.posteriors[["level", "level_sd", "inflation"]].tolist()
+    standings = memory.standings[list(STANDING.values())].tolist()
+    return [
+        {
+            "round": round,
+            "warehouse": name,
+            "price": math.exp(level),
+            "price_low": math.exp(level - 1.96 * sd),
+            "price_high": math.exp(level + 1.96 * sd),
+            "inflation": inflation,
+            **dict(zip(STANDING, standing, strict=True)),
         }
-        for name, (level, doubt, inflation) in zip(warehouses, portraits, strict=True)
+        for name, (level, sd, inflation), standing in zip(warehouses, posteriors, standings, strict=True)
     ]
-    if memory.habits["infers"]:
-        columns, figures = tuple(STANDING), memory.standings[list(STANDING.values())].tolist()
-    else:
-        chances = memory.hypotheses["chance"]
-        columns, figures = TYPES, (chances / np.sum(chances, axis=1, keepdims=True)).tolist()
-    return [row | dict(zip(columns, more, strict=True)) for row, more in zip(found, figures, strict=True)]
 
 
 def table(journal: list[dict[str, Any]]) -> "pd.DataFrame":
     import pandas as pd
 
-    infers = bool(journal) and "trust" in journal[0]
-    beliefs = pd.DataFrame(journal, columns=COLUMNS + list(STANDING) * infers)
-    if infers:
-        beliefs[list(TYPES)] = _likeness_to_presets(beliefs)
+    beliefs = pd.DataFrame(journal, columns=[*COLUMNS, *STANDING])
+    if journal:
+        beliefs[list(PRESETS)] = _likeness_to_presets(beliefs)
     return beliefs
 
 
@@ -49,11 +61,11 @@ def _likeness_to_presets(beliefs: "pd.DataFrame") -> Any:
     from scipy.special import softmax
     from scipy.stats import norm
 
-    level, doubt = np.log(beliefs.price), np.log(beliefs.price_high / beliefs.price) / 1.96
+    level, sd = np.log(beliefs.price), np.log(beliefs.price_high / beliefs.price) / 1.96
     fits = []
     for preset in PRESETS.values():
         prices = np.log(np.multiply(preset.greed, 1 - TRUST_DISCOUNT * np.mean(preset.starting_trust)))
-        fit = norm.logpdf(level, prices.mean(), np.hypot(prices.std(), doubt))
+        fit = norm.logpdf(level, prices.mean(), np.hypot(prices.std(), sd))
         fits.append(
             fit + norm.logpdf(beliefs.inflation, np.mean(preset.inflation), np.std(preset.inflation) + 0.15)
         )

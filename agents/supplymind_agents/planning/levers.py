@@ -2,14 +2,18 @@
 
 import math
 
-from supplymind.compiled.functions import rule
+from supplymind.compiled.functions import large_rule, rule
 from supplymind.game.rules.codes import NOBODY, Kind, Reason
 from supplymind.game.rules.facts import standing_delivery, supply_soon
-from supplymind.game.rules.proposals import propose
+from supplymind.game.rules.proposals import propose, propose_coalition
 from supplymind.game.rules.state import Board
-from supplymind_agents.planning.beliefs import chance_it_joins, sites_like
-from supplymind_agents.planning.memory import Memory
+from supplymind.game.talks.state import TalkBoard
+from supplymind_agents.planning.inference.joining import chance_it_joins
+from supplymind_agents.planning.inference.steps import sites_like
+from supplymind_agents.planning.memory import HORIZON, Memory
+from supplymind_agents.planning.talks import alliances
 from supplymind_agents.planning.worth import (
+    count_as_help,
     expect_units,
     rounds_left,
     shortage_chance,
@@ -24,21 +28,21 @@ def learn_about_depot(board: Board, memory: Memory) -> None:
         entry = board.entries[index]
         if entry["reason"] == Reason.RESERVE_GUARDED:
             left = board.shelves[board.rules["warehouses"], entry["good"]]["units"] - entry["units"]
-            market = memory.markets[entry["good"]]
-            market["guarded_below"] = max(market["guarded_below"], left + 1)
+            demand = memory.demands[entry["good"]]
+            demand["guarded_below"] = max(demand["guarded_below"], left + 1)
 
 
 @rule
 def count_network_stock(board: Board, memory: Memory) -> None:
     for sku in range(board.rules["skus"]):
-        market = memory.markets[sku]
-        market["network_stock"] = market["network_rate"] = 0.0
+        demand = memory.demands[sku]
+        demand["network_stock"] = demand["network_rate"] = 0.0
         for site in range(board.rules["warehouses"]):
-            sight = memory.sights[site, sku]
-            market["network_stock"] += sight["held"] + board.shelves[site, sku]["inbound"]
-            market["network_stock"] += supply_soon(board, site, sku) - sight["waiting"]
-            market["network_stock"] -= sight["rate"] * board.rules["forecast_rounds"]
-            market["network_rate"] += sight["usual_rate"]
+            estimate = memory.estimates[site, sku]
+            demand["network_stock"] += estimate["held"] + board.shelves[site, sku]["inbound"]
+            demand["network_stock"] += supply_soon(board, site, sku) - estimate["waiting"]
+            demand["network_stock"] -= estimate["rate"] * board.rules["forecast_rounds"]
+            demand["network_rate"] += estimate["usual_rate"]
 
 
 @rule
@@ -47,7 +51,7 @@ def _worth_at_depot(board: Board, memory: Memory, sku: int, nth: int) -> float:
     settings, life = memory.settings, board.skus[sku]["shelf_life"]
     rounds = rounds_left(board) - 2
     coming = (
-        memory.markets[sku]["loss_rate"]
+        memory.demands[sku]["loss_rate"]
         * settings["depot_share"]
         * (min(rounds, life - 2) if life else rounds)
     )
@@ -60,19 +64,19 @@ def _procurement_gain(board: Board, memory: Memory, sku: int, nth: int) -> float
     """Of buying the depot's `nth` unit. It is likely to be used if the whole network is running low."""
     settings, row = memory.settings, board.skus[sku]
     useful_rounds = rounds_left(board) - board.rules["procurement_rounds"] - 1
-    market = memory.markets[sku]
-    cover = (market["network_stock"] + nth) / (market["network_rate"] * settings["restock_rounds"] + 1e-9)
+    demand = memory.demands[sku]
+    cover = (demand["network_stock"] + nth) / (demand["network_rate"] * settings["restock_rounds"] + 1e-9)
     chance = settings["restock_hope"] * min(1.0, useful_rounds / settings["restock_margin"])
     chance = min(1.0, chance) / (1 + max(0.0, cover) ** 4)
-    if memory.habits["infers"]:  # a lean network that loses no orders needs nothing
-        losses = market["seen_loss_rate"] * max(0, useful_rounds) * settings["restock_reach"]
-        chance *= losses / math.hypot(losses, nth)
+    losses = demand["seen_loss_rate"] + max(0.0, -demand["network_stock"]) / HORIZON
+    losses *= max(0, useful_rounds) * settings["restock_reach"]
+    chance *= losses / math.sqrt(losses**2 + nth**2)  # a lean network that loses no orders needs nothing
     waste = row["waste_penalty"] * (1 - chance) * (row["shelf_life"] > 0)
     fare = board.routes[board.rules["warehouses"], 0]["unit_cost"]
     return chance * stake(board, sku) - waste - row["procurement_cost"] - fare
 
 
-@rule
+@large_rule
 def send_trucks(board: Board, memory: Memory) -> None:
     depot = board.rules["warehouses"]
     while board.unreserved["trucks"] > 0:
@@ -85,6 +89,7 @@ def send_trucks(board: Board, memory: Memory) -> None:
         if not propose(board, Kind.REPLENISHMENT, depot, best_site, best_sku, best_units, 0.0):
             return
         expect_units(memory, best_site, best_sku, best_units, board.routes[depot, best_site]["rounds"])
+        count_as_help(board, memory, best_site, best_sku, best_units)
 
 
 @rule
@@ -92,8 +97,8 @@ def _best_load(board: Board, memory: Memory, site: int, sku: int) -> tuple[float
     """Its gain for each round that the truck is away, and its units."""
     depot = board.rules["warehouses"]
     route, stock = board.routes[depot, site], board.signals[depot, sku]["units_left"]
-    guarded = memory.markets[sku]["guarded_below"] * (memory.sights[site, sku]["urgency"] < 1)
-    restocks = board.rules["procurement_on"] and memory.habits["procures"]
+    guarded = memory.demands[sku]["guarded_below"] * (memory.estimates[site, sku]["urgency"] < 1)
+    restocks = board.rules["procurement_on"] and memory.flags["procures"]
     gain, units = -board.rules["truck_trip_cost"], 0
     while units < min(stock - guarded, board.rules["truck_load"]):
         nth = stock + board.shelves[depot, sku]["inbound"] - units
@@ -110,6 +115,8 @@ def _best_load(board: Board, memory: Memory, site: int, sku: int) -> tuple[float
 @rule
 def procure(board: Board, memory: Memory) -> None:
     """All of the cap goes to the SKU that gains most, as far as it gains."""
+    if not memory.flags["procures"]:
+        return
     depot, best_gain, best_sku, best_units = board.rules["warehouses"], 0.0, 0, 0
     for sku in range(board.rules["skus"]):
         stock = board.signals[depot, sku]["units_left"] + board.shelves[depot, sku]["inbound"]
@@ -126,10 +133,14 @@ def procure(board: Board, memory: Memory) -> None:
 
 @rule
 def defer(board: Board, memory: Memory) -> None:
+    if not memory.flags["defers"]:
+        return
     for site in range(board.rules["warehouses"]):
         for sku in range(board.rules["skus"]):
-            if memory.habits["always_defers"] or _deferral_gain(board, memory, site, sku) > 0:
-                memory.sights[site, sku]["deferred"] = propose(board, Kind.DEFERRAL, site, site, sku, 0, 0.0)
+            if memory.flags["always_defers"] or _deferral_gain(board, memory, site, sku) > 0:
+                memory.estimates[site, sku]["deferred"] = propose(
+                    board, Kind.DEFERRAL, site, site, sku, 0, 0.0
+                )
 
 
 @rule
@@ -157,11 +168,21 @@ def _deferral_gain(board: Board, memory: Memory, site: int, sku: int) -> float:
     return gain
 
 
+@large_rule
+def invite(board: Board, memory: Memory) -> None:
+    note, rounds = board.clock["entries"], min(board.rules["longest_coalition"], rounds_left(board) - 1)
+    invites = _choose_guests(board, memory) and propose_coalition(board, memory.invited, max(1, rounds))
+    if isinstance(board, TalkBoard) and invites:
+        alliances.add_terms(board, memory, note)
+
+
 @rule
-def choose_guests(board: Board, memory: Memory) -> int:
-    """Marks whom to invite, likeliest first, and returns the capacity that the invitations take."""
+def _choose_guests(board: Board, memory: Memory) -> bool:
+    """Marks whom to invite, likeliest first, and returns whether it is worth the capacity."""
+    if isinstance(board, TalkBoard) and board.talk_rules["pools_on"]:
+        return alliances.choose_guests(board, memory)
     settings, sites, load = memory.settings, board.rules["warehouses"], board.rules["invitation_load"]
-    everyone = memory.habits["always_invites"]
+    everyone = memory.flags["always_invites"]
     for site in range(sites):
         memory.invited[site] = 0
         free = board.sites[site]["coalition"] == NOBODY
@@ -176,14 +197,14 @@ def choose_guests(board: Board, memory: Memory) -> int:
             break
         memory.invited[likeliest], guests, joiners = 1, guests + 1, joiners + chance
     worth_it = joiners >= settings["quorum"] * sites and rounds_left(board) > 2
-    return guests * load if guests > 1 and (everyone or worth_it) else 0
+    return guests > 1 and (everyone or worth_it)
 
 
 @rule
 def _join_chance(board: Board, memory: Memory, site: int) -> float:
     alike, chance = sites_like(board, memory, site), 0.0
     for other in alike:
-        for hypothesis in memory.hypotheses[other]:
-            if hypothesis["chance"] > 0.01:
-                chance += hypothesis["chance"] * chance_it_joins(board, memory, hypothesis["joins"], site)
+        for joins, weight in enumerate(memory.joining[other]):
+            if weight > 0.01:
+                chance += weight * chance_it_joins(board, memory, joins, site)
     return chance / len(alike)

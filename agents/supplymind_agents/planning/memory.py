@@ -1,81 +1,84 @@
-"""What the planner keeps between rounds, as tables that compiled code can use."""
+"""What the planner keeps between turns, as tables that compiled code can use."""
 
 import math
 
-import numpy as np
-
-from supplymind.compiled.blocks import Block, Table, record
+from supplymind.compiled.blocks import Block, Table, numbers, record
+from supplymind.compiled.functions import rule
 from supplymind.game.rules.codes import Joins
-from supplymind.game.rules.state import ENTRY, FLAG, INT, REAL, Board, Row
-from supplymind.game.scenario import Bargaining, Coalitions, Relationships
-from supplymind.game.scenario.personalities import PRESETS, Personality
-from supplymind_agents.planning.settings import Settings
-from supplymind_agents.planning.strangers import (
-    BLUFFS,
-    CELL,
-    CELLS,
-    CHANCES,
-    CHEAPEST,
-    GOUGES,
-    HONESTY,
-    RECIPROCATES,
-    STANDING,
-    TALK,
-    TEMPERS,
-    URGENCIES,
-)
+from supplymind.game.rules.state import ENTRY, FLAG, INT, REAL, Board
+from supplymind.game.talks.state import DEAL_TERMS, TalkBoard
+from supplymind_agents.planning.settings import NAMES, Settings, for_board, tuned
+from supplymind_agents.planning.variants import FORMS, USUAL_FLAGS, VARIANTS
 
 HORIZON = 8  # rounds that it looks ahead, counting this one
 GIVER = 2  # a site's role in a deal. A receiver's is the rounds that the goods take, if fewer.
 
-# It expects the usual manners of the game and, unless it infers, the preset personalities in equal shares.
-TYPES = tuple(PRESETS)
-_BARGAINING = Bargaining()
-ASK_MARGIN, COUNTER_MARGIN = _BARGAINING.ask_margin, _BARGAINING.counter_margin
-REPORT_DOUBT = _BARGAINING.report_noise / math.sqrt(3)
-MEMBERS_HONESTY = Coalitions().honesty
-TRUST_DISCOUNT = Relationships().trust_discount
+# A belief about a price is a weight for each latent type and each cell of a grid. A cell is the log of the
+# site's plain price, as a multiple of the book price: before trust, and before it comes down from a bluff.
+CELLS, CELL, CHEAPEST = 48, 0.11, math.log(0.06)
+RECIPROCATES, BLUFFS, GOUGES = 1, 2, 4  # a type's bits. One that gouges wants more for an urgent receiver.
+LATENT_TYPES = 8
+URGENCIES = 3  # 0, 0.5 and 1
+# The chances of acceptance for which it works out a price, and the same in standard deviations
+CHANCES = (0.03, 0.12, 0.25, 0.4, 0.55, 0.7, 0.82, 0.91, 0.97, 0.995)
+DEVIATIONS = (-1.88, -1.17, -0.67, -0.25, 0.13, 0.52, 0.92, 1.34, 1.88, 2.58)
+MEDIAN = 4
 
-USUAL_HABITS = {
-    "pools": False,  # treats all sites alike
-    "infers": False,  # in place of looking a site up among the presets
-    "forgets": False,
-    "is_told": False,
-    "minds_manners": True,
-    "doubts_alike": False,
-    "trades": True,
-    "borrows": True,
-    "defers": True,
-    "invites": True,
-    "procures": True,
-    "always_invites": False,
-    "always_defers": False,
-}
-TRAITS = ("keep", "dig_premium", "urgency_premium", "safety_rounds", "scarce_inflation")
-
-# "If the site is of this type, then...". `level` is the log of its price, as a multiple of the book price.
-HYPOTHESIS = record(
-    chance=REAL,
-    level=REAL,
-    level_variance=REAL,
-    inflation=REAL,
-    inflation_variance=REAL,
-    **dict.fromkeys(TRAITS, REAL),
-    joins=INT,
+MARKET = record(
+    judged=FLAG,
+    dearness=REAL,  # from 0 to 1: the blend of its settings
+    ask_markup=REAL,  # what it has learnt to add to the setting
+    goodwill_evidence=REAL,  # that goodwill is strong, as log odds
+    goodwill_discount=REAL,
 )
-# The hypotheses in one: all that the planning knows of a site's character.
-PORTRAIT = record(
+# All that the planning knows of a site's character. `level` is the log of its price over the book price.
+POSTERIOR = record(
     level=REAL,
-    level_doubt=REAL,
+    level_sd=REAL,
     inflation=REAL,
-    inflation_doubt=REAL,
-    **dict.fromkeys(TRAITS, REAL),
-    keep_doubt=REAL,
+    inflation_sd=REAL,
+    scarce_inflation=REAL,
+    keep=REAL,
+    keep_sd=REAL,
+    dig_premium=REAL,
+    urgency_premium=REAL,
+    safety_rounds=REAL,
     candour=REAL,  # the share of its exaggeration that it drops in a coalition
 )
-DEALINGS = record(gain=REAL, coalition=INT, driver_room=INT, driver_shortage=REAL, invitation=REAL)
+STANDING = record(
+    first_quote=REAL,
+    trust=REAL,  # what fair deals have earned, were it to reciprocate
+    bluff=REAL,  # the share of its mark-up that it holds out for, were it to bluff
+    waits=FLAG,  # has refused a price since its last sale
+    asked=INT,  # in this round
+    offence=REAL,  # the chance that it was given cause to sulk
+    offended_in=INT,
+    shut=REAL,  # the chance that it refuses everything, for whatever cause
+    reciprocates=REAL,  # these three are chances too
+    touchy=REAL,
+    bluffs=REAL,
+)
+HONESTY = record(
+    inflation=REAL,
+    scarce=REAL,
+    inflation_variance=REAL,
+    scarce_variance=REAL,
+    covariance=REAL,
+    keep=REAL,  # beyond the usual
+    keep_variance=REAL,
+)
+DEALINGS = record(
+    gain=REAL,
+    coalition=INT,
+    driver_room=INT,
+    driver_shortage=REAL,
+    invitation=REAL,
+    relief=REAL,  # the share of its shortages that its pool is expected to cover
+    help_due=REAL,  # book value that it was promised, and what delivering 1 of it is worth
+    help_worth=REAL,
+)
 # One good at one site in this round. It is still there in the next, to be set against what came of it.
-SIGHT = record(
+ESTIMATE = record(
     reported_waiting=INT,
     reported_expiring=INT,
     held=INT,
@@ -84,18 +87,18 @@ SIGHT = record(
     deferred=FLAG,
     said_spare=INT,  # by its report, which decides what is fair
     drained_until=INT,
-    waiting=REAL,  # from here on, estimates
+    waiting=REAL,  # from here on, corrected for the site's exaggeration
     expiring=REAL,
     rate=REAL,  # demand a round, over the forecast
     spare=REAL,  # what it gives at its plain price
     cushion=REAL,
-    doubt=REAL,
+    sd=REAL,
     planned=REAL,  # what this round's entries are expected to bring
     usual_rate=REAL,
     last_demand=REAL,
 )
-SHORTFALL = record(mean=REAL, doubt=REAL)  # of units, by the end of a coming round
-MARKET = record(
+SHORTFALL = record(mean=REAL, sd=REAL)  # of units, by the end of a coming round
+DEMAND = record(
     loss_rate=REAL,
     seen_loss_rate=REAL,  # the same, without the losses that it expects from the start
     jumps=REAL,
@@ -104,125 +107,105 @@ MARKET = record(
     network_stock=REAL,  # what all sites will have left after the forecast's rounds
     network_rate=REAL,
 )
-DEAL = record(gain=REAL, chance=REAL, price=REAL, kind=INT, source=INT, target=INT, good=INT, units=INT)
+BID = record(gain=REAL, chance=REAL, cash=REAL, payment=REAL, help=REAL, cost=REAL, is_probe=FLAG)
+DEAL = record(kind=INT, source=INT, target=INT, good=INT, units=INT)
+WEIGHED, BEST = range(2)  # the rows of `bids`
+
+PARTNER = record(
+    opening=REAL,
+    bears=INT,  # the most refusals in a round that it may still bear, for all that is known
+    faith=REAL,
+    sincerity=REAL,  # as log odds
+    outage_from=INT,  # by its own warning; 0 if there is none
+    shy_until=REAL,  # the round before which it is not invited again
+    level=REAL,  # from here on, for this round: the log of its least price, and the variance of that
+    variance=REAL,
+    refusals=INT,
+    probed=FLAG,  # in this turn
+    owed=REAL,  # at face value, with this round's promises
+    need=REAL,  # the book value of its coming shortages
+    topic=INT,  # the SKU to ask it about; drivers stand for its price
+)
+CLAIM = record(units=REAL, round=INT, to_check=REAL, checked_in=INT, seen=REAL)
 
 
 class Memory(Block):
-    settings = Table(record(**dict.fromkeys(Settings._fields, REAL)))
-    habits = Table(record(**dict.fromkeys(USUAL_HABITS, FLAG)))
-    hypotheses = Table(HYPOTHESIS, "warehouses", "types")
-    portraits = Table(PORTRAIT, "warehouses")
-    goodwill = Table(REAL, "warehouses", "warehouses")
+    flags = Table(record(**dict.fromkeys(USUAL_FLAGS, FLAG)))
+    by_market = Table(REAL, "settings", "two")
+    settings = Table(record(**dict.fromkeys(NAMES, REAL)))  # the blend of those
+    # Beliefs
+    market = Table(MARKET)
+    prior = Table(REAL, "types", "cells")
+    odds = Table(REAL, "warehouses", "types", "cells")
+    shifts = Table(REAL, "warehouses", "types")  # of the log price, by trust and concessions
+    standings = Table(STANDING, "warehouses")
+    honesty = Table(HONESTY, "warehouses")
+    joining = Table(REAL, "warehouses", "joins")  # the chance that it joins coalitions by each rule
+    goodwill = Table(REAL, "warehouses", "warehouses")  # beyond that at the start
+    willing = Table(REAL, "warehouses", "warehouses")  # the chance that the first would give to the second
+    # What follows from them
+    posteriors = Table(POSTERIOR, "warehouses")
+    prices = Table(REAL, "warehouses", "urgencies", "chances")  # as multiples of the book price
     dealings = Table(DEALINGS, "warehouses")
-    sights = Table(SIGHT, "warehouses", "goods")
+    estimates = Table(ESTIMATE, "warehouses", "goods")
     shortfalls = Table(SHORTFALL, "warehouses", "skus", "horizon")
-    known_chances = Table(REAL, "warehouses", "skus", "roles", "units")  # of shortages; below 0 if not yet
-    markets = Table(MARKET, "skus")
-    # Inference. Without it `strangers` and `tempers` are 0.
-    odds = Table(REAL, "strangers", "tempers", "cells")
-    first_odds = Table(REAL, "tempers", "cells")
-    shifts = Table(REAL, "strangers", "tempers")  # of the log price, by trust and concessions
-    bids = Table(REAL, "strangers", "urgencies", "chances")  # as multiples of the book price
-    standings = Table(STANDING, "strangers")
-    honesty = Table(HONESTY, "strangers")
-    willing = Table(REAL, "strangers", "strangers")  # the chance that the first would give to the second
-    talk = Table(TALK)
+    demands = Table(DEMAND, "skus")
     # Scratch
+    known = Table(REAL, "warehouses", "goods", "roles", "units")  # see `worth._needed`; below 0 if not yet
+    promising = Table(FLAG, "goods", "warehouses", "warehouses")  # routes, by receiver and giver
     density = Table(REAL, "cells")
+    bids = Table(BID, "two")
     best_deal = Table(DEAL)
     invited = Table(INT, "warehouses")
     spare_entry = Table(ENTRY, "one")
 
 
-def new_memory(
-    board: Board, settings: Settings, habits: dict[str, bool], kind: type[Memory] = Memory, **sizes: int
-) -> Memory:
-    """`kind` may be a subclass with more tables, whose new axes have the `sizes`."""
-    sites, skus, infers = (
-        int(board.rules["warehouses"]),
-        int(board.rules["skus"]),
-        habits.get("infers", False),
-    )
-    memory = kind.allocate(
+class TalkMemory(Memory):
+    partners = Table(PARTNER, "warehouses")
+    claims = Table(CLAIM, "warehouses", "skus")  # of demand: the latest, and one that is being checked
+    debts = Table(record(money=REAL, help=REAL))  # to all sites, with this round's promises
+    spare_terms = Table(DEAL_TERMS, "one")
+
+
+@rule
+def haggles(board: TalkBoard) -> bool:
+    """Otherwise a deal gets a single bid."""
+    return board.talk_rules["turns_on"] or board.talk_rules["promises_on"]
+
+
+def new_memory(board: Board, variant: str, own_settings: Settings) -> Memory:
+    """The beliefs that depend on the market are left to its first turn."""
+    sites, skus = int(board.rules["warehouses"]), int(board.rules["skus"])
+    memory = (TalkMemory if isinstance(board, TalkBoard) else Memory).allocate(
         {
             "warehouses": sites,
-            "types": len(Joins if infers else TYPES),
             "skus": skus,
             "goods": skus + 1,
+            "settings": len(NAMES),
+            "types": LATENT_TYPES,
+            "cells": CELLS,
+            "joins": len(Joins),
+            "urgencies": URGENCIES,
+            "chances": len(CHANCES),
             "horizon": HORIZON,
             "roles": GIVER + 1,
             "units": 16,
             "one": 1,
-            "strangers": sites * infers,
-            "tempers": TEMPERS * infers,
-            "cells": CELLS,
-            "urgencies": URGENCIES,
-            "chances": len(CHANCES),
-            **sizes,
+            "two": 2,
         }
     )
-    for name, value in zip(Settings._fields, settings, strict=True):
-        memory.settings[name] = value
-    for name, value in (USUAL_HABITS | habits).items():
-        memory.habits[name] = value
-    memory.portraits["candour"] = MEMBERS_HONESTY
-    if infers:
-        _expect_anything(memory, settings)
-    else:
-        for index, personality in enumerate(PRESETS.values()):
-            _expect(memory.hypotheses[:, index], personality)
-    memory.settings["goodwill_discount"] = min(0.95, settings.goodwill_discount)
-    memory.goodwill[:] = memory.settings["starting_goodwill"] = min(1.0, settings.starting_goodwill)
-    supply = board.supply[:sites]
-    memory.sights["usual_rate"][:, :skus] = supply["per_round"]
-    memory.markets["loss_rate"] = 0.1 * supply["per_round"].sum(axis=0)
-    memory.markets["jumps"] = memory.markets["demand"] = 5.0
+    for name, value in (USUAL_FLAGS | VARIANTS[variant]).items():
+        memory.flags[name] = value
+    form = variant if variant in FORMS else "adaptive"
+    settings = tuned(form, isinstance(board, TalkBoard) and haggles(board))
+    memory.by_market[:] = for_board({**settings, **own_settings}, board)
+    numbers(memory.settings)[:] = memory.by_market[:, 0]
+    memory.prior[:] = memory.odds[:] = memory.willing[:] = memory.standings["bluff"] = 1.0
+    memory.joining[:] = 0.05, 0.4, 0.2, 0.2, 0.15
+    supply = board.supply[:sites]["per_round"]
+    memory.estimates["usual_rate"][:, :skus] = supply
+    memory.demands["loss_rate"] = 0.1 * supply.sum(axis=0)
+    memory.demands["jumps"] = memory.demands["demand"] = 5.0
+    if isinstance(memory, TalkMemory):
+        memory.claims["round"] = -1
     return memory
-
-
-def _expect_anything(memory: Memory, settings: Settings) -> None:
-    """Tempers, prices, honesty and joining are independent, but loyalty has its own usual price."""
-    levels = CHEAPEST + CELL * np.arange(CELLS)
-    odds = {
-        RECIPROCATES: settings.loyal_odds,
-        BLUFFS: settings.bluff_odds,
-        GOUGES: settings.gouge_odds,
-    }
-    for temper, weights in enumerate(memory.first_odds):
-        loyal = temper & RECIPROCATES
-        price, spread = (
-            (settings.loyal_price, settings.loyal_spread)
-            if loyal
-            else (settings.usual_price, settings.usual_spread)
-        )
-        bell = (1 + ((levels - math.log(price)) / spread) ** 2 / 8) ** -4
-        weights[:] = bell / bell.sum() * math.prod(odd if temper & bit else 1 for bit, odd in odds.items())
-    memory.first_odds[:] /= memory.first_odds.sum()
-    memory.odds[:] = memory.first_odds
-    memory.willing[:] = memory.standings["bluff"] = 1.0
-    memory.talk["markup"], memory.talk["variance"] = settings.ask_markup, settings.ask_doubt**2
-    memory.honesty[:] = (
-        settings.usual_lie,
-        settings.scarce_lie,
-        1.0,
-        settings.scarce_lie,
-        0.0,
-        settings.usual_keep,
-        0.08,
-    )
-    memory.hypotheses["joins"], memory.hypotheses["chance"] = list(Joins), (0.05, 0.4, 0.2, 0.2, 0.15)
-    portraits = memory.portraits
-    portraits["dig_premium"], portraits["safety_rounds"] = settings.usual_dig, settings.usual_safety
-    portraits["candour"] = min(0.9, settings.candour)
-
-
-def _expect(hypotheses: Row, personality: Personality) -> None:
-    for trait in (*TRAITS, "inflation"):
-        hypotheses[trait] = sum(getattr(personality, trait)) / 2
-    cheapest, dearest = map(math.log, personality.greed)
-    trust = sum(personality.starting_trust) / 2
-    hypotheses["chance"] = 1 / len(TYPES)
-    hypotheses["level"] = math.log(sum(personality.greed) / 2 * (1 - TRUST_DISCOUNT * trust))
-    hypotheses["level_variance"] = (dearest - cheapest) ** 2 / 12
-    hypotheses["inflation_variance"] = (personality.inflation[1] - personality.inflation[0]) ** 2 / 12 + 0.002
-    hypotheses["joins"] = Joins[personality.joins.upper()]

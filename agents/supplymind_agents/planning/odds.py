@@ -4,8 +4,6 @@ import math
 
 from supplymind.compiled.functions import rule
 
-SURPRISE = 0.02  # the least likelihood of any evidence, since a site may fit none of the types
-
 
 @rule
 def chance_below(z: float) -> float:
@@ -14,21 +12,23 @@ def chance_below(z: float) -> float:
 
 
 @rule
-def after_reading(mean: float, variance: float, reading: float, noise: float) -> tuple[float, float, float]:
-    """The belief after a reading with variance `noise`, and how likely that reading was."""
-    total, error = variance + noise, reading - mean
-    likelihood = math.exp(-0.5 * error * error / total) / math.sqrt(2 * math.pi * total)
-    return mean + variance / total * error, variance * noise / total, likelihood + SURPRISE
+def from_log_odds(log_odds: float) -> float:
+    return 1 / (1 + math.exp(min(50.0, -log_odds)))
 
 
 @rule
-def after_test(
-    mean: float, variance: float, limit: float, noise: float, side: int
-) -> tuple[float, float, float]:
+def after_reading(mean: float, variance: float, reading: float, noise: float) -> tuple[float, float]:
+    """The belief after a reading with variance `noise`."""
+    total = variance + noise
+    return mean + variance / total * (reading - mean), variance * noise / total
+
+
+@rule
+def after_test(mean: float, variance: float, limit: float, noise: float, side: int) -> tuple[float, float]:
     """The same after learning that a noisy reading lay above (`side` 1) or below (-1) a limit."""
     spread = math.sqrt(variance + noise)
     z = max(-5.0, side * (mean - limit) / spread)
     likelihood = 0.5 * math.erfc(-z / math.sqrt(2))
     pull = math.exp(-0.5 * z * z) / math.sqrt(2 * math.pi) / likelihood
     shrink = variance / (variance + noise) * pull * (pull + z)
-    return mean + side * variance / spread * pull, variance * (1 - shrink), likelihood + SURPRISE
+    return mean + side * variance / spread * pull, variance * (1 - shrink)

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from supplymind import Episode, load_task
-from supplymind.audit import claims, dilemma, naming, plays
+from supplymind.audit import ablations, claims, dilemma, naming
 from supplymind.audit.exploits import EXPLOITS, with_exploit
-from supplymind.audit.worlds import WORLDS, world_for
+from supplymind.audit.worlds import WORLDS, drawn_around, world_for
 from supplymind.game import baseline
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
@@ -28,7 +28,7 @@ SOUND = {
     "depot_only": 0.1,
     "all_cooperative": 0.9,
     "all_selfish": 0.2,
-    **dict.fromkeys(plays.LEVERS + plays.HABITS, 0.5),
+    **dict.fromkeys(ablations.LEVERS + ablations.AUTOMATIC, 0.5),
     **{f"noop+{exploit}": -0.5 for exploit in EXPLOITS},
     **{f"reactive+{exploit}": 0.01 for exploit in EXPLOITS},
 }
@@ -81,7 +81,7 @@ def test_each_claim_can_fail(changes, measure):
 
 
 MOTIVES = {
-    **{name: value for name, value in SOUND.items() if name not in plays.VARIANTS},
+    **{name: value for name, value in SOUND.items() if name not in ablations.OF_TRADE},
     "memoryless": 0.39,
     "informed": 0.76,
     "ignores_relationships": 0.49,
@@ -119,6 +119,26 @@ def test_each_claim_about_hidden_motives_can_fail(changes, measures):
 
 def test_memoryless_must_be_strong_where_prices_are_published():
     assert failures(scarcity_negotiation=scores(memoryless=0.54)) == [("scarcity_negotiation", "memoryless")]
+
+
+@pytest.mark.parametrize(
+    ("adaptive", "memoryless", "holds"),
+    [(0.56, 0.4, [True, True]), (0.54, 0.3, [False, True]), (0.56, 0.42, [True, False])],
+)
+def test_each_claim_about_nearby_scenarios_can_fail(adaptive, memoryless, holds):
+    rows = claims.judge_nearby("task", scores(adaptive=adaptive, memoryless=memoryless))
+    assert [row.holds for row in rows] == holds
+
+
+def test_nearby_scenarios_differ_from_their_task_and_between_pools():
+    task = load_task("hidden_motives").scenario
+    drawn = [drawn_around(task, pool, seed) for pool in ("train", "test") for seed in range(10)]
+    for setting in ("fair_share", "lowball_share"):
+        assert len({getattr(each.bargaining, setting) for each in drawn}) == 20
+    assert len({each.budget.income for each in drawn}) == len({each.mix["friend"] for each in drawn}) == 20
+    assert min(len(each.warehouses) for each in drawn) < 7 < max(len(each.warehouses) for each in drawn)
+    assert min(each.rounds for each in drawn) < 40 < max(each.rounds for each in drawn)
+    assert drawn[0] == drawn_around(task, "train", 0)
 
 
 def test_a_suite_is_judged_by_its_mean_and_by_its_worst_task():
@@ -230,7 +250,7 @@ def test_a_small_audit_of_hidden_motives_has_every_row_and_none_is_far_off():
     )
     for claim in ("modelling others pays", "there is room above", "relationships are a skill", "lies matter"):
         assert by_claim[claim]["low"] > 0
-    assert by_claim["it generalises"]["holds"]
+    assert by_claim["it generalises"]["holds"] and by_claim["it holds nearby"]["low"] > 0
 
 
 @pytest.mark.integration

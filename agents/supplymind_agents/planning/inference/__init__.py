@@ -1,5 +1,5 @@
-"""Finds out what the sites are like, with no list of types. It is used on all but the first four tasks.
+"""Finds out what the sites are like, with no list of personalities.
 
-`prices`, `treatment` and `honesty` learn from each round, `glance` does without a memory, and `bids`
-turns what they find into a price for a deal. `steps` puts them in order.
+`market` judges them as a whole; `prices`, `treatment`, `honesty` and `joining` learn about each from every
+round, and `glance` does without a memory. `steps` puts them in order.
 """

@@ -1,4 +1,4 @@
-"""Inference's part of a turn."""
+"""Inference's part of a turn, and what `informed` is told in its place."""
 
 import math
 
@@ -6,15 +6,15 @@ from supplymind.compiled.functions import rule
 from supplymind.game.rules import behaviours
 from supplymind.game.rules.scripts import price_level, price_level_for
 from supplymind.game.rules.state import Board, World
-from supplymind_agents.planning.beliefs import learn_from_invitations, sites_like
 from supplymind_agents.planning.inference.glance import glance_at
-from supplymind_agents.planning.inference.honesty import portray_honesty, portray_keeping, read_service
+from supplymind_agents.planning.inference.honesty import read_service, summarise_honesty, summarise_keeping
+from supplymind_agents.planning.inference.joining import normalise_joining, read_invitations
 from supplymind_agents.planning.inference.prices import (
     let_time_pass,
     normalise,
     read_asks,
-    set_bid,
-    work_out_bids,
+    set_price,
+    work_out_prices,
 )
 from supplymind_agents.planning.inference.treatment import (
     account_for_treatment,
@@ -23,19 +23,18 @@ from supplymind_agents.planning.inference.treatment import (
     read_answers,
     seems_open,
 )
-from supplymind_agents.planning.memory import Memory
-from supplymind_agents.planning.strangers import CHANCES, URGENCIES
+from supplymind_agents.planning.memory import CHANCES, URGENCIES, Memory
 
 
 @rule
 def infer(board: Board, memory: Memory) -> None:
-    """Brings each site's portrait, standing and bids up to date."""
-    habits, sites = memory.habits, board.rules["warehouses"]
-    if not habits["forgets"]:
+    """Brings each site's posterior summary, standing and prices up to date."""
+    flags, sites = memory.flags, board.rules["warehouses"]
+    if not flags["forgets"]:
         read_answers(board, memory)
-        learn_from_invitations(board, memory)
+        read_invitations(board, memory)
     for site in range(sites):
-        if habits["forgets"]:
+        if flags["forgets"]:
             glance_at(board, memory, site)
         elif board.clock["round"] > 0:
             account_for_treatment(board, memory, site)
@@ -45,64 +44,59 @@ def infer(board: Board, memory: Memory) -> None:
             seems_open(memory, site, board.clock["round"])
             read_asks(board, memory, site)
         normalise(memory, site)
+        normalise_joining(memory, site)
         expect_sulk(board, memory, site)
         memory.standings[site]["asked"] = 0
-        _normalise_joining(memory, site)
     for site in range(sites):
-        if habits["pools"] and site > 0:
+        if flags["pools"] and site > 0:
             _copy_first_site(memory, site)
             continue
         alike = sites_like(board, memory, site)
-        work_out_bids(memory, site, alike)
-        portray_keeping(memory, site, alike)
-        portray_honesty(memory, site, range(sites) if habits["doubts_alike"] else alike)
+        work_out_prices(memory, site, alike)
+        summarise_keeping(memory, site, alike)
+        summarise_honesty(memory, site, range(sites) if flags["doubts_alike"] else alike)
 
 
 @rule
-def _normalise_joining(memory: Memory, site: int) -> None:
-    total = 0.0
-    for hypothesis in memory.hypotheses[site]:
-        total += hypothesis["chance"]
-    for hypothesis in memory.hypotheses[site]:
-        hypothesis["chance"] /= total
+def sites_like(board: Board, memory: Memory, site: int) -> range:
+    """The sites whose evidence counts for this one."""
+    return range(board.rules["warehouses"]) if memory.flags["pools"] else range(site, site + 1)
 
 
 @rule
 def _copy_first_site(memory: Memory, site: int) -> None:
-    memory.portraits[site] = memory.portraits[0]
+    memory.posteriors[site] = memory.posteriors[0]
     for urgency in range(URGENCIES):
         for rung in range(len(CHANCES)):
-            memory.bids[site, urgency, rung] = memory.bids[0, urgency, rung]
+            memory.prices[site, urgency, rung] = memory.prices[0, urgency, rung]
 
 
 @rule
-def tell_motives(world: World, memory: Memory, site: int) -> None:
-    """Privileged: adds the site's stance to its plain traits, which it has been told."""
-    standing, truth, level = memory.standings[site], memory.hypotheses[site, 0], price_level(world, site)
+def tell_about(world: World, memory: Memory, site: int) -> None:
+    """Privileged: replaces the beliefs by the site's true traits, present price and goodwill."""
+    truth, standing, character = memory.posteriors[site], memory.standings[site], world.characters[site]
+    level, lies = max(1e-3, price_level(world, site)), world.social["misreporting_on"]
+    truth["level"], truth["candour"] = math.log(level), world.social["coalition_honesty"]
+    truth["inflation"] = character["inflation"] * lies
+    truth["scarce_inflation"] = character["scarce_inflation"] * lies
+    truth["keep"], truth["dig_premium"] = character["keep"], character["dig_premium"]
+    truth["urgency_premium"] = character["urgency_premium"]
+    truth["safety_rounds"] = character["safety_rounds"]
+    standing["trust"], standing["asked"] = world.minds[site]["trust"], 0
+    memory.joining[site][:] = 0.0
+    memory.joining[site, character["joins"]] = 1.0
     for urgency in range(URGENCIES):
         for rung in range(len(CHANCES)):
-            set_bid(memory, site, urgency, rung, math.log(max(1e-3, level)))
-    standing["trust"], standing["asked"] = world.minds[site]["trust"], 0
-    memory.portraits[site]["candour"] = world.social["coalition_honesty"]
-    if not behaviours.has_behaviours(world):
-        return
-    motives, stance = behaviours.motives_of(world, site), world.behaviour_states[site]
-    truth["inflation"] += behaviours.own_distortion(world, site) * world.social["misreporting_on"]
-    standing["reciprocates"], standing["touchy"] = (
-        motives["reciprocate_generosity"],
-        motives["reciprocate_sulk"] > 0,
-    )
-    standing["bluffs"], standing["bluff"], standing["waits"] = (
-        motives["bluff_markup"] > 0,
-        stance["bluff"],
-        stance["waits"],
-    )
+            set_price(memory, site, urgency, rung, truth["level"])
+    memory.market["goodwill_discount"] = 1.0  # so that goodwill can stand for the whole discount
     for other in range(world.rules["warehouses"]):
+        share = 1 - world.social["goodwill_discount"] * world.goodwill[site, other]
+        memory.goodwill[site, other] = 1 - max(0.01, share * price_level_for(world, site, other) / level)
         memory.willing[site, other] = not behaviours.refuses(world, site, other)
-        if behaviours.are_fellows(world, site, other):  # told as goodwill, which gives the same price
-            share = (
-                (1 - memory.settings["goodwill_discount"] * memory.goodwill[site, other])
-                * price_level_for(world, site, other)
-                / level
-            )
-            memory.goodwill[site, other] = (1 - max(0.01, share)) / memory.settings["goodwill_discount"]
+    if behaviours.has_behaviours(world):
+        motives, state = behaviours.motives_of(world, site), world.behaviour_states[site]
+        truth["inflation"] = max(-0.9, truth["inflation"] + behaviours.own_distortion(world, site) * lies)
+        standing["reciprocates"] = motives["reciprocate_generosity"]
+        standing["touchy"] = motives["reciprocate_sulk"] > 0
+        standing["bluffs"] = motives["bluff_markup"] > 0
+        standing["bluff"], standing["waits"] = state["bluff"], state["waits"]

@@ -1,0 +1,1 @@
+"""What the planner adds where there are turns, messages, promises or pools. Start at `steps`."""
