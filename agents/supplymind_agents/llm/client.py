@@ -4,6 +4,7 @@ It speaks plain HTTP, since the `openai` client adds headers from the environmen
 """
 
 import json
+import re
 from collections import Counter
 from functools import lru_cache
 from typing import Any
@@ -13,8 +14,7 @@ import tenacity
 
 from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import FatalPolicyError, UsageError
-from supplymind_agents.llm.adaptations import adaptation_for, build_request
-from supplymind_agents.llm.conversation import Message, Reply
+from supplymind_agents.llm.conversation import Message, Reply, user
 from supplymind_agents.llm.endpoints import Endpoint
 from supplymind_agents.llm.failures import (
     Failure,
@@ -25,12 +25,16 @@ from supplymind_agents.llm.failures import (
     failure_within,
 )
 from supplymind_agents.llm.meter import Meter, Tokens, logger
-from supplymind_agents.llm.schemas import Schema
+from supplymind_agents.llm.schemas import Schema, strict
 from supplymind_agents.llm.settings import Options
 
 FIRST_CONTACT_RETRIES = 2  # a server that has never answered is more likely misnamed than busy
 LONGEST_DETAIL = 300
+SENT_AS_GIVEN = {"temperature", "top_p", "seed", "reasoning_effort", "max_tokens"}
 BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.2)
+
+_ABOUT_SCHEMA = re.compile("response_format|schema|grammar", re.I)
+_ABOUT_SYSTEM_ROLE = re.compile("system (role|message)|roles must alternate|developer instruction", re.I)
 
 _have_answered: set[tuple[str, str]] = set()  # addresses and their models, in any episode of this process
 
@@ -44,21 +48,59 @@ class Client:
 
     def ask(self, messages: list[Message], schema: Schema) -> Reply:
         while True:
-            request = build_request(messages, schema, self.options, self._adapted)
+            request = self._request(messages, schema)
             outcome = self._send(request)
             if isinstance(outcome, Reply):
-                break
-            if not (adaptation := adaptation_for(outcome, request, self._is_form_accepted)):
+                return self._accept(outcome)
+            if outcome.kind is Kind.BAD_REPLY:
+                return self._accept(Reply(outcome.refused_reply, refused=True))
+            if not (adaptation := self._adaptation_for(outcome, request)):
                 raise self._error(outcome)
             self._adapted.add(adaptation)
             if adaptation == "without_schema":
                 self._adapted.discard("strict_schema")
+
+    def _request(self, messages: list[Message], schema: Schema) -> dict[str, Any]:
+        options, adapted = self.options, self._adapted
+        if "without_system_role" in adapted:
+            rules, first, *rest = messages
+            messages = [user(f"{rules['content']}\n\n{first['content']}"), *rest]
+        request = {"messages": messages, **options.model_dump(include=SENT_AS_GIVEN, exclude_none=True)}
+        if options.json_schema and "without_schema" not in adapted:
+            is_strict = "strict_schema" in adapted
+            form = {"schema": strict(schema), "strict": True} if is_strict else {"schema": schema}
+            request["response_format"] = {"type": "json_schema", "json_schema": {"name": "action", **form}}
+        if "without_temperature" in adapted:
+            del request["temperature"]
+        if "renamed_max_tokens" in adapted:
+            request["max_completion_tokens"] = request.pop("max_tokens")
+        return request
+
+    def _adaptation_for(self, failure: Failure, request: dict[str, Any]) -> str | None:
+        """The change to this request that the server's refusal asks for, if any."""
+        if failure.kind is not Kind.REFUSED and not (failure.may_pass and failure.status in (500, 501, 502)):
+            return None
+        detail = failure.detail.lower()
+        if "max_tokens" in request and "max_completion_tokens" in detail and "support" in detail:
+            return "renamed_max_tokens"
+        if "temperature" in request and "temperature" in detail:
+            return "without_temperature"
+        if request["messages"][0]["role"] == "system" and _ABOUT_SYSTEM_ROLE.search(detail):
+            return "without_system_role"
+        if "response_format" not in request:
+            return None
+        if re.search(r"\bstrict\b", detail) and "strict" not in request["response_format"]["json_schema"]:
+            return "strict_schema"
+        is_unexplained = not self._is_form_accepted and failure.status in (400, 415, 422, 501)
+        return "without_schema" if is_unexplained or _ABOUT_SCHEMA.search(detail) else None
+
+    def _accept(self, reply: Reply) -> Reply:
         self._is_form_accepted = True
         _have_answered.add((self.endpoint.address, self.endpoint.model))
         for adaptation in sorted(self._adapted):
             self.meter.note(adaptation)
-        text = self.endpoint.without_secrets(outcome.text)
-        return outcome._replace(text=text.encode(errors="replace").decode())
+        text = self.endpoint.without_secrets(reply.text)
+        return reply._replace(text=text.encode(errors="replace").decode())
 
     @property
     def _has_answered(self) -> bool:
@@ -67,7 +109,7 @@ class Client:
     def _send(self, request: dict[str, Any]) -> Reply | Failure:
         def is_worth_waiting(state: Any) -> bool:
             failure, most = state.outcome.result(), self.options.network_retries
-            if isinstance(failure, Reply) or adaptation_for(failure, request, self._is_form_accepted):
+            if isinstance(failure, Reply) or self._adaptation_for(failure, request):
                 return False
             if failure.kind is Kind.UNREACHABLE and not self._has_answered:
                 most = min(most, FIRST_CONTACT_RETRIES)
@@ -101,8 +143,7 @@ class Client:
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 detail = f"its answer is not a chat completion: {response.text}"
                 return Failure(Kind.UNREACHABLE, None, detail)
-        failure = failure_of(response.status_code, response.text, retry_after)
-        return Reply(failure.refused_reply, refused=True) if failure.kind is Kind.BAD_REPLY else failure
+        return failure_of(response.status_code, response.text, retry_after)
 
     def _read(self, completion: Any, messages: list[Message], retry_after: str) -> Reply | Failure:
         tokens = _tokens_in(completion.get("usage"))
@@ -111,7 +152,7 @@ class Client:
         is_empty = not completion.get("choices") and (any(tokens) or completion.get("error"))
         choice = {} if is_empty else completion["choices"][0]
         if failure := failure_within(completion, choice, retry_after):
-            return Reply(failure.refused_reply, refused=True) if failure.kind is Kind.BAD_REPLY else failure
+            return failure
         message, cut_off = choice.get("message") or {}, choice.get("finish_reason") == "length"
         self.meter.check_window(messages, tokens, cut_off, self.options.max_tokens)
         return Reply.of(

@@ -59,12 +59,8 @@ def play_episode(play: dict[str, Any], assisted: bool, json_schema: bool) -> Sol
             while not episode.done:
                 decision = player.decide(episode.observation)
                 while decision.action is None:
-                    try:
+                    with decision.shortened_if_too_long(meter):
                         decision.take(await _ask(state, decision, json_schema, meter))
-                    except PromptTooLongError:
-                        if not decision.shorten():
-                            raise
-                        meter.note("shortened_prompts")
                 episode.step(decision.action)
                 actions.append(decision.action.model_dump(mode="json"))
         finally:  # also at one of Inspect's limits, after which the sample is still scored

@@ -1,7 +1,8 @@
 """A model's side of an episode, whoever carries its messages: what it is sent, and what its replies do."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from supplymind.harness.core.models import Action, View
@@ -9,38 +10,48 @@ from supplymind_agents.llm.assistance import PLANNER, Assistant
 from supplymind_agents.llm.briefings import Briefing, briefing_for
 from supplymind_agents.llm.briefings.base import LONGEST_NOTES
 from supplymind_agents.llm.briefings.words import as_json, size
-from supplymind_agents.llm.conversation import Conversation, Message, Reply, assistant, user
+from supplymind_agents.llm.conversation import Message, Reply, assistant, user
+from supplymind_agents.llm.failures import PromptTooLongError
+from supplymind_agents.llm.meter import Meter
 from supplymind_agents.llm.settings import Options, Play
 
 LONGEST_ECHO = 1500  # characters of a faulty reply that the model is shown again
 PROMPT_VERSION = 3  # raised when the wording changes, so that a stored run is not finished under another
 
 
-@dataclass
 class Seat:
-    conversation: Conversation
-    helper: Assistant | None
-    briefing: Briefing  # the latest
-    news: str = ""  # what was played in the model's place at the last step
-    notes: str = ""  # the model's own
+    """What lasts from step to step of an episode."""
+
+    def __init__(self, briefing: Briefing, assisted: bool) -> None:
+        self.briefing = briefing  # the latest
+        self.helper = Assistant(briefing.observation) if assisted else None
+        more_rules = f"\n\n{self.helper.rules()}" if self.helper and not briefing.play.terse else ""
+        self.conversation = briefing.conversation(more_rules)
+        self.news = ""  # what was played in the model's place at the last step
+        self.notes = ""  # the model's own
 
 
-@dataclass
 class Decision:
     """One step. Until it has an `action`, send `messages` to the model and give its reply to `take`."""
 
-    play: Play
-    counts: Counter[str]  # the player's
-    briefing: Briefing
-    seat: Seat
-    question: str = ""
-    recap: str = ""  # what the conversation keeps in place of the question
-    action: Action | None = None
+    question = ""
     proposal: Action | None = None  # the assistant's
-    remarks: dict[str, str] = field(default_factory=dict)
-    sent: list[Message] = field(default_factory=list)  # the first request that was answered
-    _corrections: list[Message] = field(default_factory=list)
-    _faults: int = 0
+
+    def __init__(self, seat: Seat, counts: Counter[str]) -> None:
+        self.seat, self.briefing, self.play, self.counts = seat, seat.briefing, seat.briefing.play, counts
+        self.remarks: dict[str, str] = {}
+        self.sent: list[Message] = []  # the first request that was answered
+        self._corrections: list[Message] = []
+        self._faults = 0
+        self.action = self.briefing.forced_action()
+        if self.action is None:
+            situation = self.briefing.situation()
+            if seat.helper:
+                self.proposal, advice = seat.helper.advise(self.briefing)
+                situation += f"\n\n{advice}"
+            notes = seat.notes and f"Your notes: {as_json(seat.notes)}\n\n"
+            self.question = seat.news + notes + situation
+            self._recap = self.briefing.recap() or seat.news + situation
 
     @property
     def messages(self) -> list[Message]:
@@ -48,15 +59,19 @@ class Decision:
         for_notes = size(self.seat.notes) * (self.play.history + 1)
         return [*self.seat.conversation.messages(self.question, for_notes), *self._corrections]
 
-    def shorten(self) -> bool:
-        """Forgets the oldest turn, if the prompt can do without one."""
-        if self.seat.conversation.steps:
-            self.seat.conversation.steps.popleft()
-        elif len(self._corrections) > 2:
-            del self._corrections[:2]
-        else:
-            return False
-        return True
+    @contextmanager
+    def shortened_if_too_long(self, meter: Meter) -> Iterator[None]:
+        """Forgets the oldest turn, for another try. The error stands if the prompt has none to spare."""
+        try:
+            yield
+        except PromptTooLongError:
+            if self.seat.conversation.steps:
+                self.seat.conversation.steps.popleft()
+            elif len(self._corrections) > 2:
+                del self._corrections[:2]
+            else:
+                raise
+            meter.note("shortened_prompts")
 
     def take(self, reply: Reply) -> None:
         self.sent = self.sent or self.messages
@@ -92,7 +107,7 @@ class Decision:
                 self.seat.news += f"Your notes were cut to {LONGEST_NOTES} characters.\n\n"
         if self.seat.notes:
             self.remarks["notes"] = self.seat.notes
-        self.seat.conversation.remember(self.recap, answer)
+        self.seat.conversation.remember(self._recap, answer)
         self.counts["decisions"] += 1
         if self.seat.helper:
             self.counts["assisted"] += 1
@@ -118,18 +133,14 @@ class Player:
 
     def decide(self, observation: View) -> Decision:
         briefing = briefing_for(observation, self.play)
-        seat = self._seat(briefing)
-        decision = Decision(self.play, self.counts, briefing, seat, action=briefing.forced_action())
-        self.decision, self._usage_before = decision, self.usage()
-        if decision.action is None:
-            situation = briefing.situation()
-            if seat.helper:
-                decision.proposal, advice = seat.helper.advise(briefing)
-                situation += f"\n\n{advice}"
-            notes = seat.notes and f"Your notes: {as_json(seat.notes)}\n\n"
-            decision.question = seat.news + notes + situation
-            decision.recap = briefing.recap() or seat.news + situation
-        return decision
+        seat = self._seats.get(briefing.seat)
+        if seat and briefing.follows(seat.briefing):
+            briefing.carry_over(seat.briefing)
+            seat.briefing = briefing
+        else:
+            seat = self._seats[briefing.seat] = Seat(briefing, self.assisted)
+        self.decision, self._usage_before = Decision(seat, self.counts), self.usage()
+        return self.decision
 
     def usage(self) -> dict[str, float]:
         """Counts since this object was made. Tokens are the server's, and absent if it reports none."""
@@ -152,14 +163,3 @@ class Player:
         options = self.play.model_dump(exclude={"timeout", "network_retries"})
         helped = {"assisted_by": PLANNER} if self.assisted else {}
         return {"model": self.model, "prompt_version": PROMPT_VERSION, **helped, **options}
-
-    def _seat(self, briefing: Briefing) -> Seat:
-        seat = self._seats.get(briefing.seat)
-        if seat and briefing.follows(seat.briefing):
-            briefing.carry_over(seat.briefing)
-            seat.briefing = briefing
-            return seat
-        helper = Assistant(briefing.observation) if self.assisted else None
-        more_rules = f"\n\n{helper.rules()}" if helper and not self.play.terse else ""
-        self._seats[briefing.seat] = Seat(briefing.conversation(more_rules), helper, briefing)
-        return self._seats[briefing.seat]

@@ -8,7 +8,6 @@ from supplymind.harness.core.models import Action, View
 from supplymind.harness.errors import FatalPolicyError, missing_extra
 from supplymind_agents.llm.conversation import Reply, assistant, usual_tokens
 from supplymind_agents.llm.endpoints import find_endpoint
-from supplymind_agents.llm.failures import PromptTooLongError
 from supplymind_agents.llm.player import Player
 from supplymind_agents.llm.settings import Options, find_options, read_arguments
 
@@ -82,12 +81,8 @@ class LlmPolicy(Player):
     def __call__(self, observation: View) -> Action:
         decision = self.decide(observation)
         while decision.action is None:
-            try:
+            with decision.shortened_if_too_long(self._client.meter):
                 decision.take(self._client.ask(decision.messages, decision.briefing.schema()))
-            except PromptTooLongError:
-                if not decision.shorten():
-                    raise
-                self._client.meter.note("shortened_prompts")
         return decision.action
 
 

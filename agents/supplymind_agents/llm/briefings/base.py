@@ -3,7 +3,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from supplymind.harness.core import registry
 from supplymind.harness.core.models import Action, parse_action
+from supplymind.harness.core.policies import BASELINE, is_class
 from supplymind.harness.errors import ActionError
 from supplymind_agents.llm.briefings.words import as_json, lines
 from supplymind_agents.llm.conversation import Conversation, Reply
@@ -28,6 +30,7 @@ class Briefing(ABC):
     Its rules and its schema are the same in every step and case of a task, so that a server can cache them.
     """
 
+    environment: str  # its name
     action_model: type[Action]
     answer_model: type[Action] | None = None  # if a reply has another form
     has_one_example = True  # for all cases of a task
@@ -43,9 +46,9 @@ class Briefing(ABC):
         return (type(self).__name__, self.observation.task_id)
 
     @property
-    @abstractmethod
     def moment(self) -> tuple[int, ...]:
         """Grows with every step of an episode; empty if the observation does not tell."""
+        return ()
 
     def follows(self, before: "Briefing") -> bool:
         """Whether that was an earlier step of this episode, as far as can be told."""
@@ -61,20 +64,24 @@ class Briefing(ABC):
     def situation(self) -> str:
         """What the seat sees now, and the question."""
 
-    @abstractmethod
     def example(self) -> Any:
         """An action that is legal at the first step, and shows the form without giving advice."""
+        return self.idle()
 
-    @abstractmethod
     def fault(self, action: Any) -> str | None:
         """Why the rules would refuse or penalise a well-formed action."""
+        return None
 
-    @abstractmethod
-    def baseline(self) -> Any: ...
+    def baseline(self) -> Any:
+        return self._action_by(BASELINE)
 
-    @abstractmethod
     def idle(self) -> Any:
         """The action that does nothing."""
+        return self._action_by("noop")
+
+    def _action_by(self, name: str) -> Any:
+        policy: Any = registry.environment(self.environment).policies[name]
+        return (policy() if is_class(policy) else policy)(self.observation)
 
     def usual_answer(self) -> Any:
         """A legal action of the size that a model's has, for an estimate of a run's tokens."""

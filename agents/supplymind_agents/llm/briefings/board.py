@@ -169,5 +169,5 @@ def _insight(known: Insight) -> str:
 
 
 def recap(view: PublicView, *kept: str) -> str:
-    """An earlier step as a conversation keeps it: the present one has the"""
+    """An earlier step as a conversation keeps it: the present one has the board."""
     return lines(clock(view), *kept, inbox(view, fresh_messages(view), ROOM_IN_HISTORY))

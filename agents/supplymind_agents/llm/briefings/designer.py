@@ -11,6 +11,7 @@ from supplymind_agents.llm.settings import Play
 
 
 class DesignerBriefing(Briefing):
+    environment = "caravan"
     action_model = Placement
     has_one_example = False
     observation: Observation
@@ -84,12 +85,6 @@ class DesignerBriefing(Briefing):
     def fault(self, action: Placement) -> str | None:
         outcome = rebuilt_layout(self.observation).place(action.item_id, action.x, action.y, action.rotation)
         return None if outcome.kind == "placed" else outcome.detail
-
-    def baseline(self) -> Placement:
-        return baseline.reactive(self.observation)
-
-    def idle(self) -> Placement:
-        return baseline.noop(self.observation)
 
 
 def _chassis(chassis: ChassisView) -> str:

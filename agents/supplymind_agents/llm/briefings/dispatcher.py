@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from fleetmind import baseline
 from fleetmind.game import FleetGame
 from fleetmind.scenario import USUAL_REWARD, Scenario
 from fleetmind.views.typed import Dispatch, Observation, ZoneView
@@ -18,6 +17,7 @@ from supplymind_agents.llm.schemas import Schema, schema_of
 
 
 class DispatcherBriefing(Briefing):
+    environment = "fleetmind"
     action_model = Dispatch
     has_one_example = False
     observation: Observation
@@ -68,9 +68,6 @@ class DispatcherBriefing(Briefing):
         schema["properties"]["target_allocations"] |= {"minItems": zones, "maxItems": zones}
         return schema
 
-    def example(self) -> Dispatch:
-        return self.idle()
-
     def fault(self, action: Dispatch) -> str | None:
         """Tries the action in a city like this one."""
         zones, info = self.observation.zones, self.observation.scenario_info
@@ -83,12 +80,6 @@ class DispatcherBriefing(Briefing):
             "rounds": [{"orders": [0] * len(zones)}] * 2,
         }
         return FleetGame(Scenario.parse(city), 0).step(action)[1].get("invalid_reason")
-
-    def baseline(self) -> Dispatch:
-        return baseline.reactive(self.observation)
-
-    def idle(self) -> Dispatch:
-        return baseline.noop(self.observation)
 
 
 class Moves(Action):

@@ -13,6 +13,8 @@ from supplymind_agents.llm.schemas import Schema
 
 
 class NetworkBriefing(Briefing, ABC):
+    environment = "supplymind"
+
     def switches(self) -> list[str]:
         return switches(self.observation)
 

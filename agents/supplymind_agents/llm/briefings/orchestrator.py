@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from supplymind.game import baseline
 from supplymind.game.views.observed_board import screen
 from supplymind.game.views.typed import Entry, Observation, TrackRecord
 from supplymind.game.views.typed_actions import Proposal
@@ -190,7 +189,7 @@ class OrchestratorBriefing(NetworkBriefing):
 
     def baseline(self) -> dict[str, Any]:
         """The baseline takes one turn a round, so in a later one it ends the round."""
-        return self.idle() if turn_of(self.observation) else baseline.reactive(self.observation)
+        return self.idle() if turn_of(self.observation) else super().baseline()
 
     def usual_answer(self) -> dict[str, Any]:
         """It takes every turn, and states its beliefs once a round."""
@@ -200,9 +199,6 @@ class OrchestratorBriefing(NetworkBriefing):
                 site: {"price": 1.2, "inflation": 0.5} for site in self.observation.warehouses
             }
         return answer
-
-    def idle(self) -> dict[str, Any]:
-        return baseline.noop(self.observation)
 
 
 def _lists(proposal: Proposal) -> list[tuple[str, list[Any]]]:
