@@ -11,7 +11,6 @@ from supplymind.harness.commands.run import POLICY_HELP
 from supplymind.harness.core.policies import BASELINE, SCRIPT
 from supplymind.harness.display.console import one_line
 from supplymind_agents.learning import datasets, training
-from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.policy import Saved
 from supplymind_agents.learning.seats import PARTNER_ROLES
 
@@ -63,25 +62,9 @@ def train(
     imitation_epochs: Annotated[int | None, _tuned("Passes over each of their rollouts.")] = None,
 ) -> None:
     """Train a policy for any seat, by imitation and PPO, and save it for --policy or --partner."""
-    hyperparameters = {
-        name: value for name, value in locals().items() if name in Hyperparameters.model_fields
-    }
+    options = {name: value for name, value in locals().items() if name not in ("task", "partner")}
     try:
-        run = training.train(
-            task[0] if len(task) == 1 else task,
-            out,
-            seat=seat,
-            partners=partners_from(partner),
-            reward=reward,
-            imitate=imitate,
-            memory=memory,
-            seed=seed,
-            start=start,
-            checkpoints=checkpoints,
-            episodes=episodes,
-            threads=threads,
-            **hyperparameters,
-        )
+        run = training.train(task[0] if len(task) == 1 else task, partners=partners_from(partner), **options)
     except KeyboardInterrupt:
         print("Interrupted. Run the same command to go on from the last checkpoint.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

@@ -2,9 +2,9 @@
 
 import shutil
 import warnings
-from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import gymnasium
 import numpy as np
@@ -22,73 +22,62 @@ from supplymind_agents.learning.seats.flat import FlatSeat
 EPISODES_AT_A_TIME = 50  # that are held in memory
 
 
-class _Stage(ABC):
-    """A seat's env, in which the arrays for a policy's actions are played."""
+class _Step(NamedTuple):
+    """The first of an episode is its reset, which has no action."""
 
-    spaces: dict[str, Any]
-    env_id: str | None = None  # if Gymnasium can make it
-    options: dict[str, Any]
-    inexact = 0  # steps whose action no array says exactly
-
-    @abstractmethod
-    def reset(self, seed: int) -> tuple[Array, dict[str, Any], Any]:
-        """The observation, the info and the game."""
-
-    @abstractmethod
-    def step(self, act: Any) -> tuple[Array, Array, float, bool, dict[str, Any]]:
-        """The action, and then the observation, the reward, whether it is over, and the info."""
+    observation: Array
+    info: dict[str, Any]
+    action: Array = None
+    reward: float = 0.0
+    is_exact: bool = True  # whether the action's array says just what the policy did
 
 
-class _OnlySeat(_Stage):
+class _OnlySeat:
     def __init__(self, task: Task, pool: str) -> None:
         self._seat = cast(FlatSeat, seat_for(task.scenario))
-        self.env_id, self.options = self._seat.env_id, {}
         self._env: Any = gymnasium.make(self._seat.env_id, task=task, pool=pool).unwrapped
-        self.spaces = {
-            "observation_space": self._env.observation_space,
-            "action_space": self._env.action_space,
-        }
+        self.observation_space, self.action_space = self._env.observation_space, self._env.action_space
 
-    def reset(self, seed: int) -> tuple[Array, dict[str, Any], Any]:
-        return *self._env.reset(seed=seed), self._env.game
+    def spec(self, task: str, pool: str) -> Any:
+        return gymnasium.make(self._seat.env_id, task=task, pool=pool).spec
 
-    def step(self, act: Any) -> tuple[Array, Array, float, bool, dict[str, Any]]:
+    def play(self, player: Partner, seed: int) -> Iterator[_Step]:
+        yield _Step(*self._env.reset(seed=seed))
         game = self._env.game
-        action, is_exact = self._seat.encode(game, act(game.observe()))
-        self.inexact += not is_exact
-        observation, reward, done, _, info = self._env.step(action)
-        return action, observation, reward, done, info
+        act = start_policy(player.fresh(), game)
+        while not game.done:
+            action, is_exact = self._seat.encode(game, act(game.observe()))
+            observation, reward, _, _, info = self._env.step(action)
+            yield _Step(observation, info, action, reward, is_exact)
 
 
-class _NetworkSeat(_Stage):
+class _NetworkSeat:
     def __init__(self, task: Task, pool: str, seat: str, partners: Partners | None) -> None:
         from supplymind.envs.parallel import parallel_env
 
-        self._seat, self.options = seat, {"encoding": "entries"}
+        self._seat, self._is_in_gymnasium = seat, not partners and seat == seat_in(task, None)[1]
         self._env = env = parallel_env(
             task, open_agents=[seat], partners=partners, encoding="entries", reward="local", pool=pool
         )
-        self.spaces = {
-            "observation_space": env.observation_space(seat),
-            "action_space": env.action_space(seat),
-        }
-        if not partners and seat == seat_in(task, None)[1]:
-            self.env_id = "supplymind:SupplyMind-v0"
+        self.observation_space, self.action_space = env.observation_space(seat), env.action_space(seat)
 
-    def reset(self, seed: int) -> tuple[Array, dict[str, Any], Any]:
-        self._observation = self._env.reset(seed)[0][self._seat]
-        return self._observation, {}, self._env.game
+    def spec(self, task: str, pool: str) -> Any:
+        if not self._is_in_gymnasium:
+            return None
+        return gymnasium.make("supplymind:SupplyMind-v0", task=task, pool=pool, encoding="entries").spec
 
-    def step(self, act: Any) -> tuple[Array, Array, float, bool, dict[str, Any]]:
+    def play(self, player: Partner, seed: int) -> Iterator[_Step]:
         from supplymind.envs.array_seat import ArraySeat
 
-        game, seat = self._env.game, self._seat
-        given = act(self._observation.copy() if takes_arrays(act) else game.observe_as(seat))
-        action, is_exact = ArraySeat(game, seat).array_for(given)
-        self.inexact += not is_exact
-        observations, rewards, ended, _, _ = self._env.step({seat: action})
-        self._observation = observations[seat]
-        return action, self._observation, rewards[seat], ended[seat], {}
+        env, seat = self._env, self._seat
+        observations = env.reset(seed)[0]
+        yield _Step(observations[seat], {})
+        act = start_policy(player.fresh(), env.game)
+        while env.agents:
+            given = act(observations[seat].copy() if takes_arrays(act) else env.game.observe_as(seat))
+            action, is_exact = ArraySeat(env.game, seat).array_for(given)
+            observations, rewards, *_ = env.step({seat: action})
+            yield _Step(observations[seat], {}, action, rewards[seat], is_exact)
 
 
 def collect(
@@ -112,39 +101,40 @@ def collect(
     player = Partner.of(policy, loaded.environment)
     stage = _NetworkSeat(loaded, check_pool(pool), seat, partners) if seating else _OnlySeat(loaded, pool)
     minari = _minari_with_room_for(dataset_id)
-    label = marked(player.label, is_privileged(player.fresh()))
+    label, name = marked(player.label, is_privileged(player.fresh())), _name_of(task, loaded)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about no author and the like
         empty = minari.create_dataset_from_buffers(
             dataset_id,
             [],
-            env=_spec(stage, task, loaded, pool),
+            env=stage.spec(name, pool) if name else None,  # what `recover_environment()` makes
             algorithm_name=label,
             description=f"{label} on {loaded.name}, {pool} pool" + (f", as {seat}" if seat else ""),
             jpeg_encoding=False,
-            **stage.spaces,
+            observation_space=stage.observation_space,
+            action_space=stage.action_space,
         )
     # Minari neither lists nor loads a hidden folder, so the data set waits in one until it is whole.
     folder = Path(empty.storage.data_path).parent
     hidden = folder.with_name(f".{folder.name}.partial")
     shutil.rmtree(hidden, ignore_errors=True)
     draft = minari.MinariDataset(folder.rename(hidden) / "data")
-    buffer_of = minari.data_collector.EpisodeBuffer
+    inexact = 0
     with ProgressBar("episodes" if progress else None, episodes) as bar:
         for start in range(first, first + episodes, EPISODES_AT_A_TIME):
             buffers = []
             for each in range(start, min(first + episodes, start + EPISODES_AT_A_TIME)):
-                buffers.append(buffer_of(seed=each, **_episode(stage, player, each)))
+                steps = list(stage.play(player, each))
+                inexact += sum(not step.is_exact for step in steps)
+                buffers.append(minari.data_collector.EpisodeBuffer(seed=each, **_arrays_of(steps)))
                 bar.advance()
             draft.update_dataset_from_buffer(buffers)
     facts = {"task": loaded.name, "scenario": loaded.scenario.fingerprint(), "pool": pool, "seat": seat}
-    draft.storage.update_metadata(
-        {"supplymind": facts | {"format_version": 1, "inexact_steps": stage.inexact}}
-    )
+    draft.storage.update_metadata({"supplymind": facts | {"format_version": 1, "inexact_steps": inexact}})
     hidden.rename(folder)
     dataset = minari.load_dataset(dataset_id)
-    if stage.inexact:
+    if inexact:
         warnings.warn(
-            f"no array says exactly what {label} did in {stage.inexact:,} of {dataset.total_steps:,} steps,"
+            f"no array says exactly what {label} did in {inexact:,} of {dataset.total_steps:,} steps,"
             " as with an illegal entry. The nearest array was played and stored instead.",
             stacklevel=2,
         )
@@ -172,26 +162,20 @@ def _minari_with_room_for(dataset_id: str) -> Any:
     return minari
 
 
-def _spec(stage: _Stage, given: TaskLike, task: Task, pool: str) -> Any:
-    """What `recover_environment()` makes. A scenario object cannot be named in it."""
-    if stage.env_id is None or not isinstance(given, str | Path):
+def _name_of(given: TaskLike, task: Task) -> str | None:
+    """By which it is found from any folder. A scenario object has none."""
+    if not isinstance(given, str | Path):
         return None
-    name = given if given == task.name else str(Path(given).expanduser().resolve())
-    return gymnasium.make(stage.env_id, task=name, pool=pool, **stage.options).spec
+    return task.name if given == task.name else str(Path(given).expanduser().resolve())
 
 
-def _episode(stage: _Stage, player: Partner, seed: int) -> dict[str, Any]:
-    observation, info, game = stage.reset(seed)
-    act, steps, done = start_policy(player.fresh(), game), [], False
-    while not done:
-        steps.append(stage.step(act))
-        done = steps[-1][3]
-    actions, observations, rewards, ended, infos = zip(*steps, strict=True)
+def _arrays_of(steps: list[_Step]) -> dict[str, Any]:
+    reset, *played = steps
     return {
-        "observations": np.array([observation, *observations]),
-        "actions": np.array(actions),
-        "rewards": np.array(rewards),
-        "terminations": np.array(ended),
-        "truncations": np.zeros(len(steps), bool),
-        "infos": {name: np.array([each[name] for each in (info, *infos)]) for name in info},
+        "observations": np.array([step.observation for step in steps]),
+        "actions": np.array([step.action for step in played]),
+        "rewards": np.array([step.reward for step in played]),
+        "terminations": np.array([step is played[-1] for step in played]),
+        "truncations": np.zeros(len(played), bool),
+        "infos": {name: np.array([step.info[name] for step in steps]) for name in reset.info},
     }

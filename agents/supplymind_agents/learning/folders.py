@@ -1,5 +1,7 @@
-"""A run's folder: its checkpoints, its logs, and the state from which it goes on."""
+"""A run's folder: its checkpoints, its curve, its logs, and the state from which it goes on."""
 
+import csv
+import io
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from supplymind.harness.core.policies import BASELINE, SCRIPT
+from supplymind.harness.display.console import one_line
 from supplymind.harness.errors import UsageError
-from supplymind_agents.learning.archives import read_archive, write_archive
-from supplymind_agents.learning.curves import Point, write_curve
+from supplymind_agents.learning.archives import read_archive, write_archive, write_whole
 from supplymind_agents.learning.networks import Weights
 from supplymind_agents.learning.policy import Saved, design_in
 from supplymind_agents.learning.seats import PARTNER_ROLES
@@ -19,48 +21,61 @@ POLICY_FILE, STATE_FILE, LOGS = "policy.npz", "state.npz", "tensorboard"
 _ELSEWHERE = "Choose another folder with --out."
 
 
-class StoredRun(NamedTuple):
-    settings: dict[str, Any]
-    design: Design
-    curve: list[Point]
-    weights: Weights
-    moments: Weights  # the optimiser's
+class Point(NamedTuple):
+    """One checkpoint. The last three are means over the same cases of the `eval` pool."""
+
+    steps: int
+    cpu_seconds: float
+    training_reward: float | None  # an episode's, with exploration, since the last checkpoint
+    result: float
+    reactive: float  # the seat's default player: for a warehouse or the depot, its script
+    normalized: float | None  # where a bank holds the anchors
+
+    def __str__(self) -> str:
+        line = f"{self.steps:,} steps, {self.cpu_seconds:,.0f} CPU s: {self.result:,.6g} on eval"
+        line += f" (default player {self.reactive:,.6g})"
+        return line if self.normalized is None else f"{line}, normalized {self.normalized:.3f}"
 
 
-def stored_run(folder: Path, environment: str) -> StoredRun | None:
-    """None if nothing has been learned there."""
-    if not (folder / STATE_FILE).exists():
-        for name in POLICY_FILE, "curve.csv", "curve.png", "checkpoints", LOGS:
-            if (folder / name).exists():
-                raise UsageError(f"{folder} already holds a {name}. {_ELSEWHERE}")
-        return None
-    header, arrays = read_archive(folder / STATE_FILE, "run")
-    if len(header["curve"]) < 2:
-        return None
-    moments = {name: arrays.pop(name) for name in list(arrays) if "." in name}
-    design = design_in(header, environment, folder / STATE_FILE)
-    return StoredRun(header["settings"], design, [Point(*row) for row in header["curve"]], arrays, moments)
+class RunFolder:
+    """Its attributes are those of the stored run, and empty if nothing has been learned there."""
 
+    def __init__(self, path: Path, environment: str) -> None:
+        self.path, self.policy = path, str(path / POLICY_FILE)
+        self.design: Design | None = None
+        self.curve: list[Point] = []
+        self.weights: Weights = {}
+        self.moments: Weights = {}  # the optimiser's
+        if not (path / STATE_FILE).exists():
+            for name in POLICY_FILE, "curve.csv", "curve.png", "checkpoints", LOGS:
+                if (path / name).exists():
+                    raise UsageError(f"{path} already holds a {name}. {_ELSEWHERE}")
+            return
+        header, arrays = read_archive(path / STATE_FILE, "run")
+        if len(header["curve"]) > 1:
+            self.design = design_in(header, environment, path / STATE_FILE)
+            self.curve = [Point(*row) for row in header["curve"]]
+            self.moments = {name: arrays.pop(name) for name in list(arrays) if "." in name}
+            self.weights, self._settings = arrays, header["settings"]
 
-def check_same_run(folder: Path, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    if others := [name for name, value in settings.items() if stored.get(name) != value]:
-        raise UsageError(f"{folder} holds a run with other settings ({', '.join(others)}). {_ELSEWHERE}")
+    def claim(self, settings: Mapping[str, Any]) -> None:
+        if not self.curve:
+            write_archive(self.path / STATE_FILE, "run", {"settings": {}, "curve": []}, {})
+        elif others := ", ".join(name for name in settings if self._settings.get(name) != settings[name]):
+            raise UsageError(f"{self.path} holds a run with other settings ({others}). {_ELSEWHERE}")
+        self._settings = {name: value for name, value in settings.items() if value is not None}
 
-
-def claim(folder: Path) -> None:
-    write_archive(folder / STATE_FILE, "run", {"settings": {}, "curve": []}, {})
-
-
-def store(
-    folder: Path, title: str, settings: Mapping[str, Any], curve: list[Point], saved: Saved, moments: Weights
-) -> None:
-    """The state goes last, so a run that is cut off in between writes the other files again."""
-    steps, given = curve[-1].steps, {name: value for name, value in settings.items() if value is not None}
-    for path in folder / "checkpoints" / f"step_{steps}.npz", folder / POLICY_FILE:
-        saved.write(path, given | {"steps_done": steps})
-    write_curve(folder, title, SCRIPT if saved.design.role in PARTNER_ROLES else BASELINE, curve)
-    header = {"settings": given, "design": saved.design._asdict(), "curve": curve}
-    write_archive(folder / STATE_FILE, "run", header, saved.weights | moments)
+    def store(self, title: str, point: Point, saved: Saved, moments: Weights) -> None:
+        """The state goes last, so a run that is cut off in between writes the other files again."""
+        self.curve.append(point)
+        for path in self.path / "checkpoints" / f"step_{point.steps}.npz", self.path / POLICY_FILE:
+            saved.write(path, self._settings | {"steps_done": point.steps})
+        table, default = io.StringIO(), SCRIPT if saved.design.role in PARTNER_ROLES else BASELINE
+        csv.writer(table, lineterminator="\n").writerows([Point._fields, *self.curve])
+        write_whole(self.path / "curve.csv", table.getvalue().encode())
+        write_whole(self.path / "curve.png", _picture(title, default, self.curve))
+        header = {"settings": self._settings, "design": saved.design._asdict(), "curve": self.curve}
+        write_archive(self.path / STATE_FILE, "run", header, saved.weights | moments)
 
 
 @contextmanager
@@ -80,3 +95,22 @@ def logger(folder: Path, first_step: int) -> Iterator[Any]:
 
     with SummaryWriter(folder / LOGS, purge_step=first_step, flush_secs=10) as writer:
         yield log
+
+
+def _picture(task: str, default: str, points: list[Point]) -> bytes:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter
+
+    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    steps, results = [point.steps for point in points], [point.result for point in points]
+    axes.plot(steps, results, marker="o", markersize=3, label="trained policy")
+    axes.axhline(points[0].reactive, color="grey", linestyle="--", label=default)
+    axes.set_title(one_line(task), parse_math=False)
+    axes.set(xlabel="environment steps", ylabel="mean result on eval cases")
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=120)
+    return stream.getvalue()

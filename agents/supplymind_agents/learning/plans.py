@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from supplymind.harness.core.fingerprint import fingerprint
@@ -21,87 +21,91 @@ REWARDS = ("local", "global")
 IMITATION_TWINS = 2  # more would only show the teacher the same case again
 
 
-@dataclass(frozen=True)
 class Plan:
-    design: Design
-    params: Hyperparameters
-    setups: list[Setup]  # one for each task, without the teacher
-    teacher: Partner | None
-    uses_ppo: bool
-    weights: Weights
-    settings: dict[str, Any]  # those that differ from a plain run's, to tell one run from another
+    """Its updates are the `lessons` of imitation, and then PPO's."""
 
-    def envs(self, imitates: bool) -> list[VectorEnv]:
-        setups = self.setups
-        if imitates:
-            twins = math.gcd(IMITATION_TWINS, self.params.twins)
-            params = self.params.changed({"twins": twins, "batch": math.ceil(self.params.batch / 2)})
-            setups = [setup._replace(params=params, teacher=self.teacher) for setup in setups]
+    def __init__(
+        self,
+        tasks: list[Task],
+        *,
+        seat: str | None,
+        partners: Partners | None,
+        reward: str,
+        imitate: PolicyLike | None,
+        memory: bool | None,
+        start: str | Path | None,
+        steps: int | None,
+        seed: int,
+        changes: Mapping[str, Any],
+        stored_design: Design | None,
+    ) -> None:
+        first, environment = tasks[0], tasks[0].environment
+        if other := next((task.name for task in tasks if task.environment is not environment), None):
+            raise UsageError(f"one policy plays one environment, and {other} is not of {environment.name}")
+        if reward not in REWARDS:
+            raise UsageError(unknown("reward", reward, REWARDS))
+        if not isinstance(memory, bool | None):
+            raise UsageError(f"memory must be True or False, not {brief(memory)}")
+        seats = [_seats(task, seat, partners) for task in tasks]
+        seating = seat_in(first, None)[0]
+        design = usual_design(environment.name, seating.roles[seats[0][0]] if seating else None)
+        self.design, self.weights = _network(tasks, design, memory, start, stored_design, seed)
+
+        changes = {name: value for name, value in changes.items() if value is not None}
+        uses_ppo = imitate is None or steps != 0
+        if uses_ppo and steps is not None:
+            changes["steps"] = check_count("steps", steps, 10**12)
+        defaults = seat_for(first.scenario, self.design)
+        usual = defaults.params.changed(defaults.fine_tuning if imitate or start else {})
+        params = usual.changed(changes)
+        if params.twins > 1 and usual.twins == 1:
+            raise UsageError(f"twins need episodes of equal length, which {first.name} does not have")
+
+        self.setups = []  # one for each task, without the teacher
+        for task, taken in zip(tasks, seats, strict=True):
+            others = {at: Partner.of(each, environment) for at, each in place(task, partners, taken).items()}
+            self.setups.append(Setup(task, params, taken, others, reward))
+        self.envs: dict[bool, list[VectorEnv]] = {}  # by whether they imitate
+        if imitate is not None:
+            if self.design.network == "shelves":
+                raise UsageError(
+                    "the network of `learned` cannot say what a teacher proposes: start from `trained`"
+                )
+            if seating:
+                check_role(imitate, seats[0][0], seating, environment)
+            self.envs[True] = self._envs(_for_imitation(params), Partner.of(imitate, environment))
+        if uses_ppo:
+            self.envs[False] = self._envs(params)
+        self.per_update = round(params.envs * fmean(env.rollout for env in self.envs[imitate is not None]))
+        self.lessons = 0 if imitate is None else math.ceil(params.imitation_steps / self.per_update)
+        self.updates = self.lessons + (math.ceil(params.steps / self.per_update) if uses_ppo else 0)
+
+        def known(policy: PolicyLike) -> str:
+            return f"{policy_label(policy)} {policy_fingerprint(policy, environment)}"
+
+        # They tell one run from another. What is as in a plain run is None.
+        self.settings = {
+            "scenario": " ".join(task.scenario.fingerprint() for task in tasks),
+            "start": start and fingerprint(self.weights),
+            "seat": seat,
+            "partners": {at: known(each) for at, each in (partners or {}).items()} or None,
+            "reward": None if reward == REWARDS[0] else reward,
+            "imitate": imitate and known(imitate),
+            "memory": self.design.memory or None,
+            **{name: None if value == getattr(usual, name) else value for name, value in params},
+            "steps": self.updates * self.per_update,
+            "seed": seed,
+        }
+
+    def _envs(self, params: Hyperparameters, teacher: Partner | None = None) -> list[VectorEnv]:
+        setups = [setup._replace(params=params, teacher=teacher) for setup in self.setups]
         seats = [seat_for(setup.task.scenario, self.design) for setup in setups]
         return [seat.vector_env(setup, seat) for seat, setup in zip(seats, setups, strict=True)]
 
 
-def make_plan(
-    tasks: list[Task],
-    *,
-    seat: str | None,
-    partners: Partners | None,
-    reward: str,
-    imitate: PolicyLike | None,
-    memory: bool | None,
-    start: str | Path | None,
-    seed: int,
-    changes: Mapping[str, Any],
-    stored_design: Design | None,
-) -> Plan:
-    first, environment = tasks[0], tasks[0].environment
-    if others := [task.name for task in tasks if task.environment is not environment]:
-        raise UsageError(f"one policy plays one environment, and {others[0]} is not of {environment.name}")
-    if reward not in REWARDS:
-        raise UsageError(unknown("reward", reward, REWARDS))
-    if not isinstance(memory, bool | None):
-        raise UsageError(f"memory must be True or False, not {brief(memory)}")
-    seats = [_seats(task, seat, partners) for task in tasks]
-    seating = seat_in(first, None)[0]
-    design = usual_design(environment.name, seating.roles[seats[0][0]] if seating else None)
-    design, weights = _network(tasks, design, memory, start, stored_design, seed)
-
-    changes = {name: value for name, value in changes.items() if value is not None}
-    uses_ppo = imitate is None or changes.get("steps") != 0
-    if "steps" in changes:
-        steps = changes.pop("steps")
-        changes |= {"steps": check_count("steps", steps, 10**12)} if uses_ppo else {}
-    defaults = seat_for(first.scenario, design)
-    usual = defaults.params.changed(defaults.fine_tuning if imitate or start else {})
-    params = usual.changed(changes)
-    if params.twins > 1 and usual.twins == 1:
-        raise UsageError(f"twins need episodes of equal length, which {first.name} does not have")
-
-    placed = [place(task, partners, taken) for task, taken in zip(tasks, seats, strict=True)]
-    setups = [
-        Setup(task, params, taken, {at: Partner.of(each, environment) for at, each in others.items()}, reward)
-        for task, taken, others in zip(tasks, seats, placed, strict=True)
-    ]
-    if imitate is not None and design.network == "shelves":
-        raise UsageError("the network of `learned` cannot say what a teacher proposes: start from `trained`")
-    if imitate is not None and seating:
-        check_role(imitate, seats[0][0], seating, environment)
-    teacher = None if imitate is None else Partner.of(imitate, environment)
-
-    def known(policy: PolicyLike) -> str:
-        return f"{policy_label(policy)} {policy_fingerprint(policy, environment)}"
-
-    settings = {
-        "scenario": " ".join(task.scenario.fingerprint() for task in tasks),
-        "start": start and fingerprint(weights),
-        "seat": seat,
-        "partners": {at: known(each) for at, each in (partners or {}).items()} or None,
-        "reward": None if reward == REWARDS[0] else reward,
-        "imitate": imitate and known(imitate),
-        "memory": design.memory or None,
-    }
-    settings |= {name: None if value == getattr(usual, name) else value for name, value in params}
-    return Plan(design, params, setups, teacher, uses_ppo, weights, settings)
+def _for_imitation(params: Hyperparameters) -> Hyperparameters:
+    twins = math.gcd(IMITATION_TWINS, params.twins)
+    return params.changed({"twins": twins, "batch": math.ceil(params.batch / 2)})
 
 
 def _seats(task: Task, seat: str | None, partners: Partners | None) -> list[str]:
