@@ -1,7 +1,6 @@
 """Signs that a history which can be read does not mean what it seems to. Each names a line and a setting."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from supplymind.history.cells import Column, key, plain
 from supplymind.history.headers import NAMES_SITES
 from supplymind.history.orders import Orders
 from supplymind.history.sums import names_that_add_up
-from supplymind.history.table import Ambiguity
 
 LONG_GAP, WIDE_STEP = 10, 5  # rounds
 MOST_CELLS_SHOWN = 20
@@ -66,23 +64,16 @@ _SPOILT_NAMES = {
 
 
 def ambiguities(orders: Orders) -> list[str]:
-    found = list(orders.ledger.ambiguities)
-    for find in (
-        _of_statuses,
-        _of_measures,
-        _of_one_shop,
-        _of_values,
-        _of_marks,
-        _of_names,
-        _of_sums,
-        _of_gaps,
-    ):
-        found += find(orders)
-    return [
-        f"{message}. If it is right as it stands, set history.accept: {check}" if check else message
-        for message, check in found
-        if check not in orders.history.accept
-    ]
+    """Those that were met in reading, and then those that only the whole history shows."""
+    _of_statuses(orders)
+    _of_measures(orders)
+    _of_one_shop(orders)
+    _of_values(orders)
+    _of_marks(orders)
+    _of_names(orders)
+    _of_sums(orders)
+    _of_gaps(orders)
+    return orders.ledger.ambiguities
 
 
 def _other_columns(orders: Orders) -> dict[str, Column]:
@@ -91,7 +82,7 @@ def _other_columns(orders: Orders) -> dict[str, Column]:
     return {name: column for name, column in orders.table.others.items() if name not in settled}
 
 
-def _of_statuses(orders: Orders) -> Iterator[Ambiguity]:
+def _of_statuses(orders: Orders) -> None:
     """An order that was cancelled may have been demand all the same, so only the user can tell."""
     filtered = {plain(name): cells for name, cells in orders.history.where_not.items()}
     for name, column in _other_columns(orders).items():
@@ -110,30 +101,25 @@ def _of_statuses(orders: Orders) -> Iterator[Ambiguity]:
             setting = f"where_not: {{{column.header}: {[*filtered.get(name, ()), *shown]}}}"
             if len(shown) > MOST_CELLS_SHOWN:  # such as the days on which orders were cancelled
                 setting = f"where: {{{column.header}: ''}}"
-            yield Ambiguity(
-                column.remark(
-                    rows,
-                    f"may not be demand, with {orders.net[rows].sum():,.0f} of "
-                    f"{orders.net[orders.kept].sum():,.0f} units in such rows. To leave them out, set "
-                    f"history.{setting}; to count them, history.ignore: {column.header}",
-                )
+            words = (
+                f"may not be demand, with {orders.net[rows].sum():,.0f} of "
+                f"{orders.net[orders.kept].sum():,.0f} units in such rows. To leave them out, set "
+                f"history.{setting}; to count them, history.ignore: {column.header}"
             )
+            orders.ledger.query_rows(column, rows, words)
 
 
-def _of_measures(orders: Orders) -> Iterator[Ambiguity]:
+def _of_measures(orders: Orders) -> None:
     for column in _other_columns(orders).values():
         kinds = column.at(orders.kept).texts.map(key)
         is_mixed = kinds.isin(MEASURES).all() and kinds.isin(PIECES).nunique() > 1
-        if (
-            is_mixed
-            and column is not orders.amounts.measures
-            and _varies(column, orders.skus.of_rows, orders)
-        ):
+        is_read = column is orders.amounts.measures
+        if is_mixed and not is_read and _varies(column, orders.skus.of_rows, orders):
             words = (
                 "looks like a measure, and a SKU has several. If units are counted in these, call the column "
                 f"'unit' and set history.unit_sizes; if not, set history.ignore: {column.header}"
             )
-            yield Ambiguity(column.remark(orders.kept, words))
+            orders.ledger.query_rows(column, orders.kept, words)
 
 
 def _varies(column: Column, groups: np.ndarray, orders: Orders) -> bool:
@@ -142,7 +128,7 @@ def _varies(column: Column, groups: np.ndarray, orders: Orders) -> bool:
     return cells.nunique().max() > 1 or cells.size().max() == 1
 
 
-def _of_one_shop(orders: Orders) -> Iterator[Ambiguity]:
+def _of_one_shop(orders: Orders) -> None:
     """A column names no sites if it follows from the SKU or the time, or holds amounts or serial numbers."""
     if "warehouse" in orders.ledger.readings or orders.history.columns.warehouse is False:
         return
@@ -157,19 +143,19 @@ def _of_one_shop(orders: Orders) -> Iterator[Ambiguity]:
             and _varies(column, table.time.codes, orders)
         ):
             words = f"may name a site. Set history.columns.warehouse to {brief(column.header)}, {advice}"
-            yield Ambiguity(column.remark(orders.kept, words))
+            orders.ledger.query_rows(column, orders.kept, words)
             return
     files = pd.Series(pd.factorize(np.array(table.origins, object))[0][table.exports])
     later = files > files.groupby(orders.clock.moments).transform("min")
     if later.sum() > len(table) / 4:  # those of one shop follow one another
         header = "sheet name" if table.origins[0].sheet else "file name"
-        yield Ambiguity(
+        orders.ledger.query(
             f"{table.place(int(later.argmax()))}: these orders may be another site's than those before. "
             f"Set history.columns.warehouse to {header!r}, {advice}"
         )
 
 
-def _of_values(orders: Orders) -> Iterator[Ambiguity]:
+def _of_values(orders: Orders) -> None:
     """Within a SKU, a price varies little, and a total as much as the units do."""
     amounts, columns = orders.amounts, orders.table.columns
     rows = orders.kept & (amounts.money > 0)
@@ -186,12 +172,12 @@ def _of_values(orders: Orders) -> Iterator[Ambiguity]:
         meaning = "follows the units, and may be each row's total"
         if role == "total":
             meaning = "does not follow the units, and may be one unit's value"
-        advice = f"If so, set history.columns.{other}: {columns[role].header}"
+        words = f"is in a column that {meaning}. If so, set history.columns.{other}: {columns[role].header}"
         largest = rows & (amounts.written == amounts.written[rows].max())
-        yield Ambiguity(columns[role].remark(largest, f"is in a column that {meaning}. {advice}"), "values")
+        orders.ledger.query_rows(columns[role], largest, words, "values")
 
 
-def _of_marks(orders: Orders) -> Iterator[Ambiguity]:
+def _of_marks(orders: Orders) -> None:
     """What one file shows of its decimal mark and its dates need not hold for a file from another program."""
     history, table = orders.history, orders.table
     is_mixed = len({origin.delimiter for origin in table.origins} - {None}) > 1
@@ -200,41 +186,37 @@ def _of_marks(orders: Orders) -> Iterator[Ambiguity]:
         if not is_mixed:  # 1.240 € in a comma-separated file, with nothing to show that it is a fraction
             unsure &= (numbers.labels == "€") & (numbers.with_point % 1 != 0) & (not numbers.telling().any())
             unsure &= orders.amounts.decimal == "."
-        if (rows := unsure[numbers.column.codes]).any():
-            yield Ambiguity(
-                numbers.column.remark(rows, "has two readings. Set history.decimal to '.' or ','")
-            )
+        words = "has two readings. Set history.decimal to '.' or ','"
+        orders.ledger.query_rows(numbers.column, unsure[numbers.column.codes], words)
     if is_mixed and not history.date_order and orders.clock.order:
         words = f"may not be {orders.clock.order} in files that differ so. If all are, set history.date_order"
-        yield Ambiguity(table.time.remark(orders.kept, words))
+        orders.ledger.query_rows(table.time, orders.kept, words)
 
 
-def _of_names(orders: Orders) -> Iterator[Ambiguity]:
+def _of_names(orders: Orders) -> None:
     for role, names in ("warehouse", orders.sites), ("sku", orders.skus):
         keys = pd.Series([key(spelling) for spelling in names.spellings], dtype=object)
         for pattern, words in _SPOILT_NAMES.items():
-            if (rows := keys.str.fullmatch(pattern).to_numpy(bool)[names.of_rows] & orders.kept).any():
-                yield Ambiguity(names.column.remark(rows, words.format(role=role)), "names")
+            rows = keys.str.fullmatch(pattern).to_numpy(bool)[names.of_rows] & orders.kept
+            orders.ledger.query_rows(names.column, rows, words.format(role=role), "names")
         cores = keys.str.replace(r"^0+(?=\d+$)|(?<=^\d)\.0$|(?<=\d\d)\.0$|[.,;]$", "", regex=True)
         if (rows := cores.duplicated(keep=False).to_numpy()[names.of_rows] & orders.kept).any():
             own = names.of_rows[rows.argmax()]
             twin = names.spellings[next(at for at in np.flatnonzero(cores == cores[own]) if at != own)]
             words = f"and {brief(twin)} may be one name. If so, spell them alike"
-            yield Ambiguity(names.column.remark(rows, words), "names")
+            orders.ledger.query_rows(names.column, rows, words, "names")
 
 
-def _of_sums(orders: Orders) -> Iterator[Ambiguity]:
+def _of_sums(orders: Orders) -> None:
     rows, when = orders.in_span & (orders.net > 0), orders.clock.of_rows
     for role, names, others in ("warehouse", orders.sites, orders.skus), ("sku", orders.skus, orders.sites):
         sums = names_that_add_up(names.of_rows[rows], others.of_rows[rows], when[rows], orders.net[rows])
-        if sums:
-            shown = [names.spellings[at] for at in sums]
-            advice = f"If it is their sum, set history.where_not: {{{role}: {shown}}}"
-            words = f"has as many units as others together. {advice}"
-            yield Ambiguity(names.column.remark(rows & np.isin(names.of_rows, sums), words), "sums")
+        advice = f"set history.where_not: {{{role}: {[names.spellings[at] for at in sums]}}}"
+        words = f"has as many units as others together. If it is their sum, {advice}"
+        orders.ledger.query_rows(names.column, rows & np.isin(names.of_rows, sums), words, "sums")
 
 
-def _of_gaps(orders: Orders) -> Iterator[Ambiguity]:
+def _of_gaps(orders: Orders) -> None:
     clock, column = orders.clock, orders.table.time
     used = np.unique(clock.of_rows[orders.in_span])
     if not len(steps := np.diff(used)):
@@ -246,10 +228,10 @@ def _of_gaps(orders: Orders) -> Iterator[Ambiguity]:
             f"lies {steps[0]:,} rounds after the orders before it, and only {len(used):,} of "
             f"{orders.rounds:,} rounds have any. {advice}"
         )
-        yield Ambiguity(column.remark(clock.of_rows == used[1], words), "gaps")
+        orders.ledger.query_rows(column, clock.of_rows == used[1], words, "gaps")
     elif len(steps) > 2 and steps.max() > max(LONG_GAP, 2 * np.sort(steps)[-3]):
         advice = "cut the history with history.start or history.end"
         if not clock.length:
             advice = "give dates as history.columns.date"
         words = f"follows a gap of {steps.max() - 1:,} rounds with no row. If rows are missing, {advice}"
-        yield Ambiguity(column.remark(clock.of_rows == used[steps.argmax() + 1], words), "gaps")
+        orders.ledger.query_rows(column, clock.of_rows == used[steps.argmax() + 1], words, "gaps")

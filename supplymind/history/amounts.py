@@ -40,21 +40,17 @@ class Amounts:
         self._units = Numbers(table.columns["units"], measures)
         money = table.columns.get("value") or table.columns.get("total")
         self._money = Numbers(money) if money else None
-        usual: Decimal | None = (
-            "." if all(origin.delimiter in (",", None) for origin in table.origins) else None
-        )
+        usual: Decimal | None = "." if all(each.delimiter in (",", None) for each in table.origins) else None
         self.numbers = [self._money, self._units] if self._money else [self._units]
         self.decimal: Decimal = history.decimal or decimal_mark(self.numbers, self._money, usual)
         self.written = self._units.read(self.decimal)
-        self.money = (
-            self._money.read(self.decimal, may_be_empty=True) if self._money else np.full(len(table), np.nan)
-        )
-        self.measures, labels = self._labels(self._units, self._column_of_measures())
-        self._measure_of_rows = labels
-        sizes = {key(name): size for name, size in history.unit_sizes.items()}
-        self._sizes = np.array(
-            [sizes.get(label, 1 if label in PIECES else np.nan) for label in labels.cells]
-        )[labels.codes]
+        self.money = np.full(len(table), np.nan)
+        if self._money:
+            self.money = self._money.read(self.decimal, may_be_empty=True)
+        self.measures, self._measure_of_rows = _labels(self._units, self._column_of_measures())
+        sizes = dict.fromkeys(PIECES, 1.0) | {key(name): size for name, size in history.unit_sizes.items()}
+        labels = self._measure_of_rows
+        self._sizes = np.array([sizes.get(label, np.nan) for label in labels.cells])[labels.codes]
         self.units: Floats = self.written * np.nan_to_num(self._sizes, nan=1) * (history.scale or 1)
 
     def worth(self, net_units: Floats) -> Floats:
@@ -69,28 +65,15 @@ class Amounts:
                 return column
         return None
 
-    @staticmethod
-    def _labels(numbers: Numbers, beside: Column | None) -> tuple[Column, Column]:
-        """The column that gives them, and each row's label."""
-        own = beside is None or (numbers.labels != "").any()
-        column = numbers.column if own or beside is None else beside
-        labels = Column.of(
-            np.array(
-                [key(text).rstrip(".") if text else "" for text in (numbers.labels if own else column.texts)],
-                object,
-            )
-        )
-        return column, Column(labels.cells, labels.codes[column.codes])
-
     def check_measures(self, rows: Mask, skus: NDArray[np.int64]) -> None:
         """Each SKU may have a measure of its own, but only one."""
         column, labels = self.measures, self._measure_of_rows
         if len(labels.cells) == 1:
             return
-        kinds = np.where(np.isnan(self._sizes), labels.codes, -1)[rows]
+        kinds = np.where(np.isnan(self._sizes), labels.codes, -1)
         firsts = pd.Series(np.flatnonzero(rows)).groupby(skus[rows]).transform("first").to_numpy()
         other = rows.copy()
-        other[rows] = kinds != np.where(np.isnan(self._sizes), labels.codes, -1)[firsts]
+        other[rows] = kinds[rows] != kinds[firsts]
         if other.any():
             first = int(firsts[other[rows].argmax()])
             shown = ", ".join(f"{label}: ..." for label in labels.cells[:8] if label not in PIECES)
@@ -106,7 +89,7 @@ class Amounts:
             return
         is_converted = re.search(r"(?i)[$€£¥]|(\b|_)(eur|usd|gbp|jpy|chf)\b", self._money.column.header)
         beside = [column for name, column in self.table.others.items() if _NAMES_CURRENCIES.fullmatch(name)]
-        column, labels = self._labels(self._money, beside[0] if beside and not is_converted else None)
+        column, labels = _labels(self._money, beside[0] if beside and not is_converted else None)
         rows = rows & ~np.isnan(self.money) & (labels.cells != "")[labels.codes]
         possible: set[str] | None = None
         for code in pd.unique(labels.codes[rows]):
@@ -124,6 +107,15 @@ class Amounts:
         if any(column is other for other in self.table.others.values()):
             return f". If the column does not bear on it, set history.ignore: {column.header}"
         return ""
+
+
+def _labels(numbers: Numbers, beside: Column | None) -> tuple[Column, Column]:
+    """The column that gives them, and each row's label."""
+    column, texts = numbers.column, numbers.labels
+    if beside is not None and not (texts != "").any():
+        column, texts = beside, beside.texts.to_numpy()
+    labels = Column.of(np.array([key(text).rstrip(".") if text else "" for text in texts], object))
+    return column, Column(labels.cells, labels.codes[column.codes])
 
 
 def netted(units: Floats, shelves: NDArray[np.int64], moments: NDArray[Any]) -> tuple[Floats, Mask]:

@@ -43,33 +43,29 @@ def as_text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _nowhere(row: int) -> str:
-    return ""
-
-
 @dataclass(frozen=True)
 class Column:
     cells: NDArray[Any]  # the distinct ones: text, or a number where the source stored one
     codes: NDArray[np.int32]  # for each row, an index into `cells`
     header: str = ""
-    place: Callable[[int], str] = _nowhere  # of a row's cell
+    place: Callable[[int], str] = lambda row: ""  # of a row's cell
 
     @classmethod
-    def of(cls, values: NDArray[Any]) -> Self:
+    def of(cls, values: NDArray[Any], header: str = "") -> Self:
         codes, distinct = pd.factorize(values)
         if distinct.dtype.kind == "M":
             distinct = np.datetime_as_string(distinct, unit="s")
         cells = distinct.astype(object)
         if (codes < 0).any():
             cells, codes = np.append(cells, ""), np.where(codes < 0, len(cells), codes)
-        return cls(cells, codes.astype(np.int32))
+        return cls(cells, codes.astype(np.int32), header)
 
     @classmethod
-    def joined(cls, parts: Sequence["Column"]) -> Self:
+    def joined(cls, parts: Sequence["Column"], header: str) -> Self:
         recoded, cells = pd.factorize(np.concatenate([part.cells for part in parts]))
         starts = np.cumsum([0] + [len(part.cells) for part in parts]).tolist()
         codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
-        return cls(cells, recoded.astype(np.int32)[codes])
+        return cls(cells, recoded.astype(np.int32)[codes], header)
 
     def at(self, rows: NDArray[Any]) -> Self:
         """Those rows, and only their cells."""

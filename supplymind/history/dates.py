@@ -1,8 +1,7 @@
 """Reads a column of dates, with or without the time of day. A time zone is ignored: the clock counts."""
 
 import re
-from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -29,14 +28,15 @@ FORMATS: dict[DateOrder, list[str]] = {
     "month_first": [*_UNAMBIGUOUS, "%m %d %Y", "%m %d %y", "%d m%m %y"],
     "year_first": [*_UNAMBIGUOUS, "%y %m %d", "%y m%m %d"],
 }
+# pandas would take "2025 1" for a day, "now" for a date, and one digit for %y.
+_DIGITS = {"%Y": r"\d{4}", "%G": r"\d{4}", "%y": r"\d\d"}
 _SPREADSHEET_DAY_0, _SERIALS = np.datetime64("1899-12-30"), (20_000, 79_999)
 _EARLIEST, _LATEST = np.datetime64("1900-01-01"), np.datetime64("2200-12-31")
 
 Days = NDArray[np.datetime64]
 
 
-@dataclass(frozen=True)
-class Dates:
+class Dates(NamedTuple):
     hours: NDArray[np.datetime64]  # of each row
     order: DateOrder | None  # if it matters
     are_weeks: bool
@@ -44,9 +44,8 @@ class Dates:
 
 def read_dates(column: Column, order: DateOrder | None) -> Dates:
     # Without their minutes, a million times are a few thousand.
-    times = Column.of(
-        column.texts.map(half_width).astype(object).str.replace(_MINUTES, ":00", n=1, regex=True).to_numpy()
-    )
+    spelt = column.texts.map(half_width).astype(object)
+    times = Column.of(spelt.str.replace(_MINUTES, ":00", n=1, regex=True).to_numpy())
     parts = times.texts.str.strip().str.extract(_DAY_AND_TIME)
     hour, half = parts["hour"].astype(float).fillna(0).to_numpy(), parts["half"].notna().to_numpy()
     column.refuse_cells((hour > np.where(half, 12, 23))[times.codes], "has no such time of day")
@@ -76,16 +75,10 @@ def _words(text: str) -> str:
 def _days(words: pd.Series, formats: list[str]) -> Days:
     """NaT where no format fits."""
     serials = pd.to_numeric(words.where(words.str.fullmatch(r"[0-9]{5}")))
-    days = _SPREADSHEET_DAY_0 + serials.where(serials.between(*_SERIALS)).to_numpy(float).astype(
-        "timedelta64[D]"
-    )
+    since = serials.where(serials.between(*_SERIALS)).to_numpy(float).astype("timedelta64[D]")
+    days = _SPREADSHEET_DAY_0 + since
     for form in formats:
-        # pandas would take "2025 1" for a day, "now" for a date, and one digit for %y.
-        shape = re.sub(
-            "%[YGymdVu]",
-            lambda code: {"Y": r"\d{4}", "G": r"\d{4}", "y": r"\d\d"}.get(code[0][1], r"\d\d?"),
-            form,
-        )
+        shape = re.sub("%[YGymdVu]", lambda code: _DIGITS.get(code[0], r"\d\d?"), form)
         if (fits := np.isnat(days) & words.str.fullmatch(shape).to_numpy(bool)).any():
             days[fits] = pd.to_datetime(words[fits], format=form, errors="coerce").to_numpy("datetime64[D]")
     return np.where((days >= _EARLIEST) & (days <= _LATEST), days, np.datetime64("NaT"))

@@ -27,9 +27,8 @@ class Demand:
     worth: NDArray[np.float64]  # of these together
 
     def head(self, rounds: int) -> "Demand":
-        return Demand(
-            self.warehouses, self.skus, self.units[:rounds], self.valued_units[:rounds], self.worth[:rounds]
-        )
+        by_round = self.units[:rounds], self.valued_units[:rounds], self.worth[:rounds]
+        return Demand(self.warehouses, self.skus, *by_round)
 
 
 @dataclass(frozen=True)
@@ -77,10 +76,8 @@ def _source(file: Any, folder: Path) -> str:
 def _added_up(orders: Orders, preferred: list[str]) -> Demand:
     sites, skus = _within_limits(orders)
     kept, shape = orders.kept, (orders.rounds, len(sites), len(skus))
-    site, sku = (
-        np.searchsorted(sites, orders.sites.of_rows[kept]),
-        np.searchsorted(skus, orders.skus.of_rows[kept]),
-    )
+    site = np.searchsorted(sites, orders.sites.of_rows[kept])
+    sku = np.searchsorted(skus, orders.skus.of_rows[kept])
     cell = np.ravel_multi_index((orders.clock.of_rows[kept], site, sku), shape)
 
     def summed(amounts: NDArray[Any]) -> NDArray[Any]:
@@ -90,31 +87,21 @@ def _added_up(orders: Orders, preferred: list[str]) -> Demand:
     exact = summed(orders.net)
     units = np.diff(np.floor(exact.cumsum(axis=0) + 0.5), axis=0, prepend=0).astype(np.int64)
     if units.max() > MOST_UNITS:
-        raise ValueError(
-            f"a round has over {MOST_UNITS:,} units of one SKU at one site. "
-            f"{orders.smaller_scale(units.max())}"
-        )
+        advice = orders.smaller_scale(units.max())
+        raise ValueError(f"a round has over {MOST_UNITS:,} units of one SKU at one site. {advice}")
     if not units.any():
         raise ValueError("no unit is left once they are rounded. Set a larger history.scale")
     share = np.divide(units, exact, out=np.zeros(shape), where=exact > 0)
     valued, worth = summed(orders.net * ~np.isnan(orders.worth)), summed(np.nan_to_num(orders.worth))
-    return Demand(
-        orders.sites.legal(sites, preferred),
-        orders.skus.legal(skus, preferred),
-        units,
-        share * valued,
-        share * worth,
-    )
+    site_names, sku_names = orders.sites.legal(sites, preferred), orders.skus.legal(skus, preferred)
+    return Demand(site_names, sku_names, units, share * valued, share * worth)
 
 
 def _within_limits(orders: Orders) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The warehouses and SKUs to keep. Those with no order in the rounds played stay, if there is room."""
     sites, skus = orders.kept_sites, orders.kept_skus
-    if (
-        len(sites) > MOST_WAREHOUSES
-        or len(skus) > MOST_SKUS
-        or orders.rounds * len(sites) * len(skus) > MOST_CELLS
-    ):
+    cells = orders.rounds * len(sites) * len(skus)
+    if len(sites) > MOST_WAREHOUSES or len(skus) > MOST_SKUS or cells > MOST_CELLS:
         sites, skus = (np.unique(names.of_rows[orders.kept]) for names in (orders.sites, orders.skus))
     _check_count(orders.sites, len(sites), MOST_WAREHOUSES, "warehouses")
     _check_count(orders.skus, len(skus), MOST_SKUS, "SKUs")

@@ -64,11 +64,10 @@ class Duplicates:
         """The first rows of runs that stand twice, though too rare for that among a day's pairs of rows."""
         by_day, suspects = np.bincount(self.days), np.zeros(len(self.days), bool)
         runs, rarity = self.orders, np.log(by_day[self.days] / np.bincount(self.orders)[self.orders])
+        too_rare = UNLIKELY + np.log(by_day @ by_day)
         for length in 1, 2, 4, 8, 16:  # doubled each time
             runs, rarity = _groups(runs, np.roll(runs, -length)), rarity + np.roll(rarity, -length)
-            suspects |= pd.Series(runs).duplicated().to_numpy() & (
-                rarity > UNLIKELY + np.log(by_day @ by_day)
-            )
+            suspects |= pd.Series(runs).duplicated().to_numpy() & (rarity > too_rare)
         return suspects & self.rows
 
 

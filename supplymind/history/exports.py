@@ -14,22 +14,16 @@ from supplymind.harness.errors import brief, unknown
 from supplymind.history import grids
 from supplymind.history.cells import Column, Mask, as_text, key, plain, tidy
 from supplymind.history.grids import Grid, Origin
-from supplymind.history.headers import (
-    FILE_NAME,
-    NAMES_SITES,
-    SHEET_NAME,
-    WIDE_ROLES,
-    Layout,
-    layout_of,
-    wanted_headers,
-)
+from supplymind.history.headers import NAMES_SITES, WIDE_ROLES, Layout, layout_of, wanted_headers
 from supplymind.history.limits import MOST_WAREHOUSES
 from supplymind.history.numbers import MISSING
 from supplymind.history.source import History
 from supplymind.history.sums import SUM, is_headed_as_a_sum
-from supplymind.history.table import Ambiguity, Ledger, Table
+from supplymind.history.table import Ledger, Table
 
 KEYS = ("date", "round", "warehouse", "sku")
+FIGURES = ("date", "round", "units")
+FILE_NAME, SHEET_NAME = "file name", "sheet name"  # columns that every file, or every sheet, has
 STAND_INS = {"warehouse": "shop", "sku": "product"}  # where there is only one, and no column for it
 _TELLING = re.compile(
     rf"(id|no|nr|num\w*|ref|#|time)\.?$|order|invoice|receipt|line|cancel|refund|{NAMES_SITES}"
@@ -70,21 +64,18 @@ class _Gatherer:
     def _pass_over(self, grid: Grid) -> None:
         rows = [row for row in grid.preamble if any(row)]
         self.ledger.pass_over(len(rows), "above the header", f"{grid.origin.prefix}the top")
+        of_figures = [at for role, at in self.layout.roles.items() if role in FIGURES]
         for line, row in enumerate(grid.preamble, 1) if not self.wide_role else ():
-            figures = [
-                row[at]
-                for role, at in self.layout.roles.items()
-                if role in ("date", "round", "units") and at < len(row)
-            ]
+            figures = [row[at] for at in of_figures if at < len(row)]
             if len(figures) == 2 and all(re.match(r"\d", cell) for cell in figures):
                 message = f"{grid.origin.place(line)}: {brief(row)} is above the header, but may be an order"
-                self.ledger.ambiguities.append(Ambiguity(f"{message}. Move the header to the top", "title"))
+                self.ledger.query(f"{message}. Move the header to the top", "title")
                 return
 
     def _begin(self, origin: Origin, headers: list[str], place: str) -> None:
         """An export, which has its own order of columns."""
         self.origins.append(origin)
-        self.headers, self.is_at_top = [*headers, FILE_NAME, SHEET_NAME], True
+        self.headers, self.width, self.is_at_top = [*headers, FILE_NAME, SHEET_NAME], len(headers), True
         try:
             self.layout: Layout = layout_of(self.headers, self.history)
         except ValueError as error:
@@ -103,16 +94,13 @@ class _Gatherer:
 
     def _repeated_headers(self, grid: Grid) -> Iterator[tuple[int, list[str]]]:
         """As in exports joined end to end. They are found by a header where a name or units should be."""
-        own = {plain(header) for header in self.headers[:-2]} - {""}
-        positions = [
-            self.layout.roles[role] for role in ("warehouse", "sku", "units") if role in self.layout.roles
-        ]
+        own = {plain(header) for header in self.headers[: self.width]} - {""}
+        positions = [at for role, at in self.layout.roles.items() if role in ("warehouse", "sku", "units")]
         suspects = np.zeros(len(grid.lines), bool)
         for at in positions or self.layout.roles.values():
-            if at < len(self.headers) - 2 and grid.columns[at].dtype == object:
-                suspects |= Column.of(grid.columns[at]).rows_where(
-                    lambda text: not text.isdigit() and plain(text) in own
-                )
+            if at < self.width and grid.columns[at].dtype == object:
+                column = Column.of(grid.columns[at])
+                suspects |= column.rows_where(lambda text: not text.isdigit() and plain(text) in own)
         needed = min(2, len(own & self.wanted))
         for row in np.flatnonzero(suspects).tolist():
             cells = [as_text(column[row]).strip('\ufeff"') for column in grid.columns]
@@ -122,28 +110,26 @@ class _Gatherer:
                 yield row, cells
 
     def _add_rows(self, grid: Grid, rows: slice) -> None:
-        lines, layout, width = grid.lines[rows].astype(np.int32), self.layout, len(self.headers) - 2
+        lines, layout, width = grid.lines[rows].astype(np.int32), self.layout, self.width
         if not len(lines):
             return
         cells = [column[rows] for column in grid.columns]
 
         def column(at: int) -> Column:
-            if at >= width:
-                return _constant(
-                    _named_by(grid.origin, self.headers[at], at == layout.roles.get("date")),
-                    len(lines),
-                    self.headers[at],
-                )
-            return replace(Column.of(cells[at]), header=self.headers[at].strip())
+            header = self.headers[at].strip()
+            if at < width:
+                return Column.of(cells[at], header)
+            name = _named_by(grid.origin, header, is_date=at == layout.roles.get("date"))
+            return _constant(name, len(lines), header)
 
         roles = {role: column(at) for role, at in layout.roles.items()}
         others = {plain(self.headers[at]): column(at) for at in layout.filters.values()}
         for at in layout.others:
             if (name := plain(self.headers[at])) not in self.varied:
-                if (other := _if_telling(name, cells[at])) is None:
+                if (other := _if_telling(self.headers[at], cells[at])) is None:
                     self.varied.add(name)
                 else:
-                    others[name] = replace(other, header=self.headers[at].strip())
+                    others[name] = other
         part = Table(roles, others, self.origins, np.full(len(lines), len(self.origins) - 1, np.int32), lines)
         orders = self._orders(part, cells)
         for spill in cells[width:]:
@@ -163,12 +149,10 @@ class _Gatherer:
 
     def _orders(self, part: Table, cells: list[NDArray[Any]]) -> Mask:
         """All rows but empty ones, comments, a row of units, and sums that lack a time or a name."""
-        own = {
-            role: part.columns[role] for role, at in self.layout.roles.items() if at < len(self.headers) - 2
-        }
-        blanks = {role: column.blank() for role, column in own.items()}
+        own = {role: part.columns[role] for role, at in self.layout.roles.items() if at < self.width}
         empty, lacking = np.ones(len(part), bool), np.zeros(len(part), bool)
-        for role, blank in blanks.items():
+        for role, column in own.items():
+            blank = column.blank()
             empty, lacking = empty & blank, lacking | blank & (role in KEYS)
         for at in self.layout.spread:
             empty[empty] = Column.of(cells[at][empty]).blank()
@@ -178,7 +162,7 @@ class _Gatherer:
             names = {role: column.text(row).strip() for role, column in own.items() if role in KEYS}
             comments[row], sums[row] = first.startswith(("# ", "```")), is_headed_as_a_sum(first, names)
         for row in np.flatnonzero(~(empty | comments | sums))[:10].tolist():
-            figures = [own[role].text(row) for role in ("date", "round", "units") if role in own]
+            figures = [own[role].text(row) for role in FIGURES if role in own]
             figures += [as_text(cells[at][row]) for at in self.layout.spread]
             self.is_at_top &= bool(re.fullmatch(r"\D+", "".join(figures)))  # yyyy-mm-dd, pcs
             captions[row] = self.is_at_top
@@ -197,36 +181,28 @@ class _Gatherer:
         units = Column(units.cells, units.codes)
         rows, headers = np.divmod(np.arange(len(units.codes), dtype=np.int32), len(spread))
         names = np.array([self.headers[at] for at in self.layout.spread], object)
-        columns, others = (
-            {name: replace(each, codes=each.codes[rows]) for name, each in of.items()}
-            for of in (part.columns, part.others)
-        )
+        columns = {role: replace(each, codes=each.codes[rows]) for role, each in part.columns.items()}
+        others = {name: replace(each, codes=each.codes[rows]) for name, each in part.others.items()}
         columns |= {self.wide_role: Column(names, headers, self.wide_role), "units": units}
         return Table(columns, others, self.origins, part.exports[rows], part.lines[rows], self.wide_role)
 
     def _thinned(self, part: Table) -> Table:
         """Without the zeros of a wide table, but for those that first show a row or a header."""
         assert self.wide_role
-        again = [
-            pd.Series(each).duplicated().to_numpy()
-            for each in (part.lines, part.columns[self.wide_role].codes)
-        ]
-        needless = part.columns["units"].rows_where(lambda text: text == "0") & again[0] & again[1]
+        needless = part.columns["units"].rows_where(lambda text: text == "0")
+        for shown in part.lines, part.columns[self.wide_role].codes:
+            needless &= pd.Series(shown).duplicated().to_numpy()
         return part.at(self.ledger.leave_out(needless, "no units", part.place))
 
     def _filtered(self, part: Table) -> Table:
         kept = np.ones(len(part), bool)
         for setting, keeps in ("where", True), ("where_not", False):
             for name, patterns in getattr(self.history, setting).items():
-                column = (
-                    part.others[plain(name)] if name in self.layout.filters else part.columns[plain(name)]
-                )
+                column = (part.others if name in self.layout.filters else part.columns)[plain(name)]
                 if keeps:
                     self.seen[name] |= {key(text): tidy(text) for text in column.texts}
-                matches = column.rows_where(_matcher(patterns))
-                kept &= self.ledger.leave_out(
-                    kept & (matches != keeps), f"history.{setting}: {name}", part.place
-                )
+                unwanted = column.rows_where(_matcher(patterns)) != keeps
+                kept &= self.ledger.leave_out(kept & unwanted, f"history.{setting}: {name}", part.place)
         return part.at(kept)
 
     def table(self) -> Table:
@@ -236,20 +212,18 @@ class _Gatherer:
                     problem = f"history.where.{name}: {unknown('cell', pattern, self.seen[name].values())}"
                     if not self.kept:
                         raise ValueError(problem)
-                    self.ledger.ambiguities.append(Ambiguity(problem))
+                    self.ledger.query(problem)
         if not self.kept:
-            is_filtered = any(reason.startswith("history.") for reason in self.ledger.left_out)
-            raise ValueError(
-                "the filters leave no row" if is_filtered else "there are no orders under the header"
-            )
+            if any(reason.startswith("history.") for reason in self.ledger.left_out):
+                raise ValueError("the filters leave no row")
+            raise ValueError("there are no orders under the header")
         columns = self._joined([part.columns for part in self.parts], set())
         for role, name in STAND_INS.items():
             columns.setdefault(role, _constant(name, self.kept, role))
         filters = {plain(name) for name in (*self.history.where, *self.history.where_not)}
         others = self._joined([part.others for part in self.parts], self.varied - filters)
-        exports, lines = (
-            np.concatenate([getattr(part, name) for part in self.parts]) for name in ("exports", "lines")
-        )
+        exports = np.concatenate([part.exports for part in self.parts])
+        lines = np.concatenate([part.lines for part in self.parts])
         return Table(columns, others, self.origins, exports, lines, self.wide_role)
 
     def _joined(self, columns: list[dict[str, Column]], without: set[str]) -> dict[str, Column]:
@@ -263,7 +237,7 @@ class _Gatherer:
                 each.get(name) or _constant("", len(part), header)
                 for each, part in zip(columns, self.parts, strict=True)
             ]
-            joined[name] = replace(Column.joined(parts), header=header)
+            joined[name] = Column.joined(parts, header)
         return joined
 
 
@@ -276,13 +250,13 @@ def _named_by(origin: Origin, header: str, is_date: bool) -> str:
     return found[0] if is_date and (found := re.search(r"\d.*\d", name)) else name  # sales_2025-01-31_final
 
 
-def _if_telling(name: str, cells: NDArray[Any]) -> Column | None:
+def _if_telling(header: str, cells: NDArray[Any]) -> Column | None:
     """Another column is kept if it may tell of a misreading: of sites, statuses or orders that come twice."""
     try:
-        column = Column.of(cells)
+        column = Column.of(cells, header.strip())
     except TypeError:  # a DataFrame's cells may be lists
         return None
-    return column if len(column.cells) <= MOST_WAREHOUSES or _TELLING.search(name) else None
+    return column if len(column.cells) <= MOST_WAREHOUSES or _TELLING.search(plain(header)) else None
 
 
 def _matcher(patterns: list[str]) -> Any:

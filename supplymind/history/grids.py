@@ -6,7 +6,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -78,22 +78,18 @@ def files_of(given: Any, folder: Path) -> list[Path]:
             raise ValueError("give the path of a file or a folder, a pattern, or a pandas DataFrame")
         path = folder / Path(name).expanduser()
         if path.is_dir():
-            found = [
-                each for each in path.iterdir() if each.name.lower().removesuffix(".gz").endswith(SUFFIXES)
-            ]
+            found = [one for one in path.iterdir() if one.name.lower().removesuffix(".gz").endswith(SUFFIXES)]
+            lack = f"no file there ends in one of {', '.join(SUFFIXES)}"
         elif not path.exists() and glob.has_magic(str(name)):
             matches = glob.glob(str(Path(name).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
-            found = [folder / match for match in matches]
+            found, lack = [folder / match for match in matches], "no file matches"
         else:
             files.append(path)
             continue
         # Excel keeps ~$orders.xlsx beside an open workbook, and macOS ._orders.csv beside a copy.
-        if not (
-            found := [each for each in found if each.is_file() and not each.name.startswith((".", "~$"))]
-        ):
-            raise ValueError(
-                f"no file there ends in one of {', '.join(SUFFIXES)}" if path.is_dir() else "no file matches"
-            )
+        found = [one for one in found if one.is_file() and not one.name.startswith((".", "~$"))]
+        if not found:
+            raise ValueError(lack)
         files += sorted(found)
     if not 0 < len(files) <= MOST_FILES:
         raise ValueError(f"give from 1 to {MOST_FILES:,} files, not {len(files):,}")
@@ -116,7 +112,7 @@ class Reader:
         self._check_bytes(sum(path.stat().st_size for path in files if path.is_file()))
         for path in files:
             try:
-                yield from self._of_file(path, several=len(files) > 1)
+                yield from self._of_file(path, Origin(path.name, is_one_of_several=len(files) > 1))
             except ValueError as error:
                 raise ValueError(f"{path.name}: {error}" if len(files) > 1 else error) from None
 
@@ -124,24 +120,23 @@ class Reader:
         if self.bytes + more > MOST_BYTES:
             raise ValueError(f"the data is larger than the limit of {MOST_BYTES // 2**20} MB")
 
-    def _of_file(self, path: Path, several: bool) -> Iterator[Grid]:
+    def _of_file(self, path: Path, origin: Origin) -> Iterator[Grid]:
         data = self._unpacked(read_bytes(path, MOST_BYTES))
         if data.startswith(_PARQUET):
             frame = self._parquet(data)
-            yield self._of_frame(frame, Origin(path.name, "", several, labels=range(1, len(frame) + 1)))
+            yield self._of_frame(frame, replace(origin, labels=range(1, len(frame) + 1)))
         elif data.startswith((_ZIP, _OLD_WORKBOOK)):
-            yield from self._of_workbook(data, path.name, several)
-        elif data or not several:
+            yield from self._of_workbook(data, origin)
+        elif data or not origin.is_one_of_several:
             check_rows(data.count(b"\n") - HEADER_WITHIN, self.most_rows)
             try:
                 data = decode(data, self.history.encoding).encode()
             except UnicodeError as error:
-                raise ValueError(
-                    f"{error}, or name its encoding as history.encoding, such as gb18030 or cp1250"
-                ) from None
+                advice = "name its encoding as history.encoding, such as gb18030 or cp1250"
+                raise ValueError(f"{error}, or {advice}") from None
             table = Delimited(data, self.wanted, self.history.quotes)
             check_rows(table.most_rows - HEADER_WITHIN, self.most_rows)
-            origin = Origin(path.name, "", several, table.delimiter)
+            origin = replace(origin, delimiter=table.delimiter)
             for columns, lines in table.runs():
                 yield Grid(origin, table.headers, columns, lines, table.preamble)
 
@@ -175,7 +170,7 @@ class Reader:
         columns = [_as_array(frame.iloc[:, at]) for at in range(frame.shape[1])]
         return Grid(origin, _texts(frame.columns), columns, np.arange(len(frame)))
 
-    def _of_workbook(self, data: bytes, file: str, several: bool) -> Iterator[Grid]:
+    def _of_workbook(self, data: bytes, origin: Origin) -> Iterator[Grid]:
         from python_calamine import CalamineError
 
         try:
@@ -186,32 +181,23 @@ class Reader:
                     for name in self._named_sheets(book.sheet_names)
                 }
         except CalamineError as error:
-            raise ValueError(
-                f"this is no workbook that can be read ({error}). Unpack it, or save it again"
-            ) from None
-        tops = {
-            name: [_texts(row) for row in sheet[:HEADER_WITHIN].to_numpy()] for name, sheet in sheets.items()
-        }
+            advice = "Unpack it, or save it again"
+            raise ValueError(f"this is no workbook that can be read ({error}). {advice}") from None
+        tops = {name: list(map(_texts, sheet[:HEADER_WITHIN].to_numpy())) for name, sheet in sheets.items()}
         fits = {name: [fit(row, self.wanted) for row in top] for name, top in tops.items() if top}
         if not fits:
             raise ValueError("the file is empty")
         most = max(max(each)[0] for each in fits.values())
         chosen = [name for name, each in fits.items() if self.history.sheet or max(each)[0] == most]
         if len(chosen) > 1 and not self.history.sheet:
-            raise ValueError(
-                f"the sheets {brief(chosen)} may all hold orders. List those to read as history.sheet"
-            )
+            advice = "List those to read as history.sheet"
+            raise ValueError(f"the sheets {brief(chosen)} may all hold orders. {advice}")
         for name in chosen:
             above = fits[name].index(max(fits[name]))
             columns = list(sheets[name].to_numpy()[above + 1 :].T)
             lines = np.arange(above + 2, len(sheets[name]) + 1)
-            yield Grid(
-                Origin(file, name if has_several else "", several),
-                tops[name][above],
-                columns,
-                lines,
-                tops[name][:above],
-            )
+            of_sheet = replace(origin, sheet=name if has_several else "")
+            yield Grid(of_sheet, tops[name][above], columns, lines, tops[name][:above])
 
     def _named_sheets(self, names: list[str]) -> list[str]:
         by_key = {key(name): name for name in names}

@@ -9,7 +9,6 @@ from supplymind.history.cells import plain
 from supplymind.history.source import History
 
 HEADER_WITHIN = 50  # rows
-FILE_NAME, SHEET_NAME = "file name", "sheet name"  # columns that every file, or every sheet, has
 WIDE_ROLES = {"dates": "date", "rounds": "round", "skus": "sku", "warehouses": "warehouse"}
 NAMES_SITES = r"wa?reho|store|shop|branch|site|location|outlet|depot|plant|filiale|lager|magasin"
 

@@ -27,9 +27,8 @@ class Names:
         index = {each: position for position, each in enumerate(sorted(commonest))}
         self.column = column
         self.spellings = [commonest[each] for each in index]
-        self.of_rows: NDArray[np.int64] = np.array([index[key(spelling)] for spelling in spellings])[
-            column.codes
-        ]
+        of_cells = np.array([index[key(spelling)] for spelling in spellings])
+        self.of_rows: NDArray[np.int64] = of_cells[column.codes]
 
     def __len__(self) -> int:
         return len(self.spellings)

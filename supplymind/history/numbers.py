@@ -30,11 +30,8 @@ class Numbers:
     def __init__(self, column: Column, measures: Iterable[str] = ()) -> None:
         self.column = column
         self._stored = np.array([type(cell) in (int, float) for cell in column.cells], bool)
-        self._figures = (
-            pd.Series(column.cells[~self._stored], np.flatnonzero(~self._stored), object)
-            .map(str)
-            .astype(object)
-        )
+        written = np.flatnonzero(~self._stored)
+        self._figures = pd.Series(column.cells[written], written, object).map(str).astype(object)
         self.labels = np.full(len(column.cells), "", object)
         self._missing = np.zeros(len(column.cells), bool)
         if len(text := self._figures[~self._figures.str.fullmatch(r"[0-9]+(?:[.,][0-9]+)?")]):
@@ -90,10 +87,8 @@ def decimal_mark(columns: Sequence[Numbers], prices: Numbers | None, usual: Deci
         if (telling := numbers.telling()).any():
             return "," if np.isnan(numbers.with_point[telling.argmax()]) else "."
     for numbers in columns:
-        unsure, has_comma = (
-            numbers.unsure(),
-            numbers.column.texts.map(half_width).str.contains(",").to_numpy(bool),
-        )
+        unsure = numbers.unsure()
+        has_comma = numbers.column.texts.map(half_width).str.contains(",").to_numpy(bool)
         if usual:
             unsure &= has_comma
         if not unsure.any():

@@ -14,7 +14,7 @@ from supplymind.history.names import Names
 from supplymind.history.rounds import read_clock
 from supplymind.history.source import History
 from supplymind.history.sums import without_sums
-from supplymind.history.table import Ambiguity, Ledger
+from supplymind.history.table import Ledger
 from supplymind.history.windows import Span
 
 
@@ -22,7 +22,7 @@ class Orders:
     """Every array has an entry for each row of the table."""
 
     def __init__(self, history: History, folder: Path, span: Span) -> None:
-        self.history, self.span, self.ledger = history, span, Ledger()
+        self.history, self.span, self.ledger = history, span, Ledger(history.accept)
         table = self.table = without_sums(read_table(history, folder, self.ledger), self.ledger)
         if not len(table):
             raise ValueError("there are only sums under the header")
@@ -57,12 +57,11 @@ class Orders:
         if self.history.drop_duplicates:
             self._leave_out(duplicates.rows, "history.drop_duplicates")
         elif (rows := duplicates.suspects() & (self.clock.of_rows >= 0) & ~self.clock.is_late).any():
-            message = (
+            self.ledger.query(
                 f"{self.table.place(int(rows.argmax()))}: this row repeats an earlier one ({rows.sum():,} "
                 "such rows). Set history.drop_duplicates to true to count identical rows once, "
                 "or to false to count them all"
             )
-            self.ledger.ambiguities.append(Ambiguity(message))
 
     def _keep_span(self) -> None:
         when = self.clock.of_rows
@@ -98,9 +97,8 @@ class Orders:
                 "or history.skip_returns to count that order all the same",
             )
         self._leave_out(unmatched, "a return of more than was ordered before it")
-        self._leave_out(
-            units < 0, "a return, taken off its order" if history.net_returns else "history.skip_returns"
-        )
+        of_returns = "a return, taken off its order" if history.net_returns else "history.skip_returns"
+        self._leave_out(units < 0, of_returns)
         self._leave_out(units == 0, "no units")
         self._leave_out(self.net < 1e-9, "an order that was returned")
         if not self.kept.any():
@@ -120,9 +118,8 @@ class Orders:
         )
         if money := columns.get("value") or columns.get("total"):
             self.amounts.check_currencies(kept)
-            money.refuse(
-                kept & (self.worth < 0), "is negative. To leave such rows out, set history.where_not"
-            )
+            advice = "To leave such rows out, set history.where_not"
+            money.refuse(kept & (self.worth < 0), f"is negative. {advice}")
             money.refuse(
                 kept & (self.worth > MOST_MONEY * units),
                 f"is over the limit of {MOST_MONEY:,.0f} a unit. Count in smaller units with history.scale",

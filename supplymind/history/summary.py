@@ -15,6 +15,7 @@ from supplymind.harness.display.console import aligned, one_line, printable
 from supplymind.harness.errors import ScenarioError, unknown
 from supplymind.harness.io.documents import read_mapping
 from supplymind.history.demand import Reading, read
+from supplymind.history.exports import KEYS
 from supplymind.history.source import History
 from supplymind.history.windows import Span
 
@@ -44,10 +45,7 @@ class HistorySummary:
     warnings: list[str]
 
     def to_json(self) -> str:
-        def plain(part: Any) -> Any:
-            return json.loads(part.to_json(orient="index"))
-
-        return json.dumps(vars(self), default=plain, indent=2)
+        return json.dumps(vars(self), default=lambda part: json.loads(part.to_json(orient="index")), indent=2)
 
     def __repr__(self) -> str:
         several = f", {len(self.files):,} files or sheets" if len(self.files) > 1 else ""
@@ -134,11 +132,8 @@ def _summary(reading: Reading) -> HistorySummary:
 def _largest_rows(reading: Reading) -> pd.DataFrame:
     orders, table = reading.orders, reading.orders.table
     rows = pd.Series(orders.net)[orders.kept].nlargest(LARGEST_ROWS).index
-    cells = {
-        role: [table.columns[role].text(row).strip() for row in rows]
-        for role in ("date", "round", "warehouse", "sku")
-        if role in table.columns
-    }
+    roles = [role for role in KEYS if role in table.columns]
+    cells = {role: [table.columns[role].text(row).strip() for row in rows] for role in roles}
     places = map(table.columns["units"].place if table.wide_role else table.place, rows)
     return pd.DataFrame(cells | {"units": orders.net[rows]}, pd.Index(places, name="largest rows"))
 

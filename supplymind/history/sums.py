@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from supplymind.history.cells import Column, Mask, key
 from supplymind.history.limits import MOST_WAREHOUSES
 from supplymind.history.numbers import Numbers
-from supplymind.history.table import Ambiguity, Ledger, Table
+from supplymind.history.table import Ledger, Table
 
 _WORDS = (
     r"(grand |sub[ -]?|sous-)?total(s|e|t|en)?|totaal|sum|summ[ae]|suma|somme|toplam|razem|celkem"
@@ -50,34 +50,21 @@ def without_sums(table: Table, ledger: Ledger) -> Table:
             if (unsure := may_be_one[column.codes] & ~sums).any():
                 name = column.text(int(unsure.argmax())).strip()
                 advice = f"If it is one, set history.where_not: {{{role}: {name}}}"
-                message = column.remark(unsure, f"may be a sum of other rows. {advice}")
-                ledger.ambiguities.append(Ambiguity(message, "sums"))
+                ledger.query_rows(column, unsure, f"may be a sum of other rows. {advice}", "sums")
     return table.at(ledger.leave_out(sums, SUM, table.place))
 
 
 def _adding_up(table: Table, units: NDArray[np.float64], suspects: Mask) -> tuple[Mask, Mask]:
     """Whether each suspect equals the other rows of some group that it is in, and one of several rows."""
-    time, site, sku = (
-        column.codes.astype(np.int64)
-        for column in (table.time, table.columns["warehouse"], table.columns["sku"])
-    )
+    time = table.time.codes.astype(np.int64)
+    site, sku = (table.columns[role].codes.astype(np.int64) for role in ("warehouse", "sku"))
     begins = np.cumsum(suspects & ~np.roll(suspects, 1))  # of runs of suspects
     above: Any = begins - suspects  # a suspect, with the rows since the last ones
     rows = len(table)
-    groups = [
-        time * rows + site,
-        time * rows + sku,
-        site * rows + sku,
-        time,
-        site,
-        sku,
-        table.exports,
-        0 * time,
-        above,
-        begins,
-    ]
+    pairs = [time * rows + site, time * rows + sku, site * rows + sku]
+    blocks = [table.exports, 0 * time, above, begins]
     adds_up, of_several = np.zeros((2, rows), bool)
-    for group in groups:
+    for group in *pairs, time, site, sku, *blocks:
         codes = pd.factorize(group)[0]
         total, count = (np.bincount(codes, weights * ~suspects)[codes] for weights in (units, units != 0))
         equal = np.isclose(total, units, rtol=1e-9)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +12,27 @@ from supplymind.history.grids import Origin
 from supplymind.history.source import Check
 
 
-class Ambiguity(NamedTuple):
-    message: str  # names the line, and the setting for the other reading
-    check: Check | None = None  # by which `history.accept` keeps this reading
-
-
 @dataclass
 class Ledger:
     """What became of the rows, and what is ambiguous. In a wide table, each cell of units is a row."""
 
+    accepted: list[Check]  # by `history.accept`
     files: list[str] = field(default_factory=list)
     rows: int = 0
     left_out: dict[str, tuple[int, str]] = field(default_factory=dict)  # by reason: how many, and the first
     readings: dict[str, str] = field(default_factory=dict)  # how each role was read
     unused: dict[str, None] = field(default_factory=dict)
-    ambiguities: list[Ambiguity] = field(default_factory=list)
+    ambiguities: list[str] = field(default_factory=list)
+
+    def query(self, message: str, check: Check | None = None) -> None:
+        """`message` names the line and the other reading's setting. To accept `check` keeps this one."""
+        if check not in self.accepted:
+            way_out = f". If it is right as it stands, set history.accept: {check}" if check else ""
+            self.ambiguities.append(message + way_out)
+
+    def query_rows(self, column: Column, rows: Mask, words: str, check: Check | None = None) -> None:
+        if rows.any():
+            self.query(column.remark(rows, words), check)
 
     def leave_out(self, rows: Mask, reason: str, place: Callable[[int], str]) -> Mask:
         """Returns the other rows."""
@@ -77,12 +82,9 @@ class Table:
     def at(self, rows: Mask) -> "Table":
         if rows.all():
             return self
-        columns, others = (
-            {name: each.at(rows) for name, each in of.items()} for of in (self.columns, self.others)
-        )
-        return replace(
-            self, columns=columns, others=others, exports=self.exports[rows], lines=self.lines[rows]
-        )
+        columns = {role: column.at(rows) for role, column in self.columns.items()}
+        others = {name: column.at(rows) for name, column in self.others.items()}
+        return Table(columns, others, self.origins, self.exports[rows], self.lines[rows], self.wide_role)
 
     @property
     def time(self) -> Column:
