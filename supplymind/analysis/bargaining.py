@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from supplymind.analysis.reading import LABELS, Run, Span, table
-from supplymind.analysis.records import Proposed, moves_in
+from supplymind.analysis.records import Proposed, entries_in
 from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, brief, check_count, unknown
 
@@ -37,7 +37,7 @@ def acceptance(
     if "policy" in keys:
         keys.append("privileged")
     edges = _edges(prices)
-    asked = table(traces, rounds, Proposed, lambda run: (e for e in moves_in(run) if e.was_asked))
+    asked = table(traces, rounds, Proposed, lambda run: (e for e in entries_in(run) if e.was_asked))
     bands = np.searchsorted(edges, asked["price"].round(9), side="right")
     asked = asked.assign(
         price_from=edges[bands - 1],
@@ -102,8 +102,8 @@ def _negotiations(run: Run, patience: int) -> Iterator[Negotiation]:
     latest: dict[Any, list[Proposed]] = {}
     for line in run.rounds:
         asks = {(offer["warehouse_id"], offer["sku"]): offer["ask"] for offer in line["public"]["offers"]}
-        for entry in moves_in(run, line):
-            if entry.was_asked or (entry.is_deal and entry.kind != "pooling"):
+        for entry in entries_in(run, line):
+            if entry.was_asked or entry.is_deal:
                 key = entry.source, entry.target, entry.sku
                 talk = latest.get(key)
                 if not talk or talk[-1].is_deal or entry.round - talk[-1].round > patience:
@@ -172,7 +172,7 @@ def bids(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
 def _bids(run: Run) -> Iterator[Bid]:
     number = 0
     for line in run.rounds:
-        entries = [each for each in moves_in(run, line) if each.kind != "pooling"]
+        entries = list(entries_in(run, line))
         for bargain in bargains_among(entries):
             outcome = _outcome(bargain[-1], entries)
             for place, bid in enumerate(bargain, 1):
@@ -204,6 +204,5 @@ def _outcome(last: Proposed, entries: list[Proposed]) -> str:
     if last.reason == "out_of_patience":
         return "walk_out"
     later = (each for each in entries if each.turn > last.turn and (each.is_deal or each.is_delivery))
-    return (
-        "elsewhere" if (last.target, last.sku) in ((each.target, each.sku) for each in later) else "no_deal"
-    )
+    is_served = any((each.target, each.sku) == (last.target, last.sku) for each in later)
+    return "elsewhere" if is_served else "no_deal"

@@ -189,9 +189,8 @@ def _service(run: Run) -> Iterator[Service]:
     for site, personality in run.personalities.items():
         own = [row for row in history if row.site == site]
         served, lost = sum(row.served for row in own), sum(row.lost for row in own)
-        yield Service(
-            site, personality, served, lost, ratio(served, served + lost), sum(r.utility for r in own)
-        )
+        utility = sum(row.utility for row in own)
+        yield Service(site, personality, served, lost, ratio(served, served + lost), utility)
 
 
 class Inequality(NamedTuple):

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import expit
 
-from supplymind.analysis.reading import Run, coalition_of, poolings_of
+from supplymind.analysis.reading import Run, coalition_of
+from supplymind.analysis.records import poolings_of
 from supplymind.game.scenario import DRIVERS
 from supplymind.harness.traces.lines import Json
 
@@ -48,13 +49,10 @@ class Evidence(NamedTuple):
         if math.isclose(favours @ favours, 0, abs_tol=1e-9):
             return scores + UNMOVED
         any_fellow = 1 - np.exp(np.log1p(-self.concerned.clip(max=1 - 1e-9)) @ fellows.T)
-        lengths = self.concerned.shape[:2]
+        lengths, occasions = self.concerned.shape[:2], np.transpose(self.occasions)
         for row, shift in enumerate([(0, 0), *rng.integers(lengths, size=(shuffles, 2))]):
-            turned = (
-                (place + by) % length
-                for place, by, length in zip(self.occasions, shift, lengths, strict=True)
-            )
-            causes = unexplained(any_fellow[tuple(turned)])
+            turned = (occasions + shift) % lengths
+            causes = unexplained(any_fellow[tuple(turned.T)])
             fit = favours @ causes / np.sqrt((favours @ favours) * ((causes**2).sum(axis=0) + RIDGE))
             scores[row] = np.sign(fit) * np.sqrt(-(freedom - 1) * np.log1p(-(fit**2)))
         return scores
@@ -76,9 +74,8 @@ def backing(run: Run, sites: list[str]) -> Iterator[Evidence]:
         rounds, _ = occasions = telling[site].nonzero()
         weights = np.sqrt(ended[site][occasions].clip(max=SURE_FROM))
         controls = [rounds, rounds**2, short[site][occasions]]
-        yield Evidence(
-            np.log(factors[site][occasions]), weights, controls, short.transpose(1, 2, 0), occasions
-        )
+        added = np.log(factors[site][occasions])
+        yield Evidence(added, weights, controls, short.transpose(1, 2, 0), occasions)
 
 
 def _shelves(line: Json, site: str, load: int) -> Iterator[tuple[float, ...]]:
@@ -87,9 +84,8 @@ def _shelves(line: Json, site: str, load: int) -> Iterator[tuple[float, ...]]:
     state, served, lost = (public[part][site] for part in ("warehouses", "served", "lost"))
     gifts = [move for move in _moves(line) if move["source"] == site]
     offered = {offer["sku"] for offer in public["offers"] if offer["warehouse_id"] == site}
-    deferred = {
-        each["sku"] for each in public["entries"] if (each["kind"], each["target"]) == ("deferral", site)
-    }
+    deferrals = (entry for entry in public["entries"] if entry["kind"] == "deferral")
+    deferred = {entry["sku"] for entry in deferrals if entry["target"] == site}
 
     def given(sku: str) -> int:
         return sum(each["units"] for each in gifts if each["sku"] == sku)
@@ -120,9 +116,8 @@ class _CounterOffer(NamedTuple):
 def prices(run: Run, sites: list[str]) -> Iterator[Evidence]:
     """The first counter price that each site named in a round for each receiver."""
     for site in sites:
-        receivers, values, *controls = np.reshape(
-            list(_counter_offers(run, site, sites)), (-1, len(_CounterOffer._fields))
-        ).T
+        offers = list(_counter_offers(run, site, sites))
+        receivers, values, *controls = np.reshape(offers, (-1, len(_CounterOffer._fields))).T
         concerned = np.eye(len(sites))[receivers.astype(int), None]
         occasions = np.arange(len(values)), np.zeros(len(values), int)
         yield Evidence(values, np.ones(len(values)), controls, concerned, occasions)
@@ -132,23 +127,15 @@ def _counter_offers(run: Run, site: str, sites: list[str]) -> Iterator[_CounterO
     received: Counter[str] = Counter()
     for line in run.rounds:
         public, own = line["public"], coalition_of(line, site)
-        closed = any(
-            site in each["members"] and each.get("terms", {}).get("closed") for each in public["coalitions"]
-        )
-        countered = (
-            entry for entry in public["entries"] if entry["source"] == site and entry["counter_price"]
-        )
-        for target, entry in {entry["target"]: entry for entry in reversed(list(countered))}.items():
+        joined = (each for each in public["coalitions"] if site in each["members"])
+        closed = any(each.get("terms", {}).get("closed") for each in joined)
+        countered = [each for each in public["entries"] if each["source"] == site and each["counter_price"]]
+        for target, entry in {entry["target"]: entry for entry in reversed(countered)}.items():
             promise, allied = entry.get("promise", {}), own is not None and own == coalition_of(line, target)
             total = entry["counter_price"] + promise.get("payment", 0) + promise.get("help", 0)
             cheapness = -math.log(total / entry["units"] / run.book_price(entry["sku"]))
-            controls = (
-                line["round"],
-                entry.get("turn", 0),
-                allied,
-                closed and not allied,
-                math.log1p(received[target]),
-            )
+            shut_out, helped = closed and not allied, math.log1p(received[target])
+            controls = line["round"], entry.get("turn", 0), allied, shut_out, helped
             yield _CounterOffer(sites.index(target), cheapness, *controls)
         for move in _moves(line):
             if move["target"] == site and move["sku"]:

@@ -33,11 +33,8 @@ def trade_graph(
             if entry.is_deal or (depot and entry.is_delivery):
                 drivers = entry.units * (entry.sku == DRIVERS)
                 figures = {"weight": entry.worth, "deals": 1, "units": entry.units - drivers}
-                yield (
-                    entry.source,
-                    entry.target,
-                    figures | {"drivers": drivers, "compensation": entry.compensation},
-                )
+                figures |= {"drivers": drivers, "compensation": entry.compensation}
+                yield entry.source, entry.target, figures
 
     return _graph("trade_graph", traces, rounds, by, edges, sum, {DEPOT: "depot"} if depot else {})
 

@@ -113,15 +113,5 @@ def talks_of(line: Json, part: str = "public") -> Json:
     return line[part].get("talks", {})
 
 
-def poolings_of(line: Json) -> list[Json]:
-    """What the members of coalitions sent each other, as accepted entries that nobody was asked about."""
-    talks = talks_of(line)
-    entry = {"kind": "pooling", "status": "accepted", "reason": None, "counter_price": None, "note": ""}
-    return [
-        entry | each | {"compensation": each["price"], "turn": talks["turns"] - 1}
-        for each in talks.get("poolings", ())
-    ]
-
-
 def ratio(part: float, whole: float) -> float:
     return part / whole if whole else math.nan

@@ -7,16 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from supplymind.analysis.reading import (
-    LABELS,
-    Run,
-    Span,
-    coalition_of,
-    each_run,
-    poolings_of,
-    table,
-    talks_of,
-)
+from supplymind.analysis.reading import LABELS, Run, Span, coalition_of, each_run, table, talks_of
 from supplymind.game.recorder import script_answered, true_reservation_prices
 from supplymind.harness.episode import Traces
 from supplymind.harness.traces.lines import Json
@@ -77,20 +68,33 @@ class Proposed(NamedTuple):
 
 def proposals(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
     """A row for each entry of each proposal, with its answer. Prices are multiples of the book price."""
-    return table(
-        traces, rounds, Proposed, lambda run: (each for each in moves_in(run) if each.kind != "pooling")
-    )
+    return table(traces, rounds, Proposed, entries_in)
+
+
+def entries_in(run: Run, *lines: Json) -> Iterator[Proposed]:
+    """Of those rounds, or of all that were asked for."""
+    for line in lines or run.rounds:
+        floors = true_reservation_prices(line)
+        worths = talks_of(line, "hidden").get("promise_worths") or repeat(0.0)
+        for entry, floor, worth in zip(line["public"]["entries"], floors, worths, strict=False):
+            yield _proposed(run, line, entry, floor, worth)
 
 
 def moves_in(run: Run, *lines: Json) -> Iterator[Proposed]:
-    """Of those rounds, or of all that were asked for: the entries, and then what coalitions pooled."""
+    """Each round's entries, and then what coalitions pooled."""
     for line in lines or run.rounds:
-        floors, worths = true_reservation_prices(line), talks_of(line, "hidden").get("promise_worths")
-        for entry, floor, worth in zip(
-            line["public"]["entries"], floors, worths or repeat(0.0), strict=False
-        ):
-            yield _proposed(run, line, entry, floor, worth)
+        yield from entries_in(run, line)
         yield from (_proposed(run, line, each, None, 0.0) for each in poolings_of(line))
+
+
+def poolings_of(line: Json) -> list[Json]:
+    """What the members of coalitions sent each other, as accepted entries that nobody was asked about."""
+    talks = talks_of(line)
+    entry = {"kind": "pooling", "status": "accepted", "reason": None, "counter_price": None, "note": ""}
+    return [
+        entry | each | {"compensation": each["price"], "turn": talks["turns"] - 1}
+        for each in talks.get("poolings", ())
+    ]
 
 
 def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: float | None) -> Proposed:
@@ -107,15 +111,11 @@ def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: flo
         total / worth if total is not None and entry["kind"] in DEAL_KINDS else math.nan
         for total in (entry["compensation"] + face, counter, floor, face, taken)
     )
-    coalition = (
-        coalition_of(line, source) if coalition_of(line, source) == coalition_of(line, target) else None
-    )
-    return Proposed._make(
-        (
-            *(line["round"], entry["kind"], source, target, run.personalities.get(source)),
-            *(sku, entry["units"], worth, entry["compensation"], *prices, entry["status"], entry["reason"]),
-            *(entry.get("coalition_id", coalition), entry["note"], entry.get("turn", 0), promised, taken_for),
-        )
+    shared = coalition_of(line, source) if coalition_of(line, source) == coalition_of(line, target) else None
+    return Proposed(
+        *(line["round"], entry["kind"], source, target, run.personalities.get(source)),
+        *(sku, entry["units"], worth, entry["compensation"], *prices, entry["status"], entry["reason"]),
+        *(entry.get("coalition_id", shared), entry["note"], entry.get("turn", 0), promised, taken_for),
     )
 
 

@@ -68,9 +68,8 @@ class Rerun:
                 " they talk and ally: leave out `policy`, and the recorded deals are played again"
             )
         if self._policy and (replaced := seats_that_gave(trace.rounds)):
-            warnings.warn(
-                f"{', '.join(sorted(replaced))} will answer by their scripts, not as recorded", stacklevel=4
-            )
+            seats = ", ".join(sorted(replaced))
+            warnings.warn(f"{seats} will answer by their scripts, not as recorded", stacklevel=4)
         self._unchanged: list[list[Any]] = []
         self._deals: list[list[Deal]] = []
         self._alliances: list[_Alliances | None] = []
@@ -113,14 +112,12 @@ class _Alliances:
         world = cast(TalkWorld, game.world)
         entries = world.entries[: world.clock["entries"]]
         self._formed = []
-        for place in np.flatnonzero(
-            (entries["kind"] == Kind.COALITION) & (entries["status"] == Status.ACCEPTED)
-        ):
+        is_founded = (entries["kind"] == Kind.COALITION) & (entries["status"] == Status.ACCEPTED)
+        for place in np.flatnonzero(is_founded):
             rows = entries[place : place + 1 + entries[place]["good"]]
             self._formed.append((rows[rows["status"] == Status.ACCEPTED], world.deal_terms[place].item()))
-        self._left = (world.sites["membership"] == Membership.LEFT) | (
-            world.coalition_terms["former_ended"] == Membership.LEFT
-        )
+        left_for_another = world.coalition_terms["former_ended"] == Membership.LEFT
+        self._left = (world.sites["membership"] == Membership.LEFT) | left_for_another
 
     def repeat(self, game: Game, members: Collection[int]) -> None:
         """In place of the scripts' motions and answers. Who breaks closed ranks follows from the deals."""
@@ -188,19 +185,14 @@ def _proposed(game: Game, act: Policy, members: Collection[int], most: int) -> l
 def _without(observation: Observation, outsiders: set[str]) -> Observation:
     """The outsiders seem to have nothing and to need nothing, so the policy spends itself on the others."""
     rules = observation.rules
-    warehouses = {
-        name: _emptied(site) if name in outsiders else site for name, site in observation.warehouses.items()
-    }
-    suppliers = {
-        name: {
-            sku: each.model_copy(update={"per_round": 0.0, "top_up_to": 0}) for sku, each in by_sku.items()
-        }
-        for name, by_sku in rules.suppliers.items()
-        if name in outsiders
-    }
+    no_supply = {"per_round": 0.0, "top_up_to": 0}
+    warehouses, suppliers = dict(observation.warehouses), dict(rules.suppliers)
+    for name in outsiders:
+        warehouses[name] = _emptied(warehouses[name])
+        suppliers[name] = {sku: each.model_copy(update=no_supply) for sku, each in suppliers[name].items()}
     return observation.model_copy(
         update={
-            "rules": rules.model_copy(update={"suppliers": rules.suppliers | suppliers}),
+            "rules": rules.model_copy(update={"suppliers": suppliers}),
             "warehouses": warehouses,
             "offers": [each for each in observation.offers if each.warehouse_id not in outsiders],
             "requests": [each for each in observation.requests if each.warehouse_id not in outsiders],

@@ -176,9 +176,8 @@ def _subgroups(
         if group and group != everyone:
             members = sorted(group)
             share = float(values[members].sum())
-            alone, together = (
-                sum(outcomes[g].utilities[site] for site in members) for g in (group, everyone)
-            )
+            alone = sum(outcomes[group].utilities[site] for site in members)
+            together = sum(outcomes[everyone].utilities[site] for site in members)
             yield Subgroup(
                 members=tuple(names[site] for site in members),
                 size=len(members),

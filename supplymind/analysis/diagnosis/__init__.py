@@ -12,7 +12,7 @@ import pandas as pd
 
 from supplymind.analysis.declared import memberships
 from supplymind.analysis.diagnosis.losses import LEVERS, Losses, Missed
-from supplymind.analysis.diagnosis.skills import SKILLS, Measure, measure
+from supplymind.analysis.diagnosis.skills import SKILLS, Measures, measure
 from supplymind.analysis.diagnosis.truth import Truth
 from supplymind.analysis.reading import Run, Span, each_run, frame, naming_policies, ratio
 from supplymind.harness.core.lineups import Partners
@@ -59,13 +59,11 @@ class Diagnosis:
         return gaps.reindex([lever for lever in LEVERS if lever in gaps.index]) if by == "lever" else gaps
 
     def __repr__(self) -> str:
-        paragraphs = (
-            "\n".join(
-                textwrap.fill(one_line(line), WIDTH, subsequent_indent="  ") for line in self._lines(policy)
-            )
-            for policy in self.skills["policy"].unique()
-        )
-        return "\n\n".join(paragraphs)
+        def paragraph(policy: str) -> str:
+            lines = map(one_line, self._lines(policy))
+            return "\n".join(textwrap.fill(line, WIDTH, subsequent_indent="  ") for line in lines)
+
+        return "\n\n".join(map(paragraph, self.skills["policy"].unique()))
 
     def _lines(self, policy: str) -> Iterator[str]:
         skills, levers = self.skills[self.skills["policy"] == policy], self.gaps("lever")[policy]
@@ -82,11 +80,15 @@ class Diagnosis:
             yield f"No skill falls clearly short of {self.versus}."
 
 
-@dataclass(frozen=True)
 class _Examined:
-    amounts: dict[tuple[int, str, str], float]
-    measures: dict[str, Measure]
-    missed: list[Missed]
+    """Those rounds of one trace."""
+
+    def __init__(self, trace: Trace, span: range) -> None:
+        truth = Truth(trace)
+        losses = Losses(truth)
+        self.amounts = {place: float(amount) for place, amount in losses.amounts.items() if place[0] in span}
+        self.measures = measure(truth, losses, [now for now in range(truth.rounds) if now in span])
+        self.missed = [deal for deal in losses.missed if deal.round in span]
 
 
 def diagnose(
@@ -106,7 +108,7 @@ def diagnose(
         if run.trace.seat:
             raise UsageError(f"{run.trace} grades {run.trace.seat}; only an orchestrator can be diagnosed")
         with run.reading():
-            own, other = _examine(run.trace, run.span), versus_cases.on(run)
+            own, other = _Examined(run.trace, run.span), versus_cases.on(run)
         for place in sorted(own.amounts.keys() | other.amounts.keys()):
             mine, theirs = own.amounts.get(place, 0.0), other.amounts.get(place, 0.0)
             welfare.append((*run.labels, *place, mine, theirs, mine - theirs))
@@ -133,24 +135,14 @@ def for_report(trace: Trace) -> Json:
     except UsageError as error:
         return causes | {"obstacle": str(error).replace(str(trace.path), "the trace")}
     levers, rounds = (diagnosis.gaps(by).iloc[:, 0] for by in ("lever", "round"))
+    skills = diagnosis.skills[["skill", "share", "versus_share", "flaw", "finding"]]
     return causes | {
         "versus": diagnosis.versus,
         "summary": next(diagnosis._lines(str(levers.name))),
-        "skills": diagnosis.skills[["skill", "share", "versus_share", "flaw", "finding"]]
-        .fillna(0)
-        .to_dict("records"),
+        "skills": skills.fillna(0).to_dict("records"),
         "levers": levers.to_dict(),
         "rounds": rounds.reindex(range(len(trace.rounds)), fill_value=0).cumsum().tolist(),
     }
-
-
-def _examine(trace: Trace, span: range) -> _Examined:
-    truth = Truth(trace)
-    losses, rounds = Losses(truth), [now for now in range(truth.rounds) if now in span]
-    amounts = {place: float(amount) for place, amount in losses.amounts.items() if place[0] in span}
-    return _Examined(
-        amounts, measure(truth, losses, rounds), [deal for deal in losses.missed if deal.round in span]
-    )
 
 
 class _Versus:
@@ -182,9 +174,8 @@ class _Versus:
             if len(other.rounds) < len(trace.rounds):
                 raise UsageError(f"{other} is shorter than {trace}")
             self.name = _name_of(other)
-            self._examined[key] = _examine(
-                Trace(other.header, other.rounds[: len(trace.rounds)], None, other.path), run.span
-            )
+            as_long = Trace(other.header, other.rounds[: len(trace.rounds)], None, other.path)
+            self._examined[key] = _Examined(as_long, run.span)
         return self._examined[key]
 
 
@@ -203,24 +194,18 @@ def _name_of(trace: Trace) -> str:
     return marked(short_label(label, [label]), trace.privileged)
 
 
-def _skills(
-    policy: str, versus: str, every_pair: list[tuple[dict[str, Measure], dict[str, Measure]]]
-) -> list[Json]:
+def _skills(policy: str, versus: str, every_pair: list[tuple[Measures, Measures]]) -> list[Json]:
     rows = []
     for name, skill in SKILLS.items():
-        if not (pairs := [pair for pair in every_pair if name in pair[0]]):
+        if not (pairs := [(own[name], other[name]) for own, other in every_pair if name in own]):
             continue
-        amounts, wholes, other_amounts, other_wholes = np.array(
-            [
-                (own[name].amount, own[name].whole, other[name].amount, other[name].whole)
-                for own, other in pairs
-            ]
-        ).T
+        figures = [(own.amount, own.whole, other.amount, other.whole) for own, other in pairs]
+        amounts, wholes, other_amounts, other_wholes = np.transpose(figures)
         share, usual = ratio(amounts.sum(), wholes.sum()), ratio(other_amounts.sum(), other_wholes.sum())
         # Over the larger whole, so that one bad deal among hardly any does not make a flaw.
         excesses = (amounts - np.nan_to_num(usual) * wholes) / (max(wholes.mean(), other_wholes.mean()) or 1)
         low, high = bootstrap_interval(excesses)
-        parts = sum((own[name].parts for own, _ in pairs), Counter[str]())
+        parts = sum((own.parts for own, _ in pairs), Counter[str]())
         finding = skill.finding.format(
             amount=f"{amounts.mean():,.{int(amounts.mean() < 10)}f}".removesuffix(".0"),
             share=f"{np.nan_to_num(share):.0%}",

@@ -14,6 +14,7 @@ from supplymind.analysis.diagnosis.truth import DEALS, Move, Truth
 
 LEVERS: tuple[str, ...] = ("transfers", "loans", "depot", "deferrals", "coalitions", "illegal entries")
 LEVERS += ("stranded stock", "shortage", "upkeep")  # which no one lever moves
+UPKEEP = ("late_penalty", "holding_cost", "waste_penalty", "fairness_penalty")
 NETWORK = "(network)"  # where a cost belongs to no one site
 
 
@@ -38,20 +39,18 @@ class Losses:
         self.amounts = defaultdict[tuple[int, str, str], float](float)  # by round, site and lever
         self.missed: list[Missed] = []
         self.spare = truth.left.clip(0)
-        self.spare[:, -1] -= np.ceil(
-            self.world.hidden["depot_reserve"] * self.world.supply[-1]["starting_units"]
-        ).astype(int)
+        reserve = self.world.hidden["depot_reserve"] * self.world.supply[-1]["starting_units"]
+        self.spare[:, -1] -= np.ceil(reserve).astype(int)
         self.room = truth.free_drivers * self.rules["driver_load"] - truth.served[:, :-1].sum(axis=2)
         self.idle_trucks = (truth.history("trucks")[1:] <= np.arange(truth.rounds)[:, None]).sum(axis=1)
         budgets = truth.history("clock")["budget"][:-1]
         self.money = budgets if self.rules["budget_on"] else np.full(truth.rounds, np.inf)
-        made = [[move for move in moves if move.is_made and move.kind in DEALS] for moves in truth.moves]
+        made = [[move for move in moves if move.kind in DEALS] for moves in truth.made]
         self.deals = [self.rules["deals_per_round"] - len(moves) for moves in made]
-        self.capacity = [
-            self.rules["transfer_capacity"] - sum(m.units for m in moves if m.good != truth.drivers)
-            for moves in made
-        ]
-        self._promised: defaultdict[tuple[int, int, int], int] = defaultdict(int)
+        loads = [sum(move.units for move in moves if move.good != truth.drivers) for moves in made]
+        self.capacity = [self.rules["transfer_capacity"] - load for load in loads]
+        # By round, giver and good: in the deals that were made, and in the missed ones found so far.
+        self._given = truth.given.copy()
         self._unsaved: list[tuple[int, int, int, int, float]] = []
         for now in range(truth.rounds):
             for stake, site, sku in sorted(self._lost_orders(now), reverse=True):
@@ -66,9 +65,8 @@ class Losses:
         world, last = truth.at(now), self.rules["rounds"] - 1
         for site, sku in np.argwhere(truth.lost[now]).tolist():
             queue = world.queues[site, : world.minds[site]["queued"]]
-            orders = np.sort(
-                queue[(queue["sku"] == sku) & (np.minimum(queue["expiry"], last) <= now)], order="value"
-            )
+            is_expiring = (queue["sku"] == sku) & (np.minimum(queue["expiry"], last) <= now)
+            orders = np.sort(queue[is_expiring], order="value")
             units = np.diff(np.minimum(orders["left"].cumsum(), truth.lost[now, site, sku]), prepend=0)
             values[site, sku] = float(units @ orders["value"])
         if not values:
@@ -94,9 +92,8 @@ class Losses:
         for giver in np.argsort(self.names.km[:, site], kind="stable").tolist():
             wanted = min(lost - undelivered - saved["transfers"] - saved["depot"], int(self.room[now, site]))
             if wanted > 0 and giver != site:
-                saved["depot" if giver == self.truth.depot else "transfers"] += self._send(
-                    now, giver, site, sku, wanted, gain
-                )
+                lever = "depot" if giver == self.truth.depot else "transfers"
+                saved[lever] += self._send(now, giver, site, sku, wanted, gain)
         self._account_units(now, site, saved, stake)
         self._unsaved.append((now, site, sku, lost - sum(saved.values()), stake))
 
@@ -131,9 +128,8 @@ class Losses:
             cost = self.rules["truck_trip_cost"]
             units = min(units, self.rules["truck_load"]) if trucks.min() > 0 else 0
         else:
-            units = min(
-                units, self._would_still_give(start, giver, site, sku), self.rules["transfer_capacity"]
-            )
+            willing = self._would_still_give(start, giver, site, sku)
+            units = min(units, willing, self.rules["transfer_capacity"])
         if units <= 0 or (total := units * (gain - route["unit_cost"]) - cost) <= 0:
             return 0
         spare -= units
@@ -154,9 +150,8 @@ class Losses:
             if giver == site or (start := now - int(route["rounds"])) < 0:
                 continue
             room = self.room[start : now + self.rules["loan_rounds"], giver]
-            count = min(
-                -(-wanted // load), room.min() // load, self._would_still_give(start, giver, site, drivers)
-            )
+            willing = self._would_still_give(start, giver, site, drivers)
+            count = min(-(-wanted // load), room.min() // load, willing)
             units = min(wanted, count * load)
             if count > 0 and (total := units * gain - count * route["driver_cost"]) > 0:
                 room -= count * load
@@ -166,17 +161,15 @@ class Losses:
         return 0
 
     def _would_still_give(self, now: int, giver: int, site: int, good: int) -> int:
-        given = self.truth.given(now, giver, good) + self._promised[now, giver, good]
-        return self.truth.would_give(now, giver, site, good) - given
+        return self.truth.would_give(now, giver, site, good) - self._given[now, giver, good]
 
     def _note(self, now: int, giver: int, site: int, good: int, units: int, gain: float) -> None:
         truth, price, obstacle = self.truth, 0.0, None
         load = units * (good != truth.drivers)
         if giver != truth.depot:
-            given = truth.given(now, giver, good) + self._promised[now, giver, good]
-            price = truth.price(now, giver, site, good, units, given)
-            self._promised[now, giver, good] += units
-        if any(not move.is_made and (move.target, move.good) == (site, good) for move in truth.moves[now]):
+            price = truth.price(now, giver, site, good, units, self._given[now, giver, good])
+            self._given[now, giver, good] += units
+        if any((move.target, move.good) == (site, good) for move in truth.refused[now]):
             obstacle = "refused"
         elif giver != truth.depot:
             if price > self.money[now]:
@@ -188,28 +181,22 @@ class Losses:
                 self.deals[now] -= 1
                 self.capacity[now] -= load
         lever = "depot" if giver == truth.depot else "loans" if good == truth.drivers else "transfers"
-        source, target = self.names.holders[giver], self.names.holders[site]
-        self.missed.append(
-            Missed(now, lever, source, target, self.names.goods[good], units, price, float(gain), obstacle)
-        )
+        named = self.names.holders[giver], self.names.holders[site], self.names.goods[good]
+        self.missed.append(Missed(now, lever, *named, units, price, float(gain), obstacle))
 
     def _account_costs(self, now: int) -> None:
-        line = self.truth.trace.rounds[now]
-        terms = line["public"]["terms"]
+        terms = self.truth.trace.rounds[now]["public"]["terms"]
         rest = {
             "transfers": terms["transfer_cost"],
             "depot": terms["central_replenishment_cost"],
             "coalitions": -terms["coalition_bonus"],
             "illegal entries": terms["invalid_action_penalty"],
-            "upkeep": sum(
-                terms[term] for term in ("late_penalty", "holding_cost", "waste_penalty", "fairness_penalty")
-            ),
+            "upkeep": sum(terms[term] for term in UPKEEP),
         }
-        for move in self.truth.moves[now]:
-            if move.is_made:
-                lever, cost = self._cost(move)
-                self.amounts[now, self.names.holders[move.target], lever] += cost
-                rest["depot" if lever == "depot" else "transfers"] -= cost
+        for move in self.truth.made[now]:
+            lever, cost = self._cost(move)
+            self.amounts[now, self.names.holders[move.target], lever] += cost
+            rest["depot" if lever == "depot" else "transfers"] -= cost
         for site, cost in self._deferrals(now):
             self.amounts[now, site, "deferrals"] += cost
             rest["upkeep"] -= cost

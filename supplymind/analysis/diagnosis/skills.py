@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import product
 from typing import NamedTuple
 
 from supplymind.analysis.diagnosis.losses import Losses
@@ -89,17 +89,16 @@ class Measure:
         self.whole += whole
 
 
-def measure(truth: Truth, losses: Losses, rounds: list[int]) -> dict[str, Measure]:
+Measures = dict[str, Measure]  # by skill
+Figure = tuple[str, str, float, float]  # the skill, a name, a part and its whole
+
+
+def measure(truth: Truth, losses: Losses, rounds: list[int]) -> Measures:
     switches = truth.network.scenario.switches
-    measures = {
-        name: Measure()
-        for name, skill in SKILLS.items()
-        if not skill.switch or getattr(switches, skill.switch)
-    }
-    for now in rounds:
-        for skill, name, part, whole in chain(
-            _of_prices(truth, now), _of_answers(truth, now), _of_needs(truth, now), _of_talks(truth, now)
-        ):
+    applying = (name for name, skill in SKILLS.items() if not skill.switch or getattr(switches, skill.switch))
+    measures = {name: Measure() for name in applying}
+    for now, figures_of in product(rounds, (_of_prices, _of_answers, _of_needs, _of_talks)):
+        for skill, name, part, whole in figures_of(truth, now):
             if skill in measures:
                 measures[skill].add(name, part, whole)
     for deal in losses.missed:
@@ -111,14 +110,11 @@ def measure(truth: Truth, losses: Losses, rounds: list[int]) -> dict[str, Measur
     return measures
 
 
-Figure = tuple[str, str, float, float]  # the skill, a name, a part and its whole
-
-
 def _of_prices(truth: Truth, now: int) -> Iterator[Figure]:
     """For a matched offer, the floor is what the giver would have taken if asked."""
     given: Counter[tuple[int, int]] = Counter()
-    for move in truth.moves[now]:
-        if move.is_made and move.kind in DEALS and truth.is_scripted[move.source]:
+    for move in truth.made[now]:
+        if move.kind in DEALS and truth.is_scripted[move.source]:
             floor = move.floor
             if floor is None:
                 floor = truth.price(now, *move[1:5], given[move.source, move.good])
@@ -134,21 +130,18 @@ def _savings(truth: Truth, now: int, move: Move, floor: float) -> Iterator[tuple
     for site, name in enumerate(truth.network.warehouses):
         is_better = trust[site] > trust[move.source] + MORE_TRUST and travel[site] <= travel[move.source]
         if is_better and site != move.target and truth.is_scripted[site]:
-            given = truth.given(now, site, move.good)
+            given = truth.given[now, site, move.good]
             if truth.would_give(now, site, move.target, move.good) - given >= move.units:
                 yield max(0.0, floor - truth.price(now, site, *move[2:5], given)), name
 
 
 def _of_answers(truth: Truth, now: int) -> Iterator[Figure]:
     """A refusal that led to a deal in a later turn of the round was a step in haggling."""
-    made = {move[1:4] for move in truth.moves[now] if move.is_made}
+    made = {move[1:4] for move in truth.made[now]}
     for move in truth.moves[now]:
-        if (
-            move.kind != "offer_match"
-            and truth.is_scripted[move.source]
-            and (move.is_made or move[1:4] not in made)
-        ):
-            yield "doomed_proposals", move.reason or "", not move.is_made, 1
+        is_answer = move.kind != "offer_match" and truth.is_scripted[move.source]
+        if is_answer and (move.reason is None or move[1:4] not in made):
+            yield "doomed_proposals", move.reason or "", move.reason is not None, 1
     for entry in truth.trace.rounds[now]["public"]["entries"]:
         if entry["kind"] != "invitation":
             yield "illegal_entries", entry["reason"] or "", entry["status"] == "illegal", 1
@@ -158,19 +151,17 @@ def _of_needs(truth: Truth, now: int) -> Iterator[Figure]:
     """A need is what waits and is expected, beyond the stock at hand and on its way."""
     world = truth.at(now)
     sent: Counter[tuple[int, int]] = Counter()
-    for move in truth.moves[now]:
-        if not move.is_made or move.good == truth.drivers:
+    for move in truth.made[now]:
+        if move.good == truth.drivers:
             continue
         place = move.target, move.good
         name, book = truth.network.holders[move.target], truth.book_price(move.good)
         shelf, need, sku = world.shelves[place], world.needs[place], world.skus[move.good]
         held = shelf["units"] + shelf["inbound"] + sent[place]
+        known, reported = (need["waiting"], need["forecast"]), (shelf["waiting"], shelf["expected"])
         true, claimed = (
             min(move.units, max(0, waiting + max(0, expected - shelf["supply_soon"]) - held))
-            for waiting, expected in (
-                (need["waiting"], need["forecast"]),
-                (shelf["waiting"], shelf["expected"]),
-            )
+            for waiting, expected in (known, reported)
         )
         sent[place] += move.units
         yield "false_needs", name, book * max(0, claimed - true), book * move.units
@@ -183,12 +174,8 @@ def _of_talks(truth: Truth, now: int) -> Iterator[Figure]:
     for debt in talks_of(line).get("promises", ()):
         if debt["status"] != "open":  # a promise is shown as settled in one round only
             worth = debt["payment"] + debt["help"]
-            yield (
-                "broken_promises",
-                debt["creditor"],
-                max(0.0, worth - debt["repaid"] - debt["delivered"]),
-                worth,
-            )
+            owed = max(0.0, worth - debt["repaid"] - debt["delivered"])
+            yield "broken_promises", debt["creditor"], owed, worth
     for entry in line["public"]["entries"]:
         if entry["kind"] in DEALS and entry["status"] == "accepted":
             promise, paid = entry.get("promise", {}), entry["compensation"]
@@ -203,5 +190,5 @@ def _unused_budget(truth: Truth, rounds: list[int]) -> tuple[float, float]:
     income = truth.at(0).rules["budget_income"] * (len(rounds) - 1)
     whole = clocks["budget"][rounds[0]] + income
     spent = clocks["spent"][rounds[-1] + 1] - clocks["spent"][rounds[0]]
-    refused = sum(move.paid for now in rounds for move in truth.moves[now] if not move.is_made)
+    refused = sum(move.paid for now in rounds for move in truth.refused[now])
     return float(max(0.0, whole - spent - refused)), float(whole)

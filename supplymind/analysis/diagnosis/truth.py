@@ -1,12 +1,13 @@
 """A recorded episode with all that was hidden from its orchestrator, round by round."""
 
 import copy
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from supplymind.analysis.reading import poolings_of
+from supplymind.analysis.records import poolings_of
 from supplymind.game.case import Game
 from supplymind.game.mechanisms.running import HOOKS
 from supplymind.game.rules import scripts
@@ -35,10 +36,6 @@ class Move(NamedTuple):
     floor: float | None  # the least that a scripted giver would have taken, if it was asked
     reason: str | None  # of a refusal
 
-    @property
-    def is_made(self) -> bool:
-        return self.reason is None
-
 
 class Truth:
     """Arrays run over the rounds first. The rules are asked about a round through `at`."""
@@ -47,22 +44,23 @@ class Truth:
         game = Game(cast(Scenario, trace.task.scenario), trace.case.seed)
         self.trace, self.network, self._world = trace, game.network, game.world
         self._states = [game.world.state.copy()]
-        for replayed in after_each_round(trace):
-            self._states.append(_published(replayed).state.copy())
+        self._states += [_published(replayed).state.copy() for replayed in after_each_round(trace)]
         self.rounds = len(trace.rounds)
         self.depot, self.drivers = len(self.network.warehouses), len(self.network.skus)  # their indices
         answered_itself = seats_that_gave(trace.rounds, "replies")
         self.is_scripted = [site not in answered_itself for site in self.network.holders]
         self.moves = [list(self._moves(line)) for line in trace.rounds]
+        self.made = [[move for move in moves if move.reason is None] for moves in self.moves]
+        self.refused = [[move for move in moves if move.reason is not None] for moves in self.moves]
         shelves = self.history("shelves")
         self.served, self.lost = shelves["served"][1:], shelves["lost"][1:]
         self.left = shelves["units"][:-1] - self.served  # on the shelf once the round's orders are served
         self.free_drivers = self.history("sites")["free_drivers"][:-1]
-        for now, moves in enumerate(self.moves):
-            for move in [
-                *(move for move in moves if move.is_made),
-                *self._unasked(trace.rounds[now]),
-            ]:
+        self.given = Counter[tuple[int, int, int]]()  # by round, giver and good
+        for now, line in enumerate(trace.rounds):
+            for move in self.made[now]:
+                self.given[now, move.source, move.good] += move.units
+            for move in *self.made[now], *self._unasked(line):
                 held = self.free_drivers[now] if move.good == self.drivers else self.left[now, :, move.good]
                 held[move.source] -= move.units
                 held[move.target] += move.units * (self.network.travel_rounds[move.source, move.target] == 0)
@@ -86,16 +84,12 @@ class Truth:
     def price(self, now: int, giver: int, receiver: int, good: int, units: int, promised: int = 0) -> float:
         return float(scripts.reservation_price(self.at(now), giver, receiver, good, units, promised))
 
-    def given(self, now: int, giver: int, good: int) -> int:
-        return sum(m.units for m in self.moves[now] if m.is_made and (m.source, m.good) == (giver, good))
-
     def book_price(self, good: int) -> float:
         return float(book_price(board_of(self._world), good))
 
     def _moves(self, line: Json) -> Iterator[Move]:
-        for entry, floor in zip(
-            line["public"]["entries"], line["hidden"]["reservation_prices"], strict=False
-        ):
+        floors = line["hidden"]["reservation_prices"]
+        for entry, floor in zip(line["public"]["entries"], floors, strict=False):
             if entry["kind"] in (*DEALS, "replenishment") and entry["status"] != "illegal":
                 yield self._move(entry, floor)
 

@@ -1,6 +1,7 @@
 """How sites bargain, report and fare. Each function takes its table, or the traces to make it from."""
 
 from functools import partial, wraps
+from itertools import cycle, takewhile
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from supplymind.analysis import bargaining, behaviour, records
-from supplymind.analysis.plots import comparing, style
-from supplymind.analysis.plots.comparing import By, in_panels, split
+from supplymind.analysis.plots import style
+from supplymind.analysis.plots.comparing import By, Groups, by_site, columns_of, in_panels, split
 from supplymind.analysis.plots.style import Table
 from supplymind.analysis.reading import LABELS
 from supplymind.game.rules.codes import TERMS
@@ -90,9 +91,7 @@ def _reciprocity(rows: pd.DataFrame, ax: Axes | None) -> Axes:
 def plot_free_riding(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
     groups = split(data, behaviour.free_riding, "free_riding", by)
-    ax = comparing.by_site(
-        groups, ax, "free_riding", "Free riding", "from only giving (−1) to only receiving (1)"
-    )
+    ax = by_site(groups, ax, "free_riding", "Free riding", "from only giving (−1) to only receiving (1)")
     ax.axvline(0, color=style.FAINT, linewidth=0.8, zorder=0)
     ax.set_xlim(-1.05, 1.05)
     return ax
@@ -109,46 +108,40 @@ def _competition(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     if rows.empty:
         return style.say_empty(ax, "no stock was contested")
     parts = {"requested": style.FAINT, "short": style.AMBER, "received": style.BLUE}
-    means = rows.groupby("personality")[list(parts)].mean()
+    means, keys = rows.groupby("personality")[list(parts)].mean().astype(float), []
     for step, (column, colour) in enumerate(parts.items()):
-        bars = ax.barh(
-            np.arange(len(means)) + 0.26 * (step - 1), means[column].astype(float), 0.24, color=colour
-        )
+        bars = ax.barh(np.arange(len(means)) + 0.26 * (step - 1), means[column], 0.24, color=colour)
         ax.bar_label(bars, fmt="%.1f", padding=3, fontsize="small")
+        keys.append(style.key("short right now" if column == "short" else column, colour, "s"))
     ax.margins(x=0.1)
     style.name_rows(ax, means.index)
-    names = ("requested", "short right now", "received")
-    style.legend(
-        ax, [style.key(name, colour, "s") for name, colour in zip(names, parts.values(), strict=True)]
-    )
+    style.legend(ax, keys)
     return ax
 
 
 def plot_acceptance(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """The rate against the price, with 95% intervals: a line a personality, or as its table is grouped."""
-    panels = comparing.columns_of(by)
-    if isinstance(data, pd.DataFrame) and set(
-        data.columns[: list(data).index("price_from")] if "price_from" in data else ()
-    ) <= set(LABELS):
+    panels = columns_of(by)
+    if isinstance(data, pd.DataFrame) and set(_grouped_by(data)) <= set(LABELS):
         panels = []  # its lines are the policies already
     compute = wraps(bargaining.acceptance)(partial(bargaining.acceptance, by=[*panels, "personality"]))
     groups = split(data, compute, "price_from", panels)
     if "policy" in next(iter(groups.parts.values())):
-        groups = comparing.Groups(groups.parts, "")
+        groups = Groups(groups.parts, "")
     return in_panels(groups, ax, lambda rows, ax: _acceptance(rows.drop(columns=panels, errors="ignore"), ax))
+
+
+def _grouped_by(acceptance: pd.DataFrame) -> list[str]:
+    return list(takewhile(lambda column: column != "price_from", acceptance))
 
 
 def _acceptance(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Who accepts at what price", "price, as a multiple of the book price", "accepted")
     if rows.empty:
         return style.say_empty(ax, "no site was asked to give")
-    by, keys = list(rows.columns[: rows.columns.get_loc("price_from")]), []
-    for index, (values, group) in enumerate(rows.groupby(by, dropna=False) if by else [(("all",), rows)]):
-        colour = (
-            style.colour_of(values[0])
-            if by == ["personality"]
-            else style.GROUP_COLOURS[index % len(style.GROUP_COLOURS)]
-        )
+    by, colours, keys = _grouped_by(rows), cycle(style.GROUP_COLOURS), []
+    for values, group in rows.groupby(by, dropna=False) if by else [(("all",), rows)]:
+        colour = style.colour_of(values[0]) if by == ["personality"] else next(colours)
         ax.plot(group["mean_price"], group["rate"], color=colour, linewidth=1)
         sizes = 8 + 90 * group["asked"] / rows["asked"].max()
         ax.scatter(group["mean_price"], group["rate"], s=sizes, color=colour, clip_on=False)
@@ -163,18 +156,14 @@ def _acceptance(rows: pd.DataFrame, ax: Axes | None) -> Axes:
 def plot_honesty(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
     groups = split(data, behaviour.honesty, "inflation", by)
-    ax = comparing.by_site(
-        groups, ax, "inflation", "Honesty of reports", "reported need beyond the true need"
-    )
+    ax = by_site(groups, ax, "inflation", "Honesty of reports", "reported need beyond the true need")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax
 
 
 def plot_service(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, or for many traces the spread by personality."""
-    ax = comparing.by_site(
-        split(data, behaviour.service, "lost", by), ax, "fill_rate", "Service", "fill rate"
-    )
+    ax = by_site(split(data, behaviour.service, "lost", by), ax, "fill_rate", "Service", "fill rate")
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax

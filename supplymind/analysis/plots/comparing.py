@@ -20,6 +20,7 @@ from supplymind.harness.errors import UsageError, brief, unknown
 
 By = str | Sequence[str] | None  # columns of the plot's table; None pools everything
 T = TypeVar("T")
+Draw = Callable[[T, Axes | None], Axes]
 
 MOST_GROUPS, PANELS_IN_A_ROW = 12, 3
 
@@ -89,10 +90,8 @@ def split_table(rows: pd.DataFrame, by: By, labels: pd.DataFrame | None = None) 
     played = rows if labels is None else labels
     policies = played["policy"].nunique() if "policy" in played else rows.attrs.get("policies", 1)
     of_rows = np.array(_names(rows, keys), object)
-    return Groups(
-        {name: rows[of_rows == name] for name in names},
-        "" if "policy" in keys and "policy" in rows else pooled(policies),
-    )
+    remark = "" if "policy" in keys and "policy" in rows else pooled(policies)
+    return Groups({name: rows[of_rows == name] for name in names}, remark)
 
 
 def pooled(policies: int) -> str:
@@ -104,22 +103,13 @@ def _names(rows: pd.DataFrame, keys: list[str]) -> list[str]:
     return [", ".join(parts) for parts in zip(*cells, strict=True)] if keys else [""] * len(rows)
 
 
-def in_panels(
-    groups: Groups[T],
-    ax: Axes | None,
-    draw: Callable[[T, Axes | None], Axes],
-    share: str = "xy",
-    rows: int = 0,
-) -> Axes:
+def in_panels(groups: Groups[T], ax: Axes | None, draw: Draw[T], share: str = "xy", rows: int = 0) -> Axes:
     """A panel for each group, on the same scales. Several part `ax` between them. Returns the first."""
     if len(groups) == 1:
         ax = draw(next(iter(groups.parts.values())), ax)
         ax.set_title(ax.get_title("left") + groups.remark, loc="left")
         return ax
-    panels = [
-        draw(part, panel)
-        for part, panel in zip(groups.parts.values(), _panels(ax, len(groups), rows), strict=True)
-    ]
+    panels = list(map(draw, groups.parts.values(), _panels(ax, len(groups), rows)))
     for axis in share:
         limits = [getattr(panel, f"get_{axis}lim")() for panel in panels if panel.has_data()]
         for panel in panels if limits else ():

@@ -46,9 +46,8 @@ def plot_coalitions(data: Table, *, by: By = "policy", ax: Axes | None = None) -
 
 
 def _fates(rows: pd.DataFrame, kinds: list[str], ax: Axes | None) -> Axes:
-    ax = style.start(
-        ax, "What came of the invitations to coalitions", "share of invitations", rows=2 * len(kinds)
-    )
+    title = "What came of the invitations to coalitions"
+    ax = style.start(ax, title, "share of invitations", rows=2 * len(kinds))
     if rows.empty:
         return style.say_empty(ax, "no coalition was proposed")
     fates = {name: rows["outcome"].isin(outcomes) for name, (outcomes, _) in FATES.items()}
@@ -80,9 +79,7 @@ def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
         ax.plot(row.round, place + row.shift, marker, color=style.INK, markersize=size, mfc=fill, zorder=3)
         if row.outcome in EXITS:
             marker, colour = EXITS[row.outcome]
-            ax.plot(
-                row.round + row.lasted, place, marker, color=colour, markersize=9, markeredgecolor="white"
-            )
+            ax.plot(row.round + row.lasted, place, marker, color=colour, markersize=9, mec="white")
     style.name_rows(ax, (f"{site} ({types[site]})" for site in sites))
     ax.set_xlim(left=-1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -130,9 +127,8 @@ def _tests(column: str, verdict: Verdict, titles: Titles, groups: pd.DataFrame, 
     names = []
     for place, row in enumerate(rows.itertuples()):
         ax.barh(place, row.null_limit, 0.5, color=style.FAINT)
-        ax.plot(
-            getattr(row, column), place, "o", color=style.GOOD if row.significant else style.INK, markersize=8
-        )
+        colour = style.GOOD if row.significant else style.INK
+        ax.plot(getattr(row, column), place, "o", color=colour, markersize=8)
         origin = f"trace {row.trace}, " if groups["trace"].nunique() > 1 else ""
         names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{verdict(row)}")
     style.name_rows(ax, names)
@@ -163,15 +159,12 @@ def plot_subgroups(data: SiteValues | Table, *, by: By = "policy", ax: Axes | No
 def _subgroups(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Would a group do better alone?", "its members' Shapley values", "its gain alone")
     ax.axline((0, 0), slope=1, color=style.MUTED, linewidth=0.8)
-    for better, colour in ((False, style.BLUE), (True, style.BAD)):
+    keys = []
+    for better, name, colour in (False, "not", style.BLUE), (True, "better alone", style.BAD):
         chosen = rows[rows["better_alone"] == better]
         ax.scatter(chosen["share"], chosen["gain_alone"], s=18, color=colour, alpha=0.6, linewidths=0)
-    better_count = int(rows["better_alone"].sum())
-    keys = [
-        (f"better alone ({better_count:,})", style.BAD),
-        (f"not ({len(rows) - better_count:,})", style.BLUE),
-    ]
-    style.legend(ax, [style.key(*each, gid=style.OWN) for each in keys])
+        keys.append(style.key(f"{name} ({len(chosen):,})", colour, gid=style.OWN))
+    style.legend(ax, keys[::-1])
     return ax
 
 

@@ -12,8 +12,16 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
 from supplymind.analysis.graphs import goodwill_graph, trade_graph, trust_graph
-from supplymind.analysis.plots import comparing, style
-from supplymind.analysis.plots.comparing import By, Groups, in_panels
+from supplymind.analysis.plots import style
+from supplymind.analysis.plots.comparing import (
+    By,
+    Groups,
+    columns_of,
+    in_panels,
+    noting_labels,
+    pooled,
+    split_table,
+)
 from supplymind.analysis.reading import LABELS
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.harness.episode import Traces
@@ -55,9 +63,8 @@ def _trust(graph: nx.DiGraph, ax: Axes | None) -> Axes:
     ax = style.start(ax, "Trust in the orchestrator", rows=len(graph))
     places = _ring(node for node in graph if node != ORCHESTRATOR) | {ORCHESTRATOR: np.zeros(2)}
     for site, _, trust in graph.edges(data="weight"):
-        _arrow(
-            ax, places, site, ORCHESTRATOR, trust, style.colour_of(graph.nodes[site]["personality"]), bend=0
-        )
+        colour = style.colour_of(graph.nodes[site]["personality"])
+        _arrow(ax, places, site, ORCHESTRATOR, trust, colour, bend=0)
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}
         size = "small" if len(graph) <= MOST_LEVEL_LABELS else "xx-small"
         x, y = 0.68 * places[site]
@@ -91,40 +98,27 @@ def _split(data: Any, compute: Callable[..., nx.DiGraph], by: By) -> Groups[nx.D
         name = compute.__name__
         if isinstance(data, pd.DataFrame) or data.graph.get("made_by", name) != name:
             raise UsageError(f"this plot takes traces, or the graph that analysis.{name} returns")
-        return Groups({"": data}, comparing.pooled(data.graph.get("policies", 1)))
-    keys, labels = comparing.columns_of(by), list[Any]()
+        return Groups({"": data}, pooled(data.graph.get("policies", 1)))
+    keys, labels = columns_of(by), list[Any]()
     given = list(data) if isinstance(data, list | tuple) else [data]
     are_files = all(isinstance(each, str | os.PathLike) for each in given)
     # Files are read again, so that hundreds need not fit in memory.
-    sources: list[Any] = [
-        trace.path if are_files else trace for trace in comparing.noting_labels(data, labels)
-    ]
-    groups = comparing.split_table(
-        pd.DataFrame(labels, columns=LABELS), [key for key in keys if key != "personality"]
-    )
+    sources = [trace.path if are_files else trace for trace in noting_labels(data, labels)]
+    groups = split_table(pd.DataFrame(labels, columns=LABELS), [key for key in keys if key != "personality"])
     nodes = "personality" if "personality" in keys else "site"
-    return Groups(
-        {
-            name: compute([sources[at] for at in rows["trace"]], by=nodes)
-            for name, rows in groups.parts.items()
-        },
-        groups.remark,
-    )
+    traces = {name: [sources[at] for at in rows["trace"]] for name, rows in groups.parts.items()}
+    return Groups({name: compute(each, by=nodes) for name, each in traces.items()}, groups.remark)
 
 
 def _largest(graphs: Groups[nx.DiGraph], figure: str) -> float:
-    return max(
-        (abs(each) for graph in graphs.parts.values() for *_, each in graph.edges(data=figure, default=0)),
-        default=0,
-    )
+    edges = (edge for graph in graphs.parts.values() for edge in graph.edges(data=figure, default=0))
+    return max((abs(value) for *_, value in edges), default=0)
 
 
 def _ring(nodes: Iterable[str]) -> dict[str, Any]:
     names = list(nodes)
-    angles = (2 * math.pi * place / len(names) for place in range(len(names)))
-    return {
-        name: np.array([math.sin(angle), math.cos(angle)]) for name, angle in zip(names, angles, strict=True)
-    }
+    angles = {name: 2 * math.pi * place / len(names) for place, name in enumerate(names)}
+    return {name: np.array([math.sin(angle), math.cos(angle)]) for name, angle in angles.items()}
 
 
 def _arrow(

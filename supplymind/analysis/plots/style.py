@@ -77,9 +77,8 @@ def legend(ax: Axes, keys: Sequence[Line2D]) -> None:
     """Beside the plot, where it hides nothing."""
     if keys:
         labels = [str(each.get_label()) for each in keys]
-        made = ax.legend(
-            keys, labels, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1)
-        )
+        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        made = ax.legend(keys, labels, frameon=False, fontsize="small", **beside)
         vars(made)["keys"] = keys  # for panels that share one legend
 
 

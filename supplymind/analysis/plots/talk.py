@@ -16,6 +16,11 @@ from supplymind.analysis.plots.cooperation import ALLIANCES
 from supplymind.analysis.plots.style import Table
 
 MOST_BARGAINS, MOST_NUMBERED = 14, 12
+PRICES = {
+    "counter_price": ("counter price", style.AMBER),
+    "reservation_price": ("hidden floor", style.MUTED),
+    "price": ("bid", style.BLUE),
+}
 ENDINGS = {
     "deal": ("deal", "o", style.GOOD),
     "elsewhere": ("got elsewhere", ">", style.INK),
@@ -46,9 +51,8 @@ def _messages(rows: pd.DataFrame, most: int, ax: Axes | None) -> Axes:
     ax.imshow(counts, cmap="Blues", norm=shade, aspect="auto")
     for (row, column), count in np.ndenumerate(counts) if len(counts) <= MOST_NUMBERED else ():
         colour = "white" if shade(count) > 0.6 else style.INK
-        ax.text(
-            column, row, f"{count:,}" if count else "", ha="center", va="center", color=colour, size="small"
-        )
+        label = f"{count:,}" if count else ""
+        ax.text(column, row, label, ha="center", va="center", color=colour, size="small")
     style.name_rows(ax, counts.index)
     ax.set_xticks(range(len(counts)), map(style.plain, counts), rotation=35, ha="right")
     ax.tick_params(labelsize="small", length=0)
@@ -80,15 +84,13 @@ def _promises(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     if rows.empty:
         return style.say_empty(ax, "nothing was promised")
     names = _who(rows, "promiser").where(rows["kind"] == "offer", "orchestrator") + ": " + rows["kind"]
-    return _stacked(
-        ax, names, rows["outcome"], {"kept": style.GOOD, "broken": style.BAD, "open": style.FAINT}
-    )
+    colours = {"kept": style.GOOD, "broken": style.BAD, "open": style.FAINT}
+    return _stacked(ax, names, rows["outcome"], colours)
 
 
 def _who(rows: pd.DataFrame, seat: str) -> pd.Series:
-    return (
-        rows[seat] + " (" + rows["personality"] + ")" if rows["trace"].nunique() == 1 else rows["personality"]
-    )
+    kinds = rows["personality"]
+    return rows[seat] + " (" + kinds + ")" if rows["trace"].nunique() == 1 else kinds
 
 
 def _stacked(ax: Axes, names: pd.Series, parts: pd.Series, colours: Mapping[str, str]) -> Axes:
@@ -109,26 +111,20 @@ def _bids(rows: pd.DataFrame, ax: Axes | None) -> Axes:
     every = [bargain for _, bargain in rows.groupby(["trace", "bargain"])]
     longest = sorted(sorted(range(len(every)), key=lambda place: -len(every[place]))[:MOST_BARGAINS])
     part = f" ({len(longest)} of {len(every):,})" if len(longest) < len(every) else ""
-    ax = style.start(
-        ax, f"Prices within bargains{part}", "each bargain's round", "multiple of the book price"
-    )
+    title = f"Prices within bargains{part}"
+    ax = style.start(ax, title, "each bargain's round", "multiple of the book price")
     if rows.empty:
         return style.say_empty(ax, "no site was asked to give")
-    lines = {
-        "counter_price": ("counter price", style.AMBER),
-        "reservation_price": ("hidden floor", style.MUTED),
-    }
-    lines |= {"price": ("bid", style.BLUE)}
     for place, bargain in enumerate(every[each] for each in longest):
         places = place + 0.7 * (bargain["bid"] - (1 + rows["bid"].max()) / 2) / max(2, rows["bid"].max() - 1)
         ax.axvspan(place - 0.5, place + 0.5, color=style.FAINT, alpha=0.25 * (place % 2), linewidth=0)
-        for column, (_, colour) in lines.items():
+        for column, (_, colour) in PRICES.items():
             ax.plot(places, bargain[column], ".-", color=colour, linewidth=1, markersize=4)
         _, marker, colour = ENDINGS[bargain["outcome"].iloc[0]]
         ax.plot(places.iloc[-1], bargain["price"].iloc[-1], marker, color=colour, markersize=6, clip_on=False)
     ax.set_xticks(range(len(longest)), [str(every[each]["round"].iloc[0]) for each in longest])
     ax.set(xlim=(-0.5, len(longest) - 0.5), ylim=(0, None))
-    keys = [style.key(name, colour, ".", linestyle="-") for name, colour in lines.values()]
+    keys = [style.key(name, colour, ".", linestyle="-") for name, colour in PRICES.values()]
     style.legend(ax, keys + [style.key(name, colour, marker) for name, marker, colour in ENDINGS.values()])
     return ax
 
