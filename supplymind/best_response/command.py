@@ -40,9 +40,8 @@ def replies(
         for site, character in found.characters.items():
             print(f"{site}: {_brief(character)}")
     if save:
-        replace_file(
-            save, yaml.safe_dump(found.scenario.model_dump(mode="json", exclude_unset=True), sort_keys=False)
-        )
+        fields = found.scenario.model_dump(mode="json", exclude_unset=True)
+        replace_file(save, yaml.safe_dump(fields, sort_keys=False))
 
 
 def _plain(found: BestReplies) -> dict[str, Any]:

@@ -31,9 +31,7 @@ class BestReplies:
 
     task: str
     orchestrator: str
-    sites: (
-        pd.DataFrame
-    )  # a row for each: its utility, its gain from deviating alone, and its utility in the end
+    sites: pd.DataFrame  # a row each: its utility, its gain from deviating alone, and its utility in the end
     gain: Estimate  # of a site that deviates alone, over all sites; as a share of its utility
     welfare: Estimate  # among the task's own partners
     welfare_left: Estimate  # once all play their replies
@@ -84,9 +82,8 @@ def best_replies(
     scenario, seed = cast(Scenario, loaded.scenario), check_seed(seed)
     refuse_talks(network_of(scenario), "The search for best replies")
     share = min(1.0, USUAL_SIZE / (scenario.rounds * len(scenario.warehouses) ** 2))
-    episodes = check_count(
-        "episodes", max(1, int(share * USUAL_EPISODES)) if episodes is None else episodes, 10**8
-    )
+    usual_episodes = max(1, int(share * USUAL_EPISODES))
+    episodes = check_count("episodes", usual_episodes if episodes is None else episodes, 10**8)
     usual_cases = min(USUAL_CASES, max(FEWEST_CASES, int(4 * share * USUAL_CASES)))
     cases = check_count("cases", usual_cases if cases is None else cases, 10_000)
     player = Partner.of(place(loaded, {ORCHESTRATOR: orchestrator}, ())[ORCHESTRATOR], ENVIRONMENT)
@@ -115,9 +112,7 @@ def best_replies(
         anchors = [case.anchors for case in unseen if case.anchors]
         if len(anchors) < len(unseen):
             return None
-        return _estimate(
-            [grade(result, each).normalized for result, each in zip(welfare, anchors, strict=True)]
-        )
+        return _estimate([grade(*case).normalized for case in zip(welfare, anchors, strict=True)])
 
     return BestReplies(
         task=loaded.name,

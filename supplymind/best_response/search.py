@@ -37,7 +37,7 @@ class Search:
         self._scenario, self._orchestrator, self._tick = scenario, orchestrator, tick
         self._rng = np.random.default_rng(seed)
         self.characters: dict[str, Character] = {}
-        self.episodes = self.changes = 0
+        self.episodes = 0
 
     def run(self, episodes: int) -> bool:
         """Whether every site in turn has failed to gain before the episodes were used up."""
@@ -53,18 +53,16 @@ class Search:
 
     def _utilities(self, site: str, character: Character | None, cases: Sequence[int]) -> Any:
         """The site's, with the others as they are. NaN for a character that the scenario format refuses."""
+        characters = self.characters | {site: character} if character else self.characters
         try:
-            scenario = with_characters(
-                self._scenario, self.characters | ({site: character} if character else {})
-            )
+            scenario = with_characters(self._scenario, characters)
         except ScenarioError:
             return np.full(len(cases), np.nan)
         self.episodes += len(cases)
         for _ in cases:
             self._tick()
-        return play(scenario, self._orchestrator, cases)[
-            :, FIRST_WAREHOUSE + list(scenario.warehouses).index(site)
-        ]
+        column = FIRST_WAREHOUSE + list(scenario.warehouses).index(site)
+        return play(scenario, self._orchestrator, cases)[:, column]
 
     def _best(self, site: str, characters: list[Character]) -> Character:
         cases = self._cases(FINAL)
@@ -82,7 +80,6 @@ class Search:
             return False
         self.characters.pop(site, None)
         self.characters[site] = winner
-        self.changes += 1
         return True
 
     def _promising(self, site: str, base: Character) -> list[Character]:
@@ -105,6 +102,5 @@ class Search:
         design, centred = np.array(made) - np.mean(made, axis=0), np.array(gains) - np.mean(gains)
         effects = np.linalg.solve(design.T @ design + np.eye(len(moves)), design.T @ centred)
         ranked = [moves[index] for index in np.argsort(-effects) if effects[index] > 0]
-        return [moved(base, ranked[:count]) for count in COMBINED] + [
-            tried[index] for index in np.argsort(gains)[-2:]
-        ]
+        combined = [moved(base, ranked[:count]) for count in COMBINED]
+        return combined + [tried[index] for index in np.argsort(gains)[-2:]]

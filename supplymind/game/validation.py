@@ -91,20 +91,17 @@ def _disorder(plays: dict[str, _Plays], anchors: Sequence[Anchors], planner: str
     for lower, higher in ("noop", "reactive"), ("reactive", planner):
         gaps = plays[higher].results - plays[lower].results
         if gaps.mean() < -1e-9 or (gaps < -1e-9).mean() > OFTEN:
-            yield (
-                f"The ladder is out of order: `{lower}` beats `{higher}` on "
-                f"{_of((gaps < -1e-9).sum(), len(gaps))}. "
-                + _largest_loss(plays[higher], plays[lower], higher)
-            )
-    gaps = np.array(
-        [each.reference - result for each, result in zip(anchors, plays[planner].results, strict=False)]
-    )
+            loss = _largest_loss(plays[higher], plays[lower], higher)
+            yield f"{_out_of_order(lower, higher, gaps < -1e-9)}. {loss}"
+    pairs = zip(anchors, plays[planner].results, strict=False)
+    gaps = np.array([each.reference - result for each, result in pairs])
     if len(gaps) and gaps.mean() < -1e-9:
-        yield (
-            f"The ladder is out of order: `{planner}` beats `reference` on "
-            f"{_of((gaps < 0).sum(), len(gaps))}, "
-            "as the reference's search is capped. Use fewer rounds, warehouses or SKUs."
-        )
+        cause = "as the reference's search is capped. Use fewer rounds, warehouses or SKUs."
+        yield f"{_out_of_order(planner, 'reference', gaps < 0)}, {cause}"
+
+
+def _out_of_order(lower: str, higher: str, wins: np.ndarray) -> str:
+    return f"The ladder is out of order: `{lower}` beats `{higher}` on {_of(wins.sum(), len(wins))}"
 
 
 def _of(count: int, cases: int) -> str:
@@ -150,11 +147,8 @@ def _of_losses(idle: _Plays, scenario: Scenario) -> Iterator[str]:
 
 def _of_trend(scenario: Scenario) -> Iterator[str]:
     if scenario.recorded_demand and not scenario.windows and scenario.rounds >= 3:
-        series = [
-            each.units[: scenario.rounds]
-            for by_sku in scenario.recorded_demand.values()
-            for each in by_sku.values()
-        ]
+        recorded = scenario.recorded_demand.values()
+        series = [each.units[: scenario.rounds] for by_sku in recorded for each in by_sku.values()]
         thirds = [part.mean() for part in np.array_split(np.sum(series or [(1, 1, 1)], axis=0), 3)]
         if max(thirds) > STRONG_TREND * min(thirds):
             yield (
