@@ -36,9 +36,8 @@ def test_every_trait_and_behaviour_is_searched_and_gives_a_scenario():
     scenario = supplymind.load_task("scarcity_negotiation").scenario
     character = characters_of(scenario)[0]
     moves = list(moves_from(character, scenario))
-    assert {field for field, _ in moves} == set(type(scenario.personalities["selfish"]).model_fields) - {
-        "manner"
-    }
+    fields = set(type(scenario.personalities["selfish"]).model_fields)
+    assert {field for field, _ in moves} == fields - {"manner", "policy"}  # it refuses talks and Python
     bluffer = moved(character, [move for move in moves if move[0] in ("bluff", "turn")])
     assert ("bluff", None) in moves_from(bluffer, scenario)
     replied = with_characters(with_characters(scenario, {"warehouse_1": character}), {"warehouse_1": bluffer})
