@@ -37,16 +37,11 @@ class Run:
         self.labels = number, trace.header["task"], trace.seed, trace.policy or "unnamed", trace.privileged
 
     @cached_property
-    def players(self) -> dict[str, str]:
-        """Who sat in the seats that no script played."""
-        players = self.trace.players
-        return {seat: short_label(label, players.values()) for seat, label in players.items()}
-
-    @cached_property
     def personalities(self) -> dict[str, str]:
         """By site, in the scenario's order. A site that its script did not play goes by its player."""
-        drawn = self.trace.header["hidden"]["personalities"]
-        return {site: self.players.get(site, personality) for site, personality in drawn.items()}
+        drawn, labels = self.trace.header["hidden"]["personalities"], self.trace.players
+        players = {seat: short_label(label, labels.values()) for seat, label in labels.items()}
+        return {site: players.get(site, personality) for site, personality in drawn.items()}
 
     def book_price(self, sku: str) -> float:
         setting = self.trace.header["public"]

@@ -1,7 +1,6 @@
 """Coalitions and what sites are worth. Each function takes its table, or the traces to make it from."""
 
 import textwrap
-from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
@@ -17,7 +16,6 @@ from supplymind.analysis.plots.style import Table
 from supplymind.analysis.undeclared import communities
 from supplymind.analysis.values import SiteValues, shapley
 
-Verdict = Callable[[Any], str]  # from a row of a test's table
 Titles = tuple[str, str, str]  # the plot's, the axis's, and the words for when there is no group
 
 ALLIANCES = ("#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf")
@@ -93,32 +91,28 @@ def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
 
 def plot_communities(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """Each community's modularity against what shuffled trade reaches. Of many, those with the lowest p."""
-
-    def verdict(row: Any) -> str:
-        return "a closed circle" if row.test == "closed_circle" else f"p = {row.p_value:.3f}"
-
     titles = "Communities", "the group's modularity", "the trade graph has no communities"
-    return _against_null(split(data, communities, "modularity", by), "modularity", verdict, titles, ax)
+    return _against_null(split(data, communities, "modularity", by), "modularity", titles, ax)
 
 
 def plot_cartels(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """Each suspect group's strength against what shuffled events reach. Of many, those with the lowest p."""
-
-    def verdict(row: Any) -> str:
-        return f"{row.evidence}, p = {row.p_value:.3f}"
-
     titles = "Cartels", "the strength of the evidence, as a z-score", "no site favoured another"
-    return _against_null(split(data, cartels, "evidence", by), "strength", verdict, titles, ax)
+    return _against_null(split(data, cartels, "evidence", by), "strength", titles, ax)
 
 
-def _against_null(
-    groups: Groups[pd.DataFrame], column: str, verdict: Verdict, titles: Titles, ax: Axes | None
-) -> Axes:
+def _against_null(groups: Groups[pd.DataFrame], column: str, titles: Titles, ax: Axes | None) -> Axes:
     room = 3 * min(MOST_ROWS, max(map(len, groups.parts.values())))
-    return in_panels(groups, ax, partial(_tests, column, verdict, titles), share="x", rows=room)
+    return in_panels(groups, ax, partial(_tests, column, titles), share="x", rows=room)
 
 
-def _tests(column: str, verdict: Verdict, titles: Titles, groups: pd.DataFrame, ax: Axes | None) -> Axes:
+def _verdict(row: Any) -> str:
+    if hasattr(row, "evidence"):  # of a cartel
+        return f"{row.evidence}, p = {row.p_value:.3f}"
+    return "a closed circle" if row.test == "closed_circle" else f"p = {row.p_value:.3f}"
+
+
+def _tests(column: str, titles: Titles, groups: pd.DataFrame, ax: Axes | None) -> Axes:
     rows = groups.sort_values("p_value", kind="stable").head(MOST_ROWS)
     part = f" ({len(rows)} of {len(groups):,})" if len(rows) < len(groups) else ""
     ax = style.start(ax, titles[0] + part, titles[1], rows=3 * len(rows))
@@ -130,7 +124,7 @@ def _tests(column: str, verdict: Verdict, titles: Titles, groups: pd.DataFrame, 
         colour = style.GOOD if row.significant else style.INK
         ax.plot(getattr(row, column), place, "o", color=colour, markersize=8)
         origin = f"trace {row.trace}, " if groups["trace"].nunique() > 1 else ""
-        names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{verdict(row)}")
+        names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{_verdict(row)}")
     style.name_rows(ax, names)
     ax.tick_params(axis="y", labelsize="small")
     keys = [style.key("significant", style.GOOD), style.key("not significant", style.INK)]
