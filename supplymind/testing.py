@@ -1,19 +1,16 @@
 """Assertions about your own policy, for your own test suite. They need no test framework."""
 
 import warnings
-from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 from pydantic_core import to_json
 
-from supplymind.harness.core import pools
-from supplymind.harness.core.lineups import LineUp, Partners
+from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.models import Action
 from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label
 from supplymind.harness.core.statistics import Estimate
-from supplymind.harness.core.tasks import Task, TaskLike
-from supplymind.harness.episode import episode_of_case
+from supplymind.harness.core.tasks import TaskLike
 from supplymind.harness.errors import (
     EvaluationWarning,
     FatalPolicyError,
@@ -21,8 +18,8 @@ from supplymind.harness.errors import (
     UsageError,
     check_count,
 )
-from supplymind.harness.evaluation.jobs import Player, Watched
-from supplymind.harness.evaluation.plan import MOST_EPISODES, Plan, TaskPlan
+from supplymind.harness.evaluation.jobs import Job, Watched
+from supplymind.harness.evaluation.plan import MOST_EPISODES, Plan
 from supplymind.harness.workers import Processes
 
 __all__ = ["assert_beats", "check_policy"]
@@ -45,31 +42,20 @@ def check_policy(
     It plays `seat` among the `partners`, as in an `Episode`.
     """
     __tracebackhide__ = True
-    for part in Plan(
-        [policy], task, episodes, pool=pool, seed=seed, lineups={None: partners}, seat=seat
-    ).parts:
-        _check_on(part, policy, pool, deterministic)
-
-
-def _check_on(part: TaskPlan, policy: PolicyLike, pool: str, deterministic: bool) -> None:
-    __tracebackhide__ = True
-    loaded, label, player = part.task, policy_label(policy), part.players[0]
-    found = find_policy(policy, loaded.environment)
+    plan = Plan([policy], task, episodes, pool=pool, seed=seed, partners=partners, seat=seat)
     with Processes(1) as elsewhere:
-        for each, case in part.cases.items():
-            place = f"{loaded.name}, seed {each} of the {pool} pool"
-            actions_of = partial(_legal_actions, loaded, part.lineup, case, each, f"{label} on {place}")
-            actions = actions_of(found)
+        for job in (job for job in plan.jobs() if not job.is_anchor):
+            found = find_policy(policy, job.task.environment)
+            played = f"{job.player.label} played {_place(job)}"
+            actions = _legal_actions(job, found)
             if not deterministic:
                 continue
             advice = "Seed its generators, and keep its memory in a class, which starts afresh each episode."
-            _assert_same(
-                actions, actions_of(found), f"{label} played {place} differently the second time", advice
-            )
-            if not player.obstacle:
-                again = elsewhere.submit(partial(_of_fresh_copy, actions_of), player).result()
+            _assert_same(actions, _legal_actions(job, found), f"{played} differently the second time", advice)
+            if not job.player.obstacle:
+                again = elsewhere.call(lambda sent: _legal_actions(sent, sent.player.fresh()), job)
                 advice = "Does it depend on the order of a set, on hash(), or on a generator without a seed?"
-                _assert_same(actions, again, f"{label} played {place} differently in another process", advice)
+                _assert_same(actions, again, f"{played} differently in another process", advice)
 
 
 def assert_beats(
@@ -111,10 +97,12 @@ def assert_beats(
     return lead
 
 
-def _legal_actions(
-    task: Task, lineup: LineUp, case: pools.Case, seed: int, subject: str, policy: Any
-) -> list[str]:
-    driver = episode_of_case(task, case, seed, lineup=lineup).driver
+def _place(job: Job) -> str:
+    return f"{job.task.name}, seed {job.key[2]} of the {job.pool} pool"
+
+
+def _legal_actions(job: Job, policy: Any) -> list[str]:
+    driver, subject = job.episode().driver, f"{job.player.label} on {_place(job)}"
     actions: list[str] = []
     player, last_place, first_turn = None, "", 0
     while not driver.game.done:
@@ -130,7 +118,7 @@ def _legal_actions(
             raise AssertionError(f"{where}: {type(error).__name__}: {error}") from error
         actions.append(_as_text(player.last_action))
         # Another seat's faults are all malformed actions, and the illegal entries are the orchestrator's.
-        if lineup.in_main_seat and driver.game.metrics()["illegal_entries"]:
+        if driver.lineup.in_main_seat and driver.game.metrics()["illegal_entries"]:
             story, turns = "\n".join(driver.game.narrate()), " and then ".join(actions[first_turn:])
             raise AssertionError(f"{where}: the action has an illegal entry: {turns}\n{story}")
     return actions
@@ -140,10 +128,6 @@ def _as_text(action: Any) -> str:
     if isinstance(action, Action):
         return action.model_dump_json(exclude_defaults=True)
     return to_json(action, fallback=lambda numbers: numbers.tolist()).decode()
-
-
-def _of_fresh_copy(actions_of: Any, player: Player) -> list[str]:
-    return actions_of(player.fresh())
 
 
 def _assert_same(first: list[str], second: list[str], fault: str, advice: str) -> None:

@@ -169,8 +169,7 @@ class Episode(CopiedWhole):
 
     def play(self, policy: PolicyLike) -> Self:
         """Lets a policy play on to the end."""
-        for _ in self.rollout(policy):
-            pass
+        self.driver.play(policy)
         return self
 
     def grade(self) -> Grade:

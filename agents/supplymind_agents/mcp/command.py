@@ -90,7 +90,7 @@ def _plan(
         usual_episodes if episodes is None else episodes,
         pool=usual_pool if pool is None else pool,
         out=out,
-        lineups={None: partners},
+        partners=partners,
         seat=seat,
         agent={"protocol": "mcp"},
     )

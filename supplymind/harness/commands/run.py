@@ -2,19 +2,19 @@ import json
 import math
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 from rich.table import Table
 
-from supplymind.harness.commands.ladder import Rung, ladder_around
 from supplymind.harness.commands.options import PartnerOption, SeatOption, partners_from
 from supplymind.harness.core import registry
 from supplymind.harness.core.environment import SharedGame
 from supplymind.harness.core.fresh import find_case
+from supplymind.harness.core.grading import grade
 from supplymind.harness.core.lineups import LineUp, in_words
 from supplymind.harness.core.models import IN_SAMPLE
-from supplymind.harness.core.policies import is_privileged, marked
+from supplymind.harness.core.policies import BASELINE, REFERENCE, find_policy, is_privileged, marked
 from supplymind.harness.core.pools import Case, check_seed
 from supplymind.harness.core.tasks import Task, load_task
 from supplymind.harness.display.console import console, one_line, printable
@@ -24,6 +24,14 @@ from supplymind.harness.errors import UsageError
 POLICY_HELP = (
     "A built-in's name, llm:MODEL, package.module:name, path/to/file.py:name or a trained policy.npz."
 )
+
+
+class Rung(NamedTuple):
+    policy: str
+    privileged: bool = False
+    raw_reward: float | None = None
+    normalized: float | None = None
+    error: str | None = None  # why it cannot play this case
 
 
 def run(
@@ -64,20 +72,20 @@ def run(
             episode.play(policy)
         else:
             _tell(episode, policy, label)
-        grade = episode.grade()
+        graded = episode.grade()
     usage = episode.driver.usage_of_all()
     if report is not None:
-        Report(episode.trace, grade).save(report)
+        Report(episode.trace, graded).save(report)
     if as_json:
         more: dict[str, object] = dict(episode.conduct)
         if ladder:
             with redirect_stdout(sys.stderr):
-                more["ladder"] = [rung._asdict() for rung in ladder_around(episode, policy)]
+                more["ladder"] = [rung._asdict() for rung in _rungs(episode, policy)]
         if loaded.scenario.is_in_sample:
             more["in_sample"] = True
-        print(json.dumps({**usage, **grade.model_dump(), **more, **({"secret": secret} if secret else {})}))
+        print(json.dumps({**usage, **graded.model_dump(), **more, **({"secret": secret} if secret else {})}))
     else:
-        console().print("", _figures("Grade", grade.model_dump()))
+        console().print("", _figures("Grade", graded.model_dump()))
         if episode.conduct:
             console().print("", _figures("Conduct", episode.conduct))
         if loaded.scenario.is_in_sample:
@@ -87,7 +95,7 @@ def run(
         if secret:
             console().print("", f"The case's secret: {secret}", sep="\n")
         if ladder:
-            console().print("", _ladder(ladder_around(episode, policy), policy))
+            console().print("", _ladder(_rungs(episode, policy), policy))
     if warning := loaded.validate([episode.case] if episode.case.anchors else [], pool):
         print(printable(f"warning: {warning}"), file=sys.stderr)
 
@@ -119,6 +127,29 @@ def _tell(episode: Episode, policy: str, label: str) -> None:
             out.print(f"  {one_line(line)}", soft_wrap=True)
         told += 1
     out.print("", _figures("Totals", episode.game.metrics()))
+
+
+def _rungs(episode: Episode, policy: str) -> list[Rung]:
+    """The built-in policies on the case that `policy` has just played, and that one, from worst to best."""
+    environment, lineup = episode.task.environment, episode.driver.lineup
+    known = {policy: episode.grade()}
+    is_plain = not (lineup.partners or episode.task.scenario.plugins())
+    if (anchors := episode.case.anchors) and is_plain:  # these two have played it already
+        known.setdefault(BASELINE, grade(anchors.baseline, anchors))
+        known.setdefault(REFERENCE, grade(anchors.reference, anchors))
+
+    def rung(name: str) -> Rung:
+        try:
+            privileged = is_privileged(find_policy(name, environment))
+            if name not in known:
+                again = episode_of_case(episode.task, episode.case, episode.seed, episode.pool, lineup=lineup)
+                known[name] = again.play(name).grade()
+        except UsageError as error:
+            return Rung(name, error=str(error))
+        return Rung(name, privileged, known[name].raw_reward, known[name].normalized)
+
+    rungs = map(rung, dict.fromkeys([*(environment.ladder or environment.policies), policy]))
+    return sorted(rungs, key=lambda rung: (rung.error is None, rung.raw_reward or 0.0))
 
 
 def _ladder(rungs: list[Rung], played: str) -> Table:

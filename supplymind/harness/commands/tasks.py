@@ -13,13 +13,9 @@ from supplymind.harness.display.console import console, warnings_on_stderr
 from supplymind.harness.errors import UsageError
 
 
+@warnings_on_stderr(registry.PluginWarning)
 def tasks(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False) -> None:
     """List the tasks and suites, and the policies that can play them."""
-    with warnings_on_stderr(registry.PluginWarning):
-        _list_tasks(as_json)
-
-
-def _list_tasks(as_json: bool) -> None:
     rows = []
     for environment in registry.environments():
         names = policy_names(environment)

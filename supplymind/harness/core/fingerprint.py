@@ -21,25 +21,22 @@ _BOOKKEEPING = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "
 
 def fingerprint(value: Any) -> str:
     """Covers code, options and state. A module counts as its file, and a user's with those it imports."""
-    return _Walk().digest(value, 0)[:16]
+    seen: dict[int, tuple[Any, str]] = {}  # holds each value, so that its id is not reused
 
-
-class _Walk:
-    def __init__(self) -> None:
-        self._seen: dict[int, tuple[Any, str]] = {}  # holds each value, so that its id is not reused
-
-    def digest(self, value: Any, depth: int) -> str:
+    def digest(value: Any, depth: int) -> str:
         if isinstance(value, bytes):
             return hashlib.sha256(value).hexdigest()
         if value is None or isinstance(value, str | int | float | complex | PurePath):
-            return self.digest(ascii(value).encode(), depth)
-        if id(value) not in self._seen and depth < DEEPEST:
-            self._seen[id(value)] = value, "cycle"
-            digests = [self.digest(part, depth + 1) for part in _parts(value)]
+            return digest(ascii(value).encode(), depth)
+        if id(value) not in seen and depth < DEEPEST:
+            seen[id(value)] = value, "cycle"
+            digests = [digest(part, depth + 1) for part in _parts(value)]
             if isinstance(value, set | frozenset):
                 digests.sort()
-            self._seen[id(value)] = value, hashlib.sha256(" ".join(digests).encode()).hexdigest()
-        return self._seen.get(id(value), (value, "too deep"))[1]
+            seen[id(value)] = value, hashlib.sha256(" ".join(digests).encode()).hexdigest()
+        return seen.get(id(value), (value, "too deep"))[1]
+
+    return digest(value, 0)[:16]
 
 
 def _parts(value: Any) -> list[Any]:

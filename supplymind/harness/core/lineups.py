@@ -22,7 +22,7 @@ from supplymind.harness.core.policies import (
     short_label,
     unwrapped,
 )
-from supplymind.harness.core.snapshots import cannot_copy, copier
+from supplymind.harness.core.snapshots import cannot_copy, copier, itself
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, unknown
 
@@ -47,11 +47,7 @@ class Partner(NamedTuple):
 
     @classmethod
     def lent(cls, policy: PolicyLike, environment: Environment) -> Self:
-        return cls(policy_label(policy), partial(_itself, find_policy(policy, environment)), borrowed=True)
-
-
-def _itself(policy: Any) -> Any:
-    return policy
+        return cls(policy_label(policy), partial(itself, find_policy(policy, environment)), borrowed=True)
 
 
 @dataclass(frozen=True)

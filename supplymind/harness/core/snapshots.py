@@ -71,9 +71,9 @@ def copier(policy: Any) -> tuple[Callable[[], Any], list[str]]:
     try:
         snapshot = Snapshot(policy)
     except Exception:
-        return functools.partial(_itself, policy), ["state"]
+        return functools.partial(itself, policy), ["state"]
     if snapshot.uncopyable and isinstance(getattr(policy, "func", policy), type):
-        return functools.partial(_itself, policy), []  # a lock or a client there is meant for all instances
+        return functools.partial(itself, policy), []  # a lock or a client there is meant for all instances
     return snapshot, snapshot.uncopyable
 
 
@@ -155,7 +155,7 @@ class _Freezer(cloudpickle.Pickler):
     def _by_value(self, code: Any) -> Any:
         if isinstance(code, ModuleType):
             variables = {name: value for name, value in vars(code).items() if name != "__builtins__"}
-            return _itself, (self._shell(vars(code)),), variables
+            return itself, (self._shell(vars(code)),), variables
         with ExitStack() as cleanup:
             if (home := home_of(code)) and home.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(home)
@@ -164,14 +164,14 @@ class _Freezer(cloudpickle.Pickler):
         if isinstance(code, type):
             # Given a class's tracking id, cloudpickle would overwrite the original instead of making a copy.
             return make, (*arguments[:-2], None, arguments[-1]), state, None, None, set_state
-        arguments = (arguments[0], _Call(vars, self._shell(code.__globals__)), *arguments[2:])
-        return _new_function, arguments, (set_state, state), None, None, _set_function_state
+        arguments = (arguments[0], _Call(vars, (self._shell(code.__globals__),)), *arguments[2:])
+        return FunctionType, arguments, (set_state, state), None, None, _set_function_state
 
     def _shell(self, variables: dict[str, Any]) -> "_Call":
         """An empty module, so that the copy's functions and its `module.name` see the same variables."""
         if id(variables) not in self._shells:
             names = {key: variables.get(key) for key in ("__name__", "__package__", "__file__")}
-            self._shells[id(variables)] = _Call(_new_module, names, importer_of(variables))
+            self._shells[id(variables)] = _Call(_new_module, (names, importer_of(variables)))
             if variables.get("__spec__") and not importer_of(variables):
                 self._addresses |= {id(each): (names["__name__"], key) for key, each in variables.items()}
         return self._shells[id(variables)]
@@ -185,15 +185,13 @@ class _LocalFreezer(_Freezer):
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Importer):
-            self.shared.append(value)
-            return Importer.anew, (_Call(_shared, len(self.shared) - 1),), {"modules": value.modules}
+            return Importer.anew, (_Call(*self._share(value)),), {"modules": value.modules}
         if isinstance(value, CodeType):
             return super().reducer_override(value)
         if isinstance(value, CODE):
             if self._is_copied(value):
                 return self._by_value(value)
-            is_needed_to_load = getattr(value, "__module__", None) == __name__
-            return NotImplemented if is_needed_to_load else self._share(value)
+            return NotImplemented if value is _shared else self._share(value)
         if isinstance(value, (*_ALWAYS_COPIED, _Call, functools.partial)) or is_users(type(value)):
             return NotImplemented
         # A cache or a compiler around a function is how a policy keeps what is slow to make.
@@ -223,7 +221,7 @@ class _Loader(pickle.Unpickler):
 class _Call:
     """Is unpickled as the result of a call."""
 
-    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
         self._call = function, arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -238,7 +236,7 @@ def _imported(module: str, name: str) -> Any:
     return getattr(import_module(module), name)
 
 
-def _itself(value: Any) -> Any:
+def itself(value: Any) -> Any:
     return value
 
 
@@ -246,10 +244,6 @@ def _new_module(variables: dict[str, Any], importer: Importer | None) -> ModuleT
     module = ModuleType("")
     vars(module).update(variables, __builtins__=importer.builtins() if importer else vars(builtins))
     return module
-
-
-def _new_function(*arguments: Any) -> FunctionType:
-    return FunctionType(*arguments)
 
 
 def _set_function_state(function: FunctionType, setter_and_state: tuple[Any, Any]) -> None:

@@ -37,7 +37,7 @@ def estimate(
     """A row for each task and policy, from a few episodes in which stand-ins play for the models."""
     sampled = min(check_count("episodes", episodes, MOST_EPISODES), SAMPLED_EPISODES)
     pool = "train" if pool == pools.FRESH else pool  # whose cases are alike, and need no screening
-    plan = Plan(policy, task, sampled, pool=pool, seed=seed, lineups={None: partners}, seat=seat)
+    plan = Plan(policy, task, sampled, pool=pool, seed=seed, partners=partners, seat=seat)
     usages: defaultdict[tuple[str, str], list[Mapping[str, float]]] = defaultdict(list)
     for job in filter(_is_paid, plan.jobs()):
         usages[job.key[:2]].append(_dry_run(job))

@@ -9,7 +9,6 @@ from typing import Any
 from supplymind.harness.core.driver import compute_anchors
 from supplymind.harness.core.grading import Anchors
 from supplymind.harness.core.policies import BASELINE, REFERENCE, find_policy, is_privileged, policy_names
-from supplymind.harness.core.pools import Case, uncurated_seed
 from supplymind.harness.core.tasks import Task, builtin_task
 from supplymind.harness.episode import episode_of_case
 from supplymind.harness.errors import EvaluationWarning, UsageError
@@ -33,7 +32,7 @@ def manifests_of(settings: dict[str, Any], outcomes: Mapping[JobKey, Outcome]) -
         if task and not settings["host's key"]:
             firsts: dict[int, int] = {}
             for seed in seeds:
-                case = _case(task, settings["pool"], seeds[0] if is_puzzle else seed)
+                case = task.case_under(None, seeds[0] if is_puzzle else seed, settings["pool"])
                 cases[seed] = firsts.setdefault(case.seed, seed), case.anchors
         elif is_puzzle:
             cases = dict.fromkeys(seeds, (seeds[0], None))
@@ -59,7 +58,7 @@ def with_failures_priced(rows: list[Row], pool: str, keyed: bool) -> list[Row]:
         peer = graded.get((row.task, row.case))
         anchors = peer and Anchors(peer.baseline_reward, peer.target_reward)
         if task := tasks[row.task]:
-            case = _case(task, pool, row.case)
+            case = task.case_under(None, row.case, pool)
             episode = episode_of_case(task, case).play(IDLE)
             anchors = anchors or case.anchors or compute_anchors(task, case.seed)
             metrics = {name: float(value) for name, value in episode.game.metrics().items()}
@@ -86,15 +85,9 @@ def _task_played(name: str, rows: list[Row], pool: str) -> Task | None:
     """A changed scenario may bear a built-in task's name, and then its baseline gives it away."""
     task, sample = _builtin(name), next((row for row in rows if row.task == name and not row.error), None)
     if task and sample:
-        baseline = episode_of_case(task, _case(task, pool, sample.case)).play(BASELINE).result
+        baseline = episode_of_case(task, task.case_under(None, sample.case, pool)).play(BASELINE).result
         return task if math.isclose(baseline, sample.baseline_reward, abs_tol=1e-6) else None
     return task
-
-
-def _case(task: Task, pool: str, seed: int) -> Case:
-    """Whatever key this machine may have."""
-    banked = task.bank and pool in task.bank.pools
-    return task.bank.case(pool, seed) if task.bank and banked else Case(uncurated_seed(pool, seed))
 
 
 def _anchor_label(name: str, task: str, settings: dict[str, Any], outcomes: Mapping[JobKey, Outcome]) -> str:

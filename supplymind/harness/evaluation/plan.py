@@ -40,6 +40,10 @@ class Variant(NamedTuple):
     values: dict[str, Any]
 
 
+class LineUps(dict[str, Any]):
+    """Several line-ups by name, in the place of one."""
+
+
 class Plan:
     """Every policy on the same cases of every task, among every line-up. The arguments are `evaluate`'s."""
 
@@ -53,7 +57,7 @@ class Plan:
         seed: int = 0,
         key: str | None = None,
         out: str | Path | None = None,
-        lineups: Mapping[Any, Partners | None] | None = None,  # by name; the one line-up of a run has none
+        partners: Partners | None = None,
         seat: str | None = None,
         workers: int = 1,
         progress: bool = False,
@@ -75,7 +79,7 @@ class Plan:
         tasks, self._suites = _label_tasks(given)
         if isinstance(policy, Mapping):
             _refuse_seats_as_labels(policy, tasks.values())
-        self._lineups = lineups or {None: None}
+        self._lineups: dict[Any, Any] = partners if isinstance(partners, LineUps) else {None: partners}
         self.parts = []
         for label, each in tasks.items():
             draw = partial(case_of, each, pool, self.secret, self.seeds, screened=agent is None)
@@ -83,9 +87,8 @@ class Plan:
             bar = f"{each.name}: cases" if is_slow and progress else None
             drawn = parallel_map(draw, self.seeds, workers=workers if is_slow else 1, progress=bar)
             cases = dict(zip(self.seeds, drawn, strict=True))
-            for name, partners in self._lineups.items():
-                part = TaskPlan(Condition(label, name), each, cases, self.policies, partners, seat)
-                self.parts.append(part)
+            for name, lineup in self._lineups.items():
+                self.parts.append(TaskPlan(Condition(label, name), each, cases, self.policies, lineup, seat))
 
     def jobs(self, timeout: float | None = None) -> list[Job]:
         return list({job.key: job for part in self.parts for job in part.jobs(self.pool, timeout)}.values())

@@ -20,7 +20,7 @@ from supplymind.harness.evaluation.cluster import play_on_cluster
 from supplymind.harness.evaluation.costs import Budget
 from supplymind.harness.evaluation.dispatch import DEFAULT_CONCURRENCY, play_locally
 from supplymind.harness.evaluation.jobs import Job, JobKey, Outcome
-from supplymind.harness.evaluation.plan import Plan, Policies
+from supplymind.harness.evaluation.plan import LineUps, Plan, Policies
 from supplymind.harness.evaluation.results import Results
 from supplymind.harness.evaluation.store import STEPS, Store
 from supplymind.harness.io.atomic import replace_file
@@ -73,9 +73,8 @@ def evaluate(
     """
     processes, concurrency = count_workers(workers), check_count("concurrency", concurrency, MOST_WORKERS)
     timeout = _checked_timeout(timeout)
-    lineups: Any = partners if isinstance(partners, _LineUps) else {None: partners}
     cases: dict[str, Any] = {"pool": pool, "seed": seed, "key": key, "workers": processes}
-    plan = Plan(policy, task, episodes, **cases, out=out, lineups=lineups, seat=seat, progress=progress)
+    plan = Plan(policy, task, episodes, **cases, out=out, partners=partners, seat=seat, progress=progress)
     if scheduler is None:
         _warn_of_obstacles(plan)
     budget = None if max_cost is None else Budget(max_cost, plan)
@@ -129,11 +128,7 @@ def cross_play(
     if not (named and lineups and all(isinstance(each, Mapping) for each in lineups.values())):
         example = '{"scripts": {}, "liars": {"warehouses": liar}}'
         raise UsageError(f"lineups must map names to partners, as in {example}, not {brief(lineups)}")
-    return evaluate(policies, task, episodes, partners=_LineUps(lineups), **options)
-
-
-class _LineUps(dict[str, Any]):
-    """Several line-ups by name, in the place of one."""
+    return evaluate(policies, task, episodes, partners=LineUps(lineups), **options)
 
 
 class Run:

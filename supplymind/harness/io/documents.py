@@ -163,52 +163,44 @@ def _check_limits(depth: int, values: int) -> None:
 
 def _check_yaml(text: str) -> None:
     """Goes through the parser's events, before anything is built."""
-    _Survey(yaml.parse(text, _Loader)).run()
+    events, total = yaml.parse(text, _Loader), 0
+    anchored: dict[str, tuple[int, int]] = {}  # values and levels
 
-
-class _Survey:
-    def __init__(self, events: Iterator[Any]) -> None:
-        self.events = events
-        self.values = 0
-        self.anchored: dict[str, tuple[int, int]] = {}  # values and levels
-
-    def run(self) -> None:
-        for event in self.events:
-            if isinstance(event, yaml.NodeEvent):
-                self._levels(event, depth=0)
-
-    def _levels(self, start: Any, depth: int) -> int:
+    def survey(start: Any, depth: int) -> int:
         """Counts the values of the node that begins with this event, and returns how deep it goes."""
-        before, levels = self.values, 0
+        nonlocal total
+        before, is_collection = total, isinstance(start, yaml.CollectionStartEvent)
+        values, levels = 1, int(is_collection)
         if isinstance(start, yaml.AliasEvent):
-            if start.anchor not in self.anchored:
+            if start.anchor not in anchored:
                 raise _at(start, f"*{start.anchor} must come after all that &{start.anchor} stands for")
-            values, levels = self.anchored[str(start.anchor)]
-            self.values += values
-            _check_limits(depth + levels, self.values)
-            return levels
-        self.values += 1
-        if isinstance(start, yaml.CollectionStartEvent):
-            _check_limits(depth + 1, self.values)
-            levels = 1 + self._levels_within(start, depth + 1)
-        _check_limits(depth, self.values)
+            values, levels = anchored[str(start.anchor)]
+        total += values
+        _check_limits(depth + levels, total)
+        if is_collection:
+            levels += max((survey(child, depth + 1) for child in _children(start, events)), default=0)
         if start.anchor:
-            self.anchored[start.anchor] = self.values - before, levels
+            anchored[start.anchor] = total - before, levels
         return levels
 
-    def _levels_within(self, start: Any, depth: int) -> int:
-        levels, keys = 0, set()
-        for index, event in enumerate(self.events):
-            if isinstance(event, yaml.CollectionEndEvent):
-                break
-            if isinstance(start, yaml.MappingStartEvent) and index % 2 == 0:
-                if not isinstance(event, yaml.ScalarEvent):
-                    raise _at(event, "a field's name must be plain text")
-                if event.value in keys:
-                    raise ValueError(f"{_line(event)}: {brief(event.value)} is given twice. Keep one")
-                keys.add(event.value)
-            levels = max(levels, self._levels(event, depth))
-        return levels
+    for event in events:
+        if isinstance(event, yaml.NodeEvent):
+            survey(event, depth=0)
+
+
+def _children(start: Any, events: Iterator[Any]) -> Iterator[Any]:
+    """The first event of each node in a collection. The caller takes the node's other events."""
+    keys = set()
+    for index, event in enumerate(events):
+        if isinstance(event, yaml.CollectionEndEvent):
+            return
+        if isinstance(start, yaml.MappingStartEvent) and index % 2 == 0:
+            if not isinstance(event, yaml.ScalarEvent):
+                raise _at(event, "a field's name must be plain text")
+            if event.value in keys:
+                raise ValueError(f"{_line(event)}: {brief(event.value)} is given twice. Keep one")
+            keys.add(event.value)
+        yield event
 
 
 def _line(event: Any) -> str:
