@@ -17,4 +17,4 @@ gymnasium.register(
     disable_env_checker=True,
 )
 pettingzoo.register("parallel", "SupplyMind-v0", "supplymind.envs.parallel:parallel_env")
-pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.aec:env")
+pettingzoo.register("aec", "SupplyMind-v0", "supplymind.envs.parallel:env")

@@ -1,8 +1,8 @@
 from . import analysis as analysis
 from .best_response import best_replies as best_replies
-from .envs.aec import env as env
 from .envs.encodings import decode_proposal as decode_proposal
 from .envs.encodings import encode_proposal as encode_proposal
+from .envs.parallel import env as env
 from .envs.parallel import parallel_env as parallel_env
 from .envs.parallel_batch import parallel_batch as parallel_batch
 from .game.baseline import reactive as reactive

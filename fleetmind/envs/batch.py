@@ -14,7 +14,7 @@ from fleetmind.rules.shifts import all_shifts, legal_shifts, steered_in_batch
 from fleetmind.scenario import Fares, Scenario
 from fleetmind.views.arrays import FleetArrays
 from supplymind.harness.adapters.batch import BatchEnv, Infos, Mask, Observations, Rewards, Seeds
-from supplymind.harness.adapters.single_seat.arrays import no_mask
+from supplymind.harness.adapters.single_seat import no_mask
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.errors import ActionError
 

@@ -23,7 +23,7 @@ FIRST_WAREHOUSE = 2  # among the agents
 
 def play(scenario: Scenario, orchestrator: Partner, case_seeds: Any) -> Any:
     """Each case's total utilities: cases × agents."""
-    games = Games.of(Task(scenario), len(case_seeds), (), {ORCHESTRATOR: orchestrator})
+    games = Games(Task(scenario), len(case_seeds), (), {ORCHESTRATOR: orchestrator})
     games.start(np.array(case_seeds, np.uint64))
     return games.utilities("total")
 

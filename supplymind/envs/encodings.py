@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from supplymind.envs.spaces import Floats, Sizes, check_array, layout_of
+from supplymind.envs.spaces import Floats, Layout, check_array, layout_of
 from supplymind.game.network import Network
 from supplymind.game.rules.proposals import screen_proposal
 from supplymind.game.rules.state import Board, World
@@ -27,19 +27,20 @@ def refuse_talks(network: Network, what: str) -> None:
         raise UsageError(f"{what} {_NO_TALKS}, which {network.scenario.name} has")
 
 
-def proposal_size(network: Network, encoding: str) -> int:
-    if encoding not in ENCODINGS:
-        raise UsageError(unknown("encoding", encoding, ENCODINGS))
-    if encoding == FLOWS:
-        return layout_of(network).actions.orchestrator
-    refuse_talks(network, "The entries encoding")
+def _entries_size(network: Network) -> int:
     return network.remembered("entries size", lambda: entries.entries_size(network.new_world()))
 
 
-def usual_actions(network: Network, encoding: str) -> Sizes:
-    """Without the levers of the talks."""
-    sizes = layout_of(network).usual_actions
-    return sizes if encoding == FLOWS else sizes._replace(orchestrator=proposal_size(network, encoding))
+def layout_in(network: Network, encoding: str) -> Layout:
+    """With the orchestrator's action in that encoding."""
+    if encoding not in ENCODINGS:
+        raise UsageError(unknown("encoding", encoding, ENCODINGS))
+    layout = layout_of(network)
+    if encoding == FLOWS:
+        return layout
+    refuse_talks(network, "The entries encoding")
+    actions = layout.actions._replace(orchestrator=_entries_size(network))
+    return layout._replace(actions=actions, usual_actions=actions)
 
 
 def spare_rows(network: Network, encoding: str) -> int:
@@ -48,7 +49,7 @@ def spare_rows(network: Network, encoding: str) -> int:
 
 
 def is_in_entries(network: Network, action: Any) -> bool:
-    return not network.scenario.has_talks and np.shape(action)[-1:] == (proposal_size(network, ENTRIES),)
+    return not network.scenario.has_talks and np.shape(action)[-1:] == (_entries_size(network),)
 
 
 def write_entries(boards: Board, actions: Floats) -> None:

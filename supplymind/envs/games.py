@@ -1,7 +1,7 @@
 """Many games of one task in step with each other, and the policies that play in them."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,15 +11,15 @@ from supplymind.envs.encodings import is_in_entries, refuse_talks, write_entries
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats
 from supplymind.envs.spaces import Floats, check_array, layout_of, new_scratch
 from supplymind.game.case import Game
-from supplymind.game.network import network_of
+from supplymind.game.network import Network, network_of
 from supplymind.game.phases import ROLES, phases_of, role_of
 from supplymind.game.rules.codes import Phase
-from supplymind.game.rules.state import Board, World
+from supplymind.game.rules.state import Board
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import public_part
 from supplymind.game.views.acting import SPARE_ENTRIES
 from supplymind.game.windows import new_worlds, open_windows
-from supplymind.harness.adapters.batch import Seeds, refuse_plugins
+from supplymind.harness.adapters.batch import BatchEnv, Mask, Seeds, refuse_plugins
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.lineups import LineUp, Partner
@@ -37,14 +37,14 @@ class Games:
     def __init__(
         self,
         task: Task,
-        worlds: World,
         count: int,
         open_seats: Collection[str],
         partners: Mapping[str, Partner],
         threads: int = 1,
+        spare_entries: int = SPARE_ENTRIES,  # room for any typed proposal
     ) -> None:
         refuse_plugins(task)
-        self.task, self.worlds, self.count, self._threads = task, worlds, count, threads
+        self.task, self.count, self.threads, self._spare = task, count, threads, spare_entries
         self.network = network = network_of(cast(Scenario, task.scenario))
         if partners:
             refuse_talks(network, "A batch with policies in closed seats")
@@ -53,16 +53,7 @@ class Games:
         self._first_stops = STAY if self._stops >> Phase.PUBLISH & 1 else self._stops
         self._no_actions = tuple(np.zeros((0, 0, 0), np.float32) for _ in ROLES)
         self._partners, self._lineup = partners, BatchLineUp(self, {})
-        self.case_seeds, self._owns_worlds = NO_SEEDS, False
-
-    @classmethod
-    def of(cls, task: Task, count: int, open_seats: Collection[str], partners: Mapping[str, Partner]) -> Self:
-        """With worlds of its own, which have room for any typed proposal."""
-        games = cls(
-            task, new_worlds(cast(Scenario, task.scenario), count, SPARE_ENTRIES), count, open_seats, partners
-        )
-        games._owns_worlds = True
-        return games
+        self.worlds, self.case_seeds = new_worlds(network.scenario, count, spare_entries), NO_SEEDS
 
     @property
     def phase(self) -> int:
@@ -85,13 +76,14 @@ class Games:
         """A typed view of one of them."""
         return Game(self.network.scenario, int(self.case_seeds[index]), world=nth(self.worlds, index))
 
+    def prepare(self, which: Any, case_seeds: Seeds) -> None:
+        """Before those of them start a case each."""
+        open_windows(self.network.scenario, self.worlds, self.count, which, case_seeds, self._spare)
+
     def start(self, case_seeds: Seeds, wanted: Collection[str] = ()) -> Arrays:
         """Plays up to the first decision of an open seat. Returns the observations of the `wanted` seats."""
         self.case_seeds = case_seeds
-        if self._owns_worlds:
-            open_windows(
-                self.network.scenario, self.worlds, self.count, range(self.count), case_seeds, SPARE_ENTRIES
-            )
+        self.prepare(range(self.count), case_seeds)
         seen = self.run(case_seeds, (), self._no_actions, self._first_stops, () if self._partners else wanted)
         if not self._partners:
             return seen
@@ -100,6 +92,7 @@ class Games:
 
     def restart(self, which: list[int], case_seeds: Seeds) -> None:
         """Some of them, which is possible only without partners."""
+        self.prepare(which, case_seeds[which])
         nobody, none = np.zeros(len(self.network.agents), bool), self._no_actions
         scratch, stops = new_scratch(self.network), self._first_stops
         for index in which:
@@ -136,12 +129,30 @@ class Games:
                 self.worlds, first, end, seeds, is_given, actions, new_scratch(network), stops, is_wanted, out
             )
 
-        in_parts(play, self.count, self._threads)
+        in_parts(play, self.count, self.threads)
         return out
 
     def place_of(self, seat: str) -> tuple[int, int]:
         """In `Arrays`: its role, and its place among that role's agents."""
         return ROLES.index(role_of(seat)), self.network.site_index.get(seat, 0)
+
+
+class WorldBatch(BatchEnv):
+    """What both batch envs share. Their games end together, unless a round can have several turns."""
+
+    # A subclass sets the first two before `__init__`, which sees whether there is room for the games.
+    _network: Network
+    _spare: int
+    _games: Games
+
+    def _ends_together(self) -> bool:
+        return not self._network.scenario.switches.turns
+
+    def _bytes_of_an_env(self) -> int:
+        return self._network.new_world(self._spare).bytes_in_a_row
+
+    def _over(self) -> Mask:
+        return self._games.table("clock")["phase"] == Phase.OVER.value
 
 
 class BatchLineUp:

@@ -10,10 +10,10 @@ from gymnasium.vector import AutoresetMode
 from supplymind.compiled.threads import MOST_THREADS, in_parts
 from supplymind.envs.array_seat import ArraySeat
 from supplymind.envs.base import NetworkEnv
-from supplymind.envs.batch import WorldBatch
-from supplymind.envs.encodings import FLOWS, proposal_size, spare_rows, usual_actions, write_entries
+from supplymind.envs.encodings import FLOWS, layout_in, spare_rows, write_entries
+from supplymind.envs.games import Games, WorldBatch
 from supplymind.envs.kernels import FIGURES, NO_ACTIONS, NO_SEEDS, play_orchestrator
-from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, new_scratch, observation_box
+from supplymind.envs.spaces import Floats, action_box, check_array, new_scratch, observation_box
 from supplymind.game.case import Game
 from supplymind.game.network import network_of
 from supplymind.game.rules.state import World
@@ -50,10 +50,12 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
         trace: TracePlace = None,
     ) -> None:
         super().__init__(task, pool, render_mode, trace)
-        self._layout = layout_of(self.network)
+        self._encoding, self._layout = encoding, layout_in(self.network, encoding)
+        self._action_size, self._usual_size = (
+            self._layout.actions.orchestrator,
+            self._layout.usual_actions.orchestrator,
+        )
         self.observation_space = observation_box(self._layout.observations.orchestrator)
-        self._encoding, self._action_size = encoding, proposal_size(self.network, encoding)
-        self._usual_size = usual_actions(self.network, encoding).orchestrator
         self.action_space = action_box(self._action_size)
         self._scratch = new_scratch(self.network)
         self._figures = np.zeros((len(FIGURES), 1))
@@ -117,29 +119,33 @@ class SupplyMindVectorEnv(WorldBatch):
     ) -> None:
         loaded = load_network_task(task)
         self._network = network_of(cast(Scenario, loaded.scenario))
-        self._layout = layout = layout_of(self._network)
-        self._threads = check_count("threads", threads, MOST_THREADS)
-        self._encoding, self._action_size = encoding, proposal_size(self._network, encoding)
-        spaces = observation_box(layout.observations.orchestrator), action_box(self._action_size)
-        spare = spare_rows(self._network, encoding)
-        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces, spare)
+        threads = check_count("threads", threads, MOST_THREADS)
+        self._encoding, self._spare = encoding, spare_rows(self._network, encoding)
+        self._layout = layout = layout_in(self._network, encoding)
+        spaces = observation_box(layout.observations.orchestrator), action_box(layout.actions.orchestrator)
+        super().__init__(loaded, num_envs, pool, autoreset_mode, render_mode, spaces)
+        self._games = Games(loaded, self.num_envs, [ORCHESTRATOR], {}, threads, self._spare)
 
     def _start(self, case_seeds: Seeds) -> tuple[Floats, Infos]:
+        self._games.prepare(range(self.num_envs), case_seeds)
         return self._run(case_seeds, NO_ACTIONS)
 
     def _checked(self, actions: Any) -> Floats:
-        usual = usual_actions(self._network, self._encoding).orchestrator
-        return check_array(actions, (self.num_envs, self._action_size), usual=usual)
+        shape = self.num_envs, self._layout.actions.orchestrator
+        return check_array(actions, shape, usual=self._layout.usual_actions.orchestrator)
 
     def _restart(self, which: Indices, case_seeds: Seeds, seen: Seen | None) -> Seen:
+        self._games.prepare(which, case_seeds[which])
         out, infos = seen or self._run(NO_SEEDS, NO_ACTIONS)
         figures, scratch = np.array([infos[name] for name in FIGURES]), new_scratch(self._network)
         for env in which.tolist():
-            play_orchestrator(self._worlds, env, env + 1, case_seeds, NO_ACTIONS, scratch, out, figures)
+            play_orchestrator(self._games.worlds, env, env + 1, case_seeds, NO_ACTIONS, scratch, out, figures)
         return out, dict(zip(FIGURES, figures, strict=True))
 
     def _play(self, actions: Floats) -> tuple[Floats, Rewards, Infos]:
-        observations, infos = self._run(NO_SEEDS, _for_the_kernel(self._worlds, actions, self._encoding))
+        observations, infos = self._run(
+            NO_SEEDS, _for_the_kernel(self._games.worlds, actions, self._encoding)
+        )
         return observations, infos["welfare"].copy(), infos
 
     def _run(self, seeds: Seeds, actions: Floats) -> tuple[Floats, Infos]:
@@ -148,7 +154,7 @@ class SupplyMindVectorEnv(WorldBatch):
 
         def play(first: int, end: int) -> None:
             scratch = new_scratch(self._network)
-            play_orchestrator(self._worlds, first, end, seeds, actions, scratch, out, figures)
+            play_orchestrator(self._games.worlds, first, end, seeds, actions, scratch, out, figures)
 
-        in_parts(play, self.num_envs, self._threads)
+        in_parts(play, self.num_envs, self._games.threads)
         return out, dict(zip(FIGURES, figures, strict=True))

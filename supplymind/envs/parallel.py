@@ -1,5 +1,6 @@
-"""Any seats, as a PettingZoo parallel env."""
+"""Any seats, as PettingZoo's parallel and AEC envs."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -7,10 +8,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
-from pettingzoo import ParallelEnv
+from pettingzoo import AECEnv, ParallelEnv
 
 from supplymind.envs.base import NetworkEnv, check_reward, open_seats_of
-from supplymind.envs.encodings import ENTRIES, FLOWS, proposal_size, usual_actions, write_entries
+from supplymind.envs.encodings import ENTRIES, FLOWS, layout_in, write_entries
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
 from supplymind.envs.spaces import (
     Floats,
@@ -28,6 +29,7 @@ from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.tasks import DEFAULT_TASK
 from supplymind.game.views.arrays.partners import encode_partner
 from supplymind.harness.adapters import seats
+from supplymind.harness.adapters.aec import InOrder, TakingTurns
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.lineups import Partner, Partners, place
@@ -77,18 +79,17 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         self._acted: set[str] = set()  # the open seats that were given an action
         self._acted_in_finished = self._acted
 
-        everyone, layout = self.network.agents, layout_of(self.network)
+        everyone, layout = self.network.agents, layout_in(self.network, encoding)
         self._rows = {agent: everyone.index(agent) for agent in self.possible_agents}
-        self._encoding, proposal = encoding, proposal_size(self.network, encoding)
-        self._action_sizes = layout.actions._replace(orchestrator=proposal).by_agent(self.network)
-        self._usual_sizes = usual_actions(self.network, encoding).by_agent(self.network)
+        self._encoding, self._action_sizes = encoding, layout.actions.by_agent(self.network)
+        self._usual_sizes = layout.usual_actions.by_agent(self.network)
         self._observation_sizes = layout.observations
         sizes = layout.observations.by_agent(self.network)
         self.observation_spaces = {agent: observation_box(sizes[row]) for agent, row in self._rows.items()}
         self.action_spaces = {agent: action_box(self._action_sizes[row]) for agent, row in self._rows.items()}
         self.state_space = observation_box(layout.state)
         self._wanted = np.array([agent in self._rows for agent in everyone])
-        self._actions = layout.actions.new_arrays(self.network, 1)
+        self._actions = layout_of(self.network).actions.new_arrays(self.network, 1)  # the kernel's, in flows
         self._phases = {agent: phases_of(agent) for agent in self.possible_agents}
         self._scratch = new_scratch(self.network)
 
@@ -248,3 +249,21 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
 
 
 parallel_env = SupplyMindParallelEnv
+
+
+class _CheckedTurns(TakingTurns):
+    """Refuses a malformed action on its own agent's turn; the wrapper would wait for the last one's."""
+
+    passed_on = (*TakingTurns.passed_on, "typed_observation", "scripted_action")
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise UsageError("the episode is over: call reset() before step()")
+        if not (self.terminations[self.agent_selection] or self.truncations[self.agent_selection]):
+            self.env.check_action(self.agent_selection, action)
+        super().step(copy.deepcopy(action))  # it waits for the others', and the caller may reuse its array
+
+
+def env(*args: Any, **kwargs: Any) -> AECEnv:
+    """`parallel_env` with the agents taking turns. Those of one phase still do not see each other's moves."""
+    return InOrder(_CheckedTurns(parallel_env(*args, **kwargs)))

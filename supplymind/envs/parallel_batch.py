@@ -9,11 +9,10 @@ from gymnasium.vector import AutoresetMode
 
 from supplymind.compiled.threads import MOST_THREADS
 from supplymind.envs.base import check_reward, open_seats_of
-from supplymind.envs.batch import WorldBatch
-from supplymind.envs.encodings import ENTRIES, FLOWS, proposal_size, spare_rows, usual_actions, write_entries
-from supplymind.envs.games import Arrays, Games
+from supplymind.envs.encodings import ENTRIES, FLOWS, layout_in, spare_rows, write_entries
+from supplymind.envs.games import Arrays, Games, WorldBatch
 from supplymind.envs.kernels import write_states
-from supplymind.envs.spaces import Floats, action_box, check_array, layout_of, observation_box
+from supplymind.envs.spaces import Floats, action_box, check_array, observation_box
 from supplymind.game.network import network_of
 from supplymind.game.phases import ROLES, phases_of, role_of
 from supplymind.game.rules.codes import Phase
@@ -49,8 +48,8 @@ class SupplyMindParallelBatch(WorldBatch):
         threads: int = 1,
     ) -> None:
         loaded: Any = load_network_task(task)
-        network = network_of(loaded.scenario)
-        self._layout = layout = layout_of(network)
+        self._network = network = network_of(loaded.scenario)
+        self._layout = layout = layout_in(network, encoding)
         self._local_rewards, self._encoding = check_reward(reward) == "local", encoding
         self._open = seats = open_seats_of(network, open_agents, partners or {})
         seated = {
@@ -60,16 +59,14 @@ class SupplyMindParallelBatch(WorldBatch):
         by_role = {role: [seat for seat in seats if role_of(seat) == role] for role in ROLES}
         self.roles = {role: agents for role, agents in by_role.items() if agents}
         self.single_state_space = observation_box(layout.state)
-        action_sizes = layout.actions._replace(orchestrator=proposal_size(network, encoding))
         observations, actions = (
             Dict([(role, box(len(agents), getattr(sizes, role))) for role, agents in self.roles.items()])
-            for box, sizes in ((observation_box, layout.observations), (action_box, action_sizes))
+            for box, sizes in ((observation_box, layout.observations), (action_box, layout.actions))
         )
-        self._usual_sizes = usual_actions(network, encoding)
         threads = check_count("threads", threads, MOST_THREADS)
-        spare = SPARE_ENTRIES if ORCHESTRATOR in seated else spare_rows(network, encoding)
-        super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions), spare)
-        self._games = Games(loaded, self._worlds, self.num_envs, seats, seated, threads)
+        self._spare = SPARE_ENTRIES if ORCHESTRATOR in seated else spare_rows(network, encoding)
+        super().__init__(loaded, num_envs, pool, autoreset_mode, None, (observations, actions))
+        self._games = Games(loaded, self.num_envs, seats, seated, threads, self._spare)
         self._utilities = np.zeros((self.num_envs, len(network.agents)))  # paid in this step
         sites = [network.site_index[seat] for seat in by_role["warehouse"]]
         self._sites: Any = slice(None) if len(sites) == len(network.warehouses) else sites
@@ -84,7 +81,7 @@ class SupplyMindParallelBatch(WorldBatch):
         """A row an env, as `parallel_env().state()` gives it."""
         self._check_started()
         out = np.empty((self.num_envs, self._layout.state), np.float32)
-        write_states(self._worlds, out)
+        write_states(self._games.worlds, out)
         return out
 
     def _start(self, case_seeds: Seeds) -> Any:
@@ -97,10 +94,9 @@ class SupplyMindParallelBatch(WorldBatch):
             if role not in self.roles:
                 raise ActionError(unknown("open role" if role in ROLES else "role", role, self.roles))
         spaces: Any = self.action_space
+        usual = self._layout.usual_actions
         return {
-            role: check_array(
-                action, spaces[role].shape, f"the action for {role!r}", getattr(self._usual_sizes, role)
-            )
+            role: check_array(action, spaces[role].shape, f"the action for {role!r}", getattr(usual, role))
             for role, action in actions.items()
             if action is not None
         }
@@ -111,7 +107,7 @@ class SupplyMindParallelBatch(WorldBatch):
         proposals = actions.pop("orchestrator", None) if self._encoding == ENTRIES else None
         np.copyto(clocks["entries"], clocks["agreed"], where=proposing)
         if proposals is not None and proposing.all():
-            write_entries(self._worlds, proposals[:, 0])
+            write_entries(games.worlds, proposals[:, 0])
         given = [seat for role in actions for seat in self.roles[role]]
         observations, infos = self._shown(games.play(given, self._for_every_seat(actions), self._open))
         ended = infos["round"] > before
@@ -125,7 +121,7 @@ class SupplyMindParallelBatch(WorldBatch):
 
     def _for_every_seat(self, actions: ByRole) -> Arrays:
         if "warehouse" in actions and isinstance(self._sites, list):
-            shape = self.num_envs, len(self._games.network.warehouses), self._layout.actions.warehouse
+            shape = self.num_envs, len(self._network.warehouses), self._layout.actions.warehouse
             given, actions["warehouse"] = actions["warehouse"], np.zeros(shape, np.float32)
             actions["warehouse"][:, self._sites] = given
         return tuple(actions.get(role, np.zeros((0, 0, 0), np.float32)) for role in ROLES)

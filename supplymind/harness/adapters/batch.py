@@ -40,7 +40,6 @@ class BatchEnv(VectorEnv, ABC):
 
     # Gymnasium reads this from the class; an instance states its own mode.
     metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
-    _ends_together = True  # or else it needs `_restart`
 
     def __init__(
         self,
@@ -70,15 +69,16 @@ class BatchEnv(VectorEnv, ABC):
         self._waiting = np.zeros(self.num_envs, bool)  # for a reset
         self._seeds: Seeds | None = None
 
+    def _ends_together(self) -> bool:
+        """Or else it needs `_restart`."""
+        return True
+
     def _bytes_of_an_env(self) -> int:
         """At its largest, beside its spaces, observations and actions. Asked before a batch is allocated."""
         return 0
 
     @abstractmethod
     def _start(self, case_seeds: Seeds) -> tuple[Observations, Infos]: ...
-
-    def _prepare(self, which: Any, case_seeds: Seeds) -> None:
-        """Before those envs start a case each."""
 
     @abstractmethod
     def _checked(self, actions: Any) -> Any:
@@ -103,7 +103,7 @@ class BatchEnv(VectorEnv, ABC):
         if mask.all():
             mask = np.ones(self.num_envs, bool)
         else:
-            if self._ends_together:
+            if self._ends_together():
                 raise UsageError("the envs of a batch end together, and are reset together")
             self._check_started()
             if mask.dtype != bool or mask.shape != (self.num_envs,):
@@ -142,11 +142,9 @@ class BatchEnv(VectorEnv, ABC):
         self._returns[mask], self._waiting = 0.0, self._waiting & ~mask
         if self._seeds is None or mask.all():
             self._seeds, case_seeds = seeds, self._case_seeds(seeds)
-            self._prepare(range(self.num_envs), case_seeds)
             return self._start(case_seeds)
         which, case_seeds = np.flatnonzero(mask), np.zeros(self.num_envs, np.uint64)
         self._seeds[which], case_seeds[which] = seeds[which], self._case_seeds(seeds[which])
-        self._prepare(which, case_seeds[which])
         return self._restart(which, case_seeds, copy.deepcopy(seen))
 
     def _check_started(self) -> None:

@@ -8,7 +8,7 @@ from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.lineups import LineUp
-from supplymind.harness.core.pools import Case, check_pool, check_seed, following_seed
+from supplymind.harness.core.pools import check_pool, check_seed, following_seed
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.episode import Trace, not_recorded
 from supplymind.harness.errors import UsageError, brief, unknown
@@ -23,28 +23,6 @@ class NoEpisodeError(UsageError, ResetNeeded):
     pass
 
 
-class CaseStream:
-    """The cases of an env's resets. A seed restarts the stream, and reaches the case that `Episode` does."""
-
-    def __init__(self, task: Task, pool: str) -> None:
-        self.task = task
-        self.pool = check_pool(pool)
-        self.seed: int | None = None  # of the current case
-        self._was_seeded = self._goes_on = False
-
-    def next(self, seed: int | None = None) -> Case:
-        is_given = seed is not None
-        if not is_given and self._goes_on and self.seed is not None:
-            seed = following_seed(self.pool, self.seed)
-        self.seed = check_seed(seed)
-        self._was_seeded, self._goes_on = self._was_seeded or is_given, True
-        return self.task.case(self.seed, self.pool)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Copies of a stream that nobody seeded part ways: SuperSuit makes its batch by copying one env."""
-        return vars(self) | {"_goes_on": self._was_seeded}
-
-
 class DrivenEnv(CopiedWhole):
     """An env that plays one episode at a time, each with a `Driver`.
 
@@ -52,13 +30,19 @@ class DrivenEnv(CopiedWhole):
     """
 
     def __init__(self, task: Task, pool: str, render_mode: str | None, trace: TracePlace) -> None:
-        self.task = task
-        self.render_mode = check_render_mode(render_mode)
-        self._cases = CaseStream(task, pool)
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise UsageError(unknown("render mode", render_mode, RENDER_MODES))
+        self.task, self.render_mode, self._pool = task, render_mode, check_pool(pool)
+        self._next_seed: int | None = None  # for a reset that is given none
+        self._was_seeded = False
         self._lineup = LineUp.of(task)
         self._driver: Driver | None = None
         self._finished: Driver | None = None
         self._series = None if trace is None or trace is False else TraceSeries(trace)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies of an env that nobody seeded part ways: SuperSuit makes its batch by copying one env."""
+        return vars(self).copy() if self._was_seeded else vars(self) | {"_next_seed": None}
 
     @property
     def driver(self) -> Driver:
@@ -71,13 +55,16 @@ class DrivenEnv(CopiedWhole):
         return self.driver.game
 
     def _begin(self, seed: int | None, open_seats: list[str] | None = None) -> Driver:
-        cases, recorder = self._cases, recorder_class(self.task.environment) if self._series else None
-        case = cases.next(seed)
+        """A seed restarts the series of cases, and reaches the case that `Episode` does."""
+        task, pool, number = self.task, self._pool, check_seed(self._next_seed if seed is None else seed)
+        self._next_seed = following_seed(pool, number)
+        self._was_seeded |= seed is not None
+        case, recorder = task.case(number, pool), recorder_class(task.environment) if self._series else None
         self._driver = Driver(
-            self.task, case, cases.seed, cases.pool, self._lineup, recorder=recorder, open_seats=open_seats
+            task, case, number, pool, self._lineup, recorder=recorder, open_seats=open_seats
         )
         if self._series:
-            self._series.add(self._driver.recorder, self.task.name, cases.seed)
+            self._series.add(self._driver.recorder, task.name, number)
         return self._driver.begin()
 
     def _finish(self) -> None:
@@ -123,12 +110,6 @@ class DrivenEnv(CopiedWhole):
     def close(self) -> None:
         if self._driver and self._driver.recorder:
             self._driver.recorder.end()
-
-
-def check_render_mode(mode: str | None) -> str | None:
-    if mode is not None and mode not in RENDER_MODES:
-        raise UsageError(unknown("render mode", mode, RENDER_MODES))
-    return mode
 
 
 def check_max_cycles(max_cycles: int | None) -> int | None:

@@ -29,7 +29,7 @@ class NetworkVectorEnv(VectorEnv):
         scenario: Any = setup.task.scenario
         refuse_talks(network_of(scenario), "Training")
         super().__init__(setup, seat, scenario.rounds * phases_of(*setup.seats).bit_count())
-        self.games = Games.of(setup.task, setup.params.envs, setup.seats, setup.partners)
+        self.games = Games(setup.task, setup.params.envs, setup.seats, setup.partners)
         agents = self.games.network.agents
         self._paid = [agents.index(each) if setup.reward == "local" else 0 for each in setup.seats]
 
