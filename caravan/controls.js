@@ -18,7 +18,7 @@ controls.decorate = (observation) => {
   const trace = (outline, place) => {
     const move = { ...controls.read(form), ...place }, item = observation.unplaced_items.find(({ id }) => id === move.item_id);
     const [width, height] = move.rotation ? [item.height, item.width] : [item.width, item.height];
-    plan.append(filled(outline, { x: move.x * cell, y: move.y * cell, width: width * cell, height: height * cell }, []));
+    plan.append(filled(outline, { x: move.x * cell, y: move.y * cell, width: width * cell, height: height * cell }));
   };
   const cellAt = ({ clientX, clientY }) => {
     const { left, top, width } = floor.getBoundingClientRect(), size = width / observation.grid_width;

@@ -70,6 +70,6 @@ view.draw = (frame) => {
     frame.buyer && label(736, 80, shortened(`for: ${frame.buyer}`, 24), { fill: MUTED }),
     label(736, 112, left.length ? "To place" : "All placed", BOLD),
     waiting.map((words, row) => label(736, 132 + 18 * row, words, { fill: MUTED })),
-    legend(keys.filter(Boolean), 12, HEIGHT - 34, WIDTH - 24),
+    legend(keys, 12, HEIGHT - 34, WIDTH - 24),
   ];
 };

@@ -3,13 +3,9 @@
 const COVERED = "#cfe8dc", SHORT = "#f7c9bd", MOST_LABELLED_ZONES = 20;
 
 function zonePlaces(positions, margin) {
-  const along = (axis, room) => {
-    const values = positions.map((position) => -position[axis]); // a position is (southward, westward)
-    const low = least(values), span = most(values) - low;
-    return values.map((value) => (span ? (value - low) / span : 0.5) * room);
-  };
-  const xs = along(1, WIDTH - 3 * margin - 40), ys = along(0, HEIGHT - 2 * margin - 70);
-  return xs.map((x, index) => [1.5 * margin + 20 + x, HEIGHT - 60 - margin - ys[index]]);
+  const [ys, xs] = [0, 1].map((axis) => spread(positions.map((position) => -position[axis]))); // a position is (southward, westward)
+  const width = WIDTH - 3 * margin - 40, height = HEIGHT - 2 * margin - 70;
+  return xs.map((x, index) => [1.5 * margin + 20 + x * width, HEIGHT - 60 - margin - ys[index] * height]);
 }
 
 view.draw = (frame, hidden) => {
@@ -53,5 +49,5 @@ view.draw = (frame, hidden) => {
     [dash(colour(0)), "couriers moved"],
     hidden && [swatch("white", colour(1)), "the hidden hot zone"],
   ];
-  return [circles, moves, legend(keys.filter(Boolean), 12, HEIGHT - 16, WIDTH - 24)];
+  return [circles, moves, legend(keys, 12, HEIGHT - 16, WIDTH - 24)];
 };

@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from caravan.floor import Rectangle
 from caravan.generator import Fittings, centre_of_mass_y
 from caravan.rendering import grid_marks
 from caravan.rules import metrics
@@ -113,15 +112,11 @@ def observe(game: CaravanState, brief: str) -> Observation:
     )
 
 
-def _area(rectangle: Rectangle) -> Area:
-    return Area.model_validate(rectangle._asdict())
-
-
 def _chassis(layout: Layout, fittings: Fittings) -> ChassisView:
     return ChassisView(
         door_wall=fittings.door.wall,
-        doorway=_area(fittings.doorway),
-        wheel_arches=[_area(arch) for arch in fittings.arches],
+        doorway=fittings.doorway._asdict(),
+        wheel_arches=[arch._asdict() for arch in fittings.arches],
         path_width=fittings.chassis.path_width,
         axle_y=fittings.axle_y,
         towing_window=fittings.window,

@@ -25,7 +25,7 @@ function dealKind(words, units, goods, possible) {
       goods(observation, entry.sku),
       siteChoice(observation, "from", "from_warehouse", entry.from_warehouse),
       siteChoice(observation, "to", "to_warehouse", entry.to_warehouse, -1),
-      labelled("paying", filled(money("compensation", entry.compensation), { "data-own": entry.compensation == null ? null : "" }, [])),
+      labelled("paying", filled(money("compensation", entry.compensation), { "data-own": entry.compensation == null ? null : "" })),
       html("small"),
       promiseInputs(observation, entry.promise),
     ],

@@ -1,6 +1,5 @@
 // In a report of a scenario with talks, a round is told as the conversation that it was.
 
-const ORCHESTRATOR = "central_orchestrator";
 const seatName = (seat) => ({ [ORCHESTRATOR]: "the orchestrator", [DEPOT]: "the depot" })[seat] ?? seat;
 const underHeading = (heading, lines) => (lines.length ? [{ heading }, ...lines] : []);
 

@@ -1,6 +1,6 @@
 // The network: each site's stock against its report, the round's deals, and the coalitions.
 
-const DEPOT = "central_depot", MOST_ON_A_RING = 10, MOST_SKUS_DRAWN = 8;
+const ORCHESTRATOR = "central_orchestrator", DEPOT = "central_depot", MOST_ON_A_RING = 10, MOST_SKUS_DRAWN = 8;
 const MAP = { left: 12, top: 24, width: WIDTH - 24, height: HEIGHT - 96 };
 const ALLIANCES = ["#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf"], ALLIANCE_TINT = 0.6;
 const DETAILED_FROM = 0.95; // of a card's full size. A smaller card keeps only the words that can be read.
@@ -14,6 +14,8 @@ const PERSONALITIES = new Map(
 const allianceColour = (id) => ALLIANCES[id % ALLIANCES.length];
 const personalityColour = (name) => PERSONALITIES.get(name) ?? colour(sum([...name].map((letter) => letter.codePointAt(0))));
 const spaced = (name) => name.replaceAll("_", " ");
+const termsWords = ({ rule, split, closed }) => `pooling ${rule} stock, ${number(100 * split, 0)}% of the gain to the giver${closed ? ", closed to outsiders" : ""}`;
+const promiseWords = ({ payment, help, due }) => `${[payment && number(payment), help && `goods worth ${number(help)}`].filter(Boolean).join(" and ")} by round ${due}`;
 
 // On a ring no arrow passes under a site. Sites swap places until the roads are as short as they get.
 function ringPlaces(count, roads) {
@@ -65,13 +67,9 @@ function mapPlaces(count, roads) {
 }
 
 function fitted(places, card) {
-  const along = (axis, start, room) => {
-    const values = places.map((place) => place[axis]), low = least(values), span = most(values) - low;
-    return values.map((value) => start + room * (span > 1e-6 ? (value - low) / span : 0.5));
-  };
-  const xs = along(0, MAP.left + card.width / 2, MAP.width - card.width);
-  const ys = along(1, MAP.top + card.height / 2, MAP.height - card.height);
-  return xs.map((x, index) => [x, ys[index]]);
+  const [xs, ys] = [0, 1].map((axis) => spread(places.map((place) => place[axis])));
+  const left = MAP.left + card.width / 2, top = MAP.top + card.height / 2;
+  return xs.map((x, index) => [left + (MAP.width - card.width) * x, top + (MAP.height - card.height) * ys[index]]);
 }
 
 function withoutOverlaps(places, card) {
@@ -173,7 +171,7 @@ function siteCard(frame, hidden, name, skus, full, size) {
 function coalitionKeys({ coalitions, membership_changes: changes }) {
   const ids = [...new Set([...coalitions, ...changes].map((each) => each.coalition_id))];
   return ALLIANCES.map((fill) => {
-    const named = ids.filter((id) => allianceColour(id) === fill), mark = filled(swatch(fill), { opacity: ALLIANCE_TINT, class: "alliance" }, []);
+    const named = ids.filter((id) => allianceColour(id) === fill), mark = filled(swatch(fill), { opacity: ALLIANCE_TINT, class: "alliance" });
     return named.length > 0 && [mark, `coalition ${named.join(", ")}`];
   });
 }
@@ -239,6 +237,6 @@ view.draw = (frame, hidden, zoom) => {
     frame.roads.map(([a, b]) => link(a, b, FAINT, { "stroke-width": 2 })),
     cards,
     dealArrows(frame, layout, skus),
-    legend(keys.filter(Boolean), 12, HEIGHT - 44, WIDTH - 130),
+    legend(keys, 12, HEIGHT - 44, WIDTH - 130),
   ];
 };

@@ -1,13 +1,13 @@
 // A move is a list of rows. Each row is one entry of one of the action's lists, and its inputs bear the fields' names.
 
-const ORCHESTRATOR = "central_orchestrator", DRIVERS = "drivers";
+const DRIVERS = "drivers";
 const cents = (value) => Math.round(100 * value) / 100;
 const isWarehouse = (observation) => observation.agent !== ORCHESTRATOR;
 const bookPrice = ({ rules }, sku) => (sku === DRIVERS ? rules.driver_book_price : rules.skus[sku].book_price);
-const named = (input, name) => filled(input, { "aria-label": name }, []);
+const named = (input, name) => filled(input, { "aria-label": name });
 const money = (name, value) => amount(name, value, { step: "any" });
 const count = (name, value, attributes) => named(amount(name, value ?? 1, { min: 1, ...attributes }), "units");
-const ticks = (name, options, chosen = []) => options.map((option) => html("label", {}, filled(tick(name, chosen.includes(option), option), { "data-list": "" }, []), option));
+const ticks = (name, options, chosen = []) => options.map((option) => html("label", {}, filled(tick(name, chosen.includes(option), option), { "data-list": "" }), option));
 const inputOf = (row, name) => row.querySelector(`[name="${name}"]`);
 
 // By list of the action: `words` for its button, whether it is `possible`, its `inputs`, and perhaps a way to `follow` them.

@@ -3,13 +3,8 @@
 const GAINS = ["fulfilled_value", "coalition_bonus"], MOST_SITES_NAMED = 10;
 const LEAVING = { defected: "✕", left: "↓", dissolved: "○" }; // a coalition that expires just ends
 
-const termsWords = ({ rule, split, closed }) => `pooling ${rule} stock, ${number(100 * split, 0)}% of the gain to the giver${closed ? ", closed to outsiders" : ""}`;
 const budgetWords = ({ budget }) => (budget == null ? "" : `, with a budget of ${number(budget)}`);
 const shownEntries = ({ entries }) => entries.filter((entry) => entry.kind !== "invitation" || entry.status !== "illegal");
-
-function promiseWords({ payment, help, due }) {
-  return `${[payment && number(payment), help && `goods worth ${number(help)}`].filter(Boolean).join(" and ")} by round ${due}`;
-}
 
 function entryLine(entry, hidden) {
   const reservation = hidden?.reservation_prices[entry.proposal_id];

@@ -6,8 +6,6 @@ const AMOUNTS = { price: "× book price", honesty: "added to reports (0.5 is hal
 const lastDue = ({ round, total_rounds: rounds, talks }) => Math.min(round + talks.rules.longest_promise, rounds - 1);
 const mayPromise = (observation) => observation.talks?.rules.promises_on && lastDue(observation) > observation.round;
 const dueInput = (observation, name, value) => amount(name, value ?? Math.min(observation.round + 2, lastDue(observation)), { min: observation.round + 1, max: lastDue(observation) });
-const promisedWords = ({ payment, help, due }) => `${[payment && number(payment), help && `goods worth ${number(help)}`].filter(Boolean).join(" and ")} by round ${due}`;
-const termsWords = ({ rule, split, closed }) => `pooling ${rule} stock, ${number(100 * split, 0)}% of the gain to the giver${closed ? ", closed to outsiders" : ""}`;
 const moneyDebts = (observation) => debtsOf(observation).filter((debt) => debt.status === "open" && debt.payment - debt.repaid > 0.005);
 
 // What an earlier turn has repaid reaches the promise itself only when the round ends.
@@ -58,7 +56,7 @@ ENTRY_KINDS.messages = {
     return [
       labelled("to", choice("to", [...addressees], JSON.stringify(to))),
       named(choice("speech", speechActs(observation), act ? `${act.kind} ${act.topic}` : to && "words"), "what it does"),
-      labelled("of", filled(choice("act.about", sites, act?.about), { "data-own": act?.about ? "" : null }, [])),
+      labelled("of", filled(choice("act.about", sites, act?.about), { "data-own": act?.about ? "" : null })),
       labelled("of", choice("act.sku", Object.keys(observation.rules.skus), act?.sku)),
       html("label", {}, money("act.amount", act?.amount ?? 1), html("span")),
       mayPromise(observation) && labelled("by round", dueInput(observation, "act.due", act?.due)),
@@ -114,7 +112,7 @@ function talkNotes(observation) {
   const who = (seat) => (seat === agent ? "you" : seat), section = (title, lines) => lines.length > 0 && [html("h3", {}, title), lines.map((words) => html("div", { class: "line" }, words))];
   const kept = (said) => (said.kept == null ? "" : said.kept ? " (kept)" : " (broken)");
   return [
-    section("Promises", debtsOf(observation).map((debt) => `To ${who(debt.creditor)}: ${promisedWords(debt)}; ${debtWords(debt)}`)),
+    section("Promises", debtsOf(observation).map((debt) => `To ${who(debt.creditor)}: ${promiseWords(debt)}; ${debtWords(debt)}`)),
     section("Coalitions proposed", talks.motions.map((motion) => `${who(motion.founder)}: ${motion.members.join(", ")} for ${motion.rounds} rounds, ${termsWords(motion.terms)}`)),
     section("Not delivered", talks.undelivered.map(({ explanation }) => explanation)),
     section("Messages, which need not be true", talks.messages.toReversed().map((said) => `${who(said.sender)} to ${said.to.length > 2 ? "several" : said.to.map(who).join(", ")}: “${said.text}”${kept(said)}`)),

@@ -34,7 +34,7 @@ function publishTable(observation, action) {
 function proposalWords(observation, { kind, target, sku, units, compensation, promise, members, terms, founder, note }) {
   if (kind === "invitation") return `${founder ?? "The orchestrator"} invites you into a coalition of ${members.join(", ")} for ${units} rounds${terms ? `, ${termsWords(terms)}` : ""}.${note ? ` “${note}”` : ""}`;
   const need = sku === DRIVERS ? "" : `, and ${observation.needs[sku].waiting} waiting`;
-  const price = `${number(compensation, 2)}${promise ? ` and a promise of ${promisedWords(promise)}` : ""}`;
+  const price = `${number(compensation, 2)}${promise ? ` and a promise of ${promiseWords(promise)}` : ""}`;
   return `${kind === "loan" ? "Lend" : "Give"} ${units} ${sku} to ${target} for ${price}? Book price: ${number(units * bookPrice(observation, sku))}. You have ${ownStock(observation, sku)}${need}.`;
 }
 

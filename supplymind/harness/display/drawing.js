@@ -9,6 +9,12 @@ const most = (values) => values.reduce((best, value) => Math.max(best, value), -
 const least = (values) => values.reduce((best, value) => Math.min(best, value), Infinity);
 const shortened = (name, length) => (name.length > length ? `${name.slice(0, length - 1)}…` : name);
 
+// Places from 0 to 1, in proportion to the values.
+function spread(values) {
+  const low = least(values), span = most(values) - low;
+  return values.map((value) => (span > 1e-6 ? (value - low) / span : 0.5));
+}
+
 // For names such as warehouse_12, which differ at their ends.
 function abridged(name, length) {
   const tail = Math.min(Math.ceil(length / 2), name.match(/[^_ -]*$/)[0].length || 2);
@@ -19,7 +25,7 @@ function number(value, places = Math.abs(value) >= 100 ? 0 : 2) {
   return value.toLocaleString("en-US", { maximumFractionDigits: places, signDisplay: "negative" });
 }
 
-function filled(node, attributes, children) {
+function filled(node, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) if (value != null) node.setAttribute(name, value);
   for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
@@ -81,7 +87,7 @@ const dash = (stroke, pattern) => line(0, 0, 18, 0, stroke, { "stroke-width": 2,
 // `keys` are pairs of a mark and its meaning. They wrap onto further rows.
 function legend(keys, left, top, width) {
   let x = left, y = top;
-  return keys.map(([mark, meaning]) => {
+  return keys.filter(Boolean).map(([mark, meaning]) => {
     const words = shortened(meaning, 28), length = 38 + 6.5 * words.length;
     if (x + length > left + width + 12) [x, y] = [left, y + 18];
     const key = svg("g", { transform: `translate(${x} ${y})` }, mark, label(23, 4, words, { fill: MUTED }));
@@ -116,5 +122,5 @@ const viewBoxOf = ({ zoom, left, top }) => [left, top, WIDTH / zoom, HEIGHT / zo
 globalThis.drawFrame = (element, frame, hidden = null, camera = WHOLE) => {
   const paper = box(0, 0, WIDTH, HEIGHT, { fill: "white" });
   const picture = sheet(WIDTH, HEIGHT, "The game", paper, view.draw(frame, hidden, camera.zoom));
-  element.replaceChildren(filled(picture, { viewBox: viewBoxOf(camera) }, []));
+  element.replaceChildren(filled(picture, { viewBox: viewBoxOf(camera) }));
 };

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from pathlib import Path
+from typing import Any
 
 SHARED = Path(__file__).with_suffix(".js")
 
@@ -13,6 +14,11 @@ def script(*files: Path) -> str:
     return '(() => {\n"use strict";\n' + sources + "})();\n"
 
 
-def script_hash(script: str) -> str:
-    """By which a page's Content-Security-Policy allows this script and no other."""
-    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+def page(template: Path, styles: list[Path], scripts: list[Path], **facts: Any) -> str:
+    """By its hash, the page's Content-Security-Policy allows its one script and no other."""
+    from jinja2 import Template  # which an episode without a report need not wait for
+
+    source, style = script(*scripts), "".join(file.read_text("utf-8") for file in styles)
+    digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+    html = Template(template.read_text("utf-8"), autoescape=True)
+    return html.render(style=style, script=source, script_hash=digest, **facts)

@@ -241,10 +241,8 @@ class _TraceFolder:
             )
 
     def __enter__(self) -> None:
-        try:
+        with places.writing(self._folder):
             replace_file(self._owner, self._digest)
-        except OSError as error:
-            raise places.unwritable(self._folder, error) from None
 
     def __exit__(self, *_: object) -> None:
         for path in self._earlier:

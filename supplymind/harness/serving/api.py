@@ -13,7 +13,6 @@ from supplymind.harness.serving import messages
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import Reply, SessionId, StrictRoute
 from supplymind.harness.serving.messages import PoolName, ResetArguments, Seed
-from supplymind.harness.serving.sessions import Sessions
 
 
 class Refusal(View):
@@ -22,8 +21,9 @@ class Refusal(View):
     detail: str
 
 
-def api_routes(host: Host, sessions: Sessions) -> APIRouter:
-    wire, refused = host.wire, {"model": Refusal, "description": "Refused; `detail` says why."}
+def api_routes(host: Host) -> APIRouter:
+    wire, sessions = host.wire, host.sessions
+    refused = {"model": Refusal, "description": "Refused; `detail` says why."}
     router = APIRouter(
         route_class=StrictRoute,
         responses={"4XX": refused},

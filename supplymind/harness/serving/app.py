@@ -20,7 +20,7 @@ from supplymind.harness.serving.api import api_routes
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import CheckedBodies, refusal, refuse
 from supplymind.harness.serving.messages import RequestError
-from supplymind.harness.serving.sessions import Limits, Sessions
+from supplymind.harness.serving.sessions import Limits
 from supplymind.harness.serving.ui import Ui
 from supplymind.harness.serving.wire import find_wire
 
@@ -50,9 +50,8 @@ class Server(FastAPI):
         self.add_middleware(CheckedBodies)
         host = Host(wire, limits or Limits())
         self.wire, self.grader = wire, host.grader
-        sessions = Sessions(host.episode_without_reset(), host.limits)
-        self.ui = Ui(host, sessions)
-        self.include_router(api_routes(host, sessions))
+        self.ui = Ui(host)
+        self.include_router(api_routes(host))
         self.include_router(self.ui.routes(), include_in_schema=False)
         # These take any query, since a Space's frame adds one of its own.
         self.get("/health", operation_id="health")(self.health)

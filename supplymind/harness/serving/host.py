@@ -10,7 +10,7 @@ from supplymind.harness.episode import Episode, episode_of_case
 from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving.grader import Grader
 from supplymind.harness.serving.messages import RequestError, ResetArguments, read_reset
-from supplymind.harness.serving.sessions import Limits
+from supplymind.harness.serving.sessions import Limits, Sessions
 from supplymind.harness.serving.wire import Wire
 
 DEFAULT_POOL = "test"
@@ -18,9 +18,9 @@ DEFAULT_POOL = "test"
 
 class Host:
     def __init__(self, wire: Wire, limits: Limits) -> None:
-        self.wire = wire
-        self.limits = limits
+        self.wire, self.limits = wire, limits
         self.grader = Grader(limits.graders_per_task)
+        self.sessions = Sessions(self.episode_without_reset(), limits)
 
     async def start(self, arguments: ResetArguments) -> Episode:
         """In the fresh pool every episode has a secret of its own, so no seed leads to a case twice."""

@@ -20,7 +20,7 @@ from pydantic import ConfigDict, create_model
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from supplymind.harness.core import registry
-from supplymind.harness.core.pools import FRESH, POOLS
+from supplymind.harness.core.pools import EVERY_POOL, FRESH, POOLS
 from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError, brief, unknown
 from supplymind.harness.serving import OPENENV_PATH, messages
@@ -112,12 +112,12 @@ class Connection(protocol.Environment):
         return list(POOLS)
 
     def list_tasks(self, split: str) -> list[dict[str, str]]:
-        if split == FRESH:
-            tasks = self._host.wire.tasks.items()
-            return [{"task_id": name, "pool_name": split} for name, task in tasks if not task.is_fixed_puzzle]
-        if split not in POOLS:
+        if split not in EVERY_POOL:
             raise UsageError(f"split: {unknown('pool', split, POOLS)}")
-        return [{"task_id": name, "pool_name": split} for name in self._host.wire.tasks]
+        tasks = [
+            task for task in self._host.wire.tasks.values() if not (split == FRESH and task.is_fixed_puzzle)
+        ]
+        return [{"task_id": task.name, "pool_name": split} for task in tasks]
 
     def num_tasks(self, split: str) -> int:
         return len(self.list_tasks(split))

@@ -8,7 +8,7 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -23,6 +23,7 @@ MOST_PACKING, SMALL_FILE = 250, 2**24
 GZIP_MAGIC = b"\x1f\x8b"
 
 Json = dict[str, Any]
+Lines = tuple[Json, list[Json], Json | None]  # the header, the rounds and the end
 
 
 class TraceError(UsageError):
@@ -95,12 +96,6 @@ class _End(_Line):
     metrics: dict[str, float | None]
 
 
-class Lines(NamedTuple):
-    header: Json
-    rounds: list[Json]
-    end: Json | None
-
-
 def encode(line: Json) -> str:
     """ASCII, so that no character in a note can pass for a line break."""
     return json.dumps(line, separators=(",", ":"), allow_nan=False)
@@ -121,17 +116,17 @@ def looks_like_trace(path: Path) -> bool:
 def read(path: Path) -> Lines:
     try:
         data = _read_within_limits(path)
-        lines = _parse(data.decode(json.detect_encoding(data)))
+        header, rounds, end = _parse(data.decode(json.detect_encoding(data)))
     except (OSError, EOFError, zlib.error) as error:
         raise TraceError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     except UnicodeError:
         raise TraceError(f"{path}: this is not a trace: it is not text") from None
     except UsageError as error:
         raise TraceError(f"{path}: {error}") from None
-    if lines.end is None:
-        kept = f"up to its last whole round, {len(lines.rounds) - 1}" if lines.rounds else "with no rounds"
+    if end is None:
+        kept = f"up to its last whole round, {len(rounds) - 1}" if rounds else "with no rounds"
         warnings.warn(f"{path} was cut off; it opens {kept}", TraceWarning, stacklevel=3)
-    return lines
+    return header, rounds, end
 
 
 def _read_within_limits(path: Path) -> bytes:
@@ -181,7 +176,7 @@ def _parse(text: str) -> Lines:
             _checked(_Round, line, number)
             _check_no_gap(line["round"], len(rounds), number, f"round {line['round']}")
             rounds.append(line)
-    return Lines(header, rounds, end)
+    return header, rounds, end
 
 
 def _header(written: str) -> Json:

@@ -195,11 +195,8 @@ class Recorder:
             self.write_to(claim())
         elif self._path:
             # Opened for each line: a crash loses nothing, and there is no handle to close or to pickle.
-            try:
-                with self._path.open("ab") as file:
-                    file.write(f"{self.lines[-1]}\n".encode())
-            except OSError as error:
-                raise places.unwritable(self._path, error) from None
+            with places.writing(self._path), self._path.open("ab") as file:
+                file.write(f"{self.lines[-1]}\n".encode())
 
     def __getstate__(self) -> Json:
         """A copy records in memory, since two games cannot share a file."""

@@ -32,7 +32,7 @@ def write_space(environment: str, place: object) -> Path:
         raise UsageError(f"{environment} comes from another project, and a Space can only hold this one")
     if any(folder.is_relative_to(package) for package in packages):
         raise UsageError(f"{folder} lies within the code that is to be copied: give another folder")
-    try:
+    with places.writing(folder):
         _check_empty(places.make_folder(folder))
         with tempfile.TemporaryDirectory(dir=folder) as name:
             draft = Path(name)
@@ -41,8 +41,6 @@ def write_space(environment: str, place: object) -> Path:
                 (draft / file).write_bytes(text.encode())
             for path in list(draft.iterdir()):
                 shutil.move(path, folder)
-    except OSError as error:
-        raise places.unwritable(folder, error) from None
     return folder
 
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
-from jinja2 import Template
 from pydantic import BaseModel
 
 from supplymind.harness.core import pools
@@ -21,7 +20,7 @@ from supplymind.harness.errors import UsageError, unknown
 from supplymind.harness.serving.host import Host
 from supplymind.harness.serving.http import Reply, SessionId, StrictRoute
 from supplymind.harness.serving.messages import RequestError, ResetArguments, Seed
-from supplymind.harness.serving.sessions import Session, Sessions
+from supplymind.harness.serving.sessions import Session
 from supplymind.harness.serving.ui.table import PERSON, Table
 from supplymind.harness.traces import places, report
 
@@ -35,9 +34,8 @@ class Move(BaseModel):
 
 
 class Ui:
-    def __init__(self, host: Host, sessions: Sessions) -> None:
-        self._host, self._wire = host, host.wire
-        self._sessions = sessions
+    def __init__(self, host: Host) -> None:
+        self._host, self._wire, self._sessions = host, host.wire, host.sessions
         self._thread = ThreadPoolExecutor(1)  # policies load and think here, while the server goes on
 
     def routes(self) -> APIRouter:
@@ -144,17 +142,11 @@ class Ui:
     @cached_property
     def _html(self) -> str:
         wire, environment = self._wire, self._wire.environment
-        shared = [report.FOLDER / "charts.js", report.FOLDER / "zoom.js", FOLDER / "controls.js"]
-        own = environment.scripts(*wire.page_scripts)
-        files = [*environment.scripts("drawing.js"), *shared, *own, FOLDER / "link.js", FOLDER / "page.js"]
-        script = drawing.script(*files)
-        return Template((FOLDER / "page.html").read_text("utf-8"), autoescape=True).render(
-            wire=wire,
-            policies=self._policies,
-            baseline=BASELINE,
-            style="".join((folder / "page.css").read_text("utf-8") for folder in (report.FOLDER, FOLDER)),
-            script=script,
-            script_hash=drawing.script_hash(script),
+        shared = [*environment.scripts("drawing.js"), *report.SHARED_SCRIPTS, FOLDER / "controls.js"]
+        scripts = [*shared, *environment.scripts(*wire.page_scripts), FOLDER / "link.js", FOLDER / "page.js"]
+        styles = [report.STYLE, FOLDER / "page.css"]
+        return drawing.page(
+            FOLDER / "page.html", styles, scripts, wire=wire, policies=self._policies, baseline=BASELINE
         )
 
 

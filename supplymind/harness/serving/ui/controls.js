@@ -1,6 +1,5 @@
 // How a person states a move. An environment's controls.js replaces what it needs of `controls`.
 
-const part = (id) => document.getElementById(id);
 const hint = (...words) => html("p", { class: "hint" }, words);
 const labelled = (words, ...inputs) => html("label", {}, `${words} `, inputs);
 // A list that folds. The page keeps it open from move to move, by its name.

@@ -31,8 +31,7 @@ function showButtons() {
 }
 
 function showFigures(element, figures) {
-  const pairs = Object.entries(figures).map(([name, words]) => html("div", {}, html("dt", {}, name), html("dd", {}, words)));
-  element.replaceChildren(...pairs);
+  element.replaceChildren(...Object.entries(figures).map(([name, words]) => figure(name, words)));
 }
 
 function showSeats(chosen) {
@@ -95,7 +94,7 @@ async function show(next, last = null) {
 }
 
 async function showGrade() {
-  const query = new URLSearchParams({ session_id: session }), short = (value) => number(value, Math.abs(value) < 10 ? 4 : 1);
+  const query = new URLSearchParams({ session_id: session });
   [part("download").href, part("review").href] = [`ui/trace?${query}`, `ui/report?${query}`];
   part("grade").replaceChildren();
   part("scale").textContent = "Grading: the baseline and the reference are playing the same case…";
@@ -103,9 +102,9 @@ async function showGrade() {
   showFigures(part("grade"), {
     normalized: number(grade.normalized, 3),
     score: grade.score.toFixed(4),
-    result: short(grade.raw_reward),
-    baseline: short(grade.baseline_reward),
-    ...(among ? { "effect on welfare": number(grade.welfare_effect, 3) } : { reference: short(grade.target_reward) }),
+    result: precise(grade.raw_reward),
+    baseline: precise(grade.baseline_reward),
+    ...(among ? { "effect on welfare": number(grade.welfare_effect, 3) } : { reference: precise(grade.target_reward) }),
   });
   const scale = among
     ? "Normalized is 0 if you did as well as the script would have in your seat (the baseline), and above 0 if better. The effect on welfare is what your play did to everyone together. A step of 1 in either is the whole gap between a simple and the best known play of this case."

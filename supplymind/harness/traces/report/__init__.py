@@ -19,6 +19,7 @@ from supplymind.harness.traces.recording import Recording
 from supplymind.harness.traces.replay import conduct_by_seat
 
 FOLDER = Path(__file__).parent
+STYLE, SHARED_SCRIPTS = FOLDER / "page.css", (FOLDER / "charts.js", FOLDER / "zoom.js")  # the server's too
 # How the reports of every release begin.
 _CONTENT_POLICY = b"""content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-"""
 
@@ -32,8 +33,6 @@ class Report:
 
     @cached_property
     def html(self) -> str:
-        from jinja2 import Template  # which an episode without a report need not wait for
-
         trace, header = self._trace, self._trace.header
         environment = registry.environment(header["environment"])
         turns = ((turn, line) for line in trace.rounds for turn in [*line.get("turns", ()), line])
@@ -59,26 +58,16 @@ class Report:
                 data["conduct"] = by_seat[trace.seat or next(iter(by_seat))]
         if environment.diagnoser and trace.rounds:
             data["diagnosis"] = environment.diagnoser(trace)
-        drawn, own = (
-            environment.scripts("drawing.js"),
-            environment.scripts("report.js", "conversation.js", "diagnosis.js"),
-        )
-        script = drawing.script(*drawn, FOLDER / "charts.js", FOLDER / "zoom.js", *own, FOLDER / "page.js")
-        page = Template((FOLDER / "page.html").read_text("utf-8"), autoescape=True).render(
-            task=header["task"],
-            style=(FOLDER / "page.css").read_text("utf-8"),
-            data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-            script=script,
-            script_hash=drawing.script_hash(script),
-        )
+        own = environment.scripts("report.js", "conversation.js", "diagnosis.js")
+        scripts = [*environment.scripts("drawing.js"), *SHARED_SCRIPTS, *own, FOLDER / "page.js"]
+        as_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+        page = drawing.page(FOLDER / "page.html", [STYLE], scripts, task=header["task"], data=as_json)
         return page.encode(errors="replace").decode()
 
     def save(self, place: object) -> None:
         path = check_destination(place)
-        try:
+        with places.writing(path):
             path.write_bytes(self.html.encode())
-        except OSError as error:
-            raise places.unwritable(path, error) from None
 
     def _repr_html_(self) -> str:
         size = "width:100%;height:860px;border:0"

@@ -1,11 +1,14 @@
-// The report's small charts. Each is a titled panel.
+// What the report and the server's page are built from. Each small chart is a titled panel.
 
 const CHART = { width: 430, height: 200 }, NAMES = 104, MOST_MARKED_ROUNDS = 60, LEAST_ROW = 14;
 
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+const part = (id) => document.getElementById(id);
+const figure = (name, words) => html("div", {}, html("dt", {}, name), html("dd", {}, words));
+const precise = (value) => number(value, Math.abs(value) < 10 ? 4 : 1);
 const panel = (title, ...marks) => tallPanel(title, CHART.height, {}, marks);
 const tallPanel = (title, height, attributes, ...marks) =>
-  html("section", {}, html("h2", {}, title), filled(sheet(CHART.width, height, title, marks), attributes, []));
+  html("section", {}, html("h2", {}, title), filled(sheet(CHART.width, height, title, marks), attributes));
 // Tells the page which round a click on a chart stands for.
 const clickable = (x) => ({ "data-first": x(0), "data-step": x(1) - x(0) });
 const SMALL = { "font-size": 11, fill: MUTED };

@@ -1,7 +1,6 @@
 // The report's controls. Its address follows what is on screen, as in #round=12&reveal&zoom=2,100,50.
 
 const PAUSE_MS = 900;
-const part = (id) => document.getElementById(id);
 const trace = JSON.parse(part("trace").textContent), last = trace.rounds.length - 1;
 const slider = part("round"), reveal = part("reveal");
 const rewardOf = (round) => (trace.seat ? round.hidden.local_utilities[trace.seat] : round.reward);
@@ -25,12 +24,10 @@ function showHeader() {
   if (grade?.welfare_effect != null) figures["effect on welfare"] = grade.welfare_effect;
   for (const [name, value] of Object.entries(trace.conduct ?? {})) figures[name.replaceAll("_", " ")] = value;
   if (own.some((each) => each.usage?.cost != null)) figures.cost = sum(own.map((each) => each.usage?.cost ?? 0));
-  for (const [name, value] of Object.entries(figures)) {
-    part("figures").append(html("div", {}, html("dt", {}, name), html("dd", {}, number(value, Math.abs(value) < 10 ? 4 : 1))));
-  }
+  for (const [name, value] of Object.entries(figures)) part("figures").append(figure(name, precise(value)));
   for (const remark of ["fallback", "forfeit"]) {
     const steps = trace.rounds.filter((round) => round.remarks?.[remark]).length;
-    if (steps) part("figures").append(html("div", {}, html("dt", {}, `${remark}s`), html("dd", {}, `${steps} of ${last + 1}`)));
+    if (steps) part("figures").append(figure(`${remark}s`, `${steps} of ${last + 1}`));
   }
   part("notice").hidden = Boolean(trace.end?.finished);
   part("notice").textContent = `This trace ${trace.end ? "stops before the episode's end" : "was cut off"}. Whole rounds: ${last + 1}.`;
