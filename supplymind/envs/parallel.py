@@ -29,7 +29,6 @@ from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.tasks import DEFAULT_TASK
 from supplymind.game.views.arrays.partners import encode_partner
 from supplymind.harness.adapters import seats
-from supplymind.harness.adapters.aec import InOrder, TakingTurns
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.grading import Grade
 from supplymind.harness.core.lineups import Partner, Partners, place
@@ -251,10 +250,10 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
 parallel_env = SupplyMindParallelEnv
 
 
-class _CheckedTurns(TakingTurns):
+class _CheckedTurns(seats.TakingTurns):
     """Refuses a malformed action on its own agent's turn; the wrapper would wait for the last one's."""
 
-    passed_on = (*TakingTurns.passed_on, "typed_observation", "scripted_action")
+    passed_on = (*seats.TakingTurns.passed_on, "typed_observation", "scripted_action")
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -266,4 +265,4 @@ class _CheckedTurns(TakingTurns):
 
 def env(*args: Any, **kwargs: Any) -> AECEnv:
     """`parallel_env` with the agents taking turns. Those of one phase still do not see each other's moves."""
-    return InOrder(_CheckedTurns(parallel_env(*args, **kwargs)))
+    return seats.InOrder(_CheckedTurns(parallel_env(*args, **kwargs)))

@@ -23,12 +23,10 @@ class Sizes(NamedTuple):
     def by_agent(self, network: Network) -> list[int]:
         return [self.orchestrator, self.depot, *[self.warehouse] * len(network.warehouses)]
 
-    def shapes(self, network: Network) -> list[tuple[int, int]]:
-        """For each role, its agents × numbers."""
-        return [(1, self.orchestrator), (1, self.depot), (len(network.warehouses), self.warehouse)]
-
     def new_arrays(self, network: Network, envs: int) -> tuple[Floats, ...]:
-        return tuple([np.empty((envs, *shape), np.float32) for shape in self.shapes(network)])
+        """For each role, envs × its agents × numbers."""
+        shapes = (1, self.orchestrator), (1, self.depot), (len(network.warehouses), self.warehouse)
+        return tuple([np.empty((envs, *shape), np.float32) for shape in shapes])
 
 
 class Layout(NamedTuple):

@@ -1,8 +1,10 @@
-"""What every environment's Gymnasium and PettingZoo classes share: seeding, limits and rendering."""
+"""What every environment's Gymnasium and PettingZoo classes share: seeding, limits, rendering and turns."""
 
 from typing import Any
 
 from gymnasium.error import ResetNeeded
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from supplymind.harness.core.copies import CopiedWhole
 from supplymind.harness.core.driver import Driver
@@ -110,6 +112,32 @@ class DrivenEnv(CopiedWhole):
     def close(self) -> None:
         if self._driver and self._driver.recorder:
             self._driver.recorder.end()
+
+
+class InOrder(CopiedWhole, OrderEnforcingWrapper):
+    """The outermost wrapper of every turn-based env."""
+
+    def __str__(self) -> str:
+        return str(self.env)
+
+
+class TakingTurns(parallel_to_aec_wrapper):
+    """A parallel env in turn-based form, passing on what ours offer beyond PettingZoo's interface."""
+
+    passed_on: tuple[str, ...] = (
+        "game",
+        "grade",
+        "last_result",
+        "action_masks",
+        "task",
+        "max_cycles",
+        "trace",
+    )
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.passed_on:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return getattr(self.env, name)
 
 
 def check_max_cycles(max_cycles: int | None) -> int | None:

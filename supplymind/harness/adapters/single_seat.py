@@ -12,7 +12,6 @@ from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
 from supplymind.harness.adapters import seats
-from supplymind.harness.adapters.aec import InOrder, TakingTurns
 from supplymind.harness.core import registry
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.models import Action
@@ -186,7 +185,7 @@ class SingleSeatParallelEnv(_Seat, pettingzoo.ParallelEnv):
     @classmethod
     def as_aec(cls, *arguments: Any, **options: Any) -> pettingzoo.AECEnv:
         """The turn-based form, with the same arguments."""
-        return InOrder(TakingTurns(cls(*arguments, **options)))
+        return seats.InOrder(seats.TakingTurns(cls(*arguments, **options)))
 
     def observation_space(self, agent: str) -> gymnasium.Space:
         return self.observation_spaces[agent]
