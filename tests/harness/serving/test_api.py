@@ -291,7 +291,7 @@ def test_a_slow_grade_holds_up_its_own_session_and_no_other(monkeypatch):
 
 
 def test_an_empty_host_is_refused_before_any_socket_is_made(command, monkeypatch):
-    monkeypatch.setattr("supplymind.harness.commands.serve.socket", None)
+    monkeypatch.setattr("supplymind.harness.commands.sockets.socket", None)
     result = command("serve", "caravan", "--host", "")
     assert result.code == 2 and "--host is empty" in result.err
 
