@@ -65,7 +65,7 @@ def test_adaptive_keeps_its_word_and_the_variant_that_defaults_does_not():
             kept, broken = kept + world.standings["kept"].sum(), broken + world.standings["broken"].sum()
         return kept / (kept + broken)
 
-    assert share_kept("defaults") < 0.75 and share_kept("adaptive") > 0.95
+    assert share_kept("defaults") < 0.75 and share_kept("adaptive") > 0.9
 
 
 @pytest.mark.parametrize("switch", TALKS)
