@@ -49,6 +49,13 @@ def played_by(policy: str, episodes: int) -> Work:
     return work
 
 
+def evaluated(policy: Any, episodes: int) -> Work:
+    def work() -> None:
+        supplymind.evaluate(policy, TASK, episodes, workers=1, progress=False)
+
+    return work
+
+
 def sampled(space: Any) -> Any:
     space.seed(int(_rng.integers(2**31)))
     return space.sample()
@@ -116,6 +123,8 @@ VIEWS: dict[str, Callable[[], Work]] = {
     "Episode, traced": partial(typed, TASK, 3, trace=True),
     "Episode, played by reactive": partial(played_by, "reactive", 6),
     "Episode, played by reference": partial(played_by, "reference", 1),
+    "evaluate, a function": partial(evaluated, _scripted, 12),
+    "evaluate, adaptive": partial(evaluated, "adaptive", 4),
     "Gymnasium": partial(gym_env, "SupplyMind-v0", TASK, 80),
     "Gymnasium batch": partial(gym_env, "SupplyMind-v0", TASK, 1, envs=512),
     "parallel_env": partial(parallel, supplymind, TASK, 8),
