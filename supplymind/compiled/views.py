@@ -17,7 +17,7 @@ from supplymind.compiled.blocks import Block
 MOST_BLOCKS = 32  # whose views are kept for the next call
 
 _blocks: dict[tuple[type[Block], int], Block] = {}
-_row_type = cache(np.ctypeslib.as_ctypes_type)
+_row_type: Any = cache(np.ctypeslib.as_ctypes_type)
 
 
 def view_of(value: Any) -> Any:
