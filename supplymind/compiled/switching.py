@@ -28,7 +28,7 @@ MODES = ("auto", "always", "never")
 
 TICK = 35_000  # loops, or about a quarter of a second. Compiling the engine takes as long as 60 ticks.
 MOST_TICKS = 20  # in this process, for all entries together. Then those that had a part in them compile.
-MOST_TICKS_EVER = 120  # in all processes, for one entry
+MOST_TICKS_EVER = 60  # in all processes, for one entry
 FORGIVEN = 7_000  # loops for each second between calls, so rules that mostly wait for an agent never compile
 LOOPS_IN_A_CALL = 20  # what the call itself costs
 MOST_LOOPS = 150_000  # in one call
