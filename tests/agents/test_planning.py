@@ -6,6 +6,7 @@ from scipy import stats
 
 from supplymind import Episode, UsageError
 from supplymind.audit import ablations
+from supplymind.envs.games import _offers
 from supplymind.game.network import network_of
 from supplymind.game.rules.scripts import price_level
 from supplymind.game.scenario.personalities import PRESETS
@@ -141,6 +142,11 @@ def test_a_users_settings_replace_the_tuned_ones():
 def test_a_wrong_setting_is_named(settings, message):
     with pytest.raises(UsageError, match=message):
         Adaptive(settings=settings)
+
+
+@pytest.mark.parametrize("form", [Planner, Memoryless, Adaptive, Informed])
+def test_a_batch_plays_every_form_on_the_board_and_not_through_typed_views(form):
+    assert _offers(form, "on_board")
 
 
 def test_an_unknown_variant_is_named():

@@ -1,6 +1,6 @@
 """The planner's forms as policies: from a typed observation to a typed proposal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from supplymind.game.case import Game
@@ -39,6 +39,7 @@ class _Planning:
         self._seen.show(observation)
         self._moment = moment
         self._take_turn(self._seen.board)
+        self._after_turn(observation.round, self._seen.warehouses)
         proposal = read_proposal(self._seen, self._seen.board)
         if turn > 0 and not self._blank.flags["forgets"]:  # what it stated in the first turn stands
             return proposal
@@ -61,6 +62,9 @@ class _Planning:
         if self._blank.flags["forgets"]:
             self._memory.words[:] = self._blank.words
         take_turn(board, self._memory)
+
+    def _after_turn(self, now: int, warehouses: Sequence[str]) -> None:
+        """A subclass that replaced `__call__` for this would lose its quick way to play in a batch."""
 
 
 class Planner(_Planning):
@@ -88,10 +92,8 @@ class Adaptive(_Planning):
         super().__init__(variant, settings)
         self._journal: dict[int, list[dict[str, Any]]] = {}
 
-    def __call__(self, observation: Observation) -> Proposal:
-        proposal, now = super().__call__(observation), observation.round
-        self._journal[now] = journal.rows(self._memory, now, list(observation.warehouses))
-        return proposal
+    def _after_turn(self, now: int, warehouses: Sequence[str]) -> None:
+        self._journal[now] = journal.rows(self._memory, now, warehouses)
 
     def _start(self, board: Board) -> None:
         super()._start(board)
