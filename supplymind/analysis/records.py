@@ -107,15 +107,16 @@ def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: flo
     counter = None if entry["counter_price"] is None else entry["counter_price"] + face
     moves = sku is not None and entry["kind"] != "deferral" and entry["status"] != "illegal"
     worth = entry["units"] * run.book_price(sku) if moves else math.nan
-    *prices, promised, taken_for = (
+    price, counter_price, least, promised, taken_for = (
         total / worth if total is not None and entry["kind"] in DEAL_KINDS else math.nan
         for total in (entry["compensation"] + face, counter, floor, face, taken)
     )
     shared = coalition_of(line, source) if coalition_of(line, source) == coalition_of(line, target) else None
     return Proposed(
         *(line["round"], entry["kind"], source, target, run.personalities.get(source)),
-        *(sku, entry["units"], worth, entry["compensation"], *prices, entry["status"], entry["reason"]),
-        *(entry.get("coalition_id", shared), entry["note"], entry.get("turn", 0), promised, taken_for),
+        *(sku, entry["units"], worth, entry["compensation"], price, counter_price, least),
+        *(entry["status"], entry["reason"], entry.get("coalition_id", shared), entry["note"]),
+        *(entry.get("turn", 0), promised, taken_for),
     )
 
 

@@ -61,7 +61,7 @@ class ArrayView(dict[int, Any]):
 
     def __setitem__(self, index: int, value: Any) -> None:
         if isinstance(value, ctypes.Structure):
-            value = np.frombuffer(value, self.array.dtype)[0]
+            value = np.frombuffer(bytes(value), self.array.dtype)[0]
         self.array[index] = array_of(value)
 
     def __len__(self) -> int:

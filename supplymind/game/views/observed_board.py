@@ -113,7 +113,7 @@ class RebuiltBoard(Names):
             (
                 *_DRIVERS(site),
                 NOBODY if site.coalition_id is None else site.coalition_id,
-                last_rounds.get(site.coalition_id, 0),
+                0 if site.coalition_id is None else last_rounds.get(site.coalition_id, 0),
                 site.supplier_down,
             )
             for site in sites
