@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from supplymind.game.names import Names
 from supplymind.game.rules.codes import AT_PROPOSAL, NOBODY, Phase
-from supplymind.game.rules.state import World
+from supplymind.game.rules.state import NEED, SHELF, World
 from supplymind.game.rules.truth import true_traits
 from supplymind.game.talks.messages import is_true
 from supplymind.game.talks.proposing import is_statement, is_vow
@@ -31,6 +31,7 @@ class Conduct:
         # By seat and promise: its worth, and how much of that was delivered.
         self._promises: defaultdict[int, dict[Any, tuple[float, float]]] = defaultdict(dict)
         self._vows: list[tuple[int, Any, int, float]] = []  # the last round's: site, promise, SKU and units
+        self._skus, self._reports = 0, list[tuple[bytes, bytes]]()  # each round's shelves and needs
         self._tips: Any = None  # what the warehouses had heard of one another when this round began
         self._beliefs: Traits | None = None
         self._beliefs_by_turn: dict[int, Traits] = {}
@@ -79,22 +80,26 @@ class Conduct:
         self._beliefs_by_turn = {}
 
     def _judge_publications(self, world: World, withdrawn: Mapping[Any, int]) -> None:
-        """A site knows its own needs, so a false report is a lie. Its offers settle the last round's vows."""
-        sites, skus = len(self._sites), len(world.skus)
-        said = world.shelves[:sites, :skus][["waiting", "expiring", "expected"]].tolist()
-        known = world.needs[:sites, :skus][["waiting", "expiring", "forecast"]].tolist()
-        for site in range(sites):
-            counts = self._counts[site]
-            for report, need in zip(said[site], known[site], strict=True):
-                counts["claims"] += any(report) or any(need)
-                counts["false"] += report != need
-                counts["lies"] += report != need
+        """The reports are kept until a score is asked for. A site's offers settle the last round's vows."""
+        self._skus = len(world.skus)
+        self._reports.append((world.shelves.tobytes(), world.needs.tobytes()))
         for site, which, sku, units in self._vows:
             worth, offered = self._promises[site][which][0], int(world.signals[site, sku]["offer"])
             offered += withdrawn.get(("offer", site, sku), 0)
             self._promises[site][which] = worth, worth if offered >= units else worth * offered / units
         self._vows = []
         self._tips = world.opinions.copy() if isinstance(world, TalkWorld) else None
+
+    def _judge_reports(self, seat: int) -> Counter[str]:
+        """A site knows its own needs, so a false report is a lie."""
+        counts, skus = Counter[str](), self._skus
+        for shelves, needs in self._reports if seat < len(self._sites) else ():
+            said = np.frombuffer(shelves, SHELF).reshape(-1, skus)[seat][["waiting", "expiring", "expected"]]
+            known = np.frombuffer(needs, NEED).reshape(len(self._sites), -1)[seat, :skus]
+            needed = known[["waiting", "expiring", "forecast"]]
+            for report, need in zip(said.tolist(), needed.tolist(), strict=True):
+                counts.update(claims=any(report) or any(need), false=report != need, lies=report != need)
+        return counts
 
     def _judge_statement(self, message: Any, truth: float) -> None:
         sender, about, topic, amount = message[["sender", "about", "topic", "amount"]].item()
@@ -118,7 +123,11 @@ class Conduct:
 
     def scores(self, seat: int, rounds: int, unscripted: Collection[str]) -> dict[str, float]:
         """Those that apply. A warehouse that no script plays has no true price or inflation."""
-        scores, counts, promises = {}, self._counts[seat], self._promises[seat].values()
+        scores, counts, promises = (
+            {},
+            self._counts[seat] + self._judge_reports(seat),
+            self._promises[seat].values(),
+        )
         if promised := sum(worth for worth, _ in promises):
             scores["word_kept"] = min(1.0, sum(delivered for _, delivered in promises) / promised)
         if counts["claims"]:
