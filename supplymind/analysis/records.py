@@ -97,6 +97,9 @@ def poolings_of(line: Json) -> list[Json]:
     ]
 
 
+_AS_RECORDED = ("kind", "source", "target", "sku", "units", "compensation", "status", "reason", "note")
+
+
 def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: float | None) -> Proposed:
     source, target, sku, promise = entry["source"], entry["target"], entry["sku"], entry.get("promise")
     face = promise["payment"] + promise["help"] if promise else 0.0
@@ -113,10 +116,17 @@ def _proposed(run: Run, line: Json, entry: Json, floor: float | None, taken: flo
     )
     shared = coalition_of(line, source) if coalition_of(line, source) == coalition_of(line, target) else None
     return Proposed(
-        *(line["round"], entry["kind"], source, target, run.personalities.get(source)),
-        *(sku, entry["units"], worth, entry["compensation"], price, counter_price, least),
-        *(entry["status"], entry["reason"], entry.get("coalition_id", shared), entry["note"]),
-        *(entry.get("turn", 0), promised, taken_for),
+        **{name: entry[name] for name in _AS_RECORDED},
+        round=line["round"],
+        personality=run.personalities.get(source),
+        worth=worth,
+        price=price,
+        counter_price=counter_price,
+        reservation_price=least,
+        coalition=entry.get("coalition_id", shared),
+        turn=entry.get("turn", 0),
+        promised=promised,
+        taken_for=taken_for,
     )
 
 

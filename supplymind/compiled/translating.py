@@ -83,7 +83,7 @@ def translated(function: FunctionType) -> Callable[..., Any]:
 def _definitions(source: str) -> dict[int, ast.FunctionDef]:
     """By their first line."""
     functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
-    return {min(each.lineno for each in [node, *node.decorator_list]): node for node in functions}
+    return {(node.decorator_list[0] if node.decorator_list else node).lineno: node for node in functions}
 
 
 def _global_name(value: Any) -> str:

@@ -52,7 +52,7 @@ def make_deals(board: Board, memory: Memory) -> None:
         if bid["gain"] <= 0 or not propose(board, deal["kind"], giver, receiver, good, units, bid["cash"]):
             return
         if isinstance(board, TalkBoard):
-            haggling.add_terms(board, memory, board.clock["entries"] - 1)
+            haggling.add_terms(board, memory, board.clock["entries"] - 1)  # type: ignore[arg-type]
         memory.standings[giver]["asked"] += 1
         expect_deal(board, memory, giver, receiver, good, units * bid["chance"])
         count_as_help(board, memory, receiver, good, units)
@@ -113,7 +113,7 @@ def _work_out_bid(
     if heard < 0.02:
         return
     if isinstance(board, TalkBoard) and haggles(board):
-        haggling.next_bid(board, memory, giver, receiver, good, units, gain, heard, money)
+        haggling.next_bid(board, memory, giver, receiver, good, units, gain, heard, money)  # type: ignore[arg-type]
     else:
         single_bid(board, memory, giver, receiver, good, units, gain, heard, money)
 

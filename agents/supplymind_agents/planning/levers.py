@@ -173,14 +173,14 @@ def invite(board: Board, memory: Memory) -> None:
     note, rounds = board.clock["entries"], min(board.rules["longest_coalition"], rounds_left(board) - 1)
     invites = _choose_guests(board, memory) and propose_coalition(board, memory.invited, max(1, rounds))
     if isinstance(board, TalkBoard) and invites:
-        alliances.add_terms(board, memory, note)
+        alliances.add_terms(board, memory, note)  # type: ignore[arg-type]
 
 
 @rule
 def _choose_guests(board: Board, memory: Memory) -> bool:
     """Marks whom to invite, likeliest first, and returns whether it is worth the capacity."""
     if isinstance(board, TalkBoard) and board.talk_rules["pools_on"]:
-        return alliances.choose_guests(board, memory)
+        return alliances.choose_guests(board, memory)  # type: ignore[arg-type]
     settings, sites, load = memory.settings, board.rules["warehouses"], board.rules["invitation_load"]
     everyone = memory.flags["always_invites"]
     for site in range(sites):

@@ -73,7 +73,7 @@ def play_case(world: World, variant: str, settings: Settings, case_seed: int) ->
 
 def family(draws: dict[str, int]) -> list[Scenario]:
     """A third are the tasks themselves, a third are drawn around them, and a third from twice as far."""
-    scenarios = []
+    scenarios: list[Scenario] = []
     for name, count in draws.items():
         task: Any = load_task(name, environment="supplymind").scenario
         for draw in range(count):

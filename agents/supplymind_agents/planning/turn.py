@@ -1,4 +1,7 @@
-"""The planner's turn, as the list of its steps. Those of the talks are compiled only where there are any."""
+"""The planner's turn, as the list of its steps. Those of the talks are compiled only where there are any.
+
+A `TalkBoard` always comes with a `TalkMemory`, which the type checker cannot know.
+"""
 
 from supplymind.compiled.functions import entry, large_rule, rule
 from supplymind.game.rules.proposals import start_proposal
@@ -22,7 +25,7 @@ def take_turn(board: Board, memory: Memory) -> None:
     judge_market(board, memory)
     if isinstance(board, TalkBoard):
         opens = board.talks["turn"] == 0
-        talks.read_before_inference(board, memory, is_new)
+        talks.read_before_inference(board, memory, is_new)  # type: ignore[arg-type]
     if opens or is_new:
         _learn_from_last_round(board, memory)
     look_at_sites(board, memory)
@@ -31,8 +34,8 @@ def take_turn(board: Board, memory: Memory) -> None:
     start_proposal(board)
     saving, closes = 0.0, True
     if isinstance(board, TalkBoard):
-        talks.read_after_inference(board, memory, is_new)
-        saving = talks.open_proposal(board, memory)
+        talks.read_after_inference(board, memory, is_new)  # type: ignore[arg-type]
+        saving = talks.open_proposal(board, memory)  # type: ignore[arg-type]
     if opens and memory.flags["invites"] and board.rules["coalitions_on"]:
         levers.invite(board, memory)
     if memory.flags["trades"]:
@@ -47,7 +50,7 @@ def take_turn(board: Board, memory: Memory) -> None:
         levers.procure(board, memory)
         levers.defer(board, memory)
     if isinstance(board, TalkBoard):
-        talks.close_proposal(board, memory, first)
+        talks.close_proposal(board, memory, first)  # type: ignore[arg-type]
     _sort_by_kind(board, memory)
 
 
@@ -70,7 +73,7 @@ def _sort_by_kind(board: Board, memory: Memory) -> None:
         while place > first and entries[place - 1]["kind"] > entries[place]["kind"]:
             _swap(entries, place, memory.spare_entry)
             if isinstance(board, TalkBoard):
-                _swap(board.deal_terms, place, memory.spare_terms)
+                _swap(board.deal_terms, place, memory.spare_terms)  # type: ignore[attr-defined]
             place -= 1
 
 
@@ -87,6 +90,6 @@ def tell(world: World, memory: Memory) -> None:
     if isinstance(world, TalkWorld):
         if world.talks["turn"] > 0:
             return
-        talks.tell_manners(world, memory)
+        talks.tell_manners(world, memory)  # type: ignore[arg-type]
     for site in range(world.rules["warehouses"]):
         tell_about(world, memory, site)
