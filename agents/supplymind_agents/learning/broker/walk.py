@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from supplymind.compiled.blocks import nth
 from supplymind.compiled.functions import entry, large_rule, rule
 from supplymind.game.rules.facts import cents_above
@@ -225,7 +227,7 @@ def _bid(features: Features, out: Any, grad: Any, luck: Any, pick: Row, walk: Wa
     gap = math.log(fair / worth + 1e-9) - mean
     pick["fair"], slope = _decide(walk, luck, fairness_logit(own, slopes, 0.0, gap), pick["fair"])
     fairness_logit(own, slopes, slope, gap)
-    width = 1 / (1 + math.exp(-own[net.PRICE_SPREAD]))
+    width = 1 / (1 + math.exp(-np.float64(own[net.PRICE_SPREAD])))  # compiled, it would stay a float32
     spread = (0.05 + 0.6 * width) * walk.at["temperature"]
     if how != RECORDED:
         pick["log_price"] = mean

@@ -105,5 +105,5 @@ def tell_manners(world: TalkWorld, memory: TalkMemory) -> None:
     for site in range(world.rules["warehouses"]):
         partner, manner = memory.partners[site], world.manners[site]
         partner["opening"] = manner["opening"] * world.talk_rules["turns_on"]
-        partner["bears"], partner["faith"] = manner["patience"], manner["faith"]
+        partner["bears"], partner["faith"] = int(manner["patience"]), manner["faith"]
         partner["sincerity"] = math.log((0.01 + manner["candour"]) / (1.01 - manner["candour"]))
