@@ -213,7 +213,7 @@ ORDINARY = {
         seq=range(20),
         margin=np.arange(20) % 3 + 0.5,
     ),
-    "weekdays only": SALES[pd.to_datetime(SALES.date).dt.weekday < 5],
+    "weekdays only": SALES[pd.to_datetime(SALES.date).dt.day_of_week < 5],
 }
 
 

@@ -213,6 +213,7 @@ def test_what_cannot_run_python_refuses():
         analysis.hindsight_bound(Episode(scenario))
 
 
+@pytest.mark.integration
 @BOTH
 def test_the_server_plays_it_as_an_episode_does(build, tmp_path, monkeypatch):
     from starlette.testclient import TestClient
