@@ -194,6 +194,7 @@ def test_the_dockerfiles_commands_work_in_a_clean_environment(running, tmp_path)
     with running(command, tmp_path / "log", **options) as address, httpx.Client(base_url=address) as client:
         client.timeout = 200
         assert client.get("/openenv/health").is_success and "controls.build" in client.get("/ui").text
+        client.post("/reset", json={"task_id": wire.tiers[0]})
         for policy in wire.public_policies():
             assert client.post("/ui/advice", params={"policy": policy}).is_success
         with closing(RemoteEpisode(address, wire, wire.tiers[0], 0)) as episode:
