@@ -79,10 +79,11 @@ def run_async(test):
 
 
 def shifted(observation):
-    """One courier from the fullest zone to the first."""
+    """One courier from the fullest zone to the one before it."""
     counts = [zone["courier_count"] for zone in observation["zones"]]
-    counts[counts.index(max(counts))] -= 1
-    counts[0] += 1
+    fullest = counts.index(max(counts))
+    counts[fullest] -= 1
+    counts[fullest - 1] += 1
     pairs = zip(observation["zones"], counts, strict=True)
     return {"target_allocations": [{"zone_id": zone["zone_id"], "courier_count": n} for zone, n in pairs]}
 

@@ -1,5 +1,6 @@
 """The OpenAPI schema tells the truth."""
 
+import json
 import subprocess
 import sys
 from urllib.request import urlopen
@@ -28,7 +29,12 @@ def schemathesis(address, folder, *options):
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
     # A reset in the fresh pool waits for the reference, which is too slow to fuzz.
     with urlopen(f"{address}/openapi.json") as schema:
-        (folder / "openapi.json").write_bytes(schema.read().replace(b',"fresh"]', b"]"))
+        document = json.loads(schema.read().replace(b',"fresh"]', b"]"))
+    # Which mechanisms and warehouses can be named depends on the episode, which no schema can say.
+    if proposal := document["components"]["schemas"].get("Proposal"):
+        proposal["properties"]["extras"]["maxProperties"] = 0
+        proposal["properties"]["beliefs"]["anyOf"][0]["propertyNames"] = {"enum": ["warehouse_0"]}
+    (folder / "openapi.json").write_text(json.dumps(document))
     command += ["openapi.json", "--url", address, "--seed", "1", "--max-examples", "20", *options]
     run = subprocess.run([*command, "--no-color"], cwd=folder, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-6000:] + run.stderr[-2000:]
