@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs playthroughs notebooks pictures
+.PHONY: demo test lint docs reference playthroughs notebooks pictures
 
 demo: $(VENV)/installed
 	$(BIN)/supplymind run scarcity_negotiation --policy adaptive --ladder
@@ -20,8 +20,11 @@ lint: $(VENV)/installed
 	$(BIN)/lint-imports
 
 docs: $(VENV)/installed
-	$(BIN)/python -m pip install -q -e ".[docs,llm]"
+	$(BIN)/python -m pip install -q -e ".[docs]"
 	$(BIN)/python -m sphinx -q --fail-on-warning --keep-going docs build/docs
+
+reference: $(VENV)/installed
+	$(BIN)/python docs/generate.py
 
 playthroughs: $(VENV)/installed
 	RECORD_PLAYTHROUGHS=1 $(BIN)/python -m pytest -q tests/test_recorded_play.py

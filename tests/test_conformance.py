@@ -262,7 +262,7 @@ def test_environments_have_the_same_rooms_names_and_headings(name):
     names = "Scenario", "Observation", environment.action_model.__name__
     assert {*names, "env", "parallel_env"} <= set(module.__all__)
     assert tuple(getattr(module, each) for each in names) == models
-    page = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / f"{name}.md").read_text(encoding="utf-8")
     assert re.findall("^## (.*)", page, re.M) == [
         "Description",
         "Observation",

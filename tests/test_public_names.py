@@ -38,7 +38,7 @@ PUBLIC = {
     "supplymind_agents.fleet": "Adaptive",
 }
 IMPORT = re.compile(r"^ *from ((?:supplymind|fleetmind|caravan)[\w.]*) import (.+)", re.MULTILINE)
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def names_of(module):

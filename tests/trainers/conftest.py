@@ -4,7 +4,7 @@ import pytest
 
 from tests.test_docs import ROOT, blocks_of
 
-PAGE = ROOT / "docs/integrations.md"
+PAGE = ROOT / "docs/reference/trainers.md"
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The examples in docs/integrations.md really train."""
+"""The examples in docs/reference/trainers.md really train."""
 
 from importlib import import_module
 

@@ -1,4 +1,4 @@
-"""The hindsight bound: a linear programme that every episode of a case solves. docs/bound.md says why."""
+"""The hindsight bound: a linear programme that every episode solves. See docs/reference/analysis.md."""
 
 import numpy as np
 

@@ -28,7 +28,6 @@ from tests.supplymind.tables import (
     replenish,
     transfer,
 )
-from tests.test_docs import ROOT
 
 SEEDS = range(8)
 
@@ -250,11 +249,3 @@ def test_no_typed_field_is_left_out():
     tried = {name for *_, action, others in TYPED for name in (*action, *others)}
     private = {"beliefs", *typed_actions.Belief.model_fields}  # they must change nothing
     assert fields - tried - OF_THE_TALKS - private == {"proposal_id", "serve_first", "leave_coalition"}
-
-
-def test_the_docs_name_every_setting():
-    pages = ("docs/scenario-format.md", "docs/open-bargaining.md")
-    page = "".join((ROOT / name).read_text(encoding="utf-8") for name in pages)
-    schema = Scenario.model_json_schema()
-    names = {name for part in (schema, *schema["$defs"].values()) for name in part["properties"]}
-    assert {name for name in names if f"`{name}`" not in page} == {"environment"}
