@@ -15,7 +15,7 @@ from urllib.error import URLError
 from timing import heading, row
 
 TASK = "scarcity_negotiation"
-# The README's orchestrator, and the only names used here are released ones.
+# An orchestrator like the README's. The only names used here are released ones.
 POLICY = """
 def orchestrate(obs):
     sku = "insulin_pack" if "insulin_pack" in obs.rules.skus else next(iter(obs.rules.skus))

@@ -31,6 +31,8 @@ import fleetmind
 import supplymind
 from caravan.scenario import CATALOGUE
 from supplymind import analysis
+from supplymind.audit.exploits import EXPLOITS
+from supplymind.audit.talk_exploits import TALK_EXPLOITS
 from supplymind.game.scenario.personalities import PRESETS, Personality
 from supplymind.game.views import typed, typed_actions
 from supplymind.harness.commands.cli import PLUGIN_HELP
@@ -39,6 +41,7 @@ from supplymind.harness.core.models import Settings
 from supplymind.history.source import History
 from supplymind_agents.learning.seats import seat_for, usual_design
 from supplymind_agents.llm.settings import Options
+from supplymind_agents.planning.variants import FORMS, VARIANTS
 
 DOCS = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py from the code and docs/meanings: make reference -->"
@@ -127,6 +130,10 @@ def is_model(kind: Any) -> bool:
     return inspect.isclass(kind) and get_origin(kind) is None and issubclass(kind, BaseModel)
 
 
+def plural(name: str) -> str:
+    return re.sub(r"^(integer|number|text|list|pair|mapping)\b", r"\1s", name)
+
+
 def type_name(kind: Any) -> str:
     origin, parts = get_origin(kind), get_args(kind)
     if origin is Annotated:
@@ -136,11 +143,11 @@ def type_name(kind: Any) -> str:
     if origin is Literal:
         return ", ".join(f"`{part}`" if isinstance(part, str) else code(part) for part in parts)
     if origin is dict:
-        return f"mapping to {type_name(parts[1])}"
+        return f"mapping to {plural(type_name(parts[1]))}"
     if origin is tuple and parts[-1] is not ...:
-        return f"pair of {type_name(parts[0])}"
+        return f"pair of {plural(type_name(parts[0]))}"
     if origin in (list, tuple):
-        return f"list of {type_name(parts[0])}"
+        return f"list of {plural(type_name(parts[0]))}"
     if is_model(kind):
         return f"[{kind.__name__}](#{kind.__name__.lower()})"
     return TYPE_NAMES.get(kind) or {"JsonValue": "anything"}.get(kind.__name__, kind.__name__)
@@ -214,6 +221,7 @@ def field_rows(
         unit, meaning = meanings.find(page, (each.__name__ for each in model.__mro__), name, is_number)
         yield {
             "field": f"`{name}`",
+            "variable": f"`LLM_{name.upper()}`" if model is Options else "",
             "meaning": meaning,
             "unit": unit,
             "type": ", ".join(filter(None, [type_name(field.annotation), limits(field) if is_given else ""])),
@@ -234,7 +242,7 @@ def fields_page(
     return "\n\n".join(filter(None, parts))
 
 
-# Tasks
+# Tasks, and their audit
 
 
 def task_row(task: Any) -> dict[str, str]:
@@ -293,6 +301,21 @@ def tasks_page(meanings: Meanings) -> str:
         names = ", ".join(f"`{item.id}`" for item in scenario.items)
         parts.append(f"`{task}` has the items {names}. Its score is {scenario.scoring.formula()}.")
     return "\n\n".join(parts)
+
+
+def audit_page(meanings: Meanings) -> str:
+    variants = [
+        {"variant": f"`{name}`", "how it differs": meanings.find("audit", ["variants"], name)[1]}
+        for name in VARIANTS
+        if name not in FORMS
+    ]
+    attempts = [
+        {"attempt": f"`{name}`", "what it does": docstring(attempt)}
+        for name, attempt in (EXPLOITS | TALK_EXPLOITS).items()
+    ]
+    parts = [meanings.about("audit"), "## Variants", meanings.about("audit", "variants"), table(variants)]
+    parts += [meanings.about("audit", "worlds"), "## Attempts at farming", meanings.about("audit", "farming")]
+    return "\n\n".join([*parts, table(attempts)])
 
 
 # Commands
@@ -387,12 +410,13 @@ def python_page(meanings: Meanings) -> str:
             thing = getattr(module, name)
             if inspect.ismodule(thing):
                 continue
-            text = docstring(thing) if callable(thing) else ""
+            is_code = inspect.isclass(thing) or inspect.isfunction(thing)
+            text = docstring(thing) if is_code else ""
             if name in meanings.files["python"].get(module.__name__, {}) or not text:
                 text = meanings.find("python", [module.__name__], name)[1]
             parts.append(f"### {name}")
             is_error = inspect.isclass(thing) and issubclass(thing, BaseException)
-            if callable(thing) and not is_model(thing) and not is_error and name not in MADE_FOR_YOU:
+            if is_code and not is_model(thing) and not is_error and name not in MADE_FOR_YOU:
                 parts.append(f"`{name}{signature(thing)}`")
             parts.append(text)
             if (
@@ -459,6 +483,7 @@ def generate() -> tuple[dict[str, str], list[str]]:
         pages["tables"] = tables_page(meanings)
     pages |= {
         "tasks": tasks_page(meanings),
+        "audit": audit_page(meanings),
         "commands": commands_page(meanings),
         "python": python_page(meanings),
     }
