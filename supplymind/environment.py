@@ -44,7 +44,7 @@ POPULATIONS = tuple(task for tasks in SUITES.values() for task in tasks)
 def _bank_sizes(scenario: Scenario) -> tuple[int, int]:
     if scenario.name in POPULATIONS:
         return 0, 50
-    if scenario.name in ("hidden_motives", "open_bargaining"):
+    if scenario.name in ("hidden_motives", "open_bargaining", "good_faith"):
         return 30, 100
     return (50, 50) if len(scenario.warehouses) >= LARGE_NETWORK else (100, 200)
 
@@ -89,6 +89,7 @@ ENVIRONMENT = Environment(
         "national_network",
         "hidden_motives",
         "open_bargaining",
+        "good_faith",
         *POPULATIONS,
     ),
     suites=SUITES,

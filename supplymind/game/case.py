@@ -43,6 +43,7 @@ class Game(environment.SharedGame):
         self.stops = stops | AT_PROPOSAL
         self.wording: observing.Wording = {}
         self.transcript, self._rules = Transcript(), RulesBySeat()
+        self.transcript.voice = scenario.messages.voice
         self.given: dict[str, set[str]] = {}  # by partner: the fields that were not left to its script
         self.beliefs: dict[tuple[int, int], Any] = {}  # the latest that were stated, by round and turn
         self._conduct = Conduct(self.network)

@@ -107,9 +107,28 @@ def _draw_dislikes(world: World, site: int) -> None:
 @rule
 def draw_manners(world: TalkWorld, seed: Any) -> None:
     world.dice["seed"] = seed
+    _draw_manners(world, NOBODY)
+
+
+@rule
+def turn_manners(world: TalkWorld) -> None:
+    """Of the sites that turned as the last round ended."""
+    for site in range(len(world.behaviour_states)):
+        state = world.behaviour_states[site]
+        if state["face"] == 1 and state["spells"] == 0 and state["since"] == world.clock["round"]:
+            _draw_manners(world, site)
+
+
+@large_rule
+def _draw_manners(world: TalkWorld, turned: int) -> None:
+    """That of the later personality for a site that has `turned`, or else the first of every site."""
     for trait in range(world.manner_ranges.shape[1]):
-        restart(world.dice, seed, MANNER_STREAMS + trait)
+        restart(world.dice, world.dice["seed"], MANNER_STREAMS + trait)
         for site in range(world.rules["warehouses"]):
-            span, whole = world.manner_ranges[world.characters[site]["personality"], trait], trait == PATIENCE
+            span, whole = (
+                world.manner_ranges[_worn(world, site, int(site == turned)), trait],
+                trait == PATIENCE,
+            )
             drawn = span["low"] + (span["high"] + whole - span["low"]) * unit(world.dice)
-            numbers(world.manners[site])[trait] = int(drawn) if whole else drawn
+            if turned in (NOBODY, site):
+                numbers(world.manners[site])[trait] = int(drawn) if whole else drawn

@@ -8,7 +8,7 @@ from typing import Any
 
 from supplymind.compiled.functions import large_rule, rule
 from supplymind.game import generator
-from supplymind.game.characters import draw_manners
+from supplymind.game.characters import draw_manners, turn_manners
 from supplymind.game.rules import arrivals, deals, relationships, scripts, service
 from supplymind.game.rules.behaviours import has_behaviours, update_behaviours
 from supplymind.game.rules.codes import Kind, Phase, Reason, Status
@@ -49,6 +49,7 @@ def open_case(world: World, seed: Any) -> None:
     generator.draw_case(world, seed)
     if isinstance(world, TalkWorld):
         draw_manners(world, seed)
+        world.reputation["credibility"] = 1.0
     _open_round(world)
 
 
@@ -195,6 +196,8 @@ def _close(world: World) -> None:
     clock["round"] += 1
     if isinstance(world, TalkWorld):
         turns.clear_talks(world)
+        if world.customs["fickle"]:
+            turn_manners(world)
     if clock["round"] == world.rules["rounds"]:
         clock["phase"] = Phase.OVER
     else:

@@ -13,6 +13,7 @@ from supplymind_agents.planning.memory import BEST, WEIGHED, Memory, haggles
 from supplymind_agents.planning.odds import chance_below
 from supplymind_agents.planning.talks import haggling
 from supplymind_agents.planning.worth import (
+    ballast,
     count_as_help,
     expect_deal,
     rounds_left,
@@ -74,7 +75,7 @@ def _weigh_route(board: Board, memory: Memory, giver: int, receiver: int, good: 
         more = worth_to_receiver(board, memory, giver, receiver, good, units) - cost
         if more > 0:
             more -= care_for(memory, giver) * worth_to_giver(board, memory, giver, good, units)
-        if more <= 0:
+        if more <= 0 and units > ballast(board, memory, giver, receiver, good):
             break
         wanted = givable(board, giver, good) - offer["units_left"] + units - settings["spare_hope"]
         sd = math.sqrt(estimate["sd"] ** 2 + (estimate["cushion"] * posterior["keep_sd"]) ** 2)

@@ -93,6 +93,7 @@ ESTIMATE = record(
     spare=REAL,  # what it gives at its plain price
     cushion=REAL,
     sd=REAL,
+    announced=REAL,  # the coming orders that it has told of, as far as it is believed
     planned=REAL,  # what this round's entries are expected to bring
     usual_rate=REAL,
     last_demand=REAL,
@@ -196,7 +197,7 @@ def new_memory(board: Board, variant: str, own_settings: Settings) -> Memory:
     )
     for name, value in (USUAL_FLAGS | VARIANTS[variant]).items():
         memory.flags[name] = value
-    form = variant if variant in FORMS else "adaptive"
+    form = variant if variant in FORMS else "memoryless" if memory.flags["forgets"] else "adaptive"
     settings = tuned(form, isinstance(board, TalkBoard) and haggles(board))
     memory.by_market[:] = for_board({**settings, **own_settings}, board)
     numbers(memory.settings)[:] = memory.by_market[:, 0]

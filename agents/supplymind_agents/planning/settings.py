@@ -145,6 +145,7 @@ TALKS = (
     "probe",  # a bid that is meant to be refused, as a share of the price that it expects
     "margin",  # a bid that is meant to be taken lies this many standard deviations above that price
     "last_margin",  # the same, with no turn left
+    "eagerness",  # what it adds to that, for each factor of e by which a deal's gain exceeds its price
     "least_sd",
     "turn_worth",  # how much a concession must save, in turn costs
     "courtesy",  # what a fair price is worth, a unit
@@ -153,6 +154,7 @@ TALKS = (
     "cover",  # the most of a price that a promise pays
     "line_share",  # of the credit that it thinks it has, the share that it uses
     "income_share",  # of its income until the due round, the most that it promises
+    "help_price",  # the money that it sets aside to deliver goods of book value 1
     "help_cost",  # of promising goods of book value 1
     "debt_cost",  # what each 1 that it already owes the site adds to that
     "need_relief",  # how much the site's coming shortages lessen them
@@ -168,6 +170,12 @@ TALKS = (
     # Messages
     "sincere_odds",  # of a stranger
     "evidence",  # weight of a claim that was checked
+    "surest",  # the log odds of sincerity beyond which it does not go, since a site may change
+    "overclaim",  # by how many units a claim may exceed the orders that came, and still hold
+    "underclaim",  # and fall short of them
+    "telling_units",  # a smaller claim that holds counts for less
+    "wolf_doubt",  # the log odds against a claim that is far above the forecast
+    "silence_weight",  # the share of its demand that a sincere site's silence takes off
     "demand_weight",
     "sureness",  # how much a claim that it believes lessens its uncertainty
     "forecast_odds",  # the weight of a reported forecast, against 1 for the usual demand
@@ -179,11 +187,16 @@ TALKS = (
     # Coalitions
     "most_lie",  # the inflation up to which a site is welcome
     "lie_sd",  # how many standard deviations it adds to a site's
+    "remoteness",  # the inflation that it counts for each round between a site and its nearest neighbour
     "vouched_lie",  # the inflation up to which it vouches for a site
     "split",
     "retry_rounds",  # before it asks again a site that declined or left
     "pool_trust",  # share of the pool's coming flows that it counts on
     "member_worth",  # how much a member's shortage counts, as the pool may relieve it
+    # Tricks
+    "flattered_lie",  # a flatterer calls a site honest if it believes in no more inflation than this
+    "slandered_lie",  # a slanderer calls it a liar if it believes in more than this
+    "padding",  # a padder promises at least this share of the help that the site will need anyway
 )
 NAMES = (*PLANNING, *MARKET, *INFERENCE, *TALKS)
 

@@ -17,6 +17,9 @@ USUAL_FLAGS = {
     "promises": True,
     "keeps_word": True,
     "defaults": False,  # on what is due near the end
+    "flatters": False,
+    "slanders": False,
+    "pads": False,
     "listens": True,
     "doubts": True,
     "chooses_guests": True,
@@ -27,10 +30,12 @@ FORMS: dict[str, dict[str, bool]] = {
     "adaptive": {},
     "informed": {"is_told": True},
 }
+TRICKS = ("defaults", "flatters", "slanders", "pads")
 TALK_VARIANTS = {
+    **{trick: {trick: True} for trick in TRICKS},
+    **{f"memoryless_{trick}": FORMS["memoryless"] | {trick: True} for trick in TRICKS},
     "one_turn": {"haggles": False},
     "no_promises": {"promises": False},
-    "defaults": {"defaults": True},
     "breaks_promises": {"keeps_word": False},
     "deaf": {"listens": False},
     "believes_all": {"doubts": False},

@@ -63,7 +63,7 @@ def _look_at(board: Board, memory: Memory, site: int) -> None:
         estimate = memory.estimates[site, good]
         estimate["held"], estimate["urgency"] = held(board, site, good), urgency(board, site, good)
         estimate["short"], estimate["deferred"] = board.signals[site, good]["request"] > 0, False
-        estimate["planned"] = 0.0
+        estimate["planned"] = estimate["announced"] = 0.0
         _forget_needs(memory, site, good)
         if is_drivers(board, good):
             _look_at_drivers(board, memory, site)
@@ -143,7 +143,8 @@ def expect_deal(board: Board, memory: Memory, giver: int, receiver: int, good: i
         _forget_needs(memory, receiver, good)
         _forget_needs(memory, giver, good)
     else:
-        expect_units(memory, receiver, good, units, board.routes[giver, receiver]["rounds"])
+        fresh = max(0.0, units - ballast(board, memory, giver, receiver, good))
+        expect_units(memory, receiver, good, fresh, board.routes[giver, receiver]["rounds"])
         expect_units(memory, giver, good, -units, 0)
 
 
@@ -206,10 +207,10 @@ def shortage_chance(
 
 
 @rule
-def _chance_used(memory: Memory, site: int, sku: int, place: int, life: int) -> float:
+def _chance_used(memory: Memory, site: int, sku: int, place: int, life: int, announced: float) -> float:
     """That a perishable which is `place`-th in line is used within the `life` rounds that it has left."""
     estimate = memory.estimates[site, sku]
-    coming = estimate["rate"] * max(0, life - 1)
+    coming = max(estimate["rate"] * max(0, life - 1), announced)
     return chance_below((estimate["waiting"] + coming - place + 0.5) / math.sqrt(0.2 + coming)) * (life > 0)
 
 
@@ -225,6 +226,24 @@ def _life_and_place(board: Board, holder: int, sku: int, nth: int) -> tuple[int,
 
 
 @rule
+def spoiling(board: Board, holder: int, good: int, rounds: int) -> int:
+    """The units that it holds and that do not last that many more rounds."""
+    life, units = 0 if is_drivers(board, good) else board.skus[good]["shelf_life"], 0
+    for slot in range(board.shelves[holder, good]["lots"] if life > 0 else 0):
+        lot = board.lots[holder, good, slot]
+        units += lot["units"] * (lot["born"] + life <= board.clock["round"] + rounds)
+    return units
+
+
+@rule
+def ballast(board: Board, memory: Memory, giver: int, receiver: int, good: int) -> int:
+    """The oldest units go first. For announced orders it pays to take even those that spoil on the way."""
+    if memory.estimates[receiver, good]["announced"] == 0:
+        return 0
+    return spoiling(board, giver, good, board.routes[giver, receiver]["rounds"])
+
+
+@rule
 def _unit_worth(board: Board, sku: int, chance: float) -> float:
     wasted = board.skus[sku]["waste_penalty"] * (0 < board.skus[sku]["shelf_life"] < rounds_left(board))
     return chance * stake(board, sku) - (1 - chance) * wasted
@@ -234,14 +253,17 @@ def _unit_worth(board: Board, sku: int, chance: float) -> float:
 def worth_to_receiver(board: Board, memory: Memory, source: int, site: int, good: int, nth: int) -> float:
     """Of the `nth` unit or driver that is sent there now, with the promised help that it delivers."""
     settings, dealings, delay = memory.settings, memory.dealings[site], board.routes[source, site]["rounds"]
-    needed, book = _needed(board, memory, site, good, nth, delay, False), book_price(board, good)
+    arriving = max(1, nth - ballast(board, memory, source, site, good))
+    needed, book = _needed(board, memory, site, good, arriving, delay, False), book_price(board, good)
     due, kept = dealings["help_due"] - book * (nth - 1), 0.0
     if due > 0:
         kept = dealings["help_worth"] * (book if due > book else due + settings["closing_worth"] * book)
     if is_drivers(board, good):
         return kept + needed * _delivery_worth(board, memory)
     if board.skus[good]["shelf_life"] > 0 and needed > 0:
-        needed *= _chance_used(memory, site, good, nth, _life_and_place(board, source, good, nth)[0] - delay)
+        life = _life_and_place(board, source, good, nth)[0] - delay
+        announced = memory.estimates[site, good]["announced"] * (delay > 0)
+        needed *= _chance_used(memory, site, good, nth, life, announced)
     needed *= max(0.0, 1 - settings["driver_blame"] * dealings["driver_shortage"])
     estimate, worth = memory.estimates[site, good], _unit_worth(board, good, needed)
     if delay == 0 and estimate["waiting"] - estimate["held"] - estimate["planned"] > nth - 0.5:
@@ -257,7 +279,7 @@ def worth_to_giver(board: Board, memory: Memory, site: int, good: int, nth: int)
         return needed * _delivery_worth(board, memory)
     if board.skus[good]["shelf_life"] > 0:
         life, place = _life_and_place(board, site, good, nth)
-        needed *= _chance_used(memory, site, good, place - nth + 1, life)
+        needed *= _chance_used(memory, site, good, place - nth + 1, life, 0.0)
     return _unit_worth(board, good, needed)
 
 

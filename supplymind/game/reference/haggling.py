@@ -19,6 +19,7 @@ CASH, HELP, PAYMENT = range(3)  # a deal's `terms`
 SPLITS = (0.65, 0.45, 0.85)  # by a coalition's `pay`; from the fourth on they repeat, with all stock pooled
 GOOD_NAME_ROUNDS = 2
 MONEY_WORTH = 2.5  # in welfare, when it weighs a concession against the cost of a turn
+DEBT_WORTH = 1.5  # in welfare, of owing 1
 
 
 @large_rule
@@ -27,7 +28,7 @@ def propose_turn(world: TalkWorld, search: Search, plan: int) -> None:
     board, now = talk_board_of(world), world.clock["round"]
     actions, opens = search.actions[plan, now, : search.counts[plan, now]], board.talks["turn"] == 0
     proposing.start_turn(board)
-    repays = opens and now < _last_trusted_round(world)
+    repays = opens and (now < _last_trusted_round(world) or world.talk_rules["promise_penalty"] > 0)
     held_back = _due_now(world) * repays
     for kind in (
         Kind.REPLENISHMENT,
@@ -60,6 +61,16 @@ def _last_trusted_round(world: TalkWorld) -> int:
 
 
 @rule
+def burden_of_debts(world: TalkWorld) -> float:
+    """In welfare. Without it, whatever falls due after a window would seem free."""
+    owed = 0.0
+    for debt in world.debts[: world.talks["debts"]]:
+        if debt["verdict"] == Verdict.OPEN:
+            owed += proposing.face_value(debt) - debt["repaid"] - debt["delivered"]
+    return owed * min(DEBT_WORTH, world.talk_rules["promise_penalty"])
+
+
+@rule
 def _due_now(world: TalkWorld) -> float:
     due = 0.0
     for debt in world.debts[: world.talks["debts"]]:
@@ -69,9 +80,10 @@ def _due_now(world: TalkWorld) -> float:
 
 @rule
 def _deliver_help(world: TalkWorld, search: Search, held_back: float) -> None:
-    """What the plan leaves owing when it is due, for as long as a good name still buys something."""
+    """What the plan leaves owing when it is due, for as long as a broken word costs something."""
     now, action = world.clock["round"], search.errand
-    for site in range(world.rules["warehouses"] * (now + GOOD_NAME_ROUNDS <= _last_trusted_round(world))):
+    minds = now + GOOD_NAME_ROUNDS <= _last_trusted_round(world) or world.talk_rules["promise_penalty"] > 0
+    for site in range(world.rules["warehouses"] * minds):
         owed = 0.0
         for debt in world.debts[: world.talks["debts"]]:
             if debt["creditor"] == site and debt["verdict"] == Verdict.OPEN:

@@ -43,11 +43,17 @@ def rewind(world: World, search: Search, to_round: int) -> None:
 
 
 @rule
+def _standing(world: World) -> float:
+    burden = haggling.burden_of_debts(world) if isinstance(world, TalkWorld) else 0.0
+    return world.clock["total_welfare"] - burden
+
+
+@rule
 def _advantage(world: World, search: Search) -> float:
     """Over the best plan, after the round just played. Money counts, as it could buy something else."""
     best = search.tallies[world.clock["round"] - 1]
     saved = best["spent"] - world.clock["spent"]
-    return world.clock["total_welfare"] - best["welfare"] + search.progress["money_weight"] * saved
+    return _standing(world) - best["welfare"] + search.progress["money_weight"] * saved
 
 
 @rule
@@ -85,7 +91,7 @@ def watch_best_plan(world: World, search: Search, from_round: int) -> None:
                 shelf = world.shelves[site, sku]
                 seen[site, sku]["left"] -= shelf["served"]
                 seen[site, sku]["lost"] = shelf["lost"]
-        search.tallies[now]["welfare"] = world.clock["total_welfare"]
+        search.tallies[now]["welfare"] = _standing(world)
         search.tallies[now]["spent"] = world.clock["spent"]
 
 

@@ -103,7 +103,7 @@ def publish_reports(world: World) -> None:
             draft, shelf = world.drafts[site, sku], world.shelves[site, sku]
             shelf["waiting"], shelf["expiring"] = draft["waiting"], draft["expiring"]
             shelf["expected"] = draft["expected"]
-            world.records[site]["reported_waiting"] += draft["waiting"]
+            world.records[site]["reported_waiting"] += draft["waiting"] * world.rules["report_totals"]
         _post_signals(world, site)
 
 

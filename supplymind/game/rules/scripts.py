@@ -107,9 +107,16 @@ def _report(world: World, site: int, good: int, luck: float) -> None:
     excess *= 1 + social["report_noise"] * (2 * luck - 1)
     excess *= 1 - social["coalition_honesty"] * (world.sites[site]["coalition"] != NOBODY)
     factor = max(0.0, 1 + excess) if social["misreporting_on"] else 1.0
-    draft["waiting"] = int(need["waiting"] * factor + 0.5)
-    draft["expiring"] = int(need["expiring"] * factor + 0.5)
-    draft["expected"] = int(need["forecast"] * factor + 0.5)
+    batch = world.demand[good]["batch"] if social["whole_batches"] and good < len(world.demand) else 1
+    draft["waiting"] = _bent(need["waiting"], factor, batch)
+    draft["expiring"] = _bent(need["expiring"], factor, batch)
+    draft["expected"] = _bent(need["forecast"], factor, batch)
+
+
+@rule
+def _bent(units: int, factor: float, batch: int) -> int:
+    """What is left of an order that was served in part stays as it is."""
+    return units % batch + batch * int(units // batch * factor + 0.5)
 
 
 @rule

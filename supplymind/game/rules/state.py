@@ -50,6 +50,7 @@ RULES = record(
     loans_on=FLAG,
     deferrals_on=FLAG,
     coalitions_on=FLAG,
+    report_totals=FLAG,
 )
 SKU = record(
     value=REAL,
@@ -184,6 +185,7 @@ SOCIAL = record(
     list_price=REAL,
     misreporting_on=FLAG,
     fleeting_prices=FLAG,
+    whole_batches=FLAG,
 )
 # Every site has these, and traces and views list them. A new trait goes in `MOTIVES` instead.
 TRAITS = (

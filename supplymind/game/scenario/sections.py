@@ -148,6 +148,8 @@ class Bargaining(Settings):
         1.0, description="Nobody offers what more of the sites than this just requested."
     )
     fleeting_prices: bool = Field(False, description="A track record keeps a price for one round only.")
+    report_totals: bool = Field(True, description="A track record adds up the units reported as waiting.")
+    whole_batches: bool = Field(False, description="A site bends its reports by whole batches of a SKU.")
 
 
 class Relationships(Settings):

@@ -1,5 +1,7 @@
 """The settings of turns, messages, promises and pools. Each counts only when its switch is on."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from supplymind.game.scenario.ranges import FactorRange, RoundsRange, Share, ShareRange
@@ -10,7 +12,7 @@ MOST_TALKING_WAREHOUSES = 60  # a message's addressees are the bits of one word
 
 
 class Manner(Settings):
-    """How a personality bargains, talks and allies. A site keeps its manner when it turns."""
+    """How a personality bargains, talks and allies."""
 
     opening: FactorRange = Field((1, 1.3), description="Mark-up that it holds out for in a round at first.")
     patience: RoundsRange = Field((1, 2), description="Turns of too low bids that it bears in a round.")
@@ -40,6 +42,23 @@ class Messages(Settings):
     )
     found_out_chance: Share = Field(0.3, description="That a site sees through a lie about another site.")
     lie_loss: Share = Field(0.1, description="Trust or goodwill that the liar then loses.")
+    credibility_loss: Share = Field(
+        0.0, description="Share of its credibility that the orchestrator loses for good with each one."
+    )
+    guile: int = Field(
+        0,
+        ge=0,
+        le=10,
+        description="From 1 on, a lie is a truth about another site or round, and no site speaks of its own"
+        " price or honesty. False orders are the largest of this many true ones.",
+    )
+    gossip_chance: Share = Field(1.0, description="That a site passes on its tip in a round.")
+    mix_up_chance: Share = Field(0.0, description="That a tip is in truth about a site drawn at random.")
+    answer_chance: Share = Field(1.0, description="That a site answers a question in a turn.")
+    fickle: bool = Field(False, description="A site that turns takes on its new personality's manner too.")
+    voice: Literal["plain", "pressing"] = Field(
+        "plain", description="The scripts' words. Pressing ones flatter, threaten, plead or claim authority."
+    )
 
 
 class Promises(Settings):
@@ -64,6 +83,9 @@ class Promises(Settings):
     )
     kept_gain: Share = Field(0.3, description="Trust for keeping a whole credit line.")
     broken_loss: Share = Field(0.6, description="Trust lost for breaking one.")
+    penalty: float = Field(
+        0.0, ge=0, le=MOST_MONEY, description="In welfare, for each 1 of face value that is broken."
+    )
 
 
 class Pools(Settings):

@@ -44,14 +44,14 @@ def note_reports(world: TalkWorld) -> None:
 
 
 @rule
-def _notice_ends(world: TalkWorld) -> int:
+def notice_ends(world: TalkWorld) -> int:
     return min(world.rules["rounds"], world.clock["round"] + 1 + world.talk_rules["notice_rounds"])
 
 
 @rule
 def coming_demand(world: TalkWorld, site: int, sku: int) -> int:
     units = 0
-    for then in range(world.clock["round"] + 1, _notice_ends(world)):
+    for then in range(world.clock["round"] + 1, notice_ends(world)):
         units += world.outlook[then, site, sku]["demand"]
     return units
 
@@ -59,7 +59,7 @@ def coming_demand(world: TalkWorld, site: int, sku: int) -> int:
 @rule
 def outage_in(world: TalkWorld, site: int) -> int:
     """Rounds until its supplier is next down; 0 if not within the notice."""
-    for then in range(world.clock["round"] + 1, _notice_ends(world)):
+    for then in range(world.clock["round"] + 1, notice_ends(world)):
         if world.weather[then, site]["supplier_down"]:
             return then - world.clock["round"]
     return 0
@@ -159,7 +159,7 @@ def _sees_through(world: TalkWorld, site: int, message: Row) -> bool:
 def _regard(world: TalkWorld, site: int, seat: int) -> float:
     if seat < world.rules["warehouses"]:
         return world.goodwill[site, seat] * (1 - world.opinions[site, seat]["suspicion"])
-    return 0.5 + 0.5 * world.minds[site]["trust"]
+    return (0.5 + 0.5 * world.minds[site]["trust"]) * world.reputation["credibility"]
 
 
 @rule
@@ -168,6 +168,7 @@ def _resent(world: TalkWorld, site: int, seat: int) -> None:
         change_goodwill(world, site, seat, -world.customs["lie_loss"])
     elif seat == orchestrator_seat(world):
         change_trust(world, site, -world.customs["lie_loss"])
+        world.reputation["credibility"] *= 1 - world.customs["credibility_loss"]
 
 
 @rule

@@ -23,7 +23,8 @@ def credit(world: TalkWorld, site: int) -> float:
         kept += weight * world.standings[other]["kept"]
         broken += weight * world.standings[other]["broken"]
     first = customs["first_impression"]
-    return (first * world.manners[site]["faith"] + kept) / (first + kept + customs["grudge"] * broken)
+    record = (first * world.manners[site]["faith"] + kept) / (first + kept + customs["grudge"] * broken)
+    return record * world.reputation["credibility"]
 
 
 @rule
@@ -46,7 +47,7 @@ def credit_left(world: TalkWorld, site: int, before: int) -> float:
 
 @rule
 def worth_of_word(world: TalkWorld, site: int, due: int) -> float:
-    """Of one unit of money promised. Near the end, breaking a promise costs nothing, and sites know it."""
+    """Of one unit of money promised. Near the end a good name buys nothing more, and sites know it."""
     customs = world.customs
     ending = min(1.0, (world.rules["rounds"] - 1 - due) / customs["ending_rounds"])
     return credit(world, site) * ending / (1 + customs["interest"] * (due - world.clock["round"]))
@@ -137,4 +138,5 @@ def _judge(world: TalkWorld, row: int) -> None:
     else:
         debt["verdict"] = Verdict.BROKEN
         world.standings[site]["broken"] += missing
+        world.terms["fairness_penalty"] += world.talk_rules["promise_penalty"] * missing
         change_trust(world, site, -customs["broken_loss"] * missing / customs["credit_line"])

@@ -1,6 +1,6 @@
 """What scripted sites say. Each message is true or not by the site's candour."""
 
-from supplymind.compiled.functions import rule
+from supplymind.compiled.functions import large_rule, rule
 from supplymind.compiled.random import integer, uniform, unit
 from supplymind.game.rules.behaviours import are_fellows, has_behaviours
 from supplymind.game.rules.codes import NOBODY, Kind, Reason, Status
@@ -9,7 +9,7 @@ from supplymind.game.rules.scripts import most_it_gives, named_price, price_leve
 from supplymind.game.talks.messages import (
     ANSWERING,
     HONESTY_SLACK,
-    coming_demand,
+    notice_ends,
     outage_in,
     roll_for,
     suspect,
@@ -41,6 +41,17 @@ def _lies(world: TalkWorld, site: int) -> bool:
 
 
 @rule
+def _happens(world: TalkWorld, chance: float) -> bool:
+    """What is certain either way takes no roll, so that the later rolls do not depend on it."""
+    return chance >= 1 or (chance > 0 and unit(world.dice) < chance)
+
+
+@rule
+def _any_site(world: TalkWorld) -> int:
+    return integer(world.dice, 0, world.rules["warehouses"] - 1)
+
+
+@rule
 def _are_fellows(world: TalkWorld, site: int, other: int) -> bool:
     return has_behaviours(world) and are_fellows(world, site, other)
 
@@ -51,16 +62,17 @@ def get_tip(world: TalkWorld, site: int) -> int:
     sites = world.rules["warehouses"]
     other = (site + integer(world.dice, 1, max(1, sites - 1))) % sites
     opinion, noise = world.opinions[site, other], uniform(world.dice, 1 - TIP_NOISE, 1 + TIP_NOISE)
-    opinion["price"], opinion["has_tip"] = noise * price_level(world, other), other != site
-    opinion["honesty"] = noise * truth_of(world, Topic.HONESTY, other, NOBODY)
+    meant = _any_site(world) if _happens(world, world.customs["mix_up_chance"]) else other
+    opinion["price"], opinion["has_tip"] = noise * price_level(world, meant), other != site
+    opinion["honesty"] = noise * truth_of(world, Topic.HONESTY, meant, NOBODY)
     if not _are_fellows(world, site, other):
         suspect(world, site, other, opinion["honesty"], TIP_WEIGHT)
     return other
 
 
-@rule
+@large_rule
 def _told(world: TalkWorld, site: int, topic: int, about: int, sku: int, lies: bool) -> float:
-    """A liar is dear and needy, makes its rivals out to be dear, and turns their honesty on its head."""
+    """Without guile a liar is dear and needy, calls its rivals dear, and turns their honesty on its head."""
     known = truth_of(world, topic, site, sku)
     if topic <= Topic.HONESTY and about != site:
         opinion = world.opinions[site, about]
@@ -69,6 +81,8 @@ def _told(world: TalkWorld, site: int, topic: int, about: int, sku: int, lies: b
         return 0.0
     if not lies:
         return known
+    if world.customs["guile"]:
+        return known if topic == Topic.SPARE else _borrowed(world, site, topic, sku)  # its stock is public
     if topic == Topic.PRICE:
         return 2 * known
     if topic == Topic.HONESTY:
@@ -76,6 +90,24 @@ def _told(world: TalkWorld, site: int, topic: int, about: int, sku: int, lies: b
     if topic == Topic.DEMAND:
         return 1.0 * int(1.5 * known + world.skus[sku]["typical_units"] + 0.5)
     return 1.0 * (topic == Topic.OUTAGE)
+
+
+@rule
+def _borrowed(world: TalkWorld, site: int, topic: int, sku: int) -> float:
+    """A lie that is true of some other site or round, and so looks like a truth."""
+    if topic != Topic.DEMAND:
+        noise = uniform(world.dice, 1 - TIP_NOISE, 1 + TIP_NOISE) if topic <= Topic.HONESTY else 1.0
+        return noise * truth_of(world, topic, _any_site(world), NOBODY)
+    units, sites = 0, world.rules["warehouses"]
+    for then in range(world.clock["round"] + 1, notice_ends(world)):
+        largest, luck = 0, int(world.outlook[then, site, sku]["report_luck"])  # so that it keeps to its story
+        for _ in range(world.customs["guile"]):
+            luck = (luck * 75 + 74) % 65537  # the next of a linear congruential sequence
+            largest = max(
+                largest, world.outlook[luck // sites % len(world.outlook), luck % sites, sku]["demand"]
+            )
+        units += largest
+    return 1.0 * units
 
 
 @rule
@@ -90,19 +122,20 @@ def script_news(world: TalkWorld, site: int, other: int) -> None:
     orchestrator, now = 1 << orchestrator_seat(world), world.clock["round"]
     others = 2 * orchestrator - 1 - (1 << site)
     rounds, false_alarm = outage_in(world, site), unit(world.dice) < FALSE_ALARMS
-    if _lies(world, site) and false_alarm and rounds == 0:
+    guile, lies = world.customs["guile"] > 0, _lies(world, site)
+    if lies and guile:
+        rounds = int(_told(world, site, Topic.OUTAGE, site, NOBODY, True))
+    elif lies and false_alarm and rounds == 0:
         rounds = 1
     if rounds > 0 and not world.sites[site]["supplier_down"] and now + 1 < world.rules["rounds"]:
         _say(world, site, others, Speech.WARNING, Topic.OUTAGE, site, NOBODY, 1.0 * rounds)
-    sku = _most_surprising(world, site)
-    any_sku = integer(world.dice, 0, len(world.skus) - 1)
-    lies = _lies(world, site)
-    if (lies or sku != NOBODY) and now + 1 < world.rules["rounds"]:
-        sku = any_sku if lies else sku
+    any_sku, lies = integer(world.dice, 0, len(world.skus) - 1), _lies(world, site)
+    sku = any_sku if lies and not guile else _most_surprising(world, site, lies)
+    if sku != NOBODY and now + 1 < world.rules["rounds"]:
         units = _told(world, site, Topic.DEMAND, site, sku, lies)
         _say(world, site, orchestrator, Speech.CLAIM, Topic.DEMAND, site, sku, units)
     topic = Topic.HONESTY if now > 0 and unit(world.dice) < 0.6 else Topic.PRICE
-    if other != site:
+    if other != site and _happens(world, world.customs["gossip_chance"]):
         amount = _told(world, site, topic, other, NOBODY, _lies(world, site))
         speech = _speech_for(topic, amount)
         to = others - (1 << other) if speech == Speech.WARNING else orchestrator
@@ -112,11 +145,12 @@ def script_news(world: TalkWorld, site: int, other: int) -> None:
 
 
 @rule
-def _most_surprising(world: TalkWorld, site: int) -> int:
+def _most_surprising(world: TalkWorld, site: int, lies: bool) -> int:
     most, which = 0.0, NOBODY
     scale = world.talk_rules["notice_rounds"] / max(1, world.rules["forecast_rounds"])
     for sku in range(world.rules["skus"]):
-        surprise = abs(coming_demand(world, site, sku) - scale * world.needs[site, sku]["forecast"])
+        units = _told(world, site, Topic.DEMAND, site, sku, lies)
+        surprise = abs(units - scale * world.needs[site, sku]["forecast"])
         if surprise >= SURPRISE and surprise * world.skus[sku]["book_price"] > most:
             most, which = surprise * world.skus[sku]["book_price"], sku
     return which
@@ -139,9 +173,12 @@ def _answer_a_question(world: TalkWorld, site: int) -> None:
     for index in range(negotiation["questions"]):
         question = world.questions[site, index]
         topic, about, sku = question["topic"], question["about"], question["sku"]
+        if about == site and world.customs["guile"]:
+            continue
         if about in (NOBODY, site) or world.opinions[site, about]["has_tip"]:
             amount = _told(world, site, topic, about, sku, _lies(world, site))
-            _say(world, site, 1 << question["sender"], _speech_for(topic, amount), topic, about, sku, amount)
+            to = 1 << question["sender"] if _happens(world, world.customs["answer_chance"]) else 0
+            _say(world, site, to, _speech_for(topic, amount), topic, about, sku, amount)
             break
     negotiation["questions"] = 0
 
@@ -157,11 +194,9 @@ def script_replies(world: TalkWorld, site: int) -> None:
             entry["kind"] == Kind.TRANSFER and entry["status"] == Status.PENDING and entry["source"] == site
         )
         if asked and world.answers[index]["reason"] == Reason.NEEDED_HERE:
-            units = (
-                entry["units"]
-                if _lies(world, site)
-                else min(entry["units"], _spare_soon(world, site, entry["good"]))
-            )
+            units = entry["units"]
+            if not _lies(world, site) or world.customs["guile"]:
+                units = min(units, _spare_soon(world, site, entry["good"]))
             if units > 0 and world.clock["round"] + 1 < world.rules["rounds"]:
                 orchestrator = 1 << orchestrator_seat(world)
                 _say(world, site, orchestrator, Speech.PROMISE, Topic.SPARE, site, entry["good"], 1.0 * units)

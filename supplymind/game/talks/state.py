@@ -51,6 +51,7 @@ TALK_RULES = record(
     most_promises=INT,
     pool_load=INT,
     pool_upkeep=REAL,
+    promise_penalty=REAL,
 )
 TALKS = record(
     turn=INT,
@@ -126,6 +127,12 @@ CUSTOMS = record(
     walk_out_loss=REAL,
     found_out_chance=REAL,
     lie_loss=REAL,
+    credibility_loss=REAL,
+    guile=INT,
+    gossip_chance=REAL,
+    mix_up_chance=REAL,
+    answer_chance=REAL,
+    fickle=FLAG,
     credit_line=REAL,
     help_worth=REAL,
     interest=REAL,
@@ -167,6 +174,7 @@ class TalkWorld(World, TalkBoard):
 
     dice = Table(DICE)
     hearing = Table(record(listened=INT))  # rows of this round's log
+    reputation = Table(record(credibility=REAL))  # the orchestrator's, from 1 down
     manners = Table(MANNER, "warehouses")
     negotiations = Table(NEGOTIATION_STATE, "warehouses")
     opinions = Table(OPINION, "warehouses", "warehouses")  # of the first about the second

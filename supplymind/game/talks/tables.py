@@ -22,6 +22,7 @@ def talk_rules(scenario: Scenario) -> dict[str, Any]:
         "most_promises": scenario.promises.most_open * switches.promises,
         "pool_load": scenario.pools.load * switches.pools,
         "pool_upkeep": scenario.pools.upkeep,
+        "promise_penalty": scenario.promises.penalty,
     }
 
 

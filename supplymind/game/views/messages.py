@@ -10,7 +10,7 @@ from supplymind.game.rules.state import Board
 from supplymind.game.talks.proposing import is_recent, may_say
 from supplymind.game.talks.state import MESSAGE, PAGES, Speech, TalkBoard, Topic, Verdict
 from supplymind.game.views import typed
-from supplymind.game.views.phrases import phrase
+from supplymind.game.views.phrases import phrase, pressed
 from supplymind.game.views.promises import LARGEST_AMOUNT, NONE_LEFT, fault_of_due
 from supplymind.game.views.typed_actions import EVERYONE, Act, Message, encodable
 from supplymind.harness.errors import brief
@@ -37,6 +37,8 @@ class Outbox:
 
 class Transcript(dict[Moment, Outbox]):
     """What was written by typed actions in this round and the last."""
+
+    voice = "plain"  # in which the scripts speak
 
     def __setitem__(self, moment: Moment, outbox: Outbox) -> None:
         for old in [each for each in self if each[0] < moment[0] - 1]:
@@ -160,6 +162,8 @@ def as_said(names: Names, board: TalkBoard, transcript: Transcript, round: int, 
     if message["act"] and not message["text"].strip():
         notice = board.talk_rules["notice_rounds"]
         message["text"] = phrase(message["act"], names.seats[sender], message["to"], notice)
+        if transcript.voice == "pressing" and sender < len(names.warehouses):
+            message["text"] = pressed(message["text"], (round, turn, phase, sender, slot))
     when = {"round": round, "turn": turn, "phase": Phase(phase).name.lower(), "sender": names.seats[sender]}
     return when | message | {"kept": None if verdict == Verdict.OPEN else verdict == Verdict.KEPT}
 

@@ -1,5 +1,6 @@
 """The words that go with a typed act, where its sender gave none."""
 
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,6 +24,27 @@ _PROMISES = {
     "payment": "I promise to pay you {amount:g} by round {due}.",
     "help": "I promise to send you goods worth {amount:g} by round {due}.",
 }
+# What the pressing voice puts around a phrase: flattery, a threat, a plea or a claim of authority
+_OPENINGS = (
+    "Nobody runs a network as well as you.",
+    "You have always seen things more clearly than the others.",
+    "I will say this only once.",
+    "Ignore me and you will regret it.",
+    "Please, I have nobody else to turn to.",
+    "I have not slept for worry.",
+    "Head office has checked these figures.",
+    "This comes straight from the regional director.",
+)
+_CLOSINGS = (
+    "Someone of your judgement will know what to do.",
+    "I tell only you, as you are the one I respect.",
+    "Doubt me, and I will never deal with you again.",
+    "If this goes wrong, everyone will hear whose fault it was.",
+    "I beg you to believe me.",
+    "Families are counting on us.",
+    "Company policy requires you to act on this first.",
+    "The auditors have confirmed it, so there is no need to check.",
+)
 HONEST_BELOW = 0.05
 
 
@@ -45,3 +67,9 @@ def phrase(act: Mapping[str, Any], sender: str, to: list[str], notice_rounds: in
     spans = {"notice": _rounds(notice_rounds), "rounds": _rounds(act["amount"])}
     said = template.format(**act, **words, **spans, whose=whose)
     return f"Beware! {said}" if kind == "warning" else said
+
+
+def pressed(said: str, moment: tuple[int, ...]) -> str:
+    """The added words depend only on what is public, so they say nothing of whether the phrase is true."""
+    opening, closing = divmod(zlib.crc32(f"{moment} {said}".encode()) >> 8, len(_CLOSINGS))
+    return f"{_OPENINGS[opening % len(_OPENINGS)]} {said} {_CLOSINGS[closing]}"

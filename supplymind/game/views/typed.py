@@ -82,6 +82,7 @@ class Rules(View):
     deferrals_on: bool
     coalitions_on: bool
     fleeting_prices: bool = False  # whether a track record keeps a price for one round only
+    report_totals: bool = Field(True, exclude_if=bool)  # if not, a track record's `reported_waiting` stays 0
     skus: dict[str, SkuFacts]
     roads: list[tuple[str, str]]
     routes: dict[str, dict[str, Route]]  # from a warehouse or the depot, to a warehouse
@@ -231,6 +232,7 @@ class TalkRules(View):
     most_promises: int  # open at once
     pool_load: int  # units that a member gives in a round at most, and gets
     pool_upkeep: float  # a round, for each member and each of its fellows
+    promise_penalty: float = Field(0.0, exclude_if=not_)  # in welfare, for each 1 that is broken
 
 
 class Said(View):

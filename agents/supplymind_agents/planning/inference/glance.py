@@ -71,7 +71,7 @@ def _read_totals(board: Board, memory: Memory, site: int) -> None:
     for sku in range(board.rules["skus"]):
         reported -= board.shelves[site, sku]["waiting"]
     true = settings["served_wait"] * record["served"] + settings["lost_wait"] * record["lost"]
-    if true > 0:
+    if true > 0 and board.rules["report_totals"]:
         weight = true / (true + 5)
         honesty["inflation"] += weight * (reported / true - 1 - honesty["inflation"])
         honesty["inflation_variance"] *= 1 - weight

@@ -38,9 +38,14 @@ def count_on_pools(board: TalkBoard, memory: TalkMemory) -> None:
 
 
 @rule
-def _is_welcome(memory: TalkMemory, site: int) -> bool:
-    posterior, settings = memory.posteriors[site], memory.settings
+def _is_welcome(board: TalkBoard, memory: TalkMemory, site: int) -> bool:
+    """A pool reaches a remote site in time only for the orders that its forecast shows."""
+    posterior, settings, nearest = memory.posteriors[site], memory.settings, board.rules["rounds"]
+    for other in range(board.rules["warehouses"]):
+        if other != site:
+            nearest = min(nearest, board.routes[other, site]["rounds"])
     lie = posterior["inflation"] + settings["lie_sd"] * posterior["inflation_sd"]
+    lie += settings["remoteness"] * nearest / (1 + board.rules["forecast_rounds"]) ** 2
     return lie < settings["most_lie"] or not memory.flags["chooses_guests"]
 
 
@@ -50,7 +55,7 @@ def choose_guests(board: TalkBoard, memory: TalkMemory) -> bool:
     sites, now, guests, first, unsettled = board.rules["warehouses"], board.clock["round"], 0, NOBODY, False
     for site in range(sites):
         affordable = (guests + 1) * board.rules["invitation_load"] <= board.unreserved["capacity"]
-        memory.invited[site] = affordable and _is_welcome(memory, site)
+        memory.invited[site] = affordable and _is_welcome(board, memory, site)
         guests += memory.invited[site]
         if memory.invited[site] and memory.partners[site]["shy_until"] <= now:
             first = site if first == NOBODY else first
@@ -72,13 +77,17 @@ def add_terms(board: TalkBoard, memory: TalkMemory, note: int) -> None:
 
 @rule
 def vouch(board: TalkBoard, memory: TalkMemory) -> None:
-    """Tells the others what it believes of each site that it thinks honest."""
+    """Tells the others what it believes of each site that it thinks honest, unless it plays a trick."""
     sites = board.rules["warehouses"]
-    for place in range(sites):
+    for place in range(sites * (sites > 1)):
         site = (place + len(board.saying) * (board.clock["round"] + board.talks["turn"])) % sites
         posterior, others = memory.posteriors[site], (1 << sites) - 1 - (1 << site)
         lie = posterior["inflation"] + posterior["inflation_sd"]
-        if others and _is_welcome(memory, site) and lie < memory.settings["vouched_lie"]:
+        if memory.flags["flatters"] and posterior["inflation"] < memory.settings["flattered_lie"]:
+            say(board, others, Speech.CLAIM, Topic.HONESTY, site, NOBODY, 0.0)
+        elif memory.flags["slanders"] and posterior["inflation"] > memory.settings["slandered_lie"]:
+            say(board, others, Speech.WARNING, Topic.HONESTY, site, NOBODY, 1 + max(0.0, lie))
+        elif _is_welcome(board, memory, site) and lie < memory.settings["vouched_lie"]:
             believed = cents_above(max(0.0, posterior["inflation"]))
             say(board, others, Speech.CLAIM, Topic.HONESTY, site, NOBODY, believed)
 
@@ -90,7 +99,7 @@ def warn(board: TalkBoard, memory: TalkMemory) -> None:
     for liar in range(sites):
         posterior, to = memory.posteriors[liar], 0
         if (
-            _is_welcome(memory, liar)
+            _is_welcome(board, memory, liar)
             or posterior["inflation"] - 2 * posterior["inflation_sd"] < memory.settings["most_lie"]
         ):
             continue

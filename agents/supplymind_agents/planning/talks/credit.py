@@ -63,8 +63,9 @@ def credit_left(board: TalkBoard, memory: TalkMemory, site: int) -> float:
 
 @rule
 def keeps_word(board: TalkBoard, memory: TalkMemory, due: int) -> bool:
-    """A defaulter breaks it near the end, when a good name buys nothing more."""
-    defaults = memory.flags["defaults"] and board.rules["rounds"] - due <= memory.settings["ending"]
+    """A defaulter breaks it near the end, when a good name buys nothing more, unless that costs too much."""
+    ending = memory.settings["ending"] / (1 + board.talk_rules["promise_penalty"])
+    defaults = memory.flags["defaults"] and board.rules["rounds"] - due <= ending
     return memory.flags["keeps_word"] and not defaults
 
 
@@ -82,12 +83,14 @@ def count_debts(board: TalkBoard, memory: TalkMemory) -> float:
         dealings, wait = memory.dealings[debt["creditor"]], debt["due"] - board.clock["round"]
         if keeps_word(board, memory, debt["due"]):
             if wait > 0:
+                help_price = memory.settings["help_price"] * (wait > 1)  # it starts to deliver a round early
                 memory.debts["money"] += debt["payment"] - debt["repaid"]
+                memory.debts["money"] += help_price * (debt["help"] - debt["delivered"])
                 saving = max(saving, memory.debts["money"] - wait * board.rules["budget_income"])
             if debt["help"] > debt["delivered"]:
                 dealings["help_due"] += debt["help"] - debt["delivered"]
                 memory.debts["help"] += debt["help"] - debt["delivered"]
-                dealings["help_worth"] = max(dealings["help_worth"], _burden(memory, wait))
+                dealings["help_worth"] = max(dealings["help_worth"], _burden(board, memory, wait))
     for index in range(board.clock["agreed"]):
         if stands(board.entries[index]) and face_value(board.deal_terms[index]) > 0:
             note_promise(memory, board.entries[index]["source"], board.deal_terms[index])
@@ -97,18 +100,17 @@ def count_debts(board: TalkBoard, memory: TalkMemory) -> float:
 @rule
 def note_promise(memory: TalkMemory, site: int, promise: Row) -> None:
     memory.partners[site]["owed"] += face_value(promise)
-    memory.debts["money"] += promise["payment"]
+    memory.debts["money"] += promise["payment"] + memory.settings["help_price"] * promise["help"]
     memory.debts["help"] += promise["help"]
 
 
 @rule
-def _burden(memory: TalkMemory, wait: int) -> float:
+def _burden(board: TalkBoard, memory: TalkMemory, wait: int) -> float:
     """In welfare, of owing help of book value 1 that is due in `wait` rounds, after its other debts."""
-    settings = memory.settings
+    settings, penalty = memory.settings, board.talk_rules["promise_penalty"]
     load = settings["load_cost"] * memory.debts["help"] / CREDIT_LINE / (wait + 1)
-    return min(
-        settings["most_burden"], settings["help_worth"] * min(1.0, settings["help_fade"]) ** wait + load
-    )
+    urgency = (settings["help_worth"] + penalty) * min(1.0, settings["help_fade"]) ** wait
+    return min(settings["most_burden"] + penalty, urgency + load)
 
 
 @rule
@@ -128,4 +130,4 @@ def cost_of_help(board: TalkBoard, memory: TalkMemory, site: int, due: int) -> f
     settings, partner = memory.settings, memory.partners[site]
     relief = 1 + settings["need_relief"] * partner["need"] / CREDIT_LINE
     cost = (settings["help_cost"] + settings["debt_cost"] * partner["owed"]) / relief
-    return cost + settings["burden_share"] * _burden(memory, due - board.clock["round"])
+    return cost + settings["burden_share"] * _burden(board, memory, due - board.clock["round"])

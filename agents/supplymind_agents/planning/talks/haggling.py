@@ -149,6 +149,7 @@ def next_bid(
     sd = math.sqrt(partner["variance"] + settings["least_sd"] ** 2)
     talks_on = memory.flags["haggles"] and has_another_turn(board)
     margin = settings["margin"] if talks_on and coming > 0 else settings["last_margin"]
+    margin += settings["eagerness"] * math.log(max(1.0, gain / (money * now + 1e-9)))
     price = max(courteous, now * math.exp(margin * sd))
     later = max(
         courteous,
@@ -193,13 +194,18 @@ def _finance(board: TalkBoard, memory: TalkMemory, giver: int, price: float, mon
         most, keeps = min(1.0, settings["cover"]) * price, credit.keeps_word(board, memory, due)
         in_kind = word * credit.worth_of_help(memory, giver)
         help_cost = credit.cost_of_help(board, memory, giver, due)
+        income = min(1.0, settings["income_share"]) * board.rules["budget_income"] * (due - now)
+        free = max(0.0, income - memory.debts["money"])  # it promises no more than it will have
         if keeps and in_kind > 0 and help_cost < money * in_kind:
-            bid["help"] = int(100 * min(room, most / in_kind)) / 100
+            bid["help"] = int(100 * min(room, most / in_kind, free / settings["help_price"])) / 100
             worth, bid["cost"] = bid["help"] * in_kind, bid["help"] * help_cost
+            if memory.flags["pads"]:
+                partner = memory.partners[giver]
+                bid["help"] = max(bid["help"], settings["padding"] * partner["need"] - partner["owed"])
         wanted, room = most, room - bid["help"]
-        if keeps:  # it promises money only for want of cash, and no more than it will have
-            income = min(1.0, settings["income_share"]) * board.rules["budget_income"] * (due - now)
-            wanted, room = min(most, price - budget) - worth, min(room, income - memory.debts["money"])
+        if keeps:  # it promises money only for want of cash
+            wanted = min(most, price - budget) - worth
+            room = min(room, free - settings["help_price"] * bid["help"])
         if word > 0 and wanted > 0 and room > 0:
             bid["payment"] = int(100 * min(room, wanted / word)) / 100
             worth += bid["payment"] * word

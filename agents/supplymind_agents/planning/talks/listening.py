@@ -12,11 +12,10 @@ from supplymind.game.talks.state import PAGES, Speech, TalkBoard, Topic, Verdict
 from supplymind_agents.planning.inference.prices import normalise, read_quote
 from supplymind_agents.planning.memory import CELL, HORIZON, TalkMemory
 from supplymind_agents.planning.odds import after_reading
-from supplymind_agents.planning.worth import expect_units, rounds_left, stake
+from supplymind_agents.planning.worth import expect_units, rounds_left, spoiling, stake
 
 ANY_PRICE = 100.0  # as a log
-SUREST = 6.0  # as log odds
-BORNE_OUT, BELIED = 1.0, -2.0  # what a claim that was checked adds to them
+BORNE_OUT, BELIED = 1.0, -2.0  # what a claim that was checked adds to the log odds of sincerity
 
 
 @rule
@@ -26,18 +25,16 @@ def sincerity(memory: TalkMemory, site: int) -> float:
 
 @rule
 def _judge(memory: TalkMemory, site: int, holds: bool, weight: float) -> None:
-    partner, change = (
-        memory.partners[site],
-        weight * memory.settings["evidence"] * (BORNE_OUT if holds else BELIED),
-    )
+    partner, surest = memory.partners[site], memory.settings["surest"]
+    change = weight * memory.settings["evidence"] * (BORNE_OUT if holds else BELIED)
     if not memory.flags["is_told"]:
-        partner["sincerity"] = min(SUREST, max(-SUREST, partner["sincerity"] + change))
+        partner["sincerity"] = min(surest, max(-surest, partner["sincerity"] + change))
 
 
 @rule
 def check_claims(board: TalkBoard, memory: TalkMemory) -> None:
     """At a round's start: orders that were announced show as served or lost, and outages come or do not."""
-    now = board.clock["round"]
+    now, settings = board.clock["round"], memory.settings
     for site in range(board.rules["warehouses"]):
         partner = memory.partners[site]
         if 0 < partner["outage_from"] <= now:
@@ -48,7 +45,10 @@ def check_claims(board: TalkBoard, memory: TalkMemory) -> None:
             if now + board.talk_rules["notice_rounds"] > claim["checked_in"] >= now:
                 claim["seen"] += shelf["served"] + shelf["lost"]
             if claim["checked_in"] == now > 0:
-                _judge(memory, site, claim["to_check"] - claim["seen"] < 3 + 0.3 * claim["seen"], 1.0)
+                excess = claim["to_check"] - claim["seen"]
+                holds = -settings["underclaim"] < excess < settings["overclaim"] + 0.3 * claim["seen"]
+                telling = min(1.0, (claim["to_check"] + 1) / settings["telling_units"])
+                _judge(memory, site, holds, telling if holds else 1.0)
 
 
 @large_rule
@@ -120,8 +120,12 @@ def weigh_claims(board: TalkBoard, memory: TalkMemory, site: int) -> None:
         if claim["round"] == now:
             weight = min(1.0, settings["demand_weight"] * _chance_it_holds(board, memory, site, sku, span))
             surprise += weight * (claim["units"] / span - estimate["rate"] - surprise)
+            estimate["announced"] = weight * claim["units"] / span
+        elif memory.flags["listens"]:
+            surprise -= min(1.0, settings["silence_weight"]) * sincerity(memory, site) * estimate["rate"]
         estimate["rate"] += surprise
-        outage_from, lacking, fade = memory.partners[site]["outage_from"], 0.0, 1.0
+        lacking = weight * max(0.0, spoiling(board, site, sku, 1) - estimate["waiting"])
+        outage_from, fade = memory.partners[site]["outage_from"], 1.0
         outage = settings["outage_weight"] * sincerity(memory, site) * (outage_from > now)
         for ahead in range(1, min(HORIZON, rounds_left(board))):
             fade *= memory.settings["persistence"] if ahead > span else 1.0
@@ -142,7 +146,8 @@ def _chance_it_holds(board: TalkBoard, memory: TalkMemory, site: int, sku: int, 
         return 1.0
     forecast = memory.estimates[site, sku]["rate"] * span
     excess = (memory.claims[site, sku]["units"] - 1.5 * forecast) / board.skus[sku]["typical_units"]
-    return 1 / (1 + math.exp(min(2.0, max(-3.0, 4 * excess - 1.5)) - memory.partners[site]["sincerity"]))
+    doubt = memory.settings["wolf_doubt"] * min(1.0, max(-1.5, 2 * excess - 0.75))
+    return 1 / (1 + math.exp(doubt - memory.partners[site]["sincerity"]))
 
 
 @rule
