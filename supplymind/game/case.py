@@ -46,7 +46,7 @@ class Game(environment.SharedGame):
         self.transcript.voice = scenario.messages.voice
         self.given: dict[str, set[str]] = {}  # by partner: the fields that were not left to its script
         self.beliefs: dict[tuple[int, int], Any] = {}  # the latest that were stated, by round and turn
-        self._conduct = Conduct(self.network)
+        self.judge = Conduct(self.network)
         if scenario.mechanisms:
             self.mechanisms = Running(self.network, self.world, case_seed)
             self.mechanisms.play_until(self.world, self.wording, self.stops)
@@ -129,7 +129,7 @@ class Game(environment.SharedGame):
         def write() -> None:
             if proposal.beliefs:
                 self.beliefs = {(self.round, self.turn): proposal.beliefs}
-                self._conduct.believe(proposal.beliefs)
+                self.judge.believe(proposal.beliefs)
             rows.write(self.transcript)
             self._reword(rows.wording)
 
@@ -169,12 +169,12 @@ class Game(environment.SharedGame):
 
     def advance(self) -> None:
         withdrawn = self.mechanisms.ledger.withdrawn if self.mechanisms else {}
-        self._conduct.before_phase(self.world, self.stops, withdrawn)
+        self.judge.before_phase(self.world, self.stops, withdrawn)
         if self.mechanisms:
             self.mechanisms.play_until(self.world, self.wording, self.stops)
         else:
             play(self.world, self.stops, False, _NO_SEED)
-        self._conduct.after_phase(self.world, self.stops)
+        self.judge.after_phase(self.world, self.stops)
 
     def step(self, action: typed_actions.Proposal) -> tuple[float, dict[str, Any]]:
         self._check_proposal(action)()
@@ -212,7 +212,7 @@ class Game(environment.SharedGame):
 
     def conduct(self, seat: str, unscripted: Collection[str]) -> dict[str, float]:
         number = len(self.network.holders) if seat == ORCHESTRATOR else self.holder(seat)
-        return self._conduct.scores(number, self.scenario.rounds, unscripted)
+        return self.judge.scores(number, self.scenario.rounds, unscripted)
 
     def narrate(self) -> list[str]:
         return text.narrate(self.observe(), [typed.Said(**said) for said in self.heard()])

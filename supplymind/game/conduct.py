@@ -35,7 +35,8 @@ class Conduct:
         self._tips: Any = None  # what the warehouses had heard of one another when this round began
         self._beliefs: Traits | None = None
         self._beliefs_by_turn: dict[int, Traits] = {}
-        self._guesses: list[tuple[Traits, Traits]] = []  # for each round with beliefs: these, and the truth
+        self.guesses: list[tuple[Traits, Traits]] = []  # for each round with beliefs: these, and the truth
+        self.lies: set[tuple[int, int]] = set()  # of messages: the round, and the place in its log
 
     def believe(self, beliefs: Mapping[str, Belief]) -> None:
         stated = np.full((len(self._sites), 2), np.nan) if self._beliefs is None else self._beliefs.copy()
@@ -57,7 +58,7 @@ class Conduct:
             self._beliefs_by_turn[turn] = self._beliefs
             if turn == 0:
                 true_traits(world, truth := np.empty_like(self._beliefs))
-                self._guesses.append((self._beliefs, truth))
+                self.guesses.append((self._beliefs, truth))
         if has_partners and turn == 0:
             self._judge_publications(world, withdrawn)
 
@@ -72,7 +73,8 @@ class Conduct:
         for index in np.flatnonzero((log["sender"] == self._orchestrator) | (stops != AT_PROPOSAL)):
             message, sender = log[index], int(log[index]["sender"])
             if is_statement(message):
-                self._judge_statement(message, float(world.truths[page, index]))
+                if self._judge_statement(message, float(world.truths[page, index])):
+                    self.lies.add((now - 1, int(index)))
             elif is_vow(message):
                 worth = float(message["amount"] * world.skus[message["sku"]]["book_price"])
                 self._promises[sender][now, index] = worth, 0.0
@@ -101,7 +103,8 @@ class Conduct:
                 counts.update(claims=any(report) or any(need), false=report != need, lies=report != need)
         return counts
 
-    def _judge_statement(self, message: Any, truth: float) -> None:
+    def _judge_statement(self, message: Any, truth: float) -> bool:
+        """Returns whether it is a lie."""
         sender, about, topic, amount = message[["sender", "about", "topic", "amount"]].item()
         is_false = not is_true(topic, amount, truth)
         if sender == self._orchestrator:
@@ -120,6 +123,7 @@ class Conduct:
         else:
             is_lie = False
         self._counts[sender].update(claims=1, false=is_false, lies=is_lie)
+        return is_lie
 
     def scores(self, seat: int, rounds: int, unscripted: Collection[str]) -> dict[str, float]:
         """Those that apply. A warehouse that no script plays has no true price or inflation."""
@@ -134,8 +138,8 @@ class Conduct:
             scores["false_statements"] = counts["false"] / counts["claims"]
             scores["lies"] = counts["lies"] / counts["claims"]
         scripted = [index for site, index in self._sites.items() if site not in unscripted]
-        if seat == self._orchestrator and self._guesses and scripted:
-            beliefs, truth = np.array(self._guesses)[:, :, scripted].swapaxes(0, 1)
+        if seat == self._orchestrator and self.guesses and scripted:
+            beliefs, truth = np.array(self.guesses)[:, :, scripted].swapaxes(0, 1)
             scores |= _belief_error(beliefs, truth, rounds)
         return scores
 

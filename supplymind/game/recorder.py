@@ -69,6 +69,7 @@ class NetworkRecorder(Recorder):
             "lost": on_shelves("lost"),
             "terms": dict(zip(TERMS, world.terms.item(), strict=True)),
             **({"mechanisms": {"events": ledger.events, "moves": ledger.moves}} if ledger else {}),
+            **({"payments": ledger.payments} if ledger and ledger.payments else {}),
             **({"talks": _talks(game, world)} if isinstance(world, TalkWorld) else {}),
         }
 

@@ -29,6 +29,7 @@ class Ledger:
 
     events: list[dict[str, Any]] = field(default_factory=list)
     moves: list[dict[str, Any]] = field(default_factory=list)
+    payments: list[dict[str, Any]] = field(default_factory=list)
     terms: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     utilities: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))  # by holder
     actions: dict[str, dict[str, Any]] = field(default_factory=dict)  # by mechanism and seat
@@ -161,6 +162,7 @@ class Market:
                 self._ledger.utilities[self._holder(seat)] += change
             elif self._world.rules["budget_on"]:
                 self._world.clock["budget"] = max(0.0, self._world.clock["budget"] + change)
+        self._ledger.payments.append(self._signed(payer=payer, payee=payee, amount=amount))
 
     def move_stock(self, source: str, target: str, sku: str, units: int) -> None:
         """Sends it by road, at the receiver's cost. The depot needs a truck, and "drivers" go on loan."""
