@@ -94,6 +94,7 @@ ENVIRONMENT = Environment(
     ),
     suites=SUITES,
     default_task=DEFAULT_TASK,
+    flagships=("good_faith", "hidden_motives", "held_out_partners"),
     scenario_model=Scenario,
     observation_model=Observation,
     action_model=Proposal,

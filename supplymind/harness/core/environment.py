@@ -139,6 +139,7 @@ class Environment:
     tasks: tuple[str, ...]
     default_task: str
     suites: Mapping[str, Sequence[str]] = field(default_factory=dict)  # named lists of its tasks
+    flagships: Sequence[str] = ()  # the tasks and suites that a leaderboard opens on
     scenario_model: type[Scenario]
     observation_model: type[View]
     action_model: type[Action]
@@ -153,7 +154,7 @@ class Environment:
     # From a user's task and cases, the first with their anchors: why its grades say little, if they do.
     check_scenario: Callable[[Any, Any], str | None] = lambda task, cases: None
     recorder: type | None = None  # a subclass of `Recorder`; without one, text is recorded
-    diagnoser: Callable[[Any], Any] | None = None  # from a trace to the data of diagnosis.js in its report
+    diagnoser: Callable[[Any], Any] | None = None  # from a trace to the further data that its report.js shows
     seating: Callable[[Any], Seating] | None = None  # from a scenario, if the game has several seats
 
     def scripts(self, *names: str) -> list[Path]:
