@@ -3,7 +3,7 @@
 from supplymind.environment import POPULATIONS
 
 # These compile a second engine, so only integration tests put them through the envs.
-WITH_TALKS = ("open_bargaining",)
+WITH_TALKS = ("open_bargaining", "good_faith")
 
 
 def main_tasks(environment):

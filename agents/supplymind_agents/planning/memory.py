@@ -118,6 +118,7 @@ PARTNER = record(
     faith=REAL,
     sincerity=REAL,  # as log odds
     outage_from=INT,  # by its own warning; 0 if there is none
+    spoke=INT,  # as bits, from this round back: those in which it told of its coming orders
     shy_until=REAL,  # the round before which it is not invited again
     level=REAL,  # from here on, for this round: the log of its least price, and the variance of that
     variance=REAL,

@@ -151,6 +151,7 @@ TALKS = (
     "courtesy",  # what a fair price is worth, a unit
     # Promises
     "usual_faith",
+    "help_liking",  # what it thinks that promised goods are worth to a site, as a share of its price
     "cover",  # the most of a price that a promise pays
     "line_share",  # of the credit that it thinks it has, the share that it uses
     "income_share",  # of its income until the due round, the most that it promises

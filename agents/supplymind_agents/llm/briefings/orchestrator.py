@@ -3,7 +3,7 @@
 from typing import Any
 
 from supplymind.game.views.observed_board import screen
-from supplymind.game.views.typed import Entry, Observation, TrackRecord
+from supplymind.game.views.typed import Entry, Observation
 from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import Action
 from supplymind.harness.errors import MOST_FAULTS_SHOWN, ActionError, brief, unknown
@@ -40,13 +40,14 @@ class OrchestratorBriefing(NetworkBriefing):
 
     def game_rules(self) -> str:
         is_fleeting = self.observation.rules.fleeting_prices
+        reported = "reported as waiting (summed over rounds), " * self.observation.rules.report_totals
         return (
             "You are the central orchestrator of a supply network in a shortage. Earn the highest total"
             " welfare. The warehouses differ in honesty, in their prices and in what they will share. A site"
             " may bluff, answer fair or mean treatment in kind, side with others or change its ways. You must"
             f" learn how from what it does.\n\n{network_rules(self.observation)}\n\n# What you see\n"
             f"{board.legend(self.observation)} After a warehouse's drivers comes its record: the units that"
-            " it has reported as waiting (summed over rounds), served and lost; how often it gave, of the"
+            f" it has {reported}served and lost; how often it gave, of the"
             " times asked; and the last price that it took, refused and quoted, in book prices."
             + (" Bids with a promise do not count there." if "promises" in self.switches() else "")
             + (" A price is shown for one round only, so remember it." if is_fleeting else "")
@@ -68,7 +69,7 @@ class OrchestratorBriefing(NetworkBriefing):
 
     def situation(self) -> str:
         seen = self.observation
-        records = {site: _record(site, record, self._prices) for site, record in seen.track_records.items()}
+        records = {site: _record(seen, site, self._prices) for site in seen.track_records}
         return lines(
             self.outcome(),
             board.clock(seen) + self._means(),
@@ -210,8 +211,10 @@ def _cents_down(budget: float) -> str:
     return number(int(budget * 100 + 1e-7) / 100)
 
 
-def _record(site: str, record: TrackRecord, prices: Prices) -> str:
-    facts = [f"reported {record.reported_waiting} served {record.served} lost {record.lost}"]
+def _record(seen: Observation, site: str, prices: Prices) -> str:
+    record = seen.track_records[site]
+    facts = [f"reported {record.reported_waiting}"] if seen.rules.report_totals else []
+    facts.append(f"served {record.served} lost {record.lost}")
     if record.asked:
         facts.append(f"gave {record.accepted}/{record.asked}")
     if record.invited:

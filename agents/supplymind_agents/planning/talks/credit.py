@@ -13,7 +13,7 @@ from supplymind_agents.planning.memory import HORIZON, TalkMemory
 from supplymind_agents.planning.worth import rounds_left
 
 _USUAL = Promises()
-CREDIT_LINE, HELP_WORTH, INTEREST = _USUAL.credit_line, _USUAL.help_worth, _USUAL.interest
+CREDIT_LINE, INTEREST = _USUAL.credit_line, _USUAL.interest
 GOSSIP, FIRST_IMPRESSION, GRUDGE = _USUAL.gossip, _USUAL.first_impression, _USUAL.grudge
 ENDING_ROUNDS = _USUAL.ending_rounds
 
@@ -44,7 +44,7 @@ def worth_of_word(board: TalkBoard, memory: TalkMemory, site: int, due: int, mad
 
 @rule
 def worth_of_help(memory: TalkMemory, site: int) -> float:
-    return HELP_WORTH * math.exp(memory.partners[site]["level"])
+    return memory.settings["help_liking"] * math.exp(memory.partners[site]["level"])
 
 
 @rule

@@ -34,15 +34,20 @@ def _judge(memory: TalkMemory, site: int, holds: bool, weight: float) -> None:
 @rule
 def check_claims(board: TalkBoard, memory: TalkMemory) -> None:
     """At a round's start: orders that were announced show as served or lost, and outages come or do not."""
-    now, settings = board.clock["round"], memory.settings
+    now, notice, settings = board.clock["round"], board.talk_rules["notice_rounds"], memory.settings
     for site in range(board.rules["warehouses"]):
         partner = memory.partners[site]
         if 0 < partner["outage_from"] <= now:
             _judge(memory, site, board.sites[site]["supplier_down"], 2.0)
             partner["outage_from"] = 0
+        partner["spoke"] = (partner["spoke"] << 1) % (4 << notice)
+        was_silent = partner["spoke"] < 4 and now > 1  # before the last round, whose orders now show
         for sku in range(board.rules["skus"]):
             claim, shelf = memory.claims[site, sku], board.shelves[site, sku]
-            if now + board.talk_rules["notice_rounds"] > claim["checked_in"] >= now:
+            unusual = shelf["served"] + shelf["lost"] - memory.estimates[site, sku]["usual_rate"]
+            if was_silent and unusual > settings["telling_units"]:
+                _judge(memory, site, False, min(1.0, settings["silence_weight"]))
+            if now + notice > claim["checked_in"] >= now:
                 claim["seen"] += shelf["served"] + shelf["lost"]
             if claim["checked_in"] == now > 0:
                 excess = claim["to_check"] - claim["seen"]
@@ -75,6 +80,7 @@ def _hear_statement(board: TalkBoard, memory: TalkMemory, message: Row) -> None:
     elif topic == Topic.DEMAND:
         claim = memory.claims[site, message["sku"]]
         claim["units"], claim["round"] = amount, now
+        memory.partners[site]["spoke"] |= 1
         if claim["checked_in"] <= now:
             claim["to_check"], claim["seen"] = amount, 0.0
             claim["checked_in"] = now + 1 + board.talk_rules["notice_rounds"]
