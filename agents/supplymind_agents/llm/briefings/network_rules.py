@@ -229,8 +229,8 @@ def _promises(rules: TalkRules) -> str:
         " ones, also those to other sites. It is smaller for a later due, and 0 for the last round. Dear"
         " sites prize help. A counter price to such a bid is the cash wanted on top of the promise."
     ) + (
-        f" What is broken costs {_money(rules.promise_penalty)} times its face value in welfare, as part of the"
-        " fairness penalty."
+        f" What is broken costs {_money(rules.promise_penalty)} times its face value in welfare, as part of"
+        " the fairness penalty."
         if rules.promise_penalty
         else ""
     )
