@@ -19,6 +19,7 @@ TABLE = "date,site,sku,units\n2025-01-01,{},3\n"
         ("東京,コーヒー", "cp932"),
         ("上海,牛奶", "gb18030"),
         ("广州,面包", "gb18030"),
+        *(("서울,부산,우유", each) for each in ("euc-kr", "utf-16-le")),
         ("encoding: cp1252,é", "utf-8"),
     ],
 )
@@ -36,10 +37,9 @@ def test_one_or_two_western_words_are_enough(rows):
         assert decode(text.encode("cp1252")) == text
 
 
-@pytest.mark.parametrize("encoding", ["euc-kr", "utf-16-le"])
-def test_what_cannot_be_recognised_is_refused(encoding):
+def test_what_is_not_text_is_refused():
     with pytest.raises(UnicodeError, match="Save the file as UTF-8"):
-        decode(TABLE.format("서울,부산,우유").encode(encoding))
+        decode(bytes(range(256)) * 4)
 
 
 @pytest.mark.parametrize("encoding", ["cp1250", "ISO-8859-2", "utf-8-sig", "UTF-16"])
