@@ -51,6 +51,7 @@ PUBLIC_MODULES = (
     "supplymind.testing",
     "supplymind.harness",
     "supplymind_agents.planning",
+    "supplymind_agents.search",
     "supplymind_agents.llm",
     "supplymind_agents.learning",
 )

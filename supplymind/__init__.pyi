@@ -33,3 +33,4 @@ from .harness.evaluation.sweeps import sweep as sweep
 from .history import EXAMPLE_ORDERS as EXAMPLE_ORDERS
 from .history import HistoryWarning as HistoryWarning
 from .history.summary import summarize_history as summarize_history
+from .simulator import Simulator as Simulator

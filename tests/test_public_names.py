@@ -14,7 +14,7 @@ PUBLIC = {
         Results Scenario ScenarioError ScenarioWarning Trace UsageError WarehouseObservation analysis
         array_policy best_replies cross_play decode_proposal encode_proposal env evaluate load_task
         load_tasks load_traces parallel_batch parallel_env reactive register summarize_history
-        Market Mechanism MechanismError sweep
+        Market Mechanism MechanismError Simulator sweep
     """,
     "fleetmind": "Dispatch Observation Scenario env parallel_env",
     "caravan": "Observation Placement Scenario env parallel_env",
@@ -35,6 +35,7 @@ PUBLIC = {
     """,
     "supplymind_agents.learning": "Learned Trained Training collect train",
     "supplymind_agents.planning": "Adaptive Informed Memoryless Planner",
+    "supplymind_agents.search": "Search",
     "supplymind_agents.fleet": "Adaptive",
 }
 IMPORT = re.compile(r"^ *from ((?:supplymind|fleetmind|caravan)[\w.]*) import (.+)", re.MULTILINE)
