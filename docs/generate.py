@@ -294,6 +294,8 @@ def tasks_page(meanings: Meanings) -> str:
         own = {name: each for name, each in scenario.personalities.items() if name not in PRESETS}
         if own and task not in in_suites:
             parts += [f"### In `{task}`", table(personality_rows(own))]
+            if scenario.switches.pools:
+                parts.append(meanings.about("tasks", "pools"))
     parts += ["## Caravan's catalogue"]
     items = CATALOGUE.values()
     parts += [table([{f"`{name}`": shown(value) for name, value in item} for item in items])]

@@ -40,6 +40,10 @@ def check_scenario(task: Task, cases: Sequence[Case], planner: str) -> str | Non
     `planner` is a policy that should lie between the anchors.
     """
     scenario = cast(Scenario, task.scenario)
+    played_types = {*scenario.mix, *(site.personality for site in scenario.warehouses.values())}
+    for name, personality in scenario.personalities.items():
+        if personality.policy and name not in played_types:
+            return f"no warehouse of {task.name} can be a {name}. Give it a weight in mix, or to a warehouse."
     cells = scenario.rounds * len(scenario.warehouses) * len(scenario.skus)
     most = min(MOST_CASES, max(1, MOST_CELLS // cells))
     played = cases[:most]

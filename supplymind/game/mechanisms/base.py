@@ -1,8 +1,8 @@
 """What a mechanism is."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from supplymind.game.mechanisms.market import Market
 from supplymind.game.phases import ROLES
@@ -23,6 +23,13 @@ class Mechanism(Settings):
     plugin_kind: ClassVar[str] = "mechanisms"
     action_model: ClassVar[type[BaseModel] | None] = None  # of `action["extras"][NAME]`
     actors: ClassVar[tuple[str, ...]] = ROLES  # the roles that may give that action
+
+    @model_validator(mode="after")
+    def _has_a_hook(self) -> Self:
+        kind = type(self)
+        if all(getattr(kind, hook) is getattr(Mechanism, hook) for hook in ("before", "after", "observe")):
+            raise ValueError(f"{kind.__name__} would do nothing, as it defines no before, after or observe")
+        return self
 
     def before(self, phase: PhaseName, market: Market) -> None:
         """Called once a round for each phase, however many turns the round has."""

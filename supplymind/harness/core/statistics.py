@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 CONFIDENCE = 0.95
 RESAMPLES = 10_000
+FEWEST_TO_RESAMPLE = 10  # resampled means never leave the values' range, which for fewer is too narrow
 DRAWS_AT_A_TIME = 2_000_000
 
 
@@ -37,8 +38,8 @@ def worst_tenth(values: ArrayLike) -> float:
 def bootstrap_interval(values: ArrayLike) -> tuple[float, float]:
     """An interval for the mean, the same on every call. One value says nothing of the spread, so gives NaN.
 
-    The plain percentile interval is too narrow for few values, so its percentiles are moved outwards as far
-    as Student's t lies outside the normal distribution.
+    The percentiles are moved outwards as far as Student's t lies outside the normal distribution, and a
+    handful of values get Student's interval itself.
     """
     from scipy.special import ndtr, stdtrit
 
@@ -48,10 +49,14 @@ def bootstrap_interval(values: ArrayLike) -> tuple[float, float]:
         return math.nan, math.nan
     if sample[0] == sample[-1]:
         return mean(values), mean(values)
+    student = -stdtrit(size - 1, (1 - CONFIDENCE) / 2)
+    if size < FEWEST_TO_RESAMPLE:
+        reach = float(student * sample.std(ddof=1)) / math.sqrt(size)
+        return mean(sample) - reach, mean(sample) + reach
     rng = np.random.default_rng(0)
     batch = min(max(DRAWS_AT_A_TIME // size, 1), RESAMPLES)
     means = [rng.choice(sample, (batch, size)).mean(axis=1) for _ in range(math.ceil(RESAMPLES / batch))]
-    tail = ndtr(math.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 - CONFIDENCE) / 2))
+    tail = ndtr(-math.sqrt(size / (size - 1)) * student)
     low, high = np.quantile(np.concatenate(means), [tail, 1 - tail])
     return float(low), float(high)
 

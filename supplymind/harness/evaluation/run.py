@@ -84,7 +84,8 @@ def evaluate(
         if not jobs:
             say(f"{out} holds this run, finished. Nothing is played: these are its stored results.")
         elif run.outcomes:
-            say(f"Going on with the run in {out}: {len(jobs)} of its {len(run.jobs)} episodes are left.")
+            left = f"{len(jobs)} of its {len(run.jobs)} episodes are left, those of the anchors included"
+            say(f"Going on with the run in {out}: {left}.")
         with ProgressBar("episodes" if progress else None, len(run.jobs), len(run.jobs) - len(jobs)) as bar:
 
             def record(job: Job, outcome: Outcome) -> None:

@@ -154,6 +154,11 @@ def _notes(summaries: list[Summary], about: Any) -> Iterator[str]:
         yield "The last figures are the policy's own counts, as means per episode."
     if any(each["usage"].get("fallbacks") for each in summaries):
         yield f"With a fallback, {BASELINE} played some rounds: that is not the policy's own result."
+    for label, name in names(summaries).items():
+        counts = [each["metrics"].get("illegal_entries", 0) for each in summaries if each["policy"] == label]
+        if (most := max(counts)) >= 1:
+            count = f"up to {figure(most)}" if about.sweep else figure(most)
+            yield f"With {name}, {count} entries an episode were illegal. Each step's feedback says why."
     if any(each["failed"] for each in summaries):
         yield "A failed episode gets the lowest score, and counts at no better than noop on its case."
     if suite := about.suites.get(first["task"]):

@@ -28,21 +28,23 @@ def test_too_few_values_give_nan():
     assert all(map(math.isnan, statistics.bootstrap_interval([3])))
 
 
-@pytest.mark.parametrize("size", [20, 200])
+@pytest.mark.parametrize("size", [3, 20, 200])
 def test_on_normal_data_the_interval_is_students(size):
     values = np.random.default_rng(1).normal(5, 2, size)
     low, high = stats.ttest_1samp(values, 0).confidence_interval()
     assert statistics.bootstrap_interval(values) == pytest.approx((low, high), abs=0.03 * (high - low))
 
 
-def test_the_interval_covers_the_true_mean_of_ten_values_about_95_times_in_100():
-    samples = np.random.default_rng(2).normal(size=(400, 10))
+@pytest.mark.parametrize("size", [2, 3, 5, 10])
+def test_the_interval_covers_the_true_mean_about_95_times_in_100(size):
+    samples = np.random.default_rng(2).normal(size=(400, size))
     covered = [low <= 0 <= high for low, high in map(statistics.bootstrap_interval, samples)]
     assert 0.92 <= np.mean(covered) <= 0.98
 
 
 def test_the_interval_ignores_order_and_chance():
-    assert statistics.bootstrap_interval([1, 5, 2, 9]) == statistics.bootstrap_interval([9, 2, 1, 5])
+    values = [1, 5, 2, 9] * 3
+    assert statistics.bootstrap_interval(values) == statistics.bootstrap_interval(values[::-1])
 
 
 def test_pairing_removes_what_the_cases_share():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supplymind import Results, Scenario, evaluate, load_task
+from supplymind import Results, Scenario, evaluate, load_task, register
 from supplymind.game import validation
 from supplymind.harness.commands.cli import main
 from supplymind.harness.core.grading import Anchors
@@ -105,3 +105,18 @@ def test_results_on_a_short_history_say_that_they_are_in_sample(tmp_path):
     results = Results.load(tmp_path)
     assert [row["in_sample"] for row in json.loads(results.to_json())] == [True, False]
     assert repr(results).count("In-sample") == results._repr_html_().count("In-sample") == 1
+
+
+def test_a_behaviour_that_no_warehouse_can_have_is_named():
+    register("aloof", lambda obs: {"replies": []})
+    scenario = history(STEADY, STEADY, personalities={"hermit": {"policy": "aloof"}})
+    assert "can be a hermit" in validate(scenario, WIDE)
+
+
+def test_illegal_entries_are_named_under_the_table():
+    def typo(obs):
+        return {"central_procurements": [{"sku": "rcie", "units": 1}]}
+
+    with warnings.catch_warnings(action="ignore", category=ScenarioWarning):
+        text = str(evaluate({"typo": typo, "idle": "noop"}, history(STEADY, STEADY), 1, workers=1))
+    assert "With typo, 15 entries an episode were illegal" in text and "With idle" not in text

@@ -200,6 +200,16 @@ def test_a_scenarios_mistake_is_refused(mechanisms, words):
         Episode(busy(mechanisms=mechanisms))
 
 
+def test_a_mechanism_whose_hook_is_misnamed_is_refused():
+    class Idle(Mechanism):
+        def after_serve(self, market):
+            market.pay("a", "b", 1)
+
+    supplymind.register("idle", Idle)
+    with pytest.raises(ScenarioError, match="Idle would do nothing"):
+        busy(mechanisms={"idle": {}})
+
+
 def test_what_cannot_run_python_refuses():
     scenario = busy(mechanisms=BUILT_IN)
     for refused in (
