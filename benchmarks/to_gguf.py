@@ -1,6 +1,6 @@
 """Writes a SmolLM2 model, or one tuned from it, for llama.cpp, whose conda package has no converter.
 
-python benchmarks/to_gguf.py MODEL OUT.gguf
+python benchmarks/to_gguf.py MODEL OUT.gguf [Q8_0]
 """
 
 import json
@@ -10,7 +10,7 @@ import gguf
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 
-def convert(source: str, path: str) -> None:
+def convert(source: str, path: str, precision: str = "F32") -> None:
     model = AutoModelForCausalLM.from_pretrained(source, dtype="float32")
     config, writer = model.config, gguf.GGUFWriter(path, "llama")
     writer.add_block_count(config.num_hidden_layers)
@@ -29,7 +29,10 @@ def convert(source: str, path: str) -> None:
         if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbours, and transformers halves
             halves = weights.reshape(-1, 2, config.head_dim // 2, config.hidden_size)
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
-        writer.add_tensor(str(names.get_name(name, (".weight",))), weights)
+        kind = gguf.GGMLQuantizationType[precision if weights.ndim == 2 else "F32"]
+        writer.add_tensor(
+            str(names.get_name(name, (".weight",))), gguf.quantize(weights, kind), raw_dtype=kind
+        )
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -31,7 +31,8 @@ PUBLIC = {
     "supplymind.harness": "Action Environment Game PrivilegedPolicy Real Scenario SplitMix64 View Whole",
     "supplymind.harness.sb3": "BatchVecEnv",
     "supplymind_agents.llm": """
-        AssistedLlmPolicy DecisionReward LlmPolicy ModelUnavailableError TextEnv export_chats read_chats
+        AssistedLlmPolicy DecisionReward LlmPolicy ModelUnavailableError TextEnv TextPolicy export_chats
+        read_chats
     """,
     "supplymind_agents.learning": "Learned Trained Training collect train",
     "supplymind_agents.planning": "Adaptive Informed Memoryless Planner",

@@ -1,12 +1,16 @@
-"""The manual's two recipes, on a model that is small enough to train in seconds."""
+"""The manual's recipes, on a model that is small enough to train in seconds."""
 
+import importlib
 import json
+import os
 import runpy
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from supplymind import Episode
+from supplymind import Episode, Results
 from supplymind_agents.llm import TextEnv, decisions, export_chats, read_chats
 
 pytestmark = pytest.mark.integration
@@ -33,7 +37,11 @@ def tiny_model(folder, chats):
         texts, 600, special_tokens=["<|pad|>", "<|start|>", "<|end|>"], show_progress=False
     )
     tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=pieces._tokenizer, pad_token="<|pad|>", eos_token="<|end|>", chat_template=TEMPLATE
+        tokenizer_object=pieces._tokenizer,
+        pad_token="<|pad|>",
+        bos_token="<|start|>",
+        eos_token="<|end|>",
+        chat_template=TEMPLATE,
     )
     sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2}
     transformers.set_seed(0)
@@ -110,3 +118,41 @@ def test_grpo_rewards_decisions_of_every_round_by_whole_episodes(tuned, tmp_path
         learned
     )
     assert any((old != new).any() for old, new in zip(before, trainer.model.parameters(), strict=True))
+
+
+def test_the_whole_recipe_goes_on_after_an_interruption(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("gguf")
+    transformers = pytest.importorskip("transformers")
+    if not shutil.which("llama-server"):
+        program, script = tmp_path / "llama-server", Path(__file__).with_name("llama_stand_in.py")
+        program.write_text(f"#!{sys.executable}\n{script.read_text()}")
+        program.chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(EXAMPLES)
+    monkeypatch.setenv("LLAMA_ARG_THREADS", "1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    whole = importlib.import_module("tune_orchestrator")
+    monkeypatch.setitem(whole.ASKED, "max_tokens", 4)  # so that even its failures are short
+    monkeypatch.setattr(whole, "SAVE_STEPS", 2)
+    export_chats(whole.Teacher, whole.TASK, tmp_path / "chats.jsonl", episodes=2, terse=True, history=0)
+    model, out = tiny_model(tmp_path / "tiny", tmp_path / "chats.jsonl"), tmp_path / "out"
+    sizes = {"chats": 12, "corrected": 1, "decisions": 2, "cases": 2, "pool": "eval"}
+    steps, step = [], transformers.Trainer.training_step
+
+    def interrupted_once(trainer, *arguments):
+        steps.append(trainer.state.global_step)
+        if len(steps) == 10:  # a step has three batches
+            raise KeyboardInterrupt
+        return step(trainer, *arguments)
+
+    monkeypatch.setattr(transformers.Trainer, "training_step", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        whole.main(out, str(model), **sizes)
+    whole.main(out, str(model), **sizes)
+    assert steps[9:11] == [3, 2]  # from the checkpoint
+    assert "over sft" in capsys.readouterr().out
+    for stage in ("before", "sft", "grpo"):
+        played = Results.load(out / f"{stage}-run").episodes
+        assert list(played.decisions) == [30, 30] and not played.fallbacks.any()
+    with pytest.raises(SystemExit, match="other settings"):
+        whole.main(out, str(model), **sizes | {"chats": 5})

@@ -3,7 +3,7 @@
 from supplymind_agents.llm.chats import export_chats, read_chats
 from supplymind_agents.llm.decisions import DecisionReward
 from supplymind_agents.llm.failures import ModelUnavailableError
-from supplymind_agents.llm.policy import AssistedLlmPolicy, LlmPolicy
+from supplymind_agents.llm.policy import AssistedLlmPolicy, LlmPolicy, TextPolicy
 from supplymind_agents.llm.text_env import TextEnv
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "LlmPolicy",
     "ModelUnavailableError",
     "TextEnv",
+    "TextPolicy",
     "export_chats",
     "read_chats",
 ]

@@ -6,14 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from supplymind.harness.core.policies import (
-    PolicyLike,
-    find_policy,
-    is_privileged,
-    policy_label,
-    start_policy,
-    usage_of,
-)
+from supplymind.harness.core.lineups import LineUp, Partners
+from supplymind.harness.core.policies import PolicyLike, is_privileged, policy_label, takes_arrays, usage_of
 from supplymind.harness.core.pools import check_pool, check_seed
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.display.progress import ProgressBar
@@ -41,6 +35,8 @@ def export_chats(
     episodes: int = 10,
     pool: str = "train",
     seed: int = 0,
+    seat: str | None = None,
+    partners: Partners | None = None,
     progress: bool = True,
     **settings: Any,
 ) -> Exported:
@@ -49,7 +45,9 @@ def export_chats(
     `settings` are `history`, `terse`, `notes` and `beliefs`, as for `LlmPolicy`.
     """
     task, path = load_task(task), Path(path).expanduser()
-    found = find_policy(policy, task.environment)
+    found = LineUp.of(task, partners, seat).find(policy, task.environment)
+    if takes_arrays(found):
+        raise UsageError(f"{policy_label(policy)} answers in arrays, and a chat needs a typed action")
     episodes = check_count("episodes", episodes, MOST_EPISODES)
     pool, seed = check_pool(pool), check_seed(seed)
     if settings.keys() & {"retries", "fallback"}:
@@ -61,6 +59,7 @@ def export_chats(
         "policy": policy_label(policy),
         "privileged": is_privileged(found),
         "pool": pool,
+        **({"seat": seat} if seat else {}),
     }
     draft, written, left_out = _start_draft(path), 0, 0
     try:
@@ -69,8 +68,8 @@ def export_chats(
             ProgressBar("episodes" if progress else None, episodes) as bar,
         ):
             for number in range(seed, seed + episodes):
-                episode = Episode(task, number, pool=pool)
-                chats = list(_chats(episode, start_policy(found, episode.game), play))
+                episode = Episode(task, number, pool=pool, seat=seat, partners=partners)
+                chats = list(_chats(episode, episode.driver.start(found).act, play))
                 for chat in filter(None, chats):
                     file.write(json.dumps(chat | about | {"seed": number, "result": episode.result}) + "\n")
                     written += 1
@@ -143,7 +142,7 @@ def _chats(episode: Episode, act: Any, play: Play) -> Iterator[dict[str, Any] | 
     conversation = briefing.conversation()
     while not episode.done:
         briefing, fallbacks = briefing_for(episode.observation, play, briefing), _unanswered(act)
-        action = briefing.parse(act(episode.observation))
+        action = briefing.as_played(briefing.parse(act(episode.observation)), episode.game)
         reward = episode.step(action).reward
         if briefing.fault(action) or _unanswered(act) > fallbacks:
             conversation.steps.clear()  # or later chats would teach it as their history

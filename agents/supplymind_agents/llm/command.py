@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from supplymind.harness.commands.options import PartnerOption, SeatOption, partners_from
 from supplymind.harness.commands.run import POLICY_HELP
 from supplymind.harness.display.console import one_line
 from supplymind_agents.llm.chats import export_chats
@@ -16,6 +17,8 @@ def chats(
     episodes: Annotated[int, typer.Option(help="How many to play.")] = 10,
     pool: Annotated[str, typer.Option(help="train, eval or test.")] = "train",
     seed: Annotated[int, typer.Option(help="The first episode's seed.")] = 0,
+    seat: SeatOption = None,
+    partner: PartnerOption = None,
     history: Annotated[int, typer.Option(help="Earlier steps in each chat.")] = DEFAULT_HISTORY,
     terse: Annotated[bool, typer.Option("--terse", help="Short prompts, without the rules.")] = False,
     notes: Annotated[bool | None, typer.Option(help="Offer notes in the rules; on unless terse.")] = None,
@@ -23,6 +26,7 @@ def chats(
 ) -> None:
     """Export a policy's play as chat JSONL, for fine-tuning a language model."""
     settings: dict[str, Any] = {"history": history, "terse": terse, "notes": notes, "beliefs": beliefs}
+    settings |= {"seat": seat, "partners": partners_from(partner)}
     exported = export_chats(policy, task, out, episodes=episodes, pool=pool, seed=seed, **settings)
     print(one_line(f"Wrote {exported.chats:,} chats to {out}."))
     if exported.left_out:

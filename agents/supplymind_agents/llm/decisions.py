@@ -1,9 +1,11 @@
 """A reward for a single decision, so that GRPO trains on the prompts and answers of exported chats."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from supplymind.harness.core.policies import PolicyLike, find_policy, policy_label, start_policy
+from supplymind.harness.core.lineups import LineUp, Partners
+from supplymind.harness.core.policies import PolicyLike, policy_label
 from supplymind.harness.core.tasks import TaskLike, load_task
 from supplymind.harness.episode import Episode
 from supplymind.harness.errors import UsageError
@@ -15,7 +17,7 @@ from supplymind_agents.llm.text_env import reward_of
 
 
 class DecisionReward:
-    """A reward function for TRL, over the rows that `read_chats` gives for this policy and task.
+    """A reward function for TRL, over the rows that `read_chats` gives for this policy, task and seat.
 
     The policy plays up to a row's step, the model's answer is played there, and the policy plays on to the
     end. The reward is that episode's normalized result, less `penalty` if the answer was not legal.
@@ -23,9 +25,18 @@ class DecisionReward:
 
     __name__ = "decision"  # TRL's name for it in the logs
 
-    def __init__(self, policy: PolicyLike, task: TaskLike, *, penalty: float = 1.0) -> None:
+    def __init__(
+        self,
+        policy: PolicyLike,
+        task: TaskLike,
+        *,
+        penalty: float = 1.0,
+        seat: str | None = None,
+        partners: Partners | None = None,
+    ) -> None:
         self._task, self._penalty, self._label = load_task(task), penalty, policy_label(policy)
-        self._policy = find_policy(policy, self._task.environment)
+        self._policy = LineUp.of(self._task, partners, seat).find(policy, self._task.environment)
+        self._episode = partial(Episode, self._task, seat=seat, partners=partners)
 
     def __call__(
         self,
@@ -39,8 +50,8 @@ class DecisionReward:
         return [self._reward(*row) for row in zip(prompts, completions, pool, seed, step, strict=True)]
 
     def _reward(self, prompt: list[Message], answer: list[Message], pool: str, seed: int, step: int) -> float:
-        episode = Episode(self._task, seed, pool=pool)
-        act, fault = start_policy(self._policy, episode.game), None
+        episode = self._episode(seed, pool=pool)
+        act, fault = episode.driver.start(self._policy).act, None
         rules, briefing = prompt[0]["content"], None
         play = Play(terse=rules == TERSE_RULES, notes=NOTES_RULE in rules)
         while not episode.done:
@@ -61,5 +72,5 @@ class DecisionReward:
     def _mismatch(self, seed: int, step: int) -> UsageError:
         return UsageError(
             f"the chat of seed {seed}, step {step} is not what {self._label} meets on {self._task.name}:"
-            " export the chats with this release, this task and this policy, which must repeat its play"
+            " export the chats with this release, task, seat and policy, which must repeat its play"
         )

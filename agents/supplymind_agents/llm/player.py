@@ -131,6 +131,16 @@ class Player:
         self._usage_before: dict[str, float] = {}
         self._seats: dict[tuple[str, ...], Seat] = {}
 
+    def __call__(self, observation: View) -> Action | None:
+        decision = self.decide(observation)
+        while decision.action is None:
+            self.ask(decision)
+        return decision.action
+
+    def ask(self, decision: Decision) -> None:
+        """Gives the decision one reply."""
+        raise NotImplementedError
+
     def decide(self, observation: View) -> Decision:
         briefing = briefing_for(observation, self.play)
         seat = self._seats.get(briefing.seat)

@@ -1,33 +1,45 @@
 """A language model behind an OpenAI-compatible server, as a policy."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, ClassVar, Self
 
-from supplymind.harness.core.models import Action, View
+from supplymind.harness.core.policies import policy_label
 from supplymind.harness.errors import FatalPolicyError, missing_extra
-from supplymind_agents.llm.conversation import Reply, assistant, usual_tokens
+from supplymind_agents.llm.conversation import Message, Reply, assistant, usual_tokens
 from supplymind_agents.llm.endpoints import find_endpoint
-from supplymind_agents.llm.player import Player
-from supplymind_agents.llm.settings import Options, find_options, read_arguments
+from supplymind_agents.llm.player import Decision, Player
+from supplymind_agents.llm.settings import Options, check_play, find_options, read_arguments
 
 USUAL_NOTES = "The second site asks about 1.2 times the book price, and seems to overstate its needs. " * 5
+
+
+class TextPolicy(Player):
+    """Plays any seat by a function from a chat's messages to the reply, such as a model in this process.
+
+    `settings` are `retries`, `history`, `terse`, `notes`, `beliefs` and `fallback`, as for `LlmPolicy`.
+    """
+
+    def __init__(self, reply: Callable[[list[Message]], str], **settings: Any) -> None:
+        super().__init__(check_play(**settings), model=policy_label(reply))
+        self._reply = reply
+
+    def ask(self, decision: Decision) -> None:
+        decision.take(Reply(self._reply(decision.messages)))
 
 
 class StandIn(Player):
     """Plays in a model's place and counts what the model would be sent, for `eval --estimate`."""
 
-    def __call__(self, observation: View) -> Action:
-        decision = self.decide(observation)
+    def ask(self, decision: Decision) -> None:
         briefing = decision.briefing
-        while decision.action is None:
-            notes = USUAL_NOTES if briefing.takes_notes else None
-            answer = briefing.as_text(briefing.parse(briefing.usual_answer()), notes)
-            self.counts["requests"] += 1
-            self.counts["prompt_tokens"] += usual_tokens(decision.messages)
-            self.counts["completion_tokens"] += usual_tokens([assistant(answer)])
-            decision.take(Reply(answer))
-        return decision.action
+        notes = USUAL_NOTES if briefing.takes_notes else None
+        answer = briefing.as_text(briefing.parse(briefing.usual_answer()), notes)
+        self.counts["requests"] += 1
+        self.counts["prompt_tokens"] += usual_tokens(decision.messages)
+        self.counts["completion_tokens"] += usual_tokens([assistant(answer)])
+        decision.take(Reply(answer))
 
 
 class LlmPolicy(Player):
@@ -78,12 +90,9 @@ class LlmPolicy(Player):
         options = find_options({name: given[name] for name in Options.model_fields if name in given})
         return StandIn(options, cls.assisted)
 
-    def __call__(self, observation: View) -> Action:
-        decision = self.decide(observation)
-        while decision.action is None:
-            with decision.shortened_if_too_long(self._client.meter):
-                decision.take(self._client.ask(decision.messages, decision.briefing.schema()))
-        return decision.action
+    def ask(self, decision: Decision) -> None:
+        with decision.shortened_if_too_long(self._client.meter):
+            decision.take(self._client.ask(decision.messages, decision.briefing.schema()))
 
 
 class AssistedLlmPolicy(LlmPolicy):

@@ -32,7 +32,11 @@ def _briefing_class(kind: type[View], terse: bool) -> type[Briefing]:
     if kind.__module__ == "supplymind.game.views.typed":
         from supplymind_agents.llm.briefings.orchestrator import OrchestratorBriefing
         from supplymind_agents.llm.briefings.partners import DepotBriefing, WarehouseBriefing
+        from supplymind_agents.llm.briefings.terse import TerseOrchestratorBriefing, TerseWarehouseBriefing
 
-        partners = {"DepotObservation": DepotBriefing, "WarehouseObservation": WarehouseBriefing}
-        return partners.get(kind.__name__, OrchestratorBriefing)
+        if kind.__name__ == "WarehouseObservation":
+            return TerseWarehouseBriefing if terse else WarehouseBriefing
+        if kind.__name__ == "DepotObservation":
+            return DepotBriefing
+        return TerseOrchestratorBriefing if terse else OrchestratorBriefing
     return GenericBriefing

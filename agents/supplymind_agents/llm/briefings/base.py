@@ -32,7 +32,6 @@ class Briefing(ABC):
 
     environment: str  # its name
     action_model: type[Action]
-    answer_model: type[Action] | None = None  # if a reply has another form
     has_one_example = True  # for all cases of a task
 
     def __init__(self, observation: Any, play: Play) -> None:
@@ -153,13 +152,16 @@ class Briefing(ABC):
 
     def read(self, reply: str, cut_off: bool = False) -> Action:
         """Raises `ActionError` unless the reply holds a well-formed action."""
-        fields = list((self.answer_model or self.action_model).model_fields)
+        fields = self.answer_fields()
         answer = read_object(reply, [*fields, "notes"] if self.takes_notes else fields, cut_off)
         if self.takes_notes and "notes" in answer:
             notes = answer.pop("notes")
             text = notes if isinstance(notes, str) else json.dumps(notes, ensure_ascii=False)
             self.notes = text.encode(errors="replace").decode()
         return self.action_of(answer)
+
+    def answer_fields(self) -> list[str]:
+        return list(self.action_model.model_fields)
 
     def action_of(self, answer: dict[str, Any]) -> Action:
         return self.parse(answer)
@@ -176,6 +178,10 @@ class Briefing(ABC):
 
     def parse(self, action: object) -> Action:
         return parse_action(self.action_model, action)
+
+    def as_played(self, action: Action, game: Any) -> Action:
+        """A policy's action, with whatever the game would fill in for it."""
+        return action
 
     def as_answer(self, action: Any) -> dict[str, Any]:
         return action.model_dump(mode="json")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from supplymind.game.scenario import DRIVERS
 from supplymind.game.views.kinds import describe, terms_words
 from supplymind.game.views.typed import Coalition, Debt, Depot, Entry, Insight, PublicView, Shelf, Site, Stock
-from supplymind_agents.llm.briefings.inbox import fresh_messages, inbox
+from supplymind_agents.llm.briefings.inbox import fresh_messages, inbox, terse_inbox
 from supplymind_agents.llm.briefings.words import as_json, lines, listed, name, number
 
 COLUMNS = "sku stock supply waiting expiring expected served lost"
@@ -110,7 +110,7 @@ def turn_of(view: PublicView) -> int:
     return view.talks.turn if view.talks else 0
 
 
-def negotiations(view: PublicView, agreed: Iterable[Entry] = ()) -> str:
+def negotiations(view: PublicView, agreed: Iterable[Entry] = (), terse: bool = False) -> str:
     """What stands in the talks. `agreed` are the entries of this round's earlier turns."""
     if (talks := view.talks) is None:
         return ""
@@ -136,7 +136,7 @@ def negotiations(view: PublicView, agreed: Iterable[Entry] = ()) -> str:
         listed("Out of patience", map(name, talks.walked_out), ", "),
         _insight(talks.insight) if talks.insight else "",
         listed("Messages of yours were not delivered", undelivered),
-        inbox(view, talks.messages),
+        terse_inbox(view) if terse else inbox(view, talks.messages),
     )
 
 

@@ -89,7 +89,8 @@ class Moves(Action):
 class TerseDispatcherBriefing(DispatcherBriefing):
     """Names only what is not zero, and takes a pair of zones for each courier that moves."""
 
-    answer_model = Moves
+    def answer_fields(self) -> list[str]:
+        return ["moves"]
 
     def situation(self) -> str:
         zones = self.observation.zones

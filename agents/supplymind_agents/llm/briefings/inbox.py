@@ -34,6 +34,17 @@ def inbox(view: PublicView, messages: Sequence[Said], room: int = ROOM) -> str:
     return lines(listed("Messages", shown, "\n"), f"{left_out} messages are left out." if left_out else "")
 
 
+def terse_inbox(view: PublicView) -> str:
+    """Only what is new. A stock phrase says no more than its act."""
+    fresh = fresh_messages(view)
+    acts = (
+        f"{name(said.sender)} {_act(said.act)}" for said in fresh if said.act and _is_stock_phrase(view, said)
+    )
+    return lines(
+        listed("Said", acts), inbox(view, [said for said in fresh if not _is_stock_phrase(view, said)])
+    )
+
+
 def _even_shares(wants: list[int], room: int) -> list[int]:
     """What a modest want leaves goes to the others."""
     shares = [0] * len(wants)

@@ -71,6 +71,10 @@ class _PartnerBriefing(NetworkBriefing):
     def action_of(self, answer: dict[str, Any]) -> Action:
         return self.parse(self.idle() | answer)
 
+    def as_played(self, action: Action, game: Any) -> Action:
+        scripted = game.partner_action(self.observation.agent).model_dump(exclude_none=True)
+        return self.action_of(scripted | action.model_dump(exclude_none=True))
+
     def as_answer(self, action: Any) -> dict[str, Any]:
         return action.model_dump(mode="json", exclude_defaults=True)
 

@@ -3,12 +3,13 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 _PLAIN_NAME = re.compile(r"[\w.:\-]+")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_STRING_OR_NAME = re.compile(rf"{_STRING.pattern}|[\w.:\-]*\w")
 _OPENS_A_SPECIAL_TOKEN = "<["  # as in <|im_end|> and [INST]
 
 
@@ -36,6 +37,12 @@ def cut(text: str, most: int) -> str:
 
 def name(text: str | None) -> str:
     return text if text and _PLAIN_NAME.fullmatch(text) else as_json(text)
+
+
+def renamed_in(text: str, names: Mapping[str, str]) -> str:
+    """Text in which names were written by `name`. What others said stands in quotes, and stays as it is."""
+    written = {name(old): new for old, new in names.items()}
+    return _STRING_OR_NAME.sub(lambda found: written.get(found[0], found[0]), text)
 
 
 def number(value: float, places: int = 2) -> str:
