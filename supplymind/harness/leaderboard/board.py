@@ -29,7 +29,7 @@ Json = dict[str, Any]
 
 def board_of(runs: Iterable[Checked]) -> Json:
     """A table for each task and pool, and another for agents that bring a scaffold of their own."""
-    known = [name for each in registry.environments() for name in (*each.tasks, *each.suites)]
+    known = _flagships() + [name for each in registry.environments() for name in (*each.tasks, *each.suites)]
 
     def order(entry: Json) -> tuple[Any, ...]:
         place = known.index(entry["task"]) if entry["task"] in known else len(known)
@@ -44,6 +44,10 @@ def board_of(runs: Iterable[Checked]) -> Json:
             row["rank"] = 1 + sum(each > row["normalized"] for each in rivals) if _is_ranked(row) else None
         tables.append(heading | {"entries": listed})
     return {"format": MARK, "format_version": FORMAT, "supplymind": registry.release(), "tables": tables}
+
+
+def _flagships() -> list[str]:
+    return [name for each in registry.environments() for name in each.flagships]
 
 
 def _distinct(runs: Iterable[Checked]) -> Iterator[Checked]:
@@ -105,7 +109,7 @@ def write_board(board: Json, folder: Path) -> None:
     pages = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     pages.filters["across"] = lambda value: round(50 * (1 + min(max(value, -1), 1)), 1)
     page = pages.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
-        board, fewest=FEWEST_EPISODES, conduct=CONDUCT
+        board, fewest=FEWEST_EPISODES, conduct=CONDUCT, flagships=_flagships()
     )
     try:
         folder.mkdir(parents=True, exist_ok=True)
