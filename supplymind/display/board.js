@@ -2,19 +2,23 @@
 
 const signalOf = (signals, site, sku) => signals.find((signal) => signal.warehouse_id === site && signal.sku === sku);
 const table = (heads, rows) => html("table", {}, html("thead", {}, html("tr", {}, heads.map((head) => html("th", {}, head)))), html("tbody", {}, rows));
-const small = (...words) => html("small", {}, words.flat().filter(Boolean).join(", "));
+const small = (...words) => html("small", {}, words.flat().filter(Boolean).map((word, index) => [index > 0 && ", ", word]));
+// The coming orders that a site has lately told of.
+const announced = ({ talks }, site, sku) =>
+  talks?.messages.findLast(({ sender, act }) => sender === site && act?.topic === "demand" && act.kind !== "question" && act.sku === sku)?.act.amount;
 
 function shelfCell(observation, name, sku) {
   const site = observation.warehouses[name], shelf = site.stock[sku];
   const offer = signalOf(observation.offers, name, sku), request = signalOf(observation.requests, name, sku);
-  const posted = small(offer && `offers ${offer.units} at ${number(offer.ask, 1)}`, request && `wants ${request.units}`, shelf?.inbound && `${shelf.inbound} coming`);
+  const told = announced(observation, name, sku);
+  const posted = small(told != null && html("b", {}, `announces ${number(told)}`), offer && `offers ${offer.units} at ${number(offer.ask, 1)}`, request && `wants ${request.units}`, shelf?.inbound && `${shelf.inbound} coming`);
   const attributes = { "data-site": name, "data-sku": sku };
   if (!shelf) return html("td", attributes, html("b", {}, String(site.free_drivers)), " free", small(["borrowed", "lent", "absent"].map((why) => site[`${why}_drivers`] && `${site[`${why}_drivers`]} ${why}`)), posted);
   const { units, reported_waiting: waiting, reported_expiring: expiring, reported_expected: expected } = shelf;
   // Until it publishes, a warehouse has no report of this round to read.
   if (observation.phase === "publish") return html("td", attributes, html("b", {}, String(units)), posted);
-  const title = `${units} in stock. It says: ${waiting} waiting, ${expiring} of them expiring now, ${expected} expected soon. Last round it served ${shelf.served} and lost ${shelf.lost}.`;
-  const tone = waiting > units ? "bad" : units > waiting + expected ? "good" : null;
+  const title = `${units} in stock. It says: ${waiting} waiting, ${expiring} of them expiring now${observation.rules.forecast_rounds ? `, ${expected} expected soon` : ""}. Last round it served ${shelf.served} and lost ${shelf.lost}.`;
+  const tone = waiting > units ? "bad" : units > waiting + Math.max(expected, told ?? 0) ? "good" : null;
   return html("td", { ...attributes, title, class: tone }, html("b", {}, String(units)), ` / ${waiting}`, shelf.lost > 0 && html("span", { class: "warning" }, ` lost ${shelf.lost}`), posted);
 }
 
@@ -39,7 +43,7 @@ function depotRow({ depot }, goods) {
 }
 
 function boardTable(observation) {
-  const { rules, warehouses, depot } = observation, goods = [...Object.keys(rules.skus), DRIVERS];
+  const { rules, warehouses, depot } = observation, goods = goodsOf(observation);
   const heads = goods.map((sku) => [sku, small(`book ${number(bookPrice(observation, sku))}`, sku !== DRIVERS && `sells ${number(rules.skus[sku].value)}`)]);
   return table(["", ...heads], [Object.keys(warehouses).map((name) => siteRow(observation, name, goods)), depot && depotRow(observation, goods)]);
 }

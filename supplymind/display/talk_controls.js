@@ -6,6 +6,7 @@ const AMOUNTS = { price: "× book price", honesty: "added to reports (0.5 is hal
 const lastDue = ({ round, total_rounds: rounds, talks }) => Math.min(round + talks.rules.longest_promise, rounds - 1);
 const mayPromise = (observation) => observation.talks?.rules.promises_on && lastDue(observation) > observation.round;
 const dueInput = (observation, name, value) => amount(name, value ?? Math.min(observation.round + 2, lastDue(observation)), { min: observation.round + 1, max: lastDue(observation) });
+const penaltyWords = ({ talks: { rules } }) => rules.promise_penalty && `Each 1 that is not kept costs ${number(rules.promise_penalty)} in reward.`;
 const moneyDebts = (observation) => debtsOf(observation).filter((debt) => debt.status === "open" && debt.payment - debt.repaid > 0.005);
 
 // What an earlier turn has repaid reaches the promise itself only when the round ends.
@@ -22,7 +23,7 @@ function debtWords({ status, payment, help, repaid, delivered }) {
 
 function promiseInputs(observation, promise) {
   if (!mayPromise(observation)) return [];
-  const fields = html("span", { class: "row" }, labelled("I promise to pay", money("promise.payment", promise?.payment ?? 0)), labelled("and goods worth", money("promise.help", promise?.help ?? 0)), labelled("by round", dueInput(observation, "promise.due", promise?.due)));
+  const fields = html("span", { class: "row" }, labelled("I promise to pay", money("promise.payment", promise?.payment ?? 0)), labelled("and goods worth", money("promise.help", promise?.help ?? 0)), labelled("by round", dueInput(observation, "promise.due", promise?.due)), penaltyWords(observation));
   const opener = button("+ a promise", () => (showPart(fields, true), opener.remove()), { title: "Pay with your word: it is worth what your earlier promises were." });
   showPart(fields, Boolean(promise));
   return [!promise && opener, fields];
@@ -112,7 +113,7 @@ function talkNotes(observation) {
   const who = (seat) => (seat === agent ? "you" : seat), section = (title, lines) => lines.length > 0 && [html("h3", {}, title), lines.map((words) => html("div", { class: "line" }, words))];
   const kept = (said) => (said.kept == null ? "" : said.kept ? " (kept)" : " (broken)");
   return [
-    section("Promises", debtsOf(observation).map((debt) => `To ${who(debt.creditor)}: ${promiseWords(debt)}; ${debtWords(debt)}`)),
+    section(`Promises. ${penaltyWords(observation) ?? ""}`.replace(/\. $/, ""), debtsOf(observation).map((debt) => `To ${who(debt.creditor)}: ${promiseWords(debt)}; ${debtWords(debt)}`)),
     section("Coalitions proposed", talks.motions.map((motion) => `${who(motion.founder)}: ${motion.members.join(", ")} for ${motion.rounds} rounds, ${termsWords(motion.terms)}`)),
     section("Not delivered", talks.undelivered.map(({ explanation }) => explanation)),
     section("Messages, which need not be true", talks.messages.toReversed().map((said) => `${who(said.sender)} to ${said.to.length > 2 ? "several" : said.to.map(who).join(", ")}: “${said.text}”${kept(said)}`)),

@@ -86,6 +86,12 @@ function secretsTable(observation) {
   const row = (name, figure) => html("tr", {}, html("th", {}, name), skus.map((sku) => html("td", {}, String(figure(sku)))));
   const shortage = (sku) => needs[sku].waiting > ownStock(observation, sku);
   const waiting = html("tr", {}, html("th", {}, "waiting (expiring now)"), skus.map((sku) => html("td", { class: shortage(sku) ? "bad" : null }, `${needs[sku].waiting} (${needs[sku].expiring})`)));
-  const rows = [row("in stock", (sku) => ownStock(observation, sku)), waiting, row("expected soon", (sku) => needs[sku].forecast)];
-  return [table(["Only you know", ...skus], rows), insight?.outage_in && hint(`Your supplier will be down in ${insight.outage_in} rounds.`)];
+  const soon = observation.rules.forecast_rounds > 0 && row("expected soon", (sku) => needs[sku].forecast);
+  const coming = insight && talks.rules.messages_on && row(`orders in the next ${talks.rules.notice_rounds} rounds`, (sku) => insight.demand[sku]);
+  const tips = Object.entries(insight?.tips ?? {}).map(([site, tip]) => `${site} takes ${number(tip.price)} × the book price and adds ${number(tip.honesty)} to its reports`);
+  return [
+    table(["Only you know", ...skus], [row("in stock", (sku) => ownStock(observation, sku)), waiting, soon, coming]),
+    insight?.outage_in && hint(`Your supplier will be down in ${insight.outage_in} rounds.`),
+    tips.length > 0 && hint(`Your drivers have heard that ${tips.join("; ")}.`),
+  ];
 }
