@@ -74,9 +74,9 @@ def _array_seat(game: Game, seat: str) -> Any:
 
 
 def _diagnose(trace: Any) -> Any:
-    from supplymind.analysis.diagnosis import for_report  # which loads pandas
+    from supplymind.display.report import further_data  # which loads pandas
 
-    return for_report(trace)
+    return further_data(trace)
 
 
 ENVIRONMENT = Environment(

@@ -26,6 +26,7 @@ PUBLIC = {
         plot_negotiations plot_pool_gains plot_promises plot_reciprocity plot_rewards plot_service
         plot_shapley plot_subgroups plot_trade_graph plot_trust plot_trust_graph plot_welfare poolings
         promises proposals reciprocity reports rewards service shapley signals sites trade_graph trust_graph
+        Story beliefs breaches plot_beliefs plot_story story
     """,
     "supplymind.testing": "assert_beats check_policy",
     "supplymind.harness": "Action Environment Game PrivilegedPolicy Real Scenario SplitMix64 View Whole",

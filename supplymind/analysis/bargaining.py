@@ -1,21 +1,22 @@
 """What sites accept, how a deal comes about, and how prices move within a round's bargain."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from supplymind.analysis.reading import LABELS, Run, Span, table
-from supplymind.analysis.records import Proposed, entries_in
+from supplymind.analysis.reading import LABELS, Run, Span, gather, table
+from supplymind.analysis.records import PROPOSAL, in_book_prices, moves_in, signals
 from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, brief, check_count, unknown
 
 PRICE_STEPS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 Z_95 = 1.959964
 MOST_PATIENCE = 100_000
+MATTER = ["source", "target", "sku"]  # of a bargain
 
 
 def acceptance(
@@ -30,25 +31,21 @@ def acceptance(
     A row for each band of price and each value of `by`, which names columns of `proposals`.
     `prices` are where the bands meet, as multiples of the book price.
     """
-    keys, columns = [by] if isinstance(by, str) else list(by), [*LABELS, *Proposed._fields]
+    keys, columns = [by] if isinstance(by, str) else list(by), [*LABELS, *PROPOSAL.split()]
     for key in keys:
         if key not in columns:
             raise UsageError(unknown("column", key, columns))
     if "policy" in keys:
         keys.append("privileged")
     edges = _edges(prices)
-    asked = table(traces, rounds, Proposed, lambda run: (e for e in entries_in(run) if e.was_asked))
+    asked = gather(traces, rounds, lambda run: in_book_prices(moves_in(run).query("was_asked")))
     bands = np.searchsorted(edges, asked["price"].round(9), side="right")
-    asked = asked.assign(
-        price_from=edges[bands - 1],
-        price_to=edges[bands],
-        yes=asked["status"] == "accepted",
-        needed=asked["reason"] == "needed_here",
-    )
+    needed = asked["reason"] == "needed_here"
+    asked = asked.assign(price_from=edges[bands - 1], price_to=edges[bands], needed=needed)
     rows = asked.groupby([*dict.fromkeys(keys), "price_from", "price_to"], dropna=False).agg(
         mean_price=("price", "mean"),
-        asked=("yes", "size"),
-        accepted=("yes", "sum"),
+        asked=("is_deal", "size"),
+        accepted=("is_deal", "sum"),
         needed_here=("needed", "sum"),
     )
     count, rate = rows["asked"], rows["accepted"] / rows["asked"]
@@ -70,23 +67,6 @@ def _edges(prices: Any) -> Any:
     raise UsageError(f"prices must be rising numbers above 0, not {brief(prices)}")
 
 
-class Negotiation(NamedTuple):
-    round: int
-    last_round: int
-    source: str
-    target: str
-    personality: str
-    sku: str
-    chain: str
-    refusals: int
-    deal: bool
-    ask: float  # like all its prices, a multiple of the book price
-    first_price: float
-    counter_price: float  # the latest
-    last_price: float
-    reservation_price: float  # at the last proposal
-
-
 def negotiations(traces: Traces, *, rounds: Span = None, patience: int = 3) -> pd.DataFrame:
     """A row for each run of proposals that one site give one SKU to another.
 
@@ -94,115 +74,70 @@ def negotiations(traces: Traces, *, rounds: Span = None, patience: int = 3) -> p
     `chain` tells it, as in `offer → refusal → counter → deal`, where `offer` is one that the giver posted.
     """
     patience = check_count("patience", patience, MOST_PATIENCE)
-    return table(traces, rounds, Negotiation, lambda run: _negotiations(run, patience))
+    return gather(traces, rounds, lambda run: _negotiations(run, patience))
 
 
-def _negotiations(run: Run, patience: int) -> Iterator[Negotiation]:
-    talks: list[tuple[float, list[Proposed]]] = []
-    latest: dict[Any, list[Proposed]] = {}
-    for line in run.rounds:
-        asks = {(offer["warehouse_id"], offer["sku"]): offer["ask"] for offer in line["public"]["offers"]}
-        for entry in entries_in(run, line):
-            if entry.was_asked or entry.is_deal:
-                key = entry.source, entry.target, entry.sku
-                talk = latest.get(key)
-                if not talk or talk[-1].is_deal or entry.round - talk[-1].round > patience:
-                    talk = latest[key] = []
-                    ask = asks.get((entry.source, entry.sku), math.nan)
-                    talks.append((ask / run.book_price(str(entry.sku)), talk))
-                talk.append(entry)
-    return (_summary(ask, talk) for ask, talk in talks)
-
-
-def _summary(ask: float, talk: list[Proposed]) -> Negotiation:
-    first, last = talk[0], talk[-1]
-    counters = [entry.counter_price for entry in talk if not math.isnan(entry.counter_price)]
-    steps = [] if math.isnan(ask) else ["offer"]
-    for entry in talk:
-        refusal = "walk-out" if entry.reason == "out_of_patience" else "refusal"
-        steps.append("deal" if entry.is_deal else refusal)
-        if not (entry.is_deal or math.isnan(entry.counter_price)):
-            steps.append("counter")
-    repeats = [(step, len(list(same))) for step, same in groupby(steps)]
-    return Negotiation(
-        round=first.round,
-        last_round=last.round,
-        source=str(first.source),
-        target=str(first.target),
-        personality=str(first.personality),
-        sku=str(first.sku),
-        chain=" → ".join(f"{step} ×{times}" if times > 1 else step for step, times in repeats),
-        refusals=len(talk) - last.is_deal,
-        deal=last.is_deal,
-        ask=ask,
-        first_price=first.price,
-        counter_price=counters[-1] if counters else math.nan,
-        last_price=last.price,
-        reservation_price=last.reservation_price,
+def _negotiations(run: Run, patience: int) -> pd.DataFrame:
+    rows = in_book_prices(moves_in(run).query("(was_asked or is_deal) and not unasked"))
+    asks = signals.of(run).dropna(subset="ask").set_index(["round", "site", "sku"])["ask"].to_dict()
+    before = rows.groupby(MATTER)[["round", "is_deal"]].shift()
+    starts = before["is_deal"].ne(False) | (rows["round"] - before["round"] > patience)
+    rows["start"] = rows.index.where(starts)
+    rows["ask"] = [asks.get((row.round, row.source, row.sku), math.nan) for row in rows.itertuples()]
+    rows["chain"] = list(map(_steps, rows.itertuples()))
+    talks = rows.groupby(rows.groupby(MATTER)["start"].ffill())
+    first, last = talks.first(skipna=False), talks.last(skipna=False)
+    return first[["round"]].assign(
+        last_round=last["round"],
+        **first[["source", "target", "personality", "sku"]],
+        chain=talks["chain"].agg(_told),
+        refusals=talks.size() - last["is_deal"],
+        deal=last["is_deal"],
+        ask=first["ask"],
+        first_price=first["price"],
+        counter_price=talks["counter_price"].last(),
+        last_price=last["price"],
+        reservation_price=last["reservation_price"],
     )
 
 
-class Bid(NamedTuple):
-    bargain: int  # counts from 0 in each trace
-    bid: int  # from 1 in each bargain
-    round: int
-    turn: int
-    source: str
-    target: str
-    personality: str
-    sku: str
-    units: int
-    price: float
-    promised: float
-    counter_price: float
-    reservation_price: float
-    answer: str
-    outcome: str  # of the whole bargain
+def _steps(bid: Any) -> str:
+    offer = "offer " if pd.notna(bid.start) and pd.notna(bid.ask) else ""
+    refusal = "walk-out" if bid.reason == "out_of_patience" else "refusal"
+    return offer + ("deal" if bid.is_deal else refusal + " counter" * pd.notna(bid.counter_price))
 
 
-def bids(traces: Traces, *, rounds: Span = None) -> pd.DataFrame:
+def _told(steps: pd.Series) -> str:
+    repeats = [(step, len(list(same))) for step, same in groupby(" ".join(steps).split())]
+    return " → ".join(f"{step} ×{times}" if times > 1 else step for step, times in repeats)
+
+
+@table
+def bids(run: Run) -> pd.DataFrame:
     """A row for each bid for a transfer or a loan, with its `answer`. Prices are multiples of the book price.
 
     A round's bids for one giver, receiver and SKU make a `bargain`. Its `outcome` is `deal`, `elsewhere` (the
     receiver then got the SKU by another entry), `walk_out` or `no_deal`.
     """
-    return table(traces, rounds, Bid, _bids)
+    moves, need = in_book_prices(moves_in(run)), ["round", "target", "sku"]
+    moves["met_in"] = moves["turn"].where((moves["is_deal"] | moves["is_delivery"]) & ~moves["unasked"])
+    moves["met_in"] = moves.groupby(need)["met_in"].transform("max")
+    rows = bargains_among(moves)
+    endings = [rows["is_deal"], rows["reason"] == "out_of_patience", rows["met_in"] > rows["turn"]]
+    rows["outcome"] = np.select(endings, ["deal", "walk_out", "elsewhere"], "no_deal")
+    bargains, answers = rows.groupby("bargain"), rows["reason"].where(~rows["is_deal"], "accepted")
+    rows = rows.assign(bid=bargains.cumcount() + 1, outcome=bargains["outcome"].transform("last"))
+    columns = "bargain bid round turn source target personality sku units price promised counter_price"
+    return rows.assign(answer=answers)[[*columns.split(), "reservation_price", "answer", "outcome"]]
 
 
-def _bids(run: Run) -> Iterator[Bid]:
-    number = 0
-    for line in run.rounds:
-        entries = list(entries_in(run, line))
-        for bargain in bargains_among(entries):
-            outcome = _outcome(bargain[-1], entries)
-            for place, bid in enumerate(bargain, 1):
-                yield Bid(
-                    *(number, place, bid.round, bid.turn, str(bid.source), str(bid.target)),
-                    *(str(bid.personality), str(bid.sku), bid.units, bid.price, bid.promised),
-                    *(bid.counter_price, bid.reservation_price, bid.reason or bid.status, outcome),
-                )
-            number += 1
-
-
-def bargains_among(entries: list[Proposed]) -> list[list[Proposed]]:
-    """A bid carries on a bargain that was refused in an earlier turn of its round."""
-    bargains: list[list[Proposed]] = []
-    alike: dict[object, list[list[Proposed]]] = {}
-    for bid in (entry for entry in entries if entry.was_asked):
-        earlier = alike.setdefault((bid.round, bid.source, bid.target, bid.sku), [])
-        bargain = next((each for each in earlier if each[-1].turn < bid.turn and not each[-1].is_deal), [])
-        if not bargain:
-            earlier.append(bargain)
-            bargains.append(bargain)
-        bargain.append(bid)
-    return bargains
-
-
-def _outcome(last: Proposed, entries: list[Proposed]) -> str:
-    if last.is_deal:
-        return "deal"
-    if last.reason == "out_of_patience":
-        return "walk_out"
-    later = (each for each in entries if each.turn > last.turn and (each.is_deal or each.is_delivery))
-    is_served = any((each.target, each.sku) == (last.target, last.sku) for each in later)
-    return "elsewhere" if is_served else "no_deal"
+def bargains_among(moves: pd.DataFrame) -> pd.DataFrame:
+    """The bids, by `bargain`. A bid carries on one that was refused in an earlier turn of its round."""
+    rows, numbers, count = moves.query("was_asked"), [], 0
+    alike: dict[object, dict[int, Any]] = {}  # each bargain's latest bid
+    for bid in rows.itertuples():
+        latest = alike.setdefault((bid.round, bid.source, bid.target, bid.sku), {})
+        number = next((n for n, last in latest.items() if last.turn < bid.turn and not last.is_deal), count)
+        latest[number], count = bid, max(count, number + 1)
+        numbers.append(number)
+    return rows.assign(bargain=np.array(numbers, int)).sort_values("bargain", kind="stable")

@@ -3,30 +3,19 @@
 import math
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from supplymind.analysis.evidence import backing, prices
-from supplymind.analysis.reading import Run, Span, coalition_of, table
+from supplymind.analysis.reading import Run, Span, coalition_of, frame, gather
 from supplymind.analysis.undeclared import TIE, check_test
 from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError
 
 MOST_GROUPS = 5000
-
-
-class Cartel(NamedTuple):
-    members: tuple[str, ...]
-    evidence: str  # "backing" or "prices"
-    clues: int
-    strength: float  # its members' z-scores, summed and scaled to one
-    weakest: float  # the least of them
-    allied_share: float  # of the rounds, in which they were all in one declared coalition
-    null_limit: float  # which a share `alpha` of shuffles exceed
-    p_value: float
-    significant: bool
+COLUMNS = "members evidence clues strength weakest allied_share null_limit p_value significant"
 
 
 def cartels(
@@ -39,10 +28,10 @@ def cartels(
     looks as strong on either. Only public events are used.
     """
     shuffles, alpha, seed = check_test(shuffles, alpha, seed)
-    return table(traces, rounds, Cartel, lambda run: _cartels(run, shuffles, alpha, seed))
+    return gather(traces, rounds, lambda run: frame(_cartels(run, shuffles, alpha, seed), COLUMNS))
 
 
-def _cartels(run: Run, shuffles: int, alpha: float, seed: int) -> Iterator[Cartel]:
+def _cartels(run: Run, shuffles: int, alpha: float, seed: int) -> Iterator[dict[str, Any]]:
     sites, rng = run.trace.header["public"]["sites"], np.random.default_rng(seed)
     groups = _groups(len(sites))
     if not (run.rounds and len(groups)):
@@ -68,17 +57,17 @@ def _cartels(run: Run, shuffles: int, alpha: float, seed: int) -> Iterator[Carte
             return
         members = tuple(site for site, inside in zip(sites, group, strict=True) if inside)
         allied = [{coalition_of(line, site) for site in members} for line in run.rounds]
-        yield Cartel(
-            members=members,
-            evidence=evidence,
-            clues=sum(len(observed[evidence][site].values) for site in np.flatnonzero(group)),
-            strength=free.max(),
-            weakest=scores[kind, place, group].min(),
-            allied_share=sum(len(each) == 1 and None not in each for each in allied) / len(allied),
-            null_limit=float(np.quantile(null, 1 - alpha)),
-            p_value=p_value,
-            significant=p_value <= alpha,
-        )
+        yield {
+            "members": members,
+            "evidence": evidence,
+            "clues": sum(len(observed[evidence][site].values) for site in np.flatnonzero(group)),
+            "strength": free.max(),  # its members' z-scores, summed and scaled to one
+            "weakest": scores[kind, place, group].min(),
+            "allied_share": sum(len(each) == 1 and None not in each for each in allied) / len(allied),
+            "null_limit": np.quantile(null, 1 - alpha),
+            "p_value": p_value,
+            "significant": p_value <= alpha,
+        }
         taken |= group
 
 

@@ -10,7 +10,7 @@ from scipy.linalg import orth
 from scipy.special import expit
 
 from supplymind.analysis.reading import Run, coalition_of
-from supplymind.analysis.records import poolings_of
+from supplymind.analysis.records import unasked
 from supplymind.game.scenario import DRIVERS
 from supplymind.harness.traces.lines import Json
 
@@ -100,7 +100,7 @@ def _shelves(line: Json, site: str, load: int) -> Iterator[tuple[float, ...]]:
 
 def _moves(line: Json) -> list[Json]:
     accepted = (entry for entry in line["public"]["entries"] if entry["status"] == "accepted")
-    return [*accepted, *poolings_of(line)]
+    return [*accepted, *unasked(line)]
 
 
 class _CounterOffer(NamedTuple):

@@ -1,7 +1,7 @@
 """Groups of sites that deal among themselves more than chance would have it."""
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
-from supplymind.analysis.reading import Run, Span, ratio, table
-from supplymind.analysis.records import Proposed, deals_in
+from supplymind.analysis.reading import Run, Span, frame, gather, ratio
+from supplymind.analysis.records import moves_in
 from supplymind.harness.core.pools import check_seed
 from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, brief, check_count
@@ -22,20 +22,8 @@ SWEEPS = 30  # in each, every block is offered one swap
 TIE = 1e-12
 LONGEST_BLOCK = 100_000
 CIRCLE_SHARE = 0.9
-
-
-class Community(NamedTuple):
-    members: tuple[str, ...]
-    inside: int  # dealings between members
-    across: int  # and between a member and another site
-    worth: float  # of those inside, at book prices
-    declared_share: float  # of that worth, moved within a declared coalition
-    modularity: float  # this group's part of it
-    null_mean: float  # of the best group in a shuffle
-    null_limit: float  # which a share `alpha` of shuffles exceed
-    test: str  # "shuffle" or "closed_circle"
-    p_value: float
-    significant: bool
+COLUMNS = """members inside across worth declared_share modularity null_mean null_limit test p_value
+    significant"""
 
 
 def communities(
@@ -59,7 +47,7 @@ def communities(
     """
     shuffles, alpha, seed = check_test(shuffles, alpha, seed)
     block = check_count("block", block, LONGEST_BLOCK)
-    return table(traces, rounds, Community, lambda run: _communities(run, shuffles, block, alpha, seed))
+    return gather(traces, rounds, lambda run: frame(_communities(run, shuffles, block, alpha, seed), COLUMNS))
 
 
 def check_test(shuffles: int, alpha: float, seed: int) -> tuple[int, float, int]:
@@ -71,31 +59,30 @@ def check_test(shuffles: int, alpha: float, seed: int) -> tuple[int, float, int]
     return shuffles, alpha, seed
 
 
-def _communities(run: Run, shuffles: int, block: int, alpha: float, seed: int) -> list[Community]:
-    sites, deals = list(run.personalities), deals_in(run)
-    if not deals:
+def _communities(run: Run, shuffles: int, block: int, alpha: float, seed: int) -> list[dict[str, Any]]:
+    sites, deals = list(run.personalities), moves_in(run).query("is_deal")
+    if deals.empty:
         return []
     dealings, rng = _Dealings.of(deals, sites, block), np.random.default_rng(seed)
     others = (dealings.shuffled(rng) for _ in range(shuffles))
     null = np.array([max(map(other.modularity, other.groups())) for other in others])
 
-    def row(group: list[int], test: str, p_value: float) -> Community:
+    def row(group: list[int], test: str, p_value: float) -> dict[str, Any]:
         members = tuple(sites[place] for place in group)
-        own = [deal for deal in deals if deal.source in members and deal.target in members]
-        worth = sum(deal.worth for deal in own)
-        return Community(
-            members=members,
-            inside=dealings.inside(group),
-            across=dealings.across(group),
-            worth=worth,
-            declared_share=ratio(sum(deal.worth for deal in own if deal.coalition is not None), worth),
-            modularity=dealings.modularity(group),
-            null_mean=float(null.mean()),
-            null_limit=float(np.quantile(null, 1 - alpha)),
-            test=test,
-            p_value=p_value,
-            significant=p_value <= alpha,
-        )
+        own = deals[deals[["source", "target"]].isin(members).all(axis=1)]
+        return {
+            "members": members,
+            "inside": dealings.inside(group),
+            "across": dealings.across(group),
+            "worth": own["worth"].sum(),
+            "declared_share": ratio(own.dropna(subset="coalition")["worth"].sum(), own["worth"].sum()),
+            "modularity": dealings.modularity(group),  # this group's part of it
+            "null_mean": null.mean(),
+            "null_limit": np.quantile(null, 1 - alpha),
+            "test": test,
+            "p_value": p_value,
+            "significant": p_value <= alpha,
+        }
 
     rows = []
     for group in dealings.groups():
@@ -103,9 +90,9 @@ def _communities(run: Run, shuffles: int, block: int, alpha: float, seed: int) -
             as_modular = (1 + int((null >= dealings.modularity(group) - TIE).sum())) / (1 + shuffles)
             rows.append(row(group, "shuffle", max(as_modular, dealings.chance_of_preference(group))))
     circle, p_value = dealings.circle()
-    if p_value <= alpha and not any(each.significant for each in rows):
+    if p_value <= alpha and not any(each["significant"] for each in rows):
         return [row(circle, "closed_circle", p_value)]
-    return sorted(rows, key=lambda each: (each.p_value, -each.inside, each.members))
+    return sorted(rows, key=lambda each: (each["p_value"], -each["inside"], each["members"]))
 
 
 class _Dealings:
@@ -118,9 +105,9 @@ class _Dealings:
         self._counts, self._total = one_way + one_way.T, int(sizes.sum())
 
     @classmethod
-    def of(cls, deals: list[Proposed], sites: list[str], block: int) -> "_Dealings":
-        index: dict[str | None, int] = {site: place for place, site in enumerate(sites)}
-        dealings = np.unique([(deal.round, index[deal.source], index[deal.target]) for deal in deals], axis=0)
+    def of(cls, deals: pd.DataFrame, sites: list[str], block: int) -> "_Dealings":
+        ends = [deals[end].map(sites.index) for end in ("source", "target")]
+        dealings = np.unique(np.column_stack([deals["round"], *ends]), axis=0)
         blocks, sizes = np.unique(dealings // (block, 1, 1), axis=0, return_counts=True)
         return cls(blocks[:, 1], blocks[:, 2], sizes, len(sites))
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from supplymind.analysis.reading import each_run, frame
+from supplymind.analysis.reading import each_run, frame, stack
 from supplymind.analysis.reruns import Outcome, Rerun
 from supplymind.game.bound import hindsight_bound as hindsight_bound  # `analysis` offers it
 from supplymind.harness.core.policies import PolicyLike
@@ -27,28 +27,7 @@ MOST_SAMPLES = 10_000
 ROUNDING = 1e-6
 BATCHES_A_WORKER = 4
 MOST_SHOWN = 40
-
-
-class SiteValue(NamedTuple):
-    site: str
-    personality: str
-    value: float
-    low: float  # a 95% interval, of no width where the value is exact
-    high: float
-    gain: float  # from all the trade in this trace, which the values sum to
-    exact: bool
-
-
-class Subgroup(NamedTuple):
-    members: tuple[str, ...]
-    size: int
-    gain_alone: float  # in welfare, when only they trade
-    share: float  # the sum of their Shapley values
-    excess: float
-    better_alone: bool
-    utility_alone: float  # the sum of their local utilities
-    utility_together: float
-    prefers_alone: bool
+SUBGROUP = "members size gain_alone share utility_alone utility_together"
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,13 +95,11 @@ def shapley(
             outcomes = {group: outcome for part in played for group, outcome in part.items()}
             gains = {group: outcomes[group].welfare - outcomes[frozenset()].welfare for group in groups}
             values, reaches = sampled_values(gains, orders) if orders else exact_values(gains, len(names))
+            figures = {"value": values, "low": values - reaches, "high": values + reaches}
             gain = gains[frozenset(range(len(names)))]
-            for (site, kind), value, reach in zip(run.personalities.items(), values, reaches, strict=True):
-                row = SiteValue(site, kind, value, value - reach, value + reach, gain, not orders)
-                site_rows.append((*run.labels, *row))
-            subgroups = sorted(_subgroups(names, gains, outcomes, values), key=lambda row: -row.excess)
-            group_rows += [(*run.labels, *row) for row in subgroups]
-    return SiteValues(frame(site_rows, SiteValue), frame(group_rows, Subgroup))
+            site_rows.append(run.labelled(run.sites.assign(**figures, gain=gain, exact=not orders)))
+            group_rows.append(run.labelled(_subgroups(names, gains, outcomes, values)))
+    return SiteValues(stack(site_rows), stack(group_rows))
 
 
 def _play(rerun: Rerun, groups: list[Group]) -> dict[Group, Outcome]:
@@ -170,22 +147,15 @@ def sampled_values(gains: Mapping[Group, float], orders: list[list[int]]) -> tup
 
 def _subgroups(
     names: list[str], gains: Mapping[Group, float], outcomes: Mapping[Group, Outcome], values: Any
-) -> Iterator[Subgroup]:
-    everyone = frozenset(range(len(names)))
-    for group, gain in gains.items():
-        if group and group != everyone:
-            members = sorted(group)
-            share = float(values[members].sum())
-            alone = sum(outcomes[group].utilities[site] for site in members)
-            together = sum(outcomes[everyone].utilities[site] for site in members)
-            yield Subgroup(
-                members=tuple(names[site] for site in members),
-                size=len(members),
-                gain_alone=gain,
-                share=share,
-                excess=gain - share,
-                better_alone=gain > share + ROUNDING,
-                utility_alone=alone,
-                utility_together=together,
-                prefers_alone=alone > together + ROUNDING,
-            )
+) -> pd.DataFrame:
+    everyone, found = frozenset(range(len(names))), []
+    for group in (group for group in gains if group and group != everyone):
+        members = sorted(group)
+        utilities = (sum(outcomes[each].utilities[site] for site in members) for each in (group, everyone))
+        named = tuple(names[site] for site in members)
+        found.append((named, len(members), gains[group], values[members].sum(), *utilities))
+    rows = frame(found, SUBGROUP)
+    rows.insert(4, "excess", rows["gain_alone"] - rows["share"])
+    rows.insert(5, "better_alone", rows["excess"] > ROUNDING)
+    rows["prefers_alone"] = rows["utility_alone"] > rows["utility_together"] + ROUNDING
+    return rows.sort_values("excess", ascending=False, kind="stable")

@@ -66,12 +66,3 @@ function conversation(facts, hidden) {
   });
   return [...underHeading("As the round opens", [...openingLines(facts, hidden), ...said("publish", 0)]), ...turns.flat(), ...closingLines(facts, hidden)];
 }
-
-function creditChart({ rounds, public: { sites } }, now, hidden) {
-  const lines = sites.map((site) => ({
-    name: site,
-    stroke: personalityColour(hidden.players[site] ?? hidden.personalities[site]),
-    values: rounds.map((round) => round.hidden.talks.credit[site]),
-  }));
-  return lineChart("What the orchestrator's word is worth", lines, now, { low: 0, high: 1, named: sites.length <= MOST_SITES_NAMED });
-}

@@ -1,6 +1,6 @@
 // The network: each site's stock against its report, the round's deals, and the coalitions.
 
-const ORCHESTRATOR = "central_orchestrator", DEPOT = "central_depot", MOST_ON_A_RING = 10, MOST_SKUS_DRAWN = 8;
+const ORCHESTRATOR = "central_orchestrator", DEPOT = "central_depot", MOST_AT_FULL_SIZE = 10, MOST_SKUS_DRAWN = 8;
 const MAP = { left: 12, top: 24, width: WIDTH - 24, height: HEIGHT - 96 };
 const ALLIANCES = ["#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf"], ALLIANCE_TINT = 0.6;
 const DETAILED_FROM = 0.95; // of a card's full size. A smaller card keeps only the words that can be read.
@@ -8,7 +8,7 @@ const PERSONALITIES = new Map(
   Object.entries({
     cooperative: GOOD, risk_averse: "#2f6fb0", selfish: BAD, opportunistic: "#b96a00", guarded: MUTED, "ships freely": MUTED,
     friend: "#1b9e8a", beggar: "#9c5fb5", patrician: "#5b5fc7", braggart: "#8c564b",
-    haggler: "#7c8f1e", turncoat: "#e07b39", convert: "#17a5c9", shark: "#c2185b",
+    haggler: "#7c8f1e", turncoat: "#e07b39", convert: "#17a5c9", shark: "#c2185b", wolf: "#9c5fb5", hoarder: "#7c8f1e",
   }),
 );
 const allianceColour = (id) => ALLIANCES[id % ALLIANCES.length];
@@ -17,90 +17,13 @@ const spaced = (name) => name.replaceAll("_", " ");
 const termsWords = ({ rule, split, closed }) => `pooling ${rule} stock, ${number(100 * split, 0)}% of the gain to the giver${closed ? ", closed to outsiders" : ""}`;
 const promiseWords = ({ payment, help, due }) => `${[payment && number(payment), help && `goods worth ${number(help)}`].filter(Boolean).join(" and ")} by round ${due}`;
 
-// On a ring no arrow passes under a site. Sites swap places until the roads are as short as they get.
-function ringPlaces(count, roads) {
-  const seats = Array.from({ length: count }, (_, index) => index);
-  const apart = (a, b) => Math.sin((Math.PI * Math.abs(seats[a] - seats[b])) / count);
-  const length = () => sum(roads.map(([a, b]) => apart(a, b)));
-  for (let pass = 0; pass < count; pass++) {
-    for (let a = 0; a < count; a++) {
-      for (let b = 0; b < a; b++) {
-        const before = length(), swap = () => ([seats[a], seats[b]] = [seats[b], seats[a]]);
-        swap();
-        if (length() > before - 1e-9) swap();
-      }
-    }
-  }
-  const angles = seats.map((seat) => (2 * Math.PI * (seat - seats.at(-1))) / count);
-  return angles.map((angle) => [-Math.cos(angle), -Math.sin(angle)]);
-}
-
-// Stress majorization: the distance between two sites follows the number of roads between them.
-function mapPlaces(count, roads) {
-  const neighbours = Array.from({ length: count }, () => []);
-  for (const [a, b] of roads) neighbours[a].push(b), neighbours[b].push(a);
-  const hops = neighbours.map((_, start) => {
-    const reached = new Map([[start, 0]]);
-    for (const [site, far] of reached) {
-      for (const next of neighbours[site]) if (!reached.has(next)) reached.set(next, far + 1);
-    }
-    return neighbours.map((_, site) => reached.get(site) ?? count);
-  });
-  const farthest = (values) => values.indexOf(most(values));
-  const west = farthest(hops[0]), east = farthest(hops[west]);
-  const north = farthest(hops[west].map((far, site) => Math.min(far, hops[east][site])));
-  const places = hops.map((row, site) => [row[west] - row[east] + Math.sin(site), row[north] + Math.cos(site)]);
-  for (let pass = 0; pass < Math.min(200, 2e7 / count ** 2); pass++) {
-    places.forEach(([x, y], site) => {
-      let [sumX, sumY, weights] = [0, 0, 0];
-      places.forEach(([otherX, otherY], other) => {
-        if (other === site) return;
-        const wanted = hops[site][other], stretch = wanted / (Math.hypot(x - otherX, y - otherY) || 1);
-        sumX += (otherX + (x - otherX) * stretch) / wanted ** 2;
-        sumY += (otherY + (y - otherY) * stretch) / wanted ** 2;
-        weights += 1 / wanted ** 2;
-      });
-      places[site] = [sumX / weights, sumY / weights];
-    });
-  }
-  return places;
-}
-
-function fitted(places, card) {
-  const [xs, ys] = [0, 1].map((axis) => spread(places.map((place) => place[axis])));
-  const left = MAP.left + card.width / 2, top = MAP.top + card.height / 2;
-  return xs.map((x, index) => [left + (MAP.width - card.width) * x, top + (MAP.height - card.height) * ys[index]]);
-}
-
-function withoutOverlaps(places, card) {
-  for (let pass = 0; pass < Math.min(60, 5e6 / places.length ** 2); pass++) {
-    for (const one of places) {
-      for (const other of places) {
-        const dx = (one[0] - other[0]) / (1.45 * card.width), dy = (one[1] - other[1]) / (1.6 * card.height);
-        const apart = Math.hypot(dx, dy);
-        if (one === other || apart >= 1 || !apart) continue;
-        one[0] += (0.4 * card.width * dx * (1 - apart)) / apart;
-        one[1] += (0.4 * card.height * dy * (1 - apart)) / apart;
-      }
-    }
-    places = fitted(places, card);
-  }
-  return places;
-}
-
-let lastLayout = {};
-
-function layoutOf(frame) {
-  const key = JSON.stringify([frame.sites, frame.roads]);
-  if (lastLayout.key !== key) {
-    const names = [...frame.sites, DEPOT], roads = frame.roads.map((ends) => ends.map((end) => names.indexOf(end)));
-    const small = names.length <= MOST_ON_A_RING, scale = small ? 1 : Math.sqrt(9 / names.length);
-    const card = { scale, width: 132 * scale, height: 80 * scale };
-    const rough = fitted((small ? ringPlaces : mapPlaces)(names.length, roads), card);
-    const places = small ? rough : withoutOverlaps(rough, card);
-    lastLayout = { key, card, places: new Map(names.map((name, index) => [name, places[index]])) };
-  }
-  return lastLayout;
+// The frame has a rough place for each site and the depot, which are stretched to fill the map.
+function layoutOf({ sites, places: rough }) {
+  const names = [...sites, DEPOT], scale = names.length <= MOST_AT_FULL_SIZE ? 1 : Math.sqrt(9 / names.length);
+  const card = { scale, width: 132 * scale, height: 80 * scale };
+  const [xs, ys] = [0, 1].map((axis) => spread(rough.map((place) => place[axis])));
+  const place = (index) => [MAP.left + card.width / 2 + (MAP.width - card.width) * xs[index], MAP.top + card.height / 2 + (MAP.height - card.height) * ys[index]];
+  return { card, places: new Map(names.map((name, index) => [name, place(index)])) };
 }
 
 function stockBars(stock, skus, full, needs, detailed = true) {

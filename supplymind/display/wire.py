@@ -6,7 +6,7 @@ from pydantic_core import to_json
 
 from supplymind.display import warehouse_seat
 from supplymind.game.recorder import NetworkRecorder
-from supplymind.game.rendering import text
+from supplymind.game.rendering import picture, text
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.views.observing import orchestrator_fields
 from supplymind.game.views.public_rules import typed_rules
@@ -56,10 +56,11 @@ class Wire(wire.Wire):
         return [ORCHESTRATOR, *scenario.warehouses]
 
     def frame(self, episode: Episode) -> dict[str, Any]:
-        if episode.seat == ORCHESTRATOR:
-            return super().frame(episode)
         game: Any = episode.game
-        return NetworkRecorder.setting(game) | warehouse_seat.frame(episode.observation)
+        places = {"places": picture.map_places(game.network)}
+        if episode.seat == ORCHESTRATOR:
+            return super().frame(episode) | places
+        return NetworkRecorder.setting(game) | warehouse_seat.frame(episode.observation) | places
 
     def rounds_played(self, episode: Episode) -> int:
         return episode.observation.round

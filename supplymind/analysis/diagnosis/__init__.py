@@ -2,38 +2,32 @@
 
 import os
 import textwrap
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from supplymind.analysis.declared import memberships
 from supplymind.analysis.diagnosis.losses import LEVERS, Losses, Missed
-from supplymind.analysis.diagnosis.skills import SKILLS, Measures, measure
+from supplymind.analysis.diagnosis.skills import SKILLS, TOLERATED, measure
+from supplymind.analysis.diagnosis.talks import FINDINGS, costs_of, rates, tally
 from supplymind.analysis.diagnosis.truth import Truth
-from supplymind.analysis.reading import Run, Span, each_run, frame, naming_policies, ratio
+from supplymind.analysis.reading import Run, Span, each_run, frame, naming_policies, ratio, stack
 from supplymind.harness.core.lineups import Partners
 from supplymind.harness.core.policies import PolicyLike, marked, short_label
 from supplymind.harness.core.statistics import bootstrap_interval
 from supplymind.harness.display.console import one_line
 from supplymind.harness.episode import Episode, Trace, Traces, each_trace
 from supplymind.harness.errors import UsageError
-from supplymind.harness.traces.lines import Json
 
+Row = tuple[Any, ...]  # of `skills`
+
+SKILL = "skill episodes amount unit share versus_share excess low high flaw finding"
 DEFAULT_VERSUS = "informed"
 WIDTH = 110
-
-
-class Lost(NamedTuple):
-    round: int
-    site: str
-    lever: str
-    lost: float
-    versus_lost: float
-    gap: float  # what the other policy did better here
+SLIGHT = 0.1  # of the other policy's losses: a smaller gap is too slight to be laid wholly to a skill
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,10 +79,10 @@ class _Examined:
 
     def __init__(self, trace: Trace, span: range) -> None:
         truth = Truth(trace)
-        losses = Losses(truth)
+        losses, rounds = Losses(truth), [now for now in range(truth.rounds) if now in span]
         self.amounts = {place: float(amount) for place, amount in losses.amounts.items() if place[0] in span}
-        self.measures = measure(truth, losses, [now for now in range(truth.rounds) if now in span])
-        self.missed = [deal for deal in losses.missed if deal.round in span]
+        self.figures, self.talks = measure(truth, losses, rounds), tally(truth, rounds)
+        self.missed = frame((deal for deal in losses.missed if deal.round in span), " ".join(Missed._fields))
 
 
 def diagnose(
@@ -109,40 +103,22 @@ def diagnose(
             raise UsageError(f"{run.trace} grades {run.trace.seat}; only an orchestrator can be diagnosed")
         with run.reading():
             own, other = _Examined(run.trace, run.span), versus_cases.on(run)
-        for place in sorted(own.amounts.keys() | other.amounts.keys()):
-            mine, theirs = own.amounts.get(place, 0.0), other.amounts.get(place, 0.0)
-            welfare.append((*run.labels, *place, mine, theirs, mine - theirs))
-        missed += [(*run.labels, *deal) for deal in own.missed]
-        labels.append(run.labels[-2:])
-        pairs.append((own.measures, other.measures))
-    names = naming_policies(pd.DataFrame(labels, columns=["policy", "privileged"]))["policy"]
-    skills = [
-        row
-        for policy, places in names.groupby(names, sort=False).groups.items()
-        for row in _skills(policy, versus_cases.name, [pairs[place] for place in places])
-    ]
-    return Diagnosis(versus_cases.name, frame(welfare, Lost), pd.DataFrame(skills), frame(missed, Missed))
-
-
-def for_report(trace: Trace) -> Json:
-    """Why members left their coalitions; and an orchestrator's diagnosis, or why it has none."""
-    exits = memberships(trace).dropna(subset="cause")
-    causes = {"causes": {f"{row.coalition} {row.site}": row.cause for row in exits.itertuples()}}
-    if trace.seat:
-        return causes
-    try:
-        diagnosis = diagnose(trace)
-    except UsageError as error:
-        return causes | {"obstacle": str(error).replace(str(trace.path), "the trace")}
-    levers, rounds = (diagnosis.gaps(by).iloc[:, 0] for by in ("lever", "round"))
-    skills = diagnosis.skills[["skill", "share", "versus_share", "flaw", "finding"]]
-    return causes | {
-        "versus": diagnosis.versus,
-        "summary": next(diagnosis._lines(str(levers.name))),
-        "skills": skills.fillna(0).to_dict("records"),
-        "levers": levers.to_dict(),
-        "rounds": rounds.reindex(range(len(trace.rounds)), fill_value=0).cumsum().tolist(),
-    }
+        places = sorted(own.amounts.keys() | other.amounts.keys())
+        lost, versus_lost = (np.array([each.amounts.get(at, 0.0) for at in places]) for each in (own, other))
+        rows = frame(places, "round site lever").assign(lost=lost, versus_lost=versus_lost)
+        welfare.append(run.labelled(rows.assign(gap=lost - versus_lost)))
+        missed.append(run.labelled(own.missed))
+        labels.append(run.labels)
+        pairs.append((own, other))
+    names, skills = naming_policies(pd.DataFrame(labels))["policy"], []
+    for policy, places in names.groupby(names, sort=False).groups.items():
+        owns, others = zip(*(pairs[place] for place in places), strict=True)
+        found = [*_skills(owns, others, versus_cases.name), *_talk_skills(owns, others, versus_cases.name)]
+        rows = frame(((policy, *row) for row in found), f"policy {SKILL}")
+        if "haggling" in rows["skill"].array:  # which says what the prices cost, if anything
+            rows.loc[rows["skill"] == "overpaying", "flaw"] = False
+        skills.append(rows.sort_values("excess", ascending=False, kind="stable"))
+    return Diagnosis(versus_cases.name, stack(welfare), stack(skills), stack(missed))
 
 
 class _Versus:
@@ -194,38 +170,39 @@ def _name_of(trace: Trace) -> str:
     return marked(short_label(label, [label]), trace.privileged)
 
 
-def _skills(policy: str, versus: str, every_pair: list[tuple[Measures, Measures]]) -> list[Json]:
-    rows = []
+def _skills(owns: Sequence[_Examined], others: Sequence[_Examined], versus: str) -> Iterator[Row]:
+    own, other = (pd.concat(dict(enumerate(each.figures for each in side))) for side in (owns, others))
     for name, skill in SKILLS.items():
-        if not (pairs := [(own[name], other[name]) for own, other in every_pair if name in own]):
-            continue
-        figures = [(own.amount, own.whole, other.amount, other.whole) for own, other in pairs]
-        amounts, wholes, other_amounts, other_wholes = np.transpose(figures)
-        share, usual = ratio(amounts.sum(), wholes.sum()), ratio(other_amounts.sum(), other_wholes.sum())
+        mine, theirs = (side.xs(name, level="skill").groupby(level=0).sum() for side in (own, other))
+        share, usual = (ratio(*side.sum()) for side in (mine, theirs))
         # Over the larger whole, so that one bad deal among hardly any does not make a flaw.
-        excesses = (amounts - np.nan_to_num(usual) * wholes) / (max(wholes.mean(), other_wholes.mean()) or 1)
-        low, high = bootstrap_interval(excesses)
-        parts = sum((own.parts for own, _ in pairs), Counter[str]())
-        finding = skill.finding.format(
-            amount=f"{amounts.mean():,.{int(amounts.mean() < 10)}f}".removesuffix(".0"),
-            share=f"{np.nan_to_num(share):.0%}",
-        )
-        if parts and skill.mostly:
-            finding += f", above all {skill.mostly.format(name=parts.most_common(1)[0][0])}"
-        rows.append(
-            {
-                "policy": policy,
-                "skill": name,
-                "episodes": len(pairs),
-                "amount": amounts.mean(),
-                "unit": skill.unit,
-                "share": share,
-                "versus_share": usual,
-                "excess": excesses.mean(),
-                "low": low,
-                "high": high,
-                "flaw": bool(excesses.mean() > skill.tolerated),
-                "finding": f"{finding}. For {versus} it is {np.nan_to_num(usual):.0%}.",
-            }
-        )
-    return sorted(rows, key=lambda row: -cast(float, row["excess"]))
+        whole = max(mine["whole"].mean(), theirs["whole"].mean()) or 1
+        excesses, amount = (mine["part"] - np.nan_to_num(usual) * mine["whole"]) / whole, mine["part"].mean()
+        shown = f"{amount:,.{int(amount < 10)}f}".removesuffix(".0")
+        finding = skill.finding.format(amount=shown, share=f"{np.nan_to_num(share):.0%}")
+        if amount and skill.mostly:
+            most = own.xs(name, level="skill").groupby("name")["part"].sum().idxmax()
+            finding += f", above all {skill.mostly.format(name=most)}"
+        finding += f". For {versus} it is {np.nan_to_num(usual):.0%}."
+        yield _row(name, amount, skill.unit, (share, usual), excesses, skill.tolerated, finding)
+
+
+def _talk_skills(owns: Sequence[_Examined], others: Sequence[_Examined], versus: str) -> Iterator[Row]:
+    """Each is a part of the gap in welfare, which together they never exceed."""
+    own, other = (pd.DataFrame([each.talks for each in side]).astype(float) for side in (owns, others))
+    lost, versus_lost = (fmean(sum(each.amounts.values()) for each in side) for side in (owns, others))
+    costs, gap = costs_of(own, other), max(0.0, lost - versus_lost)
+    costs *= min(1.0, gap / (costs.mean().clip(lower=0).sum() or 1))
+    whole = max(gap, SLIGHT * abs(versus_lost)) or 1
+    means = {"own": rates(own), "other": rates(other)}
+    for name, each in costs.items():
+        amount, evidence = max(0.0, each.mean()), FINDINGS[name].format(**means, versus=versus)
+        finding = f"This costs it about {amount:,.0f} in welfare. {evidence}."
+        yield _row(name, amount, "welfare", (amount / whole, 0.0), each / whole, TOLERATED, finding)
+
+
+def _row(
+    skill: str, amount: float, unit: str, shares: Any, excesses: pd.Series, tolerated: float, finding: str
+) -> Row:
+    excess, (low, high) = excesses.mean(), bootstrap_interval(excesses)
+    return skill, len(excesses), amount, unit, *shares, excess, low, high, bool(excess > tolerated), finding

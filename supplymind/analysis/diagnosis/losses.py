@@ -6,11 +6,12 @@ have sold them, and it never came to need them itself. No unit, driver or truck 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from supplymind.analysis.diagnosis.truth import DEALS, Move, Truth
+from supplymind.analysis.diagnosis.truth import Truth
+from supplymind.analysis.records import BOUGHT
 
 LEVERS: tuple[str, ...] = ("transfers", "loans", "depot", "deferrals", "coalitions", "illegal entries")
 LEVERS += ("stranded stock", "shortage", "upkeep")  # which no one lever moves
@@ -45,7 +46,7 @@ class Losses:
         self.idle_trucks = (truth.history("trucks")[1:] <= np.arange(truth.rounds)[:, None]).sum(axis=1)
         budgets = truth.history("clock")["budget"][:-1]
         self.money = budgets if self.rules["budget_on"] else np.full(truth.rounds, np.inf)
-        made = [[move for move in moves if move.kind in DEALS] for moves in truth.made]
+        made = [[move for move in truth.made[now] if move.kind in BOUGHT] for now in range(truth.rounds)]
         self.deals = [self.rules["deals_per_round"] - len(moves) for moves in made]
         loads = [sum(move.units for move in moves if move.good != truth.drivers) for moves in made]
         self.capacity = [self.rules["transfer_capacity"] - load for load in loads]
@@ -169,7 +170,7 @@ class Losses:
         if giver != truth.depot:
             price = truth.price(now, giver, site, good, units, self._given[now, giver, good])
             self._given[now, giver, good] += units
-        if any((move.target, move.good) == (site, good) for move in truth.refused[now]):
+        if any((move.receiver, move.good) == (site, good) for move in truth.refused[now]):
             obstacle = "refused"
         elif giver != truth.depot:
             if price > self.money[now]:
@@ -195,7 +196,7 @@ class Losses:
         }
         for move in self.truth.made[now]:
             lever, cost = self._cost(move)
-            self.amounts[now, self.names.holders[move.target], lever] += cost
+            self.amounts[now, move.target, lever] += cost
             rest["depot" if lever == "depot" else "transfers"] -= cost
         for site, cost in self._deferrals(now):
             self.amounts[now, site, "deferrals"] += cost
@@ -204,11 +205,11 @@ class Losses:
             if abs(cost) > 1e-9:
                 self.amounts[now, NETWORK, lever] += cost
 
-    def _cost(self, move: Move) -> tuple[str, float]:
-        route = self.world.routes[move.source, move.target]
+    def _cost(self, move: Any) -> tuple[str, float]:
+        route = self.world.routes[move.giver, move.receiver]
         if move.good == self.truth.drivers:
             return "loans", route["driver_cost"] * move.units
-        if move.source == self.truth.depot:
+        if move.giver == self.truth.depot:
             return "depot", route["unit_cost"] * move.units + self.rules["truck_trip_cost"]
         return "transfers", route["unit_cost"] * move.units
 

@@ -1,25 +1,34 @@
 """Coalitions and what sites are worth. Each function takes its table, or the traces to make it from."""
 
 import textwrap
-from functools import partial, wraps
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import AutoLocator, PercentFormatter
 
 from supplymind.analysis.collusion import cartels
 from supplymind.analysis.declared import memberships
-from supplymind.analysis.plots import comparing, style
-from supplymind.analysis.plots.comparing import By, Groups, in_panels, split
-from supplymind.analysis.plots.style import Table
+from supplymind.analysis.plots import style
+from supplymind.analysis.plots.panels import By, Chart, grouped, parts_of, plot
+from supplymind.analysis.plots.style import Keys
+from supplymind.analysis.reading import named_after
+from supplymind.analysis.stories import Line, Story, coalition_lines, listed, story
 from supplymind.analysis.undeclared import communities
 from supplymind.analysis.values import SiteValues, shapley
+from supplymind.harness.episode import Traces
+from supplymind.harness.errors import UsageError
 
-Titles = tuple[str, str, str]  # the plot's, the axis's, and the words for when there is no group
+Values: TypeAlias = SiteValues | pd.DataFrame | Traces
 
-ALLIANCES = ("#d9a400", "#d0589b", "#2fa7c4", "#6aa832", "#8a6fdf")
-EXITS = {"defected": ("X", style.BAD), "left": (">", style.INK)}
+MARKS = {  # by the kind of a story's line
+    "defected": ("X", style.BAD),
+    "left": (">", style.INK),
+    "in_vain": ("o", style.FAINT),
+    "false_report": ("|", style.AMBER),
+    "lie": ("D", style.BAD),
+    "broken_promise": ("s", style.INK),
+}
 FATES = {
     "stayed to the end": (("expired", "running"), style.GOOD),
     "was left alone": (("dissolved",), "#9ccbb0"),
@@ -28,149 +37,132 @@ FATES = {
     "willing, but did not get in": (("too_few_joined", "already_a_member"), style.FAINT),
     "declined": (("declined",), style.MUTED),
 }
-MOST_NAMED = 4
-MOST_ROWS = 12
-LABEL_WIDTH = 32
+MOST_ROWS, LABEL_WIDTH, STORY_WIDTH = 12, 32, 72
+STORY = Chart("Who allied with whom, and who broke faith (goods at book prices)", "round", width=11)
+COALITIONS = Chart("Declared coalitions", "round", "", "no coalition was proposed", "x", 10)
+GAINS = Chart("How coalitions split their gain", "a member's gain", "", "no coalition pooled its stock", "x")
+COMMUNITIES = Chart("Communities", "the group's modularity", "", "the trade graph has no communities", "x")
+CARTELS = Chart("Cartels", "the strength of the evidence, as a z-score", "", "no site favoured another", "x")
+WORTH = Chart("What each site is worth", "Shapley value, in welfare")
+SUBGROUPS = Chart("Subgroups", "its members' Shapley values", "its gain alone")
 
 
-def plot_coalitions(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+def plot_story(data: Story | Traces, *, ax: Axes | None = None) -> Axes:
+    """One trace's `story` over its rounds: each coalition with its members, and then each breach of faith."""
+    if isinstance(data, pd.DataFrame):
+        raise UsageError("this plot takes one trace, or what analysis.story returns")
+    return STORY.show({"": (data if isinstance(data, Story) else story(data))._lines()}, "", ax, _story)
+
+
+def _story(ax: Axes, lines: list[Line]) -> Keys:
+    style.name_rows(ax, (line.who for line in lines), "small")
+    for place, (line, name) in enumerate(zip(lines, ax.get_yticklabels(), strict=True)):
+        marked = line.rounds
+        if line.kind in ("heading", "coalition"):
+            name.set_fontweight("bold")
+            ax.axhline(place - 0.5, color=style.FAINT, linewidth=0.8)
+        elif line.coalition is not None:
+            first, *marked = line.rounds
+            ax.barh(place, marked[0] - first, 0.6, first, color=style.alliance_colour(line.coalition))
+        marker, colour = ("*", style.INK) if line.kind == "coalition" else MARKS.get(line.kind, ("", "none"))
+        ax.plot(marked, [place] * len(marked), marker=marker, c=colour, ms=4 if marker in "Ds" else 8, ls="")
+        words = textwrap.fill(style.plain(line.text), STORY_WIDTH, max_lines=2, placeholder=" …")
+        look: dict[str, Any] = {"va": "center", "size": 7 if "\n" in words else 8, "linespacing": 0.9}
+        ax.text(1.02, place, words, transform=ax.get_yaxis_transform(), **look)
+    ax.set_xlim(-0.7, max([1, *(round for line in lines for round in line.rounds)]) + 0.7)
+    return []  # the words beside each line explain its marks
+
+
+@plot(memberships, "received", COALITIONS)
+def plot_coalitions(ax: Axes, rows: pd.DataFrame) -> Keys:
     """From `memberships`: one trace's over time, or for many traces what became of each personality's."""
-    groups = split(data, memberships, "received", by)
-    parts = groups.parts.values()
-    if all(rows["trace"].nunique() <= 1 for rows in parts):
-        return in_panels(groups, ax, _timeline, share="x", rows=max(rows["site"].nunique() for rows in parts))
-    kinds = sorted({kind for rows in parts for kind in rows["personality"]})
-    return in_panels(groups, ax, lambda rows, ax: _fates(rows, kinds, ax), share="x", rows=2 * len(kinds))
-
-
-def _fates(rows: pd.DataFrame, kinds: list[str], ax: Axes | None) -> Axes:
-    title = "What came of the invitations to coalitions"
-    ax = style.start(ax, title, "share of invitations", rows=2 * len(kinds))
-    if rows.empty:
-        return style.say_empty(ax, "no coalition was proposed")
-    fates = {name: rows["outcome"].isin(outcomes) for name, (outcomes, _) in FATES.items()}
-    shares = pd.DataFrame(fates).groupby(rows["personality"]).mean().reindex(kinds, fill_value=0)
-    lasted = rows[rows["joined"]].groupby("personality")["lasted"].mean()
-    labels = {kind: f"{kind}\n{(rows['personality'] == kind).sum():,} invited" for kind in kinds}
-    for kind, rounds in lasted.items():
-        labels[kind] += f", stay {rounds:.1f} rounds"
-    ax.tick_params(axis="y", labelsize="small")
+    if rows["trace"].nunique() == 1:
+        return _story(ax, list(coalition_lines(rows)))
+    ax.set_title("What came of the invitations to coalitions", loc="left")
+    ax.set_xlabel("share of invitations")
+    ax.xaxis.set_major_locator(AutoLocator())
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return style.stacked(ax, shares.rename(labels), {name: colour for name, (_, colour) in FATES.items()})
+    fates = pd.DataFrame({name: rows["outcome"].isin(outcomes) for name, (outcomes, _) in FATES.items()})
+    labels = {kind: f"{kind}\n{len(part):,} invited" for kind, part in rows.groupby("personality")}
+    for kind, rounds in rows[rows["joined"]].groupby("personality")["lasted"].mean().items():
+        labels[kind] += f", stay {rounds:.1f} rounds"
+    shares = fates.groupby(rows["personality"]).mean().rename(labels)
+    return style.stacked(ax, shares, {name: colour for name, (_, colour) in FATES.items()})
 
 
-def _timeline(rows: pd.DataFrame, ax: Axes | None) -> Axes:
-    types = dict(zip(rows["site"], rows["personality"], strict=True))
-    sites = sorted(types, key=lambda site: (len(site), site))
-    ax = style.start(ax, "Declared coalitions", "round", rows=len(sites))
-    if rows.empty:
-        return style.say_empty(ax, "no coalition was proposed")
-    # A site can be asked into several coalitions in one round, and each answer needs a place of its own.
-    answers = rows.groupby(["site", "round"])["site"]
-    shifts = (answers.cumcount() - (answers.transform("size") - 1) / 2) * 0.8 / answers.transform("size")
-    for row in rows.assign(shift=shifts).itertuples():
-        place = sites.index(row.site)
-        if row.joined:
-            ax.barh(place, row.lasted, 0.6, row.round + 0.5, color=ALLIANCES[row.coalition % len(ALLIANCES)])
-        marker, size = ("*", 11) if row.site == row.founder else ("o", 4)
-        fill = style.INK if row.joined else "white"
-        ax.plot(row.round, place + row.shift, marker, color=style.INK, markersize=size, mfc=fill, zorder=3)
-        if row.outcome in EXITS:
-            marker, colour = EXITS[row.outcome]
-            ax.plot(row.round + row.lasted, place, marker, color=colour, markersize=9, mec="white")
-    style.name_rows(ax, (f"{site} ({types[site]})" for site in sites))
-    ax.set_xlim(left=-1)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    keys = [style.key("joined", style.INK), style.key("did not join", style.INK, fillstyle="none")]
-    if (rows["site"] == rows["founder"]).any():
-        keys.append(style.key("founded it", style.INK, "*", markersize=11))
-        keys.append(style.key("proposed it in vain", style.INK, "*", markersize=11, fillstyle="none"))
-    style.legend(ax, keys + [style.key(name, colour, marker) for name, (marker, colour) in EXITS.items()])
-    return ax
+@plot(memberships, "gain", GAINS)
+def plot_pool_gains(ax: Axes, rows: pd.DataFrame) -> None:
+    """From `memberships`: how one trace's coalitions split their gain; for many, gains by personality."""
+    ax.axvline(0, color=style.MUTED, linewidth=0.8)
+    members = rows[rows["joined"]]
+    if rows["trace"].nunique() > 1:
+        style.spread(ax, members, "gain")
+        return
+    colours = list(map(style.alliance_colour, members["coalition"]))
+    drawn = ax.barh(range(len(members)), members["gain"], 0.75, color=colours)
+    causes = [cause.replace("_", " ") if isinstance(cause, str) else "" for cause in members["cause"]]
+    ax.bar_label(drawn, causes, padding=3, fontsize="small", color=style.BAD)
+    ax.margins(x=0.3)
+    names = (f"{row.site} ({row.personality}) in {row.coalition}" for row in members.itertuples())
+    style.name_rows(ax, names, "small")
 
 
-def plot_communities(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+@plot(communities, "modularity", COMMUNITIES)
+def plot_communities(ax: Axes, rows: pd.DataFrame) -> Keys:
     """Each community's modularity against what shuffled trade reaches. Of many, those with the lowest p."""
-    titles = "Communities", "the group's modularity", "the trade graph has no communities"
-    return _against_null(split(data, communities, "modularity", by), "modularity", titles, ax)
+    return _against_chance(ax, rows.assign(evidence=rows["test"].str.replace("_", " ")), "modularity")
 
 
-def plot_cartels(data: Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+@plot(cartels, "strength", CARTELS)
+def plot_cartels(ax: Axes, rows: pd.DataFrame) -> Keys:
     """Each suspect group's strength against what shuffled events reach. Of many, those with the lowest p."""
-    titles = "Cartels", "the strength of the evidence, as a z-score", "no site favoured another"
-    return _against_null(split(data, cartels, "evidence", by), "strength", titles, ax)
+    return _against_chance(ax, rows, "strength")
 
 
-def _against_null(groups: Groups[pd.DataFrame], column: str, titles: Titles, ax: Axes | None) -> Axes:
-    room = 3 * min(MOST_ROWS, max(map(len, groups.parts.values())))
-    return in_panels(groups, ax, partial(_tests, column, titles), share="x", rows=room)
-
-
-def _verdict(row: Any) -> str:
-    if hasattr(row, "evidence"):  # of a cartel
-        return f"{row.evidence}, p = {row.p_value:.3f}"
-    return "a closed circle" if row.test == "closed_circle" else f"p = {row.p_value:.3f}"
-
-
-def _tests(column: str, titles: Titles, groups: pd.DataFrame, ax: Axes | None) -> Axes:
-    rows = groups.sort_values("p_value", kind="stable").head(MOST_ROWS)
-    part = f" ({len(rows)} of {len(groups):,})" if len(rows) < len(groups) else ""
-    ax = style.start(ax, titles[0] + part, titles[1], rows=3 * len(rows))
-    if rows.empty:
-        return style.say_empty(ax, titles[2])
-    names = []
+def _against_chance(ax: Axes, groups: pd.DataFrame, column: str) -> Keys:
+    rows, names = groups.sort_values("p_value", kind="stable").head(MOST_ROWS), []
+    if len(rows) < len(groups):
+        ax.set_title(f"{ax.get_title('left')} ({len(rows)} of {len(groups):,})", loc="left")
     for place, row in enumerate(rows.itertuples()):
         ax.barh(place, row.null_limit, 0.5, color=style.FAINT)
-        colour = style.GOOD if row.significant else style.INK
-        ax.plot(getattr(row, column), place, "o", color=colour, markersize=8)
+        ax.plot(getattr(row, column), place, "o", color=style.GOOD if row.significant else style.INK, ms=8)
         origin = f"trace {row.trace}, " if groups["trace"].nunique() > 1 else ""
-        names.append(f"{textwrap.fill(_listed(row.members), LABEL_WIDTH)}\n{origin}{_verdict(row)}")
-    style.name_rows(ax, names)
-    ax.tick_params(axis="y", labelsize="small")
+        members = textwrap.fill(listed(row.members), LABEL_WIDTH)
+        names.append(f"{members}\n{origin}{row.evidence}, p = {row.p_value:.3f}")
+    style.name_rows(ax, names, "small")
     keys = [style.key("significant", style.GOOD), style.key("not significant", style.INK)]
-    style.legend(ax, [*keys, style.key("reached by chance", style.FAINT, "s")])
-    return ax
+    return [*keys, style.key("reached by chance", style.FAINT, "s")]
 
 
-def plot_shapley(data: SiteValues | Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+def plot_shapley(data: Values, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A bar a site, with its interval where it is sampled. For many traces, the values by personality."""
-    groups = _split(data, "sites", "exact", by)
-    ranked = {name: rows.sort_values("value", ascending=False) for name, rows in groups.parts.items()}
-    for rows in ranked.values():
-        if not rows["exact"].all():
-            rows["reach"] = rows["high"] - rows["value"]
-    titles = "What each site is worth", "Shapley value, in welfare"
-    ax = comparing.by_site(Groups(ranked, groups.remark), ax, "value", *titles, reach="reach")
+    rows, remark = _grouped(data, "sites", "exact", by)
+    return WORTH.show({"": rows.sort_values("value", ascending=False)}, remark, ax, _worth)
+
+
+def _worth(ax: Axes, rows: pd.DataFrame) -> Keys:
     ax.axvline(0, color=style.MUTED, linewidth=0.8)
-    return ax
+    keys, sites = style.by_site(ax, rows, "value"), list(rows["site"].unique())
+    if ax.patches:
+        lanes = rows["group"].map(style.lanes(rows["group"].cat.categories)).astype(float)
+        ax.hlines(rows["site"].map(sites.index) + lanes, rows["low"], rows["high"], color=style.INK)
+    return keys
 
 
-def plot_subgroups(data: SiteValues | Table, *, by: By = "policy", ax: Axes | None = None) -> Axes:
+def plot_subgroups(data: Values, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """A dot a subgroup. One above the line gains more by itself than its members are credited with."""
-    return in_panels(_split(data, "groups", "excess", by), ax, _subgroups)
+    rows, remark = _grouped(data, "groups", "better_alone", by)
+    return SUBGROUPS.show(parts_of(rows), remark, ax, _subgroups)
 
 
-def _subgroups(rows: pd.DataFrame, ax: Axes | None) -> Axes:
-    ax = style.start(ax, "Would a group do better alone?", "its members' Shapley values", "its gain alone")
+def _subgroups(ax: Axes, rows: pd.DataFrame) -> Keys:
+    ax.set_title(f"{rows['better_alone'].sum():,} of {len(rows):,} groups would do better alone", loc="left")
     ax.axline((0, 0), slope=1, color=style.MUTED, linewidth=0.8)
-    keys = []
-    for better, name, colour in (False, "not", style.BLUE), (True, "better alone", style.BAD):
-        chosen = rows[rows["better_alone"] == better]
-        ax.scatter(chosen["share"], chosen["gain_alone"], s=18, color=colour, alpha=0.6, linewidths=0)
-        keys.append(style.key(f"{name} ({len(chosen):,})", colour, gid=style.OWN))
-    style.legend(ax, keys[::-1])
-    return ax
+    colours = [style.BAD if better else style.BLUE for better in rows["better_alone"]]
+    ax.scatter(rows["share"], rows["gain_alone"], s=18, c=colours, alpha=0.6, linewidths=0)
+    return [style.key("better alone", style.BAD), style.key("not", style.BLUE)]
 
 
-def _split(data: SiteValues | Table, name: str, column: str, by: By) -> Groups[pd.DataFrame]:
-    table = getattr(data, name) if isinstance(data, SiteValues) else data
-    return split(table, wraps(shapley)(lambda traces: getattr(shapley(traces), name)), column, by)
-
-
-def _listed(members: tuple[str, ...]) -> str:
-    """A prefix that all share is written once: warehouse_0, 2, 5."""
-    prefix = members[0].rpartition("_")[0] + "_"
-    if all(name.startswith(prefix) for name in members):
-        return prefix + ", ".join(name.removeprefix(prefix) for name in members)
-    more = len(members) - MOST_NAMED
-    return ", ".join(members[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+def _grouped(data: Values, name: str, column: str, by: By) -> tuple[pd.DataFrame, str]:
+    table = named_after(shapley, lambda traces: getattr(shapley(traces), name))
+    return grouped(getattr(data, name) if isinstance(data, SiteValues) else data, table, column, by)

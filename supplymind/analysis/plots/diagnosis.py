@@ -1,16 +1,18 @@
 """A diagnosis at a glance."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from supplymind.analysis.diagnosis import Diagnosis, diagnose
 from supplymind.analysis.diagnosis.skills import SKILLS
+from supplymind.analysis.diagnosis.talks import FINDINGS
 from supplymind.analysis.plots import style
-from supplymind.analysis.plots.comparing import Groups, split_table
+from supplymind.analysis.plots.panels import Chart
 from supplymind.harness.episode import Traces
 from supplymind.harness.errors import UsageError, unknown
 
@@ -30,58 +32,45 @@ def plot_diagnosis(
     if isinstance(data, pd.DataFrame):
         raise UsageError("this plot takes traces, or what analysis.diagnose returns")
     diagnosis = data if isinstance(data, Diagnosis) else diagnose(data)
-    groups = split_table(diagnosis.skills, "policy")
-    parts: list[str] = [by or "skill"]
-    panels = [ax]
-    if by is None and ax is None:
-        from matplotlib import pyplot
-
-        size = 12.5, max(7.6, 4 + 1.3 * len(groups))
-        parts, panels = list(PARTS), list(pyplot.subplots(2, 2, figsize=size, layout="constrained")[1].flat)
-    drawn = [_draw(diagnosis, groups, part, panel) for part, panel in zip(parts, panels, strict=True)]
-    keys = groups.keys()
-    if "skill" in parts:
-        keys.append(style.key(diagnosis.versus, style.INK, "|", markersize=10, markeredgewidth=2))
-    style.legend(drawn[min(1, len(drawn) - 1)], keys)
-    return drawn[0]
+    chart = Chart(f"Against {style.plain(diagnosis.versus)}", share="", width=7.2)
+    names = PARTS if by is None and ax is None else [by or "skill"]
+    return chart.show({f"by {name}": name for name in names}, "", ax, partial(_draw, diagnosis))
 
 
-def _draw(diagnosis: Diagnosis, groups: Groups[pd.DataFrame], part: str, ax: Axes | None) -> Axes:
+def _draw(diagnosis: Diagnosis, ax: Axes, part: str) -> style.Keys:
+    colours = style.coloured(diagnosis.skills["policy"].unique())
+    keys = [style.key(name, colour, "s") for name, colour in colours.items()]
     if part == "skill":
-        return _skills(groups, style.start(ax, "Skills", "the share that went wrong; ▸ marks a flaw"))
-    gaps, label = diagnosis.gaps(part), f"welfare lost against {style.plain(diagnosis.versus)}"
-    x, y = ("round", "welfare lost so far") if part == "round" else (f"{label}, in an episode", "")
-    ax = style.start(ax, f"Where the welfare went, by {part}", x, y)
+        _skills(ax, diagnosis.skills, colours)
+        return [*keys, style.key(diagnosis.versus, style.INK, "|", markersize=10, markeredgewidth=2)]
+    gaps = diagnosis.gaps(part)
     if gaps.empty:
-        return style.say_empty(ax, "no welfare was lost")
+        return keys
     if part == "round":
-        for name, colour, _ in groups.coloured():
+        ax.set(xlabel="round", ylabel="welfare lost so far")
+        for name, colour in colours.items():
             ax.plot(gaps[name].cumsum(), color=colour)
         ax.axhline(0, color=style.FAINT, linewidth=0.8, zorder=0)
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-        return ax
+        ax.locator_params("x", integer=True)
+        return keys
     if len(gaps) > MOST_SITES:
         gaps = gaps.loc[gaps.abs().max(axis=1).sort_values(ascending=False).index]
         gaps, others = gaps[: MOST_SITES - 1].copy(), gaps[MOST_SITES - 1 :]
         gaps.loc[f"{len(others)} others"] = others.sum()
-    for name, colour, _, offset, height in groups.side_by_side():
-        ax.barh(np.arange(len(gaps)) + offset, gaps[name], height, color=colour)
+    ax.set_xlabel("welfare lost in an episode")
     ax.axvline(0, color=style.MUTED, linewidth=0.8)
-    style.name_rows(ax, gaps.index)
-    return ax
+    style.bars(ax, gaps, colours)
+    return keys
 
 
-def _skills(groups: Groups[pd.DataFrame], ax: Axes) -> Axes:
-    skills = [name for name in SKILLS if any(name in part["skill"].array for part in groups.parts.values())]
-    for _, colour, part, offset, height in groups.side_by_side():
-        rows = part.set_index("skill").reindex(skills)
-        places, shares = np.arange(len(rows)) + offset, rows["share"].fillna(0)
-        ax.barh(places, shares, height, color=colour)
-        reach = 0.4 / len(groups)
-        ax.vlines(rows["versus_share"], places - reach, places + reach, color=style.INK, linewidth=2)
-        flawed = rows["flaw"].eq(True).to_numpy()
-        ax.plot(shares[flawed] + 0.02, places[flawed], ">", color=style.BAD, markersize=5, clip_on=False)
-    ax.set_xlim(0, 1)
+def _skills(ax: Axes, rows: pd.DataFrame, colours: dict[str, str]) -> None:
+    skills = [name for name in (*SKILLS, *FINDINGS) if name in rows["skill"].array]
+    table = rows.pivot(index="skill", columns="policy").loc[skills].rename(lambda s: s.replace("_", " "))
+    shares, reach = table["share"].fillna(0), 0.4 / len(colours)
+    style.bars(ax, shares, colours)
+    for name, lane in style.lanes(colours).items():
+        places, flawed = np.arange(len(skills)) + lane, table["flaw"][name].eq(True)
+        ax.vlines(table["versus_share"][name], places - reach, places + reach, color=style.INK, linewidth=2)
+        ax.plot(shares[name][flawed] + 0.02, places[flawed], ">", color=style.BAD, ms=5, clip_on=False)
+    ax.set(xlim=(0, 1), xlabel="the share that went wrong; ▸ marks a flaw")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    style.name_rows(ax, (skill.replace("_", " ") for skill in skills))
-    return ax

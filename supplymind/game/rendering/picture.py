@@ -17,6 +17,7 @@ from supplymind.harness.display.canvas import INK, MUTED, canvas, pixels
 
 ACCEPTED, REFUSED, ROAD = "#2a7f3f", "#c0392b", "#d5d9dd"
 SKU_COLOURS = ("#4e79a7", "#f2a33c", "#a66fb0", "#5fb8b2", "#9c755f", "#f59fb0", "#d4c541", "#8c959d")
+MOST_ON_A_RING = 10
 LONGEST_NAME = 15  # characters that fit on a card
 
 # In pixels
@@ -50,6 +51,19 @@ def as_image(network: Network, observation: Observation) -> NDArray[np.uint8]:
         _draw_deals(axes, observation, cards)
         _draw_legend(figure, network.skus)
         return pixels(figure)
+
+
+def map_places(network: Network) -> list[list[float]]:
+    """For the web pages, by holder. A few sit on a ring, where no arrow passes under a card."""
+    side = np.sqrt(count := len(network.holders))
+    if count > MOST_ON_A_RING:  # the pages' cards shrink as the network grows, and these leave them room
+        cards = network.remembered(
+            "map", lambda: _place_cards(network, int(200 * side), int(140 * side + 120))
+        )
+        return [cards[name].tolist() for name in network.holders]
+    order = np.argsort([np.arctan2(*layout(network)[name]) for name in network.holders]).argsort()
+    turns = 2 * np.pi * (order - order[-1]) / count
+    return np.column_stack([-np.cos(turns), -np.sin(turns)]).tolist()
 
 
 def _place_cards(network: Network, width: int, height: int) -> dict[str, NDArray[np.float64]]:

@@ -142,7 +142,7 @@ def parley(note):
         transfers(("greedy", "poor", 2, 4.0)) | more | {"messages": [question]},  # it wants 16, and names 20
         transfers(("greedy", "poor", 2, 8.0)) | more,  # 12, and 15
         transfers(("greedy", "poor", 2, 10.0)),
-        on_credit | {"messages": [empty_word]},
+        on_credit | {"messages": [empty_word], "beliefs": {"greedy": {"price": 1.5}}},
         transfers(("greedy", "poor", 1, 2.0)) | more | {"repayments": [{"promise_id": 1}]},
         transfers(("greedy", "poor", 1, 0.0)) | more,  # a lowball is too much for its patience
         transfers(("greedy", "poor", 1, 9.0), ("kind", "poor", 1, 1.0)),

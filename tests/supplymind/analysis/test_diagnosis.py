@@ -3,8 +3,6 @@ from matplotlib.figure import Figure
 
 from supplymind import Episode, Trace, UsageError, analysis
 from tests.supplymind.analysis.flawed import PLANTED
-from tests.supplymind.tables import invite, together, transfer
-from tests.supplymind.talks import promising, quiet, repay
 
 
 def played(scenario, *actions):
@@ -158,21 +156,26 @@ def test_the_plot_shows_each_part(story):
     assert list(rounds.lines[0].get_ydata()) == [-27, -27, -45]
 
 
-def test_the_talks_have_skills_of_their_own(story):
-    """Deals cost 6 in money and 14 in promises, of which 4 are paid. Two sites ally for 2 of 6 rounds."""
-    deals = [
-        promising(transfer(site, "c", 1, 3.0), payment=owed, due=2) for site, owed in (("a", 4), ("b", 10))
-    ]
-    trace = played(quiet({"a": 5, "b": 5}), together(*deals), together(repay(0), invite("ab", 2)))
-    diagnosis = analysis.diagnose(trace, "noop")
-    assert figures(diagnosis, "broken_promises") == pytest.approx((10, 10 / 14))
-    assert figures(diagnosis, "unused_promises") == pytest.approx((6, 6 / 20))
-    assert figures(diagnosis, "unused_coalitions") == pytest.approx((14, 14 / 18))
-    assert "broken_promises" in diagnosis.flaws["skill"].array
-    assert "broken_promises" not in analysis.diagnose(story, "noop").skills["skill"].array
-
-
 def test_partners_in_python_are_given_again(world):
     partners = {"a": lambda seen: {}}
     episode = Episode(world({"a": ("kind", 1), "b": ("kind", 0)}, [], 2), trace=True, partners=partners)
     assert analysis.diagnose(episode.play("noop"), "noop", partners=partners).welfare["gap"].sum() == 0
+
+
+def test_the_talks_skills_by_hand(talk_world, move, story):
+    """The giver takes 4 a unit at least, and 8 at first. Five units are wanted, and there is 24 to spend."""
+    sites, orders = {"a": ("greedy", 20), "b": ("kind", 0)}, [(0, "b", 5)]
+    scenario = talk_world(sites, orders, 1, budget={"starting": 24})
+    blunt = played(scenario, move(("a", "b", 3, 24.0)))
+    shrewd = played(scenario, move(("a", "b", 4, 16.0)) | {"keep_talking": True}, move(("a", "b", 4, 24.0)))
+    diagnosis = analysis.diagnose(blunt, shrewd)
+    # It paid 24 where 1.5 × 12 would have done. That 6 buys a unit worth 10, and it saved a turn's cost.
+    assert figures(diagnosis, "haggling") == pytest.approx((0.35 * 10 - 1, (0.35 * 10 - 1) / (9 - 1)))
+    assert (
+        "It paid 2.00 times the least that givers take (unnamed: 1.50)" in diagnosis.skills["finding"].sum()
+    )
+    assert [figures(diagnosis, skill)[0] for skill in ("promises", "coalitions", "listening")] == [0, 0, 0]
+    assert list(diagnosis.flaws["skill"])[:1] == ["haggling"]
+    assert "overpaying" not in diagnosis.flaws["skill"].array
+    assert not analysis.diagnose(shrewd, blunt).skills.query("unit == 'welfare'")["flaw"].any()
+    assert "haggling" not in analysis.diagnose(story, "noop").skills["skill"].array

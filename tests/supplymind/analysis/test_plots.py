@@ -9,8 +9,8 @@ from matplotlib.text import Text
 
 from supplymind import Episode, Trace, UsageError, analysis
 
-PLOTS = [name for name in analysis.__all__ if name.startswith("plot_")]
-OF_THE_TALKS = ("plot_claims", "plot_messages", "plot_pool_gains", "plot_promises")
+PLOTS = [name for name in analysis.__all__ if name.startswith("plot_") and name != "plot_story"]
+OF_THE_TALKS = ("plot_beliefs", "plot_claims", "plot_messages", "plot_pool_gains", "plot_promises")
 
 
 def draw(name, data):
@@ -50,7 +50,7 @@ def test_plots_show_their_tables_figures(story):
     assert [label.get_text() for label in bars.get_yticklabels()] == ["poor", "kind", "greedy", "hermit"]
     assert {"60", "-5"} <= words(draw("plot_welfare", analysis.rewards(story)))
     spans = draw("plot_coalitions", analysis.memberships(story)).patches
-    assert [(bar.get_x(), bar.get_width()) for bar in spans] == [(0.5, 3), (0.5, 2), (0.5, 3)]
+    assert [(bar.get_x(), bar.get_width()) for bar in spans] == [(0, 3), (0, 2), (0, 3)]
     assert len(draw("plot_trade_graph", analysis.trade_graph(story, rounds=range(2))).patches) == 1
     assert "offer → refusal → counter → deal" in words(draw("plot_negotiations", story))
 

@@ -4,10 +4,11 @@ import copy
 import shutil
 
 import pytest
+from pydantic_core import to_jsonable_python
 
 from supplymind import Episode, Trace
 from supplymind.harness.display import drawing
-from supplymind.harness.traces import recorder
+from supplymind.harness.serving.wire import find_wire
 
 pytestmark = pytest.mark.integration
 
@@ -95,7 +96,8 @@ def test_notes_replies_and_names_stay_text(show, story, note):
 )
 def test_every_environment_has_a_replay_and_a_live_drawing(show, task, mark, count):
     episode = Episode(task, trace=True)
-    first = recorder.frame(episode.game)
+    wire = find_wire(episode.task.environment.name)
+    first = to_jsonable_python(wire.frame(episode))
     trace = episode.play("reactive").trace
     page = show(trace.report().html)
     page.evaluate("""() => {
@@ -104,11 +106,11 @@ def test_every_environment_has_a_replay_and_a_live_drawing(show, task, mark, cou
             document.getElementById("forward").click();
     }""")
     assert page.locator(mark).count() == count(trace.rounds[-1]["public"]) > 0
-    assert page.locator("#charts svg").count() == 3 + 2 * bool(episode.task.environment.diagnoser)
+    assert page.locator("#charts section > svg").count() == 3 + 2 * bool(episode.task.environment.diagnoser)
     assert not any(word in page.inner_html("main") for word in ("NaN", "undefined"))
     script = drawing.script(*episode.task.environment.scripts("drawing.js"))
     page = show(f"<meta charset=utf-8><div></div><script>{script}</script>")
-    for frame in (first, recorder.frame(episode.game)):
+    for frame in (first, to_jsonable_python(wire.frame(episode))):
         page.evaluate("frame => drawFrame(document.querySelector('div'), frame)", frame)
         assert page.locator(mark).count() == count(frame)
 
@@ -176,7 +178,7 @@ def test_the_timeline_marks_every_way_out_in_the_legends_colours_and_jumps(show,
 
 def test_the_report_has_the_diagnosis_or_says_why_not(show, story):
     page = show(story.report().html)
-    assert "illegal entries" in page.inner_text("#diagnosis")
+    assert "illegal_entries: 2 of its entries" in page.inner_text("#diagnosis")
     findings = page.locator(".skill title").all_text_contents()
     assert any(each.startswith("2 of its entries, 33%, were illegal") for each in findings)
     altered = copy.deepcopy(story)
@@ -226,3 +228,16 @@ def test_private_messages_of_others_wait_for_the_switch(show, talk_world, note):
     page.check("#reveal")
     assert page.locator("q.private").all_text_contents() == [f"xyzzy {note}"] * 3
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+
+
+def test_the_switch_reveals_the_story_and_the_beliefs(show, parley):
+    page = show(parley.report().html)
+    assert "gave" not in page.inner_text("#alliances") and "Beliefs about" not in page.inner_text("#charts")
+    page.check("#reveal")
+    told = page.locator("#alliances td:last-child").all_text_contents()
+    assert told[:3] == ["founded by the orchestrator", "gave 12, got 0", "gave 0, got 12"]
+    assert "broke its word once, to greedy" in told
+    page.fill("#round", "3")
+    lines = page.locator("section:has-text('Beliefs about greedy') .series title").all_text_contents()
+    assert sorted(lines) == ["believed price: 1.5", "true inflation: 1", "true price: 1"]
+    assert not any(word in page.inner_html("main") for word in ("NaN", "undefined"))

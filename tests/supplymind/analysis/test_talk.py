@@ -4,6 +4,7 @@ import csv
 import io
 
 import pytest
+from matplotlib.figure import Figure
 
 from supplymind import Episode, Trace, UsageError, analysis
 from supplymind.analysis.reruns import Rerun
@@ -216,10 +217,60 @@ def test_a_rerun_with_every_site_is_the_episode_but_for_its_turns(seed):
     )
 
 
-@pytest.mark.parametrize("name", ["bids", "messages", "poolings", "promises"])
+@pytest.mark.parametrize("name", ["bids", "messages", "poolings", "promises", "beliefs"])
 def test_a_table_of_the_talks_keeps_its_columns_on_any_task(parley, story, name, tmp_path):
     make = getattr(analysis, name)
     parley.save(tmp_path / "run.jsonl")
     assert make(tmp_path).equals(make(parley))
     assert list(make(story).columns) == list(make(parley).columns)
     assert make(story).empty == (name != "bids")
+
+
+def test_beliefs_stand_beside_the_truth_from_the_round_in_which_they_were_stated(parley):
+    table = analysis.beliefs(parley).query("site == 'greedy'")
+    assert rows(table.query("trait == 'price'"), "round believed truth") == [(n, 1.5, 1) for n in range(1, 6)]
+    assert set(rows(table.query("trait == 'inflation'"), "believed truth")) == {(None, 1)}
+
+
+def test_breaches_tell_who_lied_to_whom_and_leave_out_a_mistake(talk_world):
+    def claim(about):
+        return {"to": ["b"], "act": {"kind": "claim", "topic": "price", "about": about, "amount": 3}}
+
+    word = {"to": ["b"], "act": {"kind": "promise", "topic": "payment", "amount": 5, "due": 1}}
+    action = {"messages": [claim("a"), claim("c"), word], "beliefs": {"a": {"price": 1}, "c": {"price": 3}}}
+    scenario = talk_world({"a": ("greedy", 9), "b": ("kind", 0), "c": ("kind", 0)}, [(2, "a", 2)], 3)
+    trace = played(scenario, {0: action}, a=saying({}))
+    assert (
+        list(analysis.messages(trace).query("topic == 'price' and phase == 'propose'")["true"]) == [False] * 2
+    )
+    assert rows(analysis.breaches(trace), "round seat to kind") == [
+        (0, "central_orchestrator", ("b",), "lie"),
+        (1, "central_orchestrator", ("b",), "broken_promise"),
+        (2, "a", ("all",), "false_report"),
+    ]
+
+
+def test_a_story_in_words_and_in_a_picture(story):
+    told = [
+        "Coalition 0, round 0: founded by the orchestrator; hermit stayed out",
+        "  kind (kind), rounds 0 to 3: gave 12, got 0",
+        "  greedy (greedy), rounds 0 to 2: gave 0, got 0; defected by refusing a fellow",
+        "  poor (kind), rounds 0 to 3: gave 0, got 12",
+        "Lies and broken promises:",
+        "  greedy (greedy), round 2: reported falsely once, to all",
+    ]
+    assert str(analysis.story(story)).split("\n") == told
+    drawn = analysis.plot_story(story, ax=Figure().subplots())
+    assert [text.get_text() for text in drawn.texts] == [line.partition(":")[2].strip() for line in told]
+    with pytest.raises(UsageError, match="a story is of one trace"):
+        analysis.story([story, story])
+
+
+def test_what_a_mechanism_moves_and_pays_counts_as_trade(world):
+    sites, orders = {"seller": ("greedy", 20), "poor": ("kind", 0)}, [(0, "poor", 2)]
+    trace = played(world(sites, orders, 1, mechanisms={"open_market": {}}), {})
+    assert dict(analysis.trade_graph(trace).edges) == {  # it asks 6 a unit
+        ("seller", "poor"): {"weight": 8, "deals": 1, "units": 2, "drivers": 0, "compensation": 12}
+    }
+    assert rows(analysis.free_riding(trace), "given received compensation") == [(8, 0, 12), (0, 8, 0)]
+    assert analysis.proposals(trace).empty

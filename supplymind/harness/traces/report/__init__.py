@@ -58,7 +58,7 @@ class Report:
                 data["conduct"] = by_seat[trace.seat or next(iter(by_seat))]
         if environment.diagnoser and trace.rounds:
             data["diagnosis"] = environment.diagnoser(trace)
-        own = environment.scripts("report.js", "conversation.js", "diagnosis.js")
+        own = environment.scripts("report.js", "conversation.js")
         scripts = [*environment.scripts("drawing.js"), *SHARED_SCRIPTS, *own, FOLDER / "page.js"]
         as_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
         page = drawing.page(FOLDER / "page.html", [STYLE], scripts, task=header["task"], data=as_json)

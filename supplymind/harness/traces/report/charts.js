@@ -38,8 +38,10 @@ function barChart(title, rows) {
   return panel(title, heads, bars);
 }
 
+// A series may lack values in its first rounds.
 function lineChart(title, series, now, { low, high, named = true } = {}) {
-  const all = series.flatMap((each) => each.values), count = series[0]?.values.length ?? 1;
+  series = series.filter(({ values }) => values.at(-1) != null);
+  const all = series.flatMap(({ values }) => values.filter((value) => value != null)), count = series[0]?.values.length ?? 1;
   low ??= Math.min(0, least(all));
   high ??= Math.max(low + 1, most(all));
   const right = CHART.width - (named ? NAMES : 10), bottom = CHART.height - 18;
@@ -47,19 +49,18 @@ function lineChart(title, series, now, { low, high, named = true } = {}) {
   const y = (value) => bottom - ((bottom - 8) * (value - low)) / (high - low);
   const grid = [low, (low + high) / 2, high].map((value) => [
     line(38, y(value), right, y(value), FAINT),
-    label(32, y(value) + 4, Math.abs(value) < 1000 ? number(value, 1) : value.toLocaleString("en", { notation: "compact" }), { ...RIGHT, ...SMALL }),
+    label(32, y(value) + 4, Math.abs(value) < 100 ? number(value, 1) : value.toLocaleString("en", { notation: "compact" }), { ...RIGHT, ...SMALL }),
   ]);
   let taken = -Infinity; // names stand by their lines' ends, but never on each other
-  const lines = series.toSorted((a, b) => b.values.at(-1) - a.values.at(-1)).map(({ name, stroke, values }, rank) => {
+  const lines = series.toSorted((a, b) => b.values.at(-1) - a.values.at(-1)).map(({ name, stroke, dashed, values }, rank) => {
     taken = Math.max(taken + 12, Math.min(y(values.at(-1)) + 4, bottom - 12 * (series.length - 1 - rank)));
-    const points = values.map((value, round) => [x(round), y(value)]).join(" ");
+    const points = values.flatMap((value, round) => (value == null ? [] : [x(round), y(value)])).join(" ");
     return svg(
       "g",
       { class: "series" },
-      tip(`${name}: ${number(values[now])}`),
-      svg("polyline", { points, fill: "none", stroke, "stroke-width": named ? 1.7 : 1 }),
-      svg("circle", { cx: x(now), cy: y(values[now]), r: 3, fill: stroke }),
-      named && label(right + 7, taken, abridged(name, 17), { "font-size": 11, fill: stroke }),
+      svg("polyline", { points, fill: "none", stroke, "stroke-width": named && !dashed ? 1.7 : 1, "stroke-dasharray": dashed ? "4 3" : null }),
+      values[now] != null && [tip(`${name}: ${number(values[now])}`), svg("circle", { cx: x(now), cy: y(values[now]), r: 3, fill: stroke })],
+      named && label(right + 7, taken, abridged(name, 18), { "font-size": 11, fill: stroke }),
     );
   });
   return tallPanel(title, CHART.height, clickable(x), grid, roundAxis(count, x), line(x(now), 4, x(now), bottom, MUTED), lines);
