@@ -175,7 +175,9 @@ def test_the_talks_skills_by_hand(talk_world, move, story):
         "It paid 2.00 times the least that givers take (unnamed: 1.50)" in diagnosis.skills["finding"].sum()
     )
     assert [figures(diagnosis, skill)[0] for skill in ("promises", "coalitions", "listening")] == [0, 0, 0]
-    assert list(diagnosis.flaws["skill"])[:1] == ["haggling"]
-    assert "overpaying" not in diagnosis.flaws["skill"].array
+    lavish = played(scenario, move(("a", "b", 2, 24.0)))
+    skills = analysis.diagnose(lavish, shrewd).skills.set_index("skill")
+    assert skills["excess"]["overpaying"] == pytest.approx(8 / 24)
+    assert skills["flaw"]["haggling"] and not skills["flaw"]["overpaying"]
     assert not analysis.diagnose(shrewd, blunt).skills.query("unit == 'welfare'")["flaw"].any()
     assert "haggling" not in analysis.diagnose(story, "noop").skills["skill"].array
