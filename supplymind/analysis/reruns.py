@@ -1,7 +1,7 @@
 """A recorded case played again with only some sites trading.
 
 The depot's deliveries and purchases and the deferrals stay as they were, so that trade is all that varies.
-With talks, a round takes one turn, and coalitions pool among those of their recorded members that may trade.
+With talks, recorded deals take one turn a round, and coalitions pool among recorded members that may trade.
 """
 
 import warnings
@@ -13,13 +13,14 @@ import numpy as np
 
 from supplymind.analysis.speech import final_debts
 from supplymind.game.case import Game
+from supplymind.game.phases import EVERY_PHASE
 from supplymind.game.rules.codes import DEALS, Kind, Membership, Phase, Reason, Status
 from supplymind.game.rules.state import ENTRY
-from supplymind.game.scenario import Scenario
+from supplymind.game.scenario import ORCHESTRATOR, Scenario
+from supplymind.game.talks.proposing import clear_deal_terms, is_last_turn
 from supplymind.game.talks.state import TalkWorld
-from supplymind.game.views.acting import ProposalRows
 from supplymind.game.views.typed import Observation, Shelf, Site
-from supplymind.game.views.typed_actions import Proposal
+from supplymind.game.views.typed_actions import OfferMatch, Proposal
 from supplymind.harness.core.environment import Policy
 from supplymind.harness.core.models import parse_action
 from supplymind.harness.core.policies import (
@@ -53,7 +54,7 @@ class Rerun:
     """From the indices of the sites that may trade to what comes of it.
 
     Without a policy, the recorded deals between them are made again, as far as the giver has the goods.
-    With one, it makes the deals anew, and the sites answer by their scripts.
+    With one, it makes the deals anew, and the sites answer by their scripts. The others keep silent.
     """
 
     def __init__(self, trace: Trace, policy: PolicyLike | None) -> None:
@@ -62,11 +63,6 @@ class Rerun:
         if self._policy and is_privileged(self._policy):
             name = policy_label(cast(PolicyLike, policy))
             raise UsageError(f"{name} is privileged, so the sites that are left out cannot be hidden from it")
-        if self._policy and self._scenario.has_talks:
-            raise UsageError(
-                f"in {self._scenario.name} the sites that are left out cannot be hidden from a policy, since"
-                " they talk and ally: leave out `policy`, and the recorded deals are played again"
-            )
         if self._policy and (replaced := seats_that_gave(trace.rounds)):
             seats = ", ".join(sorted(replaced))
             warnings.warn(f"{seats} will answer by their scripts, not as recorded", stacklevel=4)
@@ -89,15 +85,16 @@ class Rerun:
             self._alliances.append(_Alliances(game) if self._scenario.switches.pools else None)
 
     def __call__(self, members: Collection[int]) -> Outcome:
-        game = Game(self._scenario, self._case_seed, 1 << Phase.RESPOND)
+        game = Game(self._scenario, self._case_seed, EVERY_PHASE)
         act = start_policy(self._policy, game) if self._policy and len(members) > 1 else None
         repaid = np.zeros(len(game.network.warehouses))
         for unchanged, deals, alliances in zip(self._unchanged, self._deals, self._alliances, strict=True):
             if act:
-                room = len(game.world.entries) - len(unchanged)
-                _submit(game, unchanged, _proposed(game, act, members, room))
-            else:
-                _submit(game, unchanged + _repeated(game, deals, members, repaid), [])
+                _trade_anew(game, act, members, unchanged)
+                continue
+            game.advance()
+            game.clear_proposal()
+            _submit(game, unchanged + _repeated(game, deals, members, repaid))
             if alliances:
                 alliances.repeat(game, members)
             game.advance()
@@ -133,15 +130,18 @@ class _Alliances:
             world.answers["reason"][places], world.clock["entries"] = Reason.NONE, places.stop
 
 
-def _submit(game: Game, agreed: list[Any], proposed: list[Any]) -> None:
-    world, rows = game.world, np.array(agreed + proposed, ENTRY)
-    world.clock["entries"], entries = len(rows), world.entries[: len(rows)]
-    entries[:] = rows
+def _submit(game: Game, agreed: list[Any]) -> None:
+    """Adds rows that nobody can refuse to the proposal on the board, and has the sites consider it."""
+    world, rows = game.world, np.array(agreed, ENTRY)
+    added = slice(first := int(world.clock["entries"]), first + len(rows))
+    world.entries[added], world.clock["entries"] = rows, added.stop
+    if isinstance(world, TalkWorld):
+        clear_deal_terms(world, first)
     game.advance()
-    world.answers["reason"][: len(agreed)] = Reason.NONE
-    entries["marks"][: len(agreed)] = rows["marks"][: len(agreed)]  # a deal between allies stays one
-    illegal = entries["status"] == Status.ILLEGAL
-    entries["status"][illegal] = Status.REJECTED  # a penalty is not a site's doing
+    world.answers["reason"][added] = Reason.NONE
+    world.entries["marks"][added] = rows["marks"]  # a deal between allies stays one
+    statuses = world.entries["status"][: added.stop]
+    statuses[statuses == Status.ILLEGAL] = Status.REJECTED  # a penalty is not a site's doing
 
 
 def _repeated(game: Game, deals: list[Deal], members: Collection[int], repaid: Any) -> list[Any]:
@@ -168,18 +168,46 @@ def _repeated(game: Game, deals: list[Deal], members: Collection[int], repaid: A
     return rows
 
 
-def _proposed(game: Game, act: Policy, members: Collection[int], most: int) -> list[Any]:
-    network = game.network
-    outsiders = {name for index, name in enumerate(network.warehouses) if index not in members}
-    proposal = parse_action(Proposal, act(_without(game.observe(), outsiders)))
-    notes = [
-        note.model_copy(update={"members": [name for name in note.members if name not in outsiders]})
-        for note in proposal.coalition_notes
-    ]
-    proposal = proposal.model_copy(update={"coalition_notes": notes})
-    rows = np.array(ProposalRows(network, game.world, proposal, most).rows, ENTRY)
-    inside = np.isin(rows["source"], list(members)) & np.isin(rows["target"], list(members))
-    return rows[(np.isin(rows["kind"], DEALS) & inside) | np.isin(rows["kind"], COALITION_KINDS)].tolist()
+def _trade_anew(game: Game, act: Policy, members: Collection[int], unchanged: list[Any]) -> None:
+    """For one round, whose last turn gets the `unchanged` rows."""
+    names, now = game.network.warehouses, game.round
+    outsiders = [index for index in range(len(names)) if index not in members]
+    hidden = {names[index] for index in outsiders}
+    while game.round == now:
+        if game.phase == Phase.PROPOSE:
+            proposal = parse_action(Proposal, act(_without(game.observe(), hidden)))
+            game.check(ORCHESTRATOR, _among(proposal, set(names) - hidden, hidden))()
+            _submit(game, unchanged if is_last_turn(game.world) else [])
+        if isinstance(world := game.world, TalkWorld):
+            world.voices["saying"][outsiders] = 0
+            world.drafted_guests[outsiders] = world.drafted_guests[:, outsiders] = False
+            world.drafted_motions["rounds"][world.drafted_guests.sum(axis=1) < 2] = 0
+        game.advance()
+
+
+def _among(proposal: Proposal, members: set[str], outsiders: set[str]) -> Proposal:
+    """Its trade and its talk, as far as they leave the outsiders alone."""
+
+    def within(deals: list[Any]) -> list[Any]:
+        return [deal for deal in deals if {deal.from_warehouse, deal.to_warehouse} <= members]
+
+    def is_inside(match: OfferMatch) -> bool:
+        ends = match.offer_signal_id.partition(":offer:"), match.request_signal_id.partition(":request:")
+        return all(site in members for site, _, _ in ends)
+
+    def narrowed(entries: list[Any], field: str) -> list[Any]:
+        pairs = ((each, [name for name in getattr(each, field) if name not in outsiders]) for each in entries)
+        return [each.model_copy(update={field: names}) for each, names in pairs if names]
+
+    return Proposal(
+        offer_matches=list(filter(is_inside, proposal.offer_matches)),
+        inventory_transfers=within(proposal.inventory_transfers),
+        driver_loans=within(proposal.driver_loans),
+        coalition_notes=narrowed(proposal.coalition_notes, "members"),
+        repayments=proposal.repayments,
+        messages=narrowed(proposal.messages, "to"),
+        keep_talking=proposal.keep_talking,
+    )
 
 
 def _without(observation: Observation, outsiders: set[str]) -> Observation:

@@ -54,6 +54,7 @@ def _plain(found: BestReplies) -> dict[str, Any]:
 
 
 def _brief(character: Character) -> str:
+    traits = character | character.get("manner", {}) | {"manner": None}
     return ", ".join(
-        name if isinstance(value, dict) else f"{name} {value}" for name, value in character.items() if value
+        name if isinstance(value, dict) else f"{name} {value}" for name, value in traits.items() if value
     )

@@ -1,6 +1,6 @@
 """The characters that a warehouse can take on, and the small changes that lead from one to the next."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, get_args
 
@@ -10,8 +10,9 @@ from supplymind.game.scenario.personalities import Personality
 
 Character = dict[str, Any]  # a personality, as a scenario file has it
 Move = tuple[str, Any]  # a field, and its new value
+Ladders = Mapping[str, Sequence[float]]  # the values that are tried, by trait
 
-RUNGS = {
+RUNGS: Ladders = {
     "greed": (0.1, 0.25, 0.5, 0.8, 1.2, 1.8, 2.8, 5),
     "keep": (0, 0.5, 1),
     "dig_premium": (0, 0.5, 1.5, 4),
@@ -23,6 +24,15 @@ RUNGS = {
     "safety_rounds": (0, 0.5, 1, 2, 4),
     "starting_trust": (0, 0.5, 1),
 }
+MANNER_RUNGS: Ladders = {  # where the scenario has talks
+    "opening": (0, 0.5, 1, 2, 4),
+    "patience": (0, 1, 2, 4),
+    "candour": (0, 0.5, 1),
+    "faith": (0.1, 0.4, 0.8),
+    "initiative": (0, 0.1, 0.4),
+    "clannishness": (0, 0.4, 0.8),
+    "tolerance": (2, 10, 50),
+}
 CHOICES = ("joins", "leaves")
 
 
@@ -30,19 +40,30 @@ def characters_of(scenario: Scenario) -> list[Character]:
     """The scenario's own personalities, each at the rungs nearest to the middle of its ranges."""
     characters = []
     for personality in scenario.personalities.values():
-        character = personality.model_dump(mode="json", exclude_none=True, exclude={"manner"})  # of the talks
-        for trait, rungs in RUNGS.items():
-            middle = fmean(character[trait])
-            character[trait] = min((abs(rung - middle), rung) for rung in rungs)[1]
-        characters.append(character)
+        character = _on_rungs(personality.model_dump(mode="json", exclude_none=True), RUNGS)
+        manner = _on_rungs(character.pop("manner"), MANNER_RUNGS)
+        characters.append(character | {"manner": manner} if scenario.has_talks else character)
     return characters
+
+
+def _on_rungs(traits: Character, ladders: Ladders) -> Character:
+    return traits | {
+        trait: min((abs(rung - fmean(traits[trait])), rung) for rung in rungs)[1]
+        for trait, rungs in ladders.items()
+    }
+
+
+def _steps(traits: Character, ladders: Ladders) -> Iterator[Move]:
+    for trait, rungs in ladders.items():
+        place = rungs.index(traits[trait])
+        yield from ((trait, rungs[near]) for near in (place - 1, place + 1) if 0 <= near < len(rungs))
 
 
 def moves_from(character: Character, scenario: Scenario) -> Iterator[Move]:
     """A trait a rung up or down; another choice; a behaviour taken up, dropped, or scaled in one trait."""
-    for trait, rungs in RUNGS.items():
-        place = rungs.index(character[trait])
-        yield from ((trait, rungs[near]) for near in (place - 1, place + 1) if 0 <= near < len(rungs))
+    yield from _steps(character, RUNGS)
+    if manner := character.get("manner"):
+        yield from (("manner", manner | {trait: rung}) for trait, rung in _steps(manner, MANNER_RUNGS))
     for field in CHOICES:
         choices = get_args(Personality.model_fields[field].annotation)
         yield from ((field, choice) for choice in choices if choice != character[field])

@@ -9,8 +9,6 @@ import pandas as pd
 from supplymind.best_response.moves import Character, with_characters
 from supplymind.best_response.search import FIRST_WAREHOUSE, Search, play
 from supplymind.environment import ENVIRONMENT
-from supplymind.envs.encodings import refuse_talks
-from supplymind.game.network import network_of
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.harness.core.grading import grade
 from supplymind.harness.core.lineups import Partner, place
@@ -80,7 +78,6 @@ def best_replies(
     """
     loaded = load_task(task, environment=ENVIRONMENT.name)
     scenario, seed = cast(Scenario, loaded.scenario), check_seed(seed)
-    refuse_talks(network_of(scenario), "The search for best replies")
     share = min(1.0, USUAL_SIZE / (scenario.rounds * len(scenario.warehouses) ** 2))
     usual_episodes = max(1, int(share * USUAL_EPISODES))
     episodes = check_count("episodes", usual_episodes if episodes is None else episodes, 10**8)

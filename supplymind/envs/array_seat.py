@@ -1,5 +1,6 @@
 """One seat of a game, seen and played through the arrays of the PettingZoo envs."""
 
+import copy
 from functools import partial
 from typing import Any
 
@@ -42,15 +43,18 @@ class ArraySeat:
         The orchestrator's is in the `entries` encoding.
         """
         game, seat, is_array = self._game, self._seat, isinstance(action, np.ndarray)
-        (self.check(action) if is_array else game.check(seat, action))()
-        array, left_out = written_action(game.network, game.world, seat)
         if seat == ORCHESTRATOR:
+            (self.check(action) if is_array else game.check(seat, action))()
+            array, left_out = written_action(game.network, game.world, seat)
             return array, not left_out
         if is_array:
+            self.check(action)()
             return np.clip(by_agent(self._actions)[self._row], -1, 1), True
-        meant = game.partner_action(seat)
+        meant = copy.deepcopy(game)  # an array would leave the typed action's messages standing
+        meant.check(seat, action)()
+        array = written_action(game.network, meant.world, seat)[0]
         self.check(array)()
-        return array, meant == game.partner_action(seat)
+        return array, meant.partner_action(seat) == game.partner_action(seat)
 
     def _write_entries(self, action: Floats) -> None:
         self._game.clear_proposal()

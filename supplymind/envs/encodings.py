@@ -6,25 +6,21 @@ import numpy as np
 
 from supplymind.envs.spaces import Floats, Layout, check_array, layout_of
 from supplymind.game.network import Network
+from supplymind.game.rules.codes import Phase
 from supplymind.game.rules.proposals import screen_proposal
 from supplymind.game.rules.state import Board, World
 from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.game.talks.state import public_part
 from supplymind.game.views.acting import ProposalRows, read_proposal
 from supplymind.game.views.arrays import entries
 from supplymind.game.views.arrays.partners import encode_partner
-from supplymind.game.views.observed_board import RebuiltBoard, screen
+from supplymind.game.views.observed_board import RebuiltBoard, rebuilt, screen
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.models import parse_action
 from supplymind.harness.errors import ActionError, UsageError, brief, unknown
 
 FLOWS, ENTRIES = ENCODINGS = ("flows", "entries")
-_NO_TALKS = "does not cover turns, messages, promises and pools"
-
-
-def refuse_talks(network: Network, what: str) -> None:
-    if network.scenario.has_talks:
-        raise UsageError(f"{what} {_NO_TALKS}, which {network.scenario.name} has")
 
 
 def _entries_size(network: Network) -> int:
@@ -38,9 +34,11 @@ def layout_in(network: Network, encoding: str) -> Layout:
     layout = layout_of(network)
     if encoding == FLOWS:
         return layout
-    refuse_talks(network, "The entries encoding")
-    actions = layout.actions._replace(orchestrator=_entries_size(network))
-    return layout._replace(actions=actions, usual_actions=actions)
+    size = _entries_size(network)
+    return layout._replace(
+        actions=layout.actions._replace(orchestrator=size),
+        usual_actions=layout.usual_actions._replace(orchestrator=size),
+    )
 
 
 def spare_rows(network: Network, encoding: str) -> int:
@@ -49,20 +47,20 @@ def spare_rows(network: Network, encoding: str) -> int:
 
 
 def is_in_entries(network: Network, action: Any) -> bool:
-    return not network.scenario.has_talks and np.shape(action)[-1:] == (_entries_size(network),)
+    return np.shape(action)[-1:] == (_entries_size(network),)
 
 
 def write_entries(boards: Board, actions: Floats) -> None:
-    """A checked action for each of the boards in a row."""
-    entries.decode_entries(Board(boards.words), actions)
+    """A checked action for each of the boards in a row. Those that await no proposal stay as they are."""
+    entries.decode_entries(public_part(boards) if isinstance(boards, World) else boards, actions)
 
 
 def _rebuilt(observation: Observation) -> RebuiltBoard:
     if not isinstance(observation, Observation):
         raise UsageError(f"expected the orchestrator's typed observation, not {brief(observation)}")
-    if observation.talks:
-        raise UsageError(f"The entries encoding {_NO_TALKS}, which {observation.task_id} has")
-    return RebuiltBoard(observation)
+    seen = rebuilt(observation)
+    seen.board.clock["phase"] = Phase.PROPOSE
+    return seen
 
 
 def encode_proposal(observation: Observation, proposal: Any) -> Floats:
@@ -70,7 +68,7 @@ def encode_proposal(observation: Observation, proposal: Any) -> Floats:
     seen = _rebuilt(observation)
     if (parsed := parse_action(Proposal, proposal)).extras:
         raise ActionError("no array says a proposal's extras: give the env the typed proposal")
-    ProposalRows(seen, seen.board, parsed, most=len(seen.board.entries)).write()
+    ProposalRows(seen, seen.board, parsed, most=seen.most_entries).write()
     screen_proposal(seen.board)
     action, left_out = entries.encode_entries(seen.board)
     if left_out:
@@ -78,7 +76,8 @@ def encode_proposal(observation: Observation, proposal: Any) -> Floats:
             if entry.status == "illegal":
                 raise ActionError(f"no array says an illegal {entry.kind}: {entry.explanation}")
         raise ActionError(
-            f"the proposal has {left_out} more procurements or coalitions than there are slots: merge some"
+            f"the proposal has {left_out} more procurements or coalitions than there are slots,"
+            " or messages without an act: merge or drop some"
         )
     return action
 
@@ -95,6 +94,7 @@ def written_action(network: Network, world: World, seat: str) -> tuple[Floats, i
     if seat == ORCHESTRATOR:
         screen_proposal(world)
         return entries.encode_entries(world)
-    action = np.zeros(layout_of(network).actions.by_agent(network)[network.agents.index(seat)], np.float32)
-    encode_partner(world, network.holders.index(seat), action)
+    layout, row = layout_of(network), network.agents.index(seat)
+    action = np.zeros(layout.actions.by_agent(network)[row], np.float32)  # zeros leave its talk to the script
+    encode_partner(world, network.holders.index(seat), action[: layout.usual_actions.by_agent(network)[row]])
     return action, 0

@@ -1,25 +1,25 @@
-"""Many games of one task in step with each other, and the policies that play in them."""
+"""Many games of one task side by side, and the policies that play in them."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, cast
 
 import numpy as np
 
 from supplymind.compiled.blocks import nth
 from supplymind.compiled.threads import in_parts
-from supplymind.envs.encodings import is_in_entries, refuse_talks, write_entries
+from supplymind.envs.encodings import is_in_entries, write_entries
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats
 from supplymind.envs.spaces import Floats, check_array, layout_of, new_scratch
 from supplymind.game.case import Game
 from supplymind.game.network import Network, network_of
 from supplymind.game.phases import ROLES, phases_of, role_of
 from supplymind.game.rules.codes import Phase
-from supplymind.game.rules.state import Board
 from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.game.talks.state import public_part
 from supplymind.game.views.acting import SPARE_ENTRIES
 from supplymind.game.windows import new_worlds, open_windows
-from supplymind.harness.adapters.batch import BatchEnv, Mask, Seeds, refuse_plugins
+from supplymind.harness.adapters.batch import BatchEnv, Indices, Mask, Seeds, refuse_plugins
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.lineups import LineUp, Partner
@@ -29,10 +29,14 @@ from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import ActionError, PartnerError
 
 Arrays = tuple[Floats, ...]  # for each role, games × its agents × numbers
+NO_ARRAYS = tuple(np.zeros((0, 0, 0), np.float32) for _ in ROLES)
 
 
 class Games:
-    """`count` worlds in a row. It waits for the `open_seats`, and plays the others in between."""
+    """`count` worlds in a row. It waits for the `open_seats`, and plays the others in between.
+
+    They stay `in_step`, always in the same phase, unless a round can have several turns.
+    """
 
     def __init__(
         self,
@@ -46,22 +50,16 @@ class Games:
         refuse_plugins(task)
         self.task, self.count, self.threads, self._spare = task, count, threads, spare_entries
         self.network = network = network_of(cast(Scenario, task.scenario))
-        if partners:
-            refuse_talks(network, "A batch with policies in closed seats")
-        self._layout = layout_of(network)
+        self.in_step, self._layout = not network.scenario.switches.turns, layout_of(network)
         self._open, self._stops = phases_of(*open_seats), phases_of(*open_seats, *partners)
         self._first_stops = STAY if self._stops >> Phase.PUBLISH & 1 else self._stops
-        self._no_actions = tuple(np.zeros((0, 0, 0), np.float32) for _ in ROLES)
-        self._partners, self._lineup = partners, BatchLineUp(self, {})
-        self.worlds, self.case_seeds = new_worlds(network.scenario, count, spare_entries), NO_SEEDS
+        self.worlds = new_worlds(network.scenario, count, spare_entries)
+        self.case_seeds = np.zeros(count, np.uint64)
+        self._lineup = BatchLineUp(self, partners) if partners else None
 
     @property
-    def phase(self) -> int:
-        return int(self.worlds.clock["phase"])
-
-    @property
-    def round(self) -> int:
-        return int(self.worlds.clock["round"])
+    def phases(self) -> Any:
+        return self.table("clock")["phase"]
 
     def table(self, name: str) -> Any:
         return self.worlds.across(name, self.count)
@@ -76,49 +74,61 @@ class Games:
         """A typed view of one of them."""
         return Game(self.network.scenario, int(self.case_seeds[index]), world=nth(self.worlds, index))
 
+    @contextmanager
+    def poolings_kept(self) -> Iterator[None]:
+        """A policy on the engine's own boards works out the coming pools where the last round's are shown."""
+        has_pools = self.network.scenario.switches.pools
+        shown = [self.table("poolings"), self.table("talks")["poolings"]] if has_pools else []
+        copies = [table.copy() for table in shown]
+        yield
+        for table, copy in zip(shown, copies, strict=True):
+            table[:] = copy
+
     def prepare(self, which: Any, case_seeds: Seeds) -> None:
         """Before those of them start a case each."""
         open_windows(self.network.scenario, self.worlds, self.count, which, case_seeds, self._spare)
 
-    def start(self, case_seeds: Seeds, wanted: Collection[str] = ()) -> Arrays:
-        """Plays up to the first decision of an open seat. Returns the observations of the `wanted` seats."""
-        self.case_seeds = case_seeds
-        self.prepare(range(self.count), case_seeds)
-        seen = self.run(case_seeds, (), self._no_actions, self._first_stops, () if self._partners else wanted)
-        if not self._partners:
-            return seen
-        self._lineup = BatchLineUp(self, self._partners)
+    def start(self, case_seeds: Seeds, wanted: Collection[str] = (), which: Indices | None = None) -> Arrays:
+        """Starts all or some, and plays up to an open seat's first decision. Observes the `wanted` seats."""
+        started = np.arange(self.count) if which is None else which
+        self.case_seeds[started] = case_seeds[started]
+        self.prepare(started, case_seeds[started])
+        if which is None and not self._lineup:
+            return self.run(self._first_stops, wanted, seeds=case_seeds)
+        self.run(self._first_stops, seeds=case_seeds, which=started)
+        if self._lineup:
+            self._lineup.start(started)
         return self._play_closed_phases(wanted)
-
-    def restart(self, which: list[int], case_seeds: Seeds) -> None:
-        """Some of them, which is possible only without partners."""
-        self.prepare(which, case_seeds[which])
-        nobody, none = np.zeros(len(self.network.agents), bool), self._no_actions
-        scratch, stops = new_scratch(self.network), self._first_stops
-        for index in which:
-            play_seats(self.worlds, index, index + 1, case_seeds, nobody, none, scratch, stops, nobody, none)
 
     def play(self, given: Collection[str] = (), actions: Arrays = (), wanted: Collection[str] = ()) -> Arrays:
         """Plays this phase with the array actions of the `given` seats, and on to an open seat's next one."""
+        if not self._lineup:
+            return self.run(self._stops, wanted, given, actions)
         self._lineup.act()
-        seen = self.run(
-            NO_SEEDS, given, actions or self._no_actions, self._stops, () if self._partners else wanted
-        )
-        return self._play_closed_phases(wanted) if self._partners else seen
+        self.run(self._stops, (), given, actions)
+        return self._play_closed_phases(wanted)
 
     def _play_closed_phases(self, wanted: Collection[str]) -> Arrays:
-        while self.phase != Phase.OVER and not self._open >> self.phase & 1:
-            self._lineup.act()
-            self.run(NO_SEEDS, (), self._no_actions, self._stops, ())
+        waits = self._open | 1 << Phase.OVER
+        while self._lineup and len(closed := np.flatnonzero(waits >> self.phases & 1 == 0)):
+            self._lineup.act(closed)
+            self.run(self._stops, which=closed)
         return self.observe(wanted)
 
     def observe(self, wanted: Collection[str]) -> Arrays:
-        return self.run(NO_SEEDS, (), self._no_actions, STAY, wanted) if wanted else ()
+        return self.run(STAY, wanted) if wanted else ()
 
     def run(
-        self, seeds: Seeds, given: Collection[str], actions: Arrays, stops: int, wanted: Collection[str]
+        self,
+        stops: int,
+        wanted: Collection[str] = (),
+        given: Collection[str] = (),
+        actions: Arrays = (),
+        seeds: Seeds = NO_SEEDS,
+        which: Indices | None = None,
     ) -> Arrays:
-        network = self.network
+        """`play_seats` on all the games, or on some."""
+        network, actions = self.network, actions or NO_ARRAYS
         is_given, is_wanted = (
             np.array([agent in seats for agent in network.agents]) for seats in (given, wanted)
         )
@@ -129,7 +139,11 @@ class Games:
                 self.worlds, first, end, seeds, is_given, actions, new_scratch(network), stops, is_wanted, out
             )
 
-        in_parts(play, self.count, self.threads)
+        if which is None or len(which) == self.count:
+            in_parts(play, self.count, self.threads)
+        else:
+            for index in which.tolist():
+                play(index, index + 1)
         return out
 
     def place_of(self, seat: str) -> tuple[int, int]:
@@ -146,85 +160,91 @@ class WorldBatch(BatchEnv):
     _games: Games
 
     def _ends_together(self) -> bool:
-        return not self._network.scenario.switches.turns
+        return self._games.in_step
 
     def _bytes_of_an_env(self) -> int:
         return self._network.new_world(self._spare).bytes_in_a_row
 
     def _over(self) -> Mask:
-        return self._games.table("clock")["phase"] == Phase.OVER.value
+        return self._games.phases == Phase.OVER.value
 
 
 class BatchLineUp:
-    """Policies that have been started for the games' current episodes, each by its quickest way to play.
+    """Policies in the seats of a batch's games, each by its quickest way to play.
 
     A class that plays straight on the engine's boards has `on_boards(task, boards, count)` or, for one
     board, `on_board(task, board)`. An array policy with `takes_batches` is given a row for each game.
+    Games that are not in step start and act at different times, so there each has policies of its own.
     """
 
     def __init__(self, games: Games, partners: Mapping[str, Partner]) -> None:
-        self._games, self._seats = games, list(partners)
-        self._turns: list[Callable[[], None]] = []  # the orchestrator's
+        self._games, self._partners = games, partners
+        self._turns: dict[int, Callable[[], None]] = {}  # the orchestrator's, by the first game that it plays
+        self._drivers: dict[int, Driver] = {}
         self._batched: dict[str, Any] = {}
-        one_by_one = {seat: partner for seat, partner in partners.items() if not self._seat(seat, partner)}
-        self.is_typed = bool(one_by_one)
-        lineup = LineUp(LineUp.of(games.task).seating, "", one_by_one) if one_by_one else None
-        self._drivers = [
-            Driver(games.task, Case(int(seed)), lineup=lineup, game=games.game(index))
-            for index, seed in enumerate(games.case_seeds if one_by_one else ())
-        ]
-        for driver in self._drivers:
-            for seat in one_by_one:
+
+    @property
+    def is_typed(self) -> bool:
+        return bool(self._drivers)
+
+    def start(self, which: Indices) -> None:
+        """For the episodes that those games have just begun."""
+        games = self._games
+        typed = {seat: each for seat, each in self._partners.items() if not self._seat(seat, each, which)}
+        lineup = LineUp(LineUp.of(games.task).seating, "", typed)
+        for index in which.tolist() if typed else ():
+            case = Case(int(games.case_seeds[index]))
+            self._drivers[index] = driver = Driver(games.task, case, lineup=lineup, game=games.game(index))
+            for seat in typed:
                 driver.seat_partner(seat)
 
-    def _seat(self, seat: str, partner: Partner) -> bool:
+    def _seat(self, seat: str, partner: Partner, which: Indices) -> bool:
         """Whether it has a quick way."""
         games, policy = self._games, partner.fresh()
-        if takes_arrays(policy) and _offers(policy, "takes_batches"):
+        if takes_arrays(policy) and _offers(policy, "takes_batches") and games.in_step:
             self._batched[seat] = start_policy(policy, games.game(0))
-        elif seat == ORCHESTRATOR and _offers(policy, "on_boards"):
+        elif seat == ORCHESTRATOR and _offers(policy, "on_boards") and games.in_step:
             started: Any = start_policy(policy, games.game(0))
-            self._turns = [started.on_boards(games.task.name, Board(games.worlds.words), games.count)]
+            self._turns[0] = started.on_boards(games.task.name, public_part(games.worlds), games.count)
         elif seat == ORCHESTRATOR and _offers(policy, "on_board"):
-            for index in range(games.count):
+            for index in which.tolist():
                 game = games.game(index)
                 started = start_policy(partner.fresh(), game)
-                self._turns.append(started.on_board(games.task.name, public_part(game.world)))
+                self._turns[index] = started.on_board(games.task.name, public_part(game.world))
         else:
             return False
         return True
 
-    def act(self) -> None:
-        """Writes the actions of those who act in this phase. None sees another's."""
-        if not self._seats:
-            return
-        phase = self._games.phase
-        writes: list[Write] = [write for driver in self._drivers for write in driver.ask_partners()]
-        if acting := [seat for seat in self._batched if phases_of(seat) >> phase & 1]:
+    def act(self, which: Indices | None = None) -> None:
+        """Writes the actions of those who act in their game's phase. None sees another's."""
+        phases, writes = self._games.phases.tolist(), list[Write]()
+        for index in range(len(phases)) if which is None else which.tolist():
+            if index in self._drivers:
+                writes += self._drivers[index].ask_partners()
+            if index in self._turns and phases[index] == Phase.PROPOSE:
+                writes.append(self._turns[index])
+        if acting := [seat for seat in self._batched if phases_of(seat) >> phases[0] & 1]:
             self._act_in_batches(acting)
-        if phase == Phase.PROPOSE:
-            writes += self._turns
-        for write in writes:
-            write()
+        with self._games.poolings_kept():
+            for write in writes:
+                write()
 
     def _act_in_batches(self, seats: list[str]) -> None:
-        games = self._games
-        seen = games.observe(seats)
-        actions = layout_of(games.network).actions.new_arrays(games.network, games.count)
+        games, layout = self._games, layout_of(self._games.network)
+        seen, actions = games.observe(seats), layout.actions.new_arrays(games.network, games.count)
         for seat in list(seats):
             role, place = games.place_of(seat)
-            action = self._batched[seat](seen[role][:, place])
+            action, rows = self._batched[seat](seen[role][:, place]), actions[role][:, place]
             try:
                 if seat == ORCHESTRATOR and is_in_entries(games.network, action):
                     write_entries(games.worlds, check_array(action, (games.count, np.shape(action)[-1])))
                     seats.remove(seat)
                 else:
-                    actions[role][:, place] = check_array(action, actions[role][:, place].shape)
+                    rows[:] = check_array(action, rows.shape, usual=layout.usual_actions[role])
             except ActionError as error:
-                raise PartnerError(
-                    f"the partner in {seat} failed in round {games.round}: {error}", seat
-                ) from error
-        games.run(NO_SEEDS, seats, actions, STAY, ())
+                now = games.worlds.clock["round"]
+                raise PartnerError(f"the partner in {seat} failed in round {now}: {error}", seat) from error
+        games.run(STAY, (), seats, actions)
 
 
 def _offers(policy: Any, name: str) -> bool:

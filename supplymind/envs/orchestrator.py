@@ -51,10 +51,8 @@ class SupplyMindEnv(NetworkEnv, gym.Env[Floats, Any]):
     ) -> None:
         super().__init__(task, pool, render_mode, trace)
         self._encoding, self._layout = encoding, layout_in(self.network, encoding)
-        self._action_size, self._usual_size = (
-            self._layout.actions.orchestrator,
-            self._layout.usual_actions.orchestrator,
-        )
+        self._action_size = self._layout.actions.orchestrator
+        self._usual_size = self._layout.usual_actions.orchestrator
         self.observation_space = observation_box(self._layout.observations.orchestrator)
         self.action_space = action_box(self._action_size)
         self._scratch = new_scratch(self.network)

@@ -11,7 +11,7 @@ from gymnasium.spaces import Box
 from pettingzoo import AECEnv, ParallelEnv
 
 from supplymind.envs.base import NetworkEnv, check_reward, open_seats_of
-from supplymind.envs.encodings import ENTRIES, FLOWS, layout_in, write_entries
+from supplymind.envs.encodings import ENTRIES, FLOWS, layout_in, write_entries, written_action
 from supplymind.envs.kernels import NO_SEEDS, STAY, play_seats, write_states
 from supplymind.envs.spaces import (
     Floats,
@@ -27,7 +27,6 @@ from supplymind.game.phases import phases_of
 from supplymind.game.rules.codes import TERMS, Phase
 from supplymind.game.scenario import ORCHESTRATOR
 from supplymind.game.tasks import DEFAULT_TASK
-from supplymind.game.views.arrays.partners import encode_partner
 from supplymind.harness.adapters import seats
 from supplymind.harness.core.environment import Write
 from supplymind.harness.core.grading import Grade
@@ -159,7 +158,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         array = check_array(action, (self._action_sizes[row],), f"{agent}'s action", self._usual_sizes[row])
         if agent != ORCHESTRATOR or self._encoding != ENTRIES:
             return array
-        return partial(write_entries, self.game.world, array[None]) if self.game.acts(agent) else None
+        return partial(write_entries, self.game.world, array[None])
 
     def _no_arrays(self) -> Any:
         return np.zeros(len(self._wanted), bool)
@@ -214,12 +213,7 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
         if self._seat(agent) == ORCHESTRATOR:
             raise UsageError("the orchestrator has no script: given no action, it proposes nothing")
         game = self.game
-        if typed:
-            return game.partner_action(agent)
-        action = np.zeros(self._action_sizes[self.network.agents.index(agent)], np.float32)
-        usual = self._usual_sizes[self.network.agents.index(agent)]
-        encode_partner(game.world, game.holder(agent), action[:usual])
-        return action
+        return game.partner_action(agent) if typed else written_action(self.network, game.world, agent)[0]
 
     def state(self) -> Floats:
         """The orchestrator's observation, and every site's hidden state: for centralised critics."""
@@ -234,17 +228,22 @@ class SupplyMindParallelEnv(NetworkEnv, ParallelEnv):
     def grade(self, seat: str | None = None) -> Grade:
         """Of a seat in the last episode that ended, if every other was played by a script or a policy.
 
-        By default it is the one open seat that was given actions, or else the orchestrator's.
+        By default it is the open seat that was given actions, or else the orchestrator's. Several warehouses
+        that were, or all of them as "warehouses", are graded as a team, by their mean utility.
         """
-        finished, acted = self._gradable(), self._acted_in_finished
-        seat = self._seat(seat or min(acted, default=ORCHESTRATOR, key=self.network.agents.index))
-        if others := [agent for agent in self.possible_agents if agent in acted - {seat}]:
+        finished, sites = self._gradable(), self.network.warehouses
+        acted = [agent for agent in self.possible_agents if agent in self._acted_in_finished]
+        if seat is None:
+            team = acted if acted and set(acted) <= set(sites) else acted[:1] or [ORCHESTRATOR]
+        else:
+            team = list(sites) if seat == "warehouses" and seat not in sites else [self._seat(seat)]
+        if others := [agent for agent in acted if agent not in team]:
             raise UsageError(
-                f"the grade of {seat} needs scripted warehouses or known policies in the other seats, and "
-                f"others played {', '.join(others)} from outside. Seat those as partners"
+                f"the grade of {seat or team[0]} needs scripted warehouses or known policies in the other"
+                f" seats, and others played {', '.join(others)} from outside. Seat those as partners"
             )
-        partners = {agent: partner for agent, partner in self._lineup.partners.items() if agent != seat}
-        return finished.grade(replace(self._lineup, seat=seat, partners=partners))
+        partners = {agent: partner for agent, partner in self._lineup.partners.items() if agent not in team}
+        return finished.grade(replace(self._lineup, seat=team[0], partners=partners, fellows=tuple(team[1:])))
 
 
 parallel_env = SupplyMindParallelEnv

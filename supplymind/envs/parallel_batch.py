@@ -106,7 +106,7 @@ class SupplyMindParallelBatch(WorldBatch):
         before, proposing = clocks["round"].copy(), clocks["phase"] == Phase.PROPOSE
         proposals = actions.pop("orchestrator", None) if self._encoding == ENTRIES else None
         np.copyto(clocks["entries"], clocks["agreed"], where=proposing)
-        if proposals is not None and proposing.all():
+        if proposals is not None:
             write_entries(games.worlds, proposals[:, 0])
         given = [seat for role in actions for seat in self.roles[role]]
         observations, infos = self._shown(games.play(given, self._for_every_seat(actions), self._open))
@@ -116,8 +116,7 @@ class SupplyMindParallelBatch(WorldBatch):
         return observations, self._utilities[:, 0].copy(), infos
 
     def _restart(self, which: Indices, case_seeds: Seeds, seen: Seen | None) -> Seen:
-        self._games.restart(which.tolist(), case_seeds)
-        return self._shown(self._games.observe(self._open))
+        return self._shown(self._games.start(case_seeds, self._open, which))
 
     def _for_every_seat(self, actions: ByRole) -> Arrays:
         if "warehouse" in actions and isinstance(self._sites, list):

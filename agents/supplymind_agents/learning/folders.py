@@ -43,6 +43,7 @@ class RunFolder:
     def __init__(self, path: Path, environment: str) -> None:
         self.path, self.policy = path, str(path / POLICY_FILE)
         self.design: Design | None = None
+        self.settings: dict[str, Any] = {}
         self.curve: list[Point] = []
         self.weights: Weights = {}
         self.moments: Weights = {}  # the optimiser's
@@ -56,25 +57,25 @@ class RunFolder:
             self.design = design_in(header, environment, path / STATE_FILE)
             self.curve = [Point(*row) for row in header["curve"]]
             self.moments = {name: arrays.pop(name) for name in list(arrays) if "." in name}
-            self.weights, self._settings = arrays, header["settings"]
+            self.weights, self.settings = arrays, header["settings"]
 
     def claim(self, settings: Mapping[str, Any]) -> None:
         if not self.curve:
             write_archive(self.path / STATE_FILE, "run", {"settings": {}, "curve": []}, {})
-        elif others := ", ".join(name for name in settings if self._settings.get(name) != settings[name]):
+        elif others := ", ".join(name for name in settings if self.settings.get(name) != settings[name]):
             raise UsageError(f"{self.path} holds a run with other settings ({others}). {_ELSEWHERE}")
-        self._settings = {name: value for name, value in settings.items() if value is not None}
+        self.settings = {name: value for name, value in settings.items() if value is not None}
 
     def store(self, title: str, point: Point, saved: Saved, moments: Weights) -> None:
         """The state goes last, so a run that is cut off in between writes the other files again."""
         self.curve.append(point)
         for path in self.path / "checkpoints" / f"step_{point.steps}.npz", self.path / POLICY_FILE:
-            saved.write(path, self._settings | {"steps_done": point.steps})
+            saved.write(path, self.settings | {"steps_done": point.steps})
         table, default = io.StringIO(), SCRIPT if saved.design.role in PARTNER_ROLES else BASELINE
         csv.writer(table, lineterminator="\n").writerows([Point._fields, *self.curve])
         write_whole(self.path / "curve.csv", table.getvalue().encode())
         write_whole(self.path / "curve.png", _picture(title, default, self.curve))
-        header = {"settings": self._settings, "design": saved.design._asdict(), "curve": self.curve}
+        header = {"settings": self.settings, "design": saved.design._asdict(), "curve": self.curve}
         write_archive(self.path / STATE_FILE, "run", header, saved.weights | moments)
 
 

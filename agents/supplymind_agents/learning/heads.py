@@ -19,8 +19,8 @@ class Seen(NamedTuple):
 
 
 class Head(ABC):
-    # A `Box` action's standard deviation, or the temperature of the broker's picks. The class's is for
-    # imitation.
+    # A `Box` action's standard deviation, or the temperature of the broker's picks. The class's is the one
+    # at which a teacher's moves are scored.
     noise = 1.0
 
     @abstractmethod

@@ -47,9 +47,8 @@ class Layers:
         memory, states = 0 * gates[0] if self.memory is None else self.memory.reshape(-1, width), []
         for step, (gate, new) in enumerate(zip(gates, news, strict=True)):
             if self._kept is not None and not self._kept[step].all():
-                memory = (memory.reshape(len(self._kept[step]), -1) * self._kept[step, :, None]).reshape(
-                    -1, width
-                )
+                by_row = memory.reshape(len(self._kept[step]), -1) * self._kept[step, :, None]
+                memory = by_row.reshape(-1, width)
             gate = self.sigmoid(gate + self.linear(f"{name}_gate_again", memory, width, 0.5))
             new = self.tanh(new + self.linear(f"{name}_new_again", memory, width, 0.5))
             memory = new + gate * (memory - new)

@@ -4,18 +4,19 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, cast
 
 from supplymind.harness.core.fingerprint import fingerprint
 from supplymind.harness.core.lineups import Partner, Partners, check_role, place, seat_in
 from supplymind.harness.core.policies import PolicyLike, policy_fingerprint, policy_label
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.errors import UsageError, brief, check_count, unknown
+from supplymind_agents.learning.folders import RunFolder
 from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Weights, new_weights
 from supplymind_agents.learning.policy import SHIPPED, Saved
 from supplymind_agents.learning.seats import seat_for, usual_design
-from supplymind_agents.learning.seats.base import Design, Setup, VectorEnv
+from supplymind_agents.learning.seats.base import BROKER, TALKING_BROKER, Design, Setup, VectorEnv
 
 REWARDS = ("local", "global")
 IMITATION_TWINS = 2  # more would only show the teacher the same case again
@@ -37,7 +38,7 @@ class Plan:
         steps: int | None,
         seed: int,
         changes: Mapping[str, Any],
-        stored_design: Design | None,
+        folder: RunFolder,
     ) -> None:
         first, environment = tasks[0], tasks[0].environment
         if other := next((task.name for task in tasks if task.environment is not environment), None):
@@ -49,7 +50,7 @@ class Plan:
         seats = [_seats(task, seat, partners) for task in tasks]
         seating = seat_in(first, None)[0]
         design = usual_design(environment.name, seating.roles[seats[0][0]] if seating else None)
-        self.design, self.weights = _network(tasks, design, memory, start, stored_design, seed)
+        self.design, self.weights = _network(tasks, design, memory, start, folder.design, seed)
 
         changes = {name: value for name, value in changes.items() if value is not None}
         uses_ppo = imitate is None or steps != 0
@@ -86,7 +87,9 @@ class Plan:
         # They tell one run from another. What is as in a plain run is None.
         self.settings = {
             "scenario": " ".join(task.scenario.fingerprint() for task in tasks),
-            "start": start and fingerprint(self.weights),
+            # A run outlives the release whose shipped weights it began from.
+            "start": start
+            and ((start in SHIPPED and folder.settings.get("start")) or fingerprint(self.weights)),
             "seat": seat,
             "partners": {at: known(each) for at, each in (partners or {}).items()} or None,
             "reward": None if reward == REWARDS[0] else reward,
@@ -119,14 +122,6 @@ def _seats(task: Task, seat: str | None, partners: Partners | None) -> list[str]
     return [seat_in(task, seat)[1]] if seating or seat is not None else []
 
 
-def _start_from(start: str | Path, task: Task) -> Saved:
-    scenario: Any = task.scenario
-    if start == "trained" and scenario.environment == "supplymind" and scenario.has_behaviours:
-        start = "trained_motives"  # of the two networks that it blends, the one that has met any
-    path = SHIPPED.get(start) if isinstance(start, str) else None
-    return Saved.read(path or Path(start).expanduser(), scenario.environment)
-
-
 def _network(
     tasks: list[Task],
     design: Design,
@@ -137,14 +132,15 @@ def _network(
 ) -> tuple[Design, Weights]:
     first = tasks[0]
     if start is None:
-        if stored and stored.role == design.role and stored.network != design.network:
+        if stored and stored.role == design.role and stored.network == "shelves":
             design = stored
         design = design._replace(memory=design.memory if memory is None else memory)
         seat = seat_for(first.scenario, design)
         weights = new_weights(seat.network, seat.example(), seed)
         saved, source = Saved(first.scenario, design, weights), "one network"
     else:
-        saved, source = _start_from(start, first), str(start)
+        path = SHIPPED.get(start) if isinstance(start, str) else None
+        saved, source = Saved.read(path or Path(start).expanduser(), first.environment.name), str(start)
         if saved.design.role != design.role:
             raise UsageError(
                 f"{start} is a policy for the {saved.design.role}'s seat, not the {design.role}'s"
@@ -153,6 +149,11 @@ def _network(
             raise UsageError(
                 f"{start} has {'a' if saved.design.memory else 'no'} memory, and a run keeps its network"
             )
+    if saved.design.network == BROKER and any(cast(Any, task.scenario).has_talks for task in tasks):
+        seat = seat_for(first.scenario, talking := saved.design._replace(network=TALKING_BROKER))
+        saved = Saved(
+            saved.scenario, talking, new_weights(seat.network, seat.example(), seed) | saved.weights
+        )
     for task in tasks:
         if not saved.fits(task.scenario):
             raise UsageError(f"{source} was made for {saved.scenario.name}, and does not fit {task.name}")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -13,12 +13,10 @@ from supplymind.harness.errors import FatalPolicyError, UsageError
 from supplymind_agents.learning.archives import read_archive, write_archive
 from supplymind_agents.learning.heads import Seen
 from supplymind_agents.learning.networks import Array, Layers, Weights, new_weights
-from supplymind_agents.learning.seats import first_design, seat_for
-from supplymind_agents.learning.seats.base import Design
+from supplymind_agents.learning.seats import PARTNER_ROLES, first_design, seat_for
+from supplymind_agents.learning.seats.base import BROKER, TALKING_BROKER, Design
 
-SHIPPED = {
-    name: Path(__file__).with_name(f"{name}.npz") for name in ("learned", "trained", "trained_motives")
-}
+SHIPPED = {name: Path(__file__).with_name(f"{name}.npz") for name in ("learned", "trained")}
 
 
 def design_in(header: dict[str, Any], environment: str, path: Path) -> Design:
@@ -68,10 +66,10 @@ class Saved(NamedTuple):
 
     def policy(self) -> Any:
         """What makes a policy for each episode."""
-        maker: Any = partial(
-            _CLASSES.get((self.scenario.environment, self.design.network), TrainedPolicy), self
-        )
-        maker.roles = (self.design.role,)
+        design = self.design
+        kind = TrainedBroker if design.network in (BROKER, TALKING_BROKER) else TrainedPolicy
+        maker: Any = partial(TrainedPartner if design.role in PARTNER_ROLES else kind, self)
+        maker.roles = (design.role,)
         return maker
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -116,9 +114,7 @@ class TrainedPartner(TrainedPolicy):
 
 class TrainedBroker(TrainedPolicy):
     def on_boards(self, task: str, boards: Any, count: int) -> Callable[[], None]:
-        from supplymind_agents.learning.broker.player import BrokerHead
-
-        broker = BrokerHead(boards, count, self._saved.design.memory)
+        broker = cast(Any, self._seat).head_for(boards, count)
         self._begin()
 
         def take_turn() -> None:
@@ -126,9 +122,6 @@ class TrainedBroker(TrainedPolicy):
             broker.write(boards, broker.likeliest(self._outputs(seen), seen))
 
         return take_turn
-
-
-_CLASSES = {("supplymind", "flat"): TrainedPartner, ("supplymind", "broker"): TrainedBroker}
 
 
 def load_policy(path: str, environment: str) -> Any:
@@ -149,20 +142,7 @@ class Learned(TrainedPolicy):
 
 
 class Trained(TrainedBroker):
-    """The shipped orchestrator with a memory, for any SupplyMind task.
-
-    It blends a network that learnt among cheap sites with one that learnt among dear ones, by their quotes.
-    """
+    """The shipped orchestrator with a memory, for any SupplyMind task."""
 
     def __init__(self) -> None:
         super().__init__(_shipped("trained"))
-
-    def _begin(self) -> None:
-        super()._begin()
-        self._dear_layers = Layers(_shipped("trained_motives").weights)
-
-    def _outputs(self, seen: Seen) -> Array:
-        from supplymind_agents.learning.broker.features import dearness
-
-        cheap, dear = super()._outputs(seen), self._seat.network(self._dear_layers, seen.observations)[0]
-        return cheap + dearness(seen.observations).reshape(-1, 1, 1, 1) * (dear - cheap)

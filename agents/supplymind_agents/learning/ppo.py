@@ -53,6 +53,7 @@ class _Rollout(NamedTuple):
     log_probs: Array
     advantages: Array
     returns: Array
+    live: Array  # and not idle
     kept: Array
     memory: Array
 
@@ -88,11 +89,13 @@ class Learner:
         `progress` runs from 0 to 1 in each of the two stages.
         """
         params, imitates = env.setup.params, env.setup.teacher is not None
-        env.head.noise = type(env.head).noise if imitates else params.noise / 3**progress
+        env.head.noise = params.noise / 3**progress
         if env not in self._memories:
             env.reset(int(self._rng.integers(2**63)))
         with torch.no_grad():
             rollout = self._play(env, imitates, imitates and progress < TEACHER_LEADS)
+        if imitates:
+            env.head.noise = type(env.head).noise
         if self._memories[env][0] is None:  # only a memory needs its steps in order
             rollout = rollout.step_by_step()
         schedule = min(1 - progress, 0.1 + progress / WARM_UP)
@@ -129,23 +132,23 @@ class Learner:
             return outputs.numpy(), values.numpy()
 
         for _ in range(env.rollout):
-            seen, (outputs, values) = env.seen, think()
+            seen, moments, (outputs, values) = env.seen, env.moments(), think()
             actions, log_probs = env.head.draw(outputs, seen, self._rng)
             taught = env.advice() if imitates else actions
             rewards, ended = env.step(taught if follows else actions)
-            steps.append((*seen, taught, log_probs, values, rewards, kept))
+            steps.append((*seen, taught, log_probs, values, rewards, moments, kept))
             kept = 1 - ended.astype(np.float32)
         self._memories[env] = layers.memory, kept
         columns: list[Array] = [
             None if each[0] is None else np.stack(each) for each in zip(*steps, strict=True)
         ]
-        *seen_parts, actions, log_probs, values, rewards, kepts = columns
+        *seen_parts, actions, log_probs, values, rewards, moments, kepts = columns
         advantages = _advantages(params, rewards, values, kepts[..., None], think()[1], kept[:, None])
         if params.twins > 1:  # they meet the same orders, so what their advantages share is luck
-            by_case = advantages.reshape(len(steps), -1, params.twins, env.agents * values.shape[-1])
-            by_case -= by_case.mean(axis=2, keepdims=True)
+            advantages -= _shared(advantages, moments)
+        returns, live = values + advantages, moments >= 0
         return _Rollout(
-            Seen(*seen_parts), actions, log_probs, advantages.sum(axis=2), values + advantages, kepts, memory
+            Seen(*seen_parts), actions, log_probs, advantages.sum(axis=2), returns, live, kepts, memory
         )
 
     def _learn(self, env: VectorEnv, rollout: _Rollout, rows: Array, imitates: bool) -> dict[str, float]:
@@ -176,7 +179,8 @@ class Learner:
             errors = plain[..., -seen.hints.shape[-1] :] - seen.hints
             gradients[..., -seen.hints.shape[-1] :] = errors * (2 * HINT_WEIGHT / errors.size)
             figures["hint_loss"] = np.square(errors).mean()
-        errors = values.detach().numpy() - taken(rollout.returns)
+        gradients[~(live := taken(rollout.live))] = 0
+        errors = (values.detach().numpy() - taken(rollout.returns)) * live[:, None]
         slopes = (2 * params.value_weight / len(errors) * errors).astype(np.float32)
         taught = 2 if params.value_weight else 1
         torch.autograd.backward(
@@ -201,6 +205,14 @@ def _advantages(
         advantage = advantages[step] = surprise + params.gamma * params.gae_lambda * kept * advantage
         value, kept = values[step], kepts[step]
     return advantages
+
+
+def _shared(advantages: Array, moments: Array) -> Array:
+    """For each step of each row, the mean over the rows that are at the same moment."""
+    _, groups, sizes = np.unique(moments.ravel(), return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), advantages.shape[2]))
+    np.add.at(sums, groups, advantages.reshape(len(groups), -1))
+    return (sums / sizes[:, None])[groups].reshape(advantages.shape)
 
 
 def _clipped(

@@ -70,7 +70,7 @@ def train(
         steps=steps,
         seed=seed,
         changes=hyperparameters,
-        stored_design=folder.design,
+        folder=folder,
     )
     checkpoints = min(plan.updates, checkpoints)
     folder.claim(plan.settings | {"checkpoints": checkpoints, "episodes": episodes})

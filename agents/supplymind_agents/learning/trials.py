@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import replace
-from statistics import fmean, pstdev
+from statistics import pstdev
+from typing import Any, cast
 
 from supplymind.harness.core.driver import Driver
 from supplymind.harness.core.grading import Standing, grade_among
@@ -21,12 +22,16 @@ class Trial:
         self._cases = list(dict.fromkeys(task.case(seed, "eval") for seed in range(episodes)))
         self._lineup = LineUp.of(task)
         if setup.seats:
-            self._lineup = replace(self._lineup, seat=setup.seats[0], partners=setup.partners)
+            self._lineup = replace(
+                self._lineup, seat=setup.seats[0], partners=setup.partners, fellows=tuple(setup.seats[1:])
+            )
         rewards: list[float] = []
         self.default = [
             self._play(case, self._lineup, self._lineup.default_player, rewards) for case in self._cases
         ]
-        self.usual_reward, self.reward_spread = fmean(rewards), pstdev(rewards)  # of a step
+        rounds = len(self._cases) * cast(Any, task.scenario).rounds if setup.seats else len(rewards)
+        self.usual_reward = sum(rewards) / rounds
+        self.reward_spread = pstdev(rewards)  # of a step
 
     def _play(self, case: Case, lineup: LineUp, policy: PolicyLike, rewards: list[float]) -> float:
         """Of several seats, the mean."""
@@ -40,15 +45,13 @@ class Trial:
                 if is_global and reward and lineup.seating
                 else reward
             )
-        if not lineup.seating:
-            return driver.result
-        totals = driver.game.total_utilities()
-        return totals[lineup.seating.main] if is_global else fmean(totals[seat] for seat in setup.seats)
+        standing = driver.standing()
+        return standing.welfare if is_global and standing.welfare is not None else standing.result
 
     def play(self, saved: Saved) -> list[tuple[float, float]]:
         """Each case's result, and its normalised one; NaN if that needs a reference to play."""
         policy, played = saved.policy(), []
-        fellows = dict.fromkeys(self._setup.seats[1:], Partner("trained", lambda: policy))
+        fellows = dict.fromkeys(self._lineup.fellows, Partner("trained", lambda: policy))
         lineup = replace(self._lineup, partners={**self._lineup.partners, **fellows})
         for case, default in zip(self._cases, self.default, strict=True):
             result = self._play(case, lineup, policy, [])

@@ -30,12 +30,16 @@ def screen(observation: Observation, proposal: object) -> list[Entry]:
 
     A malformed proposal raises `ActionError`, as it would when played.
     """
-    rebuilt = (RebuiltTalks if observation.talks else RebuiltBoard)(observation)
-    board, parsed, first = rebuilt.board, parse_action(Proposal, proposal), int(rebuilt.board.clock["agreed"])
-    rows = ProposalRows(rebuilt, board, parsed, most=rebuilt.most_entries)
+    seen = rebuilt(observation)
+    board, parsed, first = seen.board, parse_action(Proposal, proposal), int(seen.board.clock["agreed"])
+    rows = ProposalRows(seen, board, parsed, most=seen.most_entries)
     rows.write()
     screen_proposal(board)
-    return [Entry.model_validate(entry) for entry in entries(rebuilt, board, rows.wording, first)]
+    return [Entry.model_validate(entry) for entry in entries(seen, board, rows.wording, first)]
+
+
+def rebuilt(observation: Observation) -> "RebuiltBoard":
+    return (RebuiltTalks if observation.talks else RebuiltBoard)(observation)
 
 
 class RebuiltBoard(Names):

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, Self, cast
 
 import numpy as np
@@ -115,7 +116,7 @@ class Driver:
             self.recorder = recorder(self.game, case, public_seed, pool, graded_seat)
         self._action_model = environment.action_model
         self._observation: Any = None
-        self._defaults: dict[str, Standing] = {}  # by seat
+        self._defaults: dict[tuple[str, ...], Standing] = {}  # by graded seats
         self._arrays: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -297,7 +298,8 @@ class Driver:
         if not lineup.seating:
             return Standing(self.result)
         totals = self.game.total_utilities()
-        return Standing(totals[lineup.seat], None if lineup.in_main_seat else totals[lineup.seating.main])
+        result = fmean(totals[seat] for seat in (lineup.seat, *lineup.fellows))
+        return Standing(result, None if lineup.in_main_seat else totals[lineup.seating.main])
 
     def grade(self, lineup: LineUp | None = None) -> Grade:
         """Instant for a case from a bank. Otherwise the anchors are played first, and with partners the
@@ -309,9 +311,9 @@ class Driver:
         lineup = lineup or self.lineup
         if not lineup.partners:
             return grade(self.standing(lineup).result, anchors, self.game.own_score())
-        if lineup.seat not in self._defaults:
-            self._defaults[lineup.seat] = play_default(self.task, self.case, lineup, self.public_seed)
-        return grade_among(self.standing(lineup), self._defaults[lineup.seat], anchors)
+        if (seats := (lineup.seat, *lineup.fellows)) not in self._defaults:
+            self._defaults[seats] = play_default(self.task, self.case, lineup, self.public_seed)
+        return grade_among(self.standing(lineup), self._defaults[seats], anchors)
 
 
 def play_default(task: Task, case: Case, lineup: LineUp, public_seed: int | None = None) -> Standing:

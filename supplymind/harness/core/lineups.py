@@ -57,6 +57,7 @@ class LineUp:
     seating: Seating | None = None
     seat: str = ""
     partners: Mapping[str, Partner] = field(default_factory=dict)
+    fellows: tuple[str, ...] = ()  # seats that are graded with it, as a team, by their mean utility
 
     @classmethod
     def of(cls, task: Task, partners: Partners | None = None, seat: str | None = None) -> Self:

@@ -1,3 +1,5 @@
+import numpy as np
+
 import supplymind
 from supplymind_agents.learning.networks import new_weights
 from supplymind_agents.learning.policy import Saved
@@ -11,6 +13,12 @@ def lively(task, seed=0, role=None, **design):
     seat = seat_for(scenario, design)
     weights = new_weights(seat.network, seat.example(), seed)
     loud = {name: 60 * array for name, array in weights.items() if "levers" in name or "action" in name}
+    rng = np.random.default_rng(seed)  # the layers of the talks start at 0
+    loud |= {
+        name: rng.normal(0, 0.03, array.shape).astype("f4")
+        for name, array in weights.items()
+        if "talk" in name
+    }
     return Saved(scenario, design, weights | loud)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import supplymind
 from supplymind.game.scenario import ORCHESTRATOR
+from supplymind.game.views.observed_board import screen
 from supplymind.harness.core.lineups import Partner
 from supplymind_agents.learning.broker import network as net
 from supplymind_agents.learning.broker.picks import Picks
@@ -12,9 +13,10 @@ from supplymind_agents.learning.heads import Seen
 from supplymind_agents.learning.networks import Layers
 from supplymind_agents.learning.policy import SHIPPED, Saved, TrainedPolicy
 from supplymind_agents.learning.seats import seat_for
-from supplymind_agents.learning.seats.base import Setup
+from supplymind_agents.learning.seats.base import TALKING_BROKER, Setup
 from tests.agents.learning.policies import lively
-from tests.supplymind.tables import busy
+from tests.supplymind import talks
+from tests.supplymind.tables import busy, invite, transfer
 
 TRAINED = Saved.read(SHIPPED["trained"])
 ODD = {
@@ -32,9 +34,9 @@ ODD = {
 }
 
 
-def env_for(task, envs=1, teacher=None):
+def env_for(task, envs=1, teacher=None, design=None):
     task = supplymind.load_task(task)
-    seat = seat_for(task.scenario)
+    seat = seat_for(task.scenario, design)
     params = seat.params.changed({"envs": envs, "twins": 1})
     env = seat.vector_env(
         Setup(task, params, [ORCHESTRATOR], {}, "local", teacher and Partner.of(teacher, task.environment)),
@@ -69,16 +71,65 @@ def test_it_sees_from_typed_views_all_that_it_saw_in_training_and_draws_only_leg
     assert env.games.worlds.clock["illegal_entries"] == 0
 
 
-def busy_moment(envs):
-    env, layers = env_for("crisis_coalition", envs, "adaptive"), Layers(TRAINED.weights)
-    for _ in range(9):
+@pytest.mark.integration
+def test_with_talks_it_sees_each_turn_alike_from_typed_views_and_draws_only_legal_entries():
+    scenario = talks.lively(rounds=8)
+    saved, rng = lively(scenario, network=TALKING_BROKER), np.random.default_rng(0)
+    env, layers, seat = (
+        env_for(scenario, design=saved.design),
+        Layers(saved.weights),
+        seat_for(scenario, saved.design),
+    )
+    proposals = []
+    while (game := env.games.game(0)).round < 7:
+        np.testing.assert_array_equal(seat.observe(game.observe()).observations, env.seen.observations)
+        outputs = outputs_in(env, layers)
+        actions, drawn = env.head.draw(outputs, env.seen, rng)
+        assert env.head.score(outputs, env.seen, actions)[0] == pytest.approx(drawn, abs=1e-3)
+        proposals.append(seat.decode(actions))
+        assert {entry.status for entry in screen(game.observe(), proposals[-1])} <= {"pending"}
+        env.step(actions)
+    assert 7 < len(proposals) < 21 and any(
+        note.terms.split != 0.4 for each in proposals for note in each.coalition_notes
+    )
+
+
+@pytest.mark.integration
+def test_a_teachers_probe_turn_and_split_become_the_brokers():
+    def teacher(observation):
+        deal = transfer("a", "b", 2, 9 if observation.talks.turn else 3)  # 5 is fair, and 2.5 no lowball
+        pool = talks.with_terms(invite("ab"), split=0.7)
+        return deal if observation.talks.turn else deal | pool | {"keep_talking": True}
+
+    scenario = talks.quiet({"a": 9}, {"greed": 0.8}, bargaining={"fair_share": 0.5, "lowball_share": 0.5})
+    env = env_for(scenario, 1, teacher, lively(scenario, network=TALKING_BROKER).design)
+    picks = Picks((advice := env.advice())[0])
+    assert picks.talk.item() == (True, pytest.approx(0.3)) and picks.picks["probe"].sum() == 1
+    env.step(advice)
+    picks = Picks((advice := env.advice())[0])
+    assert not picks.talk["goes_on"] and not picks.picks["probe"].any()
+    env.step(advice)
+    seen = env.games.game(0).observe()
+    assert (seen.round, seen.warehouses["b"].stock["rice"].units, seen.coalitions[0].terms.split) == (
+        1,
+        2,
+        0.7,
+    )
+
+
+def busy_moment(envs, has_talks=False):
+    saved = lively(talks.lively(), network=TALKING_BROKER) if has_talks else TRAINED
+    env = env_for(saved.scenario if has_talks else "crisis_coalition", envs, "adaptive", saved.design)
+    layers = Layers(saved.weights)
+    for _ in range(0 if has_talks else 9):
         outputs_in(env, layers)
         env.step(env.advice())
     return env, outputs_in(env, layers)
 
 
-def test_the_gradient_agrees_with_differences():
-    env, outputs = busy_moment(6)
+@pytest.mark.parametrize("has_talks", [False, pytest.param(True, marks=pytest.mark.integration)])
+def test_the_gradient_agrees_with_differences(has_talks):
+    env, outputs = busy_moment(6, has_talks)
     rng = np.random.default_rng(0)
     actions, drawn = env.head.draw(outputs, env.seen, rng)
     log_probs, gradients = env.head.score(outputs, env.seen, actions)
@@ -86,10 +137,11 @@ def test_the_gradient_agrees_with_differences():
     direction = rng.normal(size=outputs.shape).astype("f4")
     direction[..., net.PRICE : net.PRICE + net.POINTS] = 0  # a pick takes its price as given
     direction[..., net.ALLY_PRICE : net.PRICE_SPREAD] = direction[..., net.FAIR : net.DEFER] = 0
-    up, down = (env.head.score(outputs + step * direction, env.seen, actions)[0] for step in (1e-3, -1e-3))
+    direction[..., : net.PROBE * has_talks] = 0
+    up, down = (env.head.score(outputs + step * direction, env.seen, actions)[0] for step in (4e-3, -4e-3))
     slopes = (gradients * direction).sum(axis=(1, 2, 3))
     assert np.abs(slopes).max() > 1
-    assert (up - down) / 2e-3 == pytest.approx(slopes, rel=0.03, abs=0.05)
+    assert (up - down) / 8e-3 == pytest.approx(slopes, rel=0.03, abs=0.05)
 
 
 def test_draws_follow_the_probabilities():

@@ -11,15 +11,16 @@ from supplymind.harness.commands.cli import main
 from supplymind.harness.core import registry
 from supplymind.harness.display.progress import ProgressBar
 from supplymind_agents.learning import train
+from supplymind_agents.learning.broker.picks import Picks
 from supplymind_agents.learning.networks import Layers
 from supplymind_agents.learning.policy import SHIPPED, Saved
 from supplymind_agents.learning.seats import seat_for
 from supplymind_agents.learning.seats.base import Setup
 from tests.agents.learning.policies import lively
+from tests.supplymind import talks
 from tests.tasks import main_tasks
 
 TASKS = [task for environment in registry.environments() for task in main_tasks(environment)]
-TASKS = [task for task in TASKS if task != "open_bargaining"]
 RESTOCK = "cooperative_restock"
 BRIEFLY = {"steps": 1, "envs": 8, "episodes": 1, "progress": False}
 
@@ -146,6 +147,52 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(task, options, tmp_path
 def test_a_run_can_start_from_a_shipped_policy_on_another_network(start, tmp_path):
     run = train("crisis_coalition", tmp_path, start=start, **BRIEFLY)
     assert run.curve[0].result == supplymind.Episode("crisis_coalition", pool="eval").play(start).result
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"start": "trained", "imitate": "informed", "imitation_steps": 1},
+        {"start": "learned"},
+        {
+            "seat": "warehouses",
+            "imitate": "script",
+            "imitation_steps": 1,
+            "partners": {"central_orchestrator": "adaptive"},
+        },
+        {"seat": "central_depot", "memory": True, "partners": {"central_orchestrator": "adaptive"}},
+    ],
+    ids=["trained", "learned", "warehouses", "depot"],
+)
+def test_every_seat_trains_with_talks(options, tmp_path):
+    run = train(talks.lively(rounds=4), tmp_path, checkpoints=1, **BRIEFLY | options)
+    before, after = weights_in(tmp_path / "checkpoints" / "step_0.npz"), weights_in(tmp_path / "policy.npz")
+    assert all(np.isfinite(after[name]).all() for name in after) and run.curve[-1].training_reward
+    assert any((before[name] != after[name]).any() for name in before)
+    assert ("talk_weight" in after) == (options.get("start") == "trained")
+
+
+@pytest.mark.integration
+def test_twins_share_their_luck_only_at_the_same_step_of_a_round():
+    from supplymind_agents.learning.ppo import _shared
+
+    task = supplymind.load_task(talks.quiet(rounds=2))
+    seat = seat_for(task.scenario, lively(task.scenario, network="talking broker").design)
+    env = seat.vector_env(
+        Setup(task, seat.params.changed({"envs": 2, "twins": 2}), ["central_orchestrator"], {}, "local"), seat
+    )
+    env.reset(0)
+    moments, ends = [], []
+    for goes_on in [True, False], [False, False], [False, False]:  # the first takes two turns in round 0
+        actions = np.tile(env.head._no_picks.words, (2, 1))
+        Picks(actions.ravel()).across("talk", 2)["goes_on"] = goes_on
+        moments.append(env.moments())
+        ends.append(env.step(actions)[1].tolist())
+    assert ends == [[False, False], [False, True], [True, True]] and moments[2][1] == -1
+    advantages = np.array([[1.0, 3], [7, 10], [20, 0]])[..., None]
+    assert _shared(advantages, np.array(moments))[..., 0].tolist() == [[2, 2], [7, 15], [15, 0]]
+    assert len(env.totals) == 2 and env.moments()[0] == env.moments()[1]
 
 
 @pytest.mark.integration

@@ -6,7 +6,7 @@ import io
 import pytest
 from matplotlib.figure import Figure
 
-from supplymind import Episode, Trace, UsageError, analysis
+from supplymind import Episode, Trace, analysis
 from supplymind.analysis.reruns import Rerun
 from tests.supplymind.analysis.test_tables import rows
 
@@ -201,8 +201,32 @@ def test_site_values_count_pools_and_their_upkeep(parley):
     values = analysis.shapley(parley)
     assert list(values.sites["value"]) == pytest.approx([26, 9, 35])
     assert values.groups.set_index("members").loc[[("kind",)], "utility_together"].item() == 15
-    with pytest.raises(UsageError, match="leave out `policy`"):
-        analysis.shapley(parley, policy="reactive")
+
+
+def test_a_policy_haggles_anew_in_each_group_and_hears_nothing_of_the_others(talk_world, move):
+    """Either giver can send the 2 units, which gain 18. The greedy one's counter takes a turn, at 1."""
+    heard = []
+
+    def haggler(obs):
+        giver = max(["kind", "greedy"], key=lambda name: obs.warehouses[name].stock["rice"].units)
+        heard.append({said.sender for said in obs.talks.messages})
+        if obs.talks.turn:
+            return move((giver, "poor", 2, obs.feedback.answers[0].counter_price))
+        question = {"to": ["all"], "act": {"kind": "question", "topic": "spare", "sku": "rice"}}
+        return move((giver, "poor", 2, 4.0)) | {"keep_talking": giver == "greedy", "messages": [question]}
+
+    sites = {"kind": ("kind", 20), "greedy": ("greedy", 20), "poor": ("kind", 0)}
+    trace = Episode(talk_world(sites, [(0, "poor", 2)], 1), trace=True).play(haggler).trace
+    rerun = Rerun(trace, haggler)
+    assert rerun([1, 2]).welfare - rerun([]).welfare == pytest.approx(17)
+    assert heard[-1] == {"central_orchestrator", "greedy", "poor"}
+    values = analysis.shapley(trace, policy=haggler).sites["value"]
+    assert list(values) == pytest.approx([18 / 6 + 1 / 3, 17 / 6, 35 / 6 + 18 / 3])
+
+
+def test_a_policy_that_talks_repeats_its_own_episode_with_every_site():
+    trace = Episode("open_bargaining", pool="train", trace=True).play("adaptive").trace
+    assert Rerun(trace, "adaptive")(range(6)).welfare == pytest.approx(trace.total_reward)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -37,13 +37,22 @@ def test_every_trait_and_behaviour_is_searched_and_gives_a_scenario():
     character = characters_of(scenario)[0]
     moves = list(moves_from(character, scenario))
     fields = set(type(scenario.personalities["selfish"]).model_fields)
-    assert {field for field, _ in moves} == fields - {"manner", "policy"}  # it refuses talks and Python
+    assert {field for field, _ in moves} == fields - {"manner", "policy"}  # no talks here, and no Python
     bluffer = moved(character, [move for move in moves if move[0] in ("bluff", "turn")])
     assert ("bluff", None) in moves_from(bluffer, scenario)
     replied = with_characters(with_characters(scenario, {"warehouse_1": character}), {"warehouse_1": bluffer})
     worn = replied.personalities[replied.warehouses["warehouse_1"].personality]
     assert set(worn.behaviours()) == {"bluff", "turn"} < set(Behaviours.model_fields)
     assert worn.greed == (0.25, 0.25) and 0.25 in RUNGS["greed"]
+
+
+def test_with_talks_a_site_also_searches_its_manner():
+    scenario = supplymind.load_task("open_bargaining").scenario
+    friend = characters_of(scenario)[list(scenario.personalities).index("friend")]
+    manners = [value for field, value in moves_from(friend, scenario) if field == "manner"]
+    assert friend["manner"]["candour"] == 1 and friend["manner"] | {"candour": 0.5} in manners
+    replied = with_characters(scenario, {"warehouse_0": moved(friend, [("manner", manners[0])])})
+    assert replied.personalities["reply_0"].manner.opening == (0.5, 0.5)
 
 
 def test_a_posted_price_cannot_be_played(small_search):

@@ -9,6 +9,7 @@ from supplymind_agents.planning import Adaptive
 from tests.agents.learning.policies import saved_file
 from tests.supplymind.history.test_windows import windowed
 from tests.supplymind.tables import busy
+from tests.supplymind.talks import lively
 
 SCENARIO = busy()
 ORCHESTRATOR = "central_orchestrator"
@@ -81,10 +82,41 @@ def test_the_batch_equals_single_envs_across_a_reset(line_up, tmp_path):
         batch.step({})
 
 
-def test_talks_are_refused_by_name():
-    for options in {"partners": {ORCHESTRATOR: "reactive"}}, {"encoding": "entries"}:
-        with pytest.raises(UsageError, match=r"does not cover turns, .* which open_bargaining has"):
-            supplymind.parallel_batch(2, "open_bargaining", **options)
+def insistent(observation):
+    return {"keep_talking": observation.warehouses["a"].stock["rice"].units % 2 == 1}
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"partners": {ORCHESTRATOR: "adaptive", "a": Tiring}},
+        {"partners": {ORCHESTRATOR: insistent}, "open_agents": ["central_depot"]},
+        {"partners": {"a": Tiring}, "open_agents": [ORCHESTRATOR, "b"], "encoding": "entries"},
+    ],
+    ids=["on the board", "typed", "entries"],
+)
+def test_with_turns_each_env_keeps_its_own_time(options):
+    scenario = lively(rounds=5)
+    batch = supplymind.parallel_batch(3, scenario, reward="local", **options)
+    singles = [supplymind.parallel_env(scenario, reward="local", **options) for _ in range(3)]
+    agents = [(role, place, agent) for role, each in batch.roles.items() for place, agent in enumerate(each)]
+    batch.action_space.seed(0)
+    batch.reset(seed=5)
+    for index, env in enumerate(singles):
+        env.reset(5 + index)
+    ends = []
+    for _ in range(40):
+        actions = batch.action_space.sample()
+        observations, rewards, ended, *_ = batch.step(actions)
+        ends.append(ended.sum())
+        for index, env in enumerate(singles):
+            own = {agent: actions[role][index, place] for role, place, agent in agents}
+            seen, paid = env.step(own)[:2] if env.agents else (env.reset()[0], dict.fromkeys(own, 0))
+            for role, place, agent in agents:
+                np.testing.assert_array_equal(observations[role][index, place], seen[agent])
+                assert rewards[role][index, place] == paid[agent]
+    assert {1, 2} & set(ends) and sum(ends) >= 3
 
 
 def test_a_bad_line_up_or_partner_is_named():

@@ -7,7 +7,8 @@ import pytest
 import supplymind
 from supplymind import ActionError, Episode, Proposal, UsageError, decode_proposal, encode_proposal
 from supplymind.game.views.observed_board import screen
-from tests.supplymind.tables import busy
+from tests.supplymind.tables import busy, transfer
+from tests.supplymind.talks import lively, message, promising, quiet, repay
 
 SCENARIO = busy()
 
@@ -115,6 +116,34 @@ def test_adaptive_is_cloned_exactly_in_every_env():
     )
 
 
+@pytest.mark.integration
+def test_turns_promises_terms_and_messages_come_back_and_play_the_same_game():
+    episode = Episode("open_bargaining", 1, pool="train")
+    env = gymnasium.make("SupplyMind-v0", task="open_bargaining", encoding="entries")
+    env.reset(seed=1)
+    policy, said = episode.driver.start("memoryless").act, ""
+    while not episode.done:
+        proposal = Proposal.model_validate(policy(episode.observation))
+        action = encode_proposal(episode.observation, proposal)
+        assert action in env.action_space
+        said += decode_proposal(episode.observation, action).model_dump_json(exclude_defaults=True)
+        assert env.step(action)[1] == pytest.approx(episode.step(proposal).reward)
+        assert env.unwrapped.game.observe().budget == pytest.approx(episode.observation.budget)
+    wanted = ["keep_talking", "promise", "terms", "messages"]
+    assert [word for word in wanted if word not in said] == []
+
+
+def test_a_repayment_and_a_promise_in_a_message_come_back_and_a_bare_text_is_refused():
+    episode = Episode(quiet({"a": 9}))
+    for _ in range(2):
+        episode.step(promising(transfer("a", "b", 1, 5), payment=8, due=3))
+    word = message("b", kind="promise", topic="help", amount=7.25, due=4)
+    proposal = Proposal(**repay(1, 2.5), **word)
+    assert decode_proposal(episode.observation, encode_proposal(episode.observation, proposal)) == proposal
+    with pytest.raises(ActionError, match="messages without an act"):
+        encode_proposal(episode.observation, message("b", "hello"))
+
+
 def test_a_slot_is_read_as_the_manual_says():
     observation = Episode("scarcity_negotiation").observation
     action = encode_proposal(observation, {})
@@ -131,14 +160,19 @@ def test_a_slot_is_read_as_the_manual_says():
     assert (transfer.units, transfer.compensation) == (2, pytest.approx(15))
 
 
-def test_every_point_is_legal():
+@pytest.mark.parametrize(
+    "scenario",
+    [SCENARIO, pytest.param(lively(rounds=6), marks=pytest.mark.integration)],
+    ids=["plain", "talks"],
+)
+def test_every_point_is_legal(scenario):
     env, rng = (
-        gymnasium.make("SupplyMind-v0", task=SCENARIO, encoding="entries").unwrapped,
+        gymnasium.make("SupplyMind-v0", task=scenario, encoding="entries").unwrapped,
         np.random.default_rng(0),
     )
     for seed, draw in enumerate([lambda n: rng.uniform(-1.2, 1.2, n), lambda n: rng.integers(-1, 2, n)] * 3):
         env.reset(seed=seed)
-        for _ in range(SCENARIO.rounds):
+        while not env.game.done:
             action = draw(env.action_space.shape)
             observation = env.game.observe()
             assert all(

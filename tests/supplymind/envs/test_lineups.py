@@ -81,6 +81,29 @@ def test_a_pettingzoo_env_grades_its_one_open_seat_alike():
         env.grade(ORCHESTRATOR)
 
 
+def test_warehouses_that_play_together_are_graded_as_a_team():
+    team, env = (
+        ["warehouse_1", "warehouse_2"],
+        supplymind.parallel_env(TASK, partners={ORCHESTRATOR: "reactive"}, pool="test"),
+    )
+    env.reset(seed=0)
+    while env.agents:
+        env.step({seat: liar(env.typed_observation(seat)) for seat in team})
+    lying, scripted = (
+        Episode(TASK, partners=each).play("reactive") for each in (dict.fromkeys(team, liar), {})
+    )
+    anchors = scripted.grade()
+    room = anchors.target_reward - anchors.baseline_reward
+    gains = {
+        seat: total - scripted.game.total_utilities()[seat]
+        for seat, total in lying.game.total_utilities().items()
+    }
+    assert env.grade().normalized == approx((gains["warehouse_1"] + gains["warehouse_2"]) / 2 / room) != 0
+    assert env.grade().welfare_effect == approx(gains[ORCHESTRATOR] / room)
+    sites = env.network.warehouses
+    assert env.grade("warehouses").normalized == approx(sum(map(gains.get, sites)) / len(sites) / room)
+
+
 @pytest.mark.parametrize("seat", [ORCHESTRATOR, DEPOT, "warehouse_1"])
 def test_an_array_policy_plays_as_it_does_in_an_open_seat(seat):
     env = supplymind.parallel_env(TASK, open_agents=[seat], pool="test")

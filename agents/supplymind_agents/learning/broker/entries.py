@@ -5,7 +5,7 @@ from typing import Any
 
 from supplymind.compiled.blocks import nth
 from supplymind.compiled.functions import entry, rule
-from supplymind.game.rules.codes import Kind
+from supplymind.game.rules.codes import DEALS, Kind, Phase
 from supplymind.game.rules.facts import is_drivers
 from supplymind.game.rules.proposals import is_deal, propose, propose_coalition, start_proposal
 from supplymind.game.rules.scripts import most_it_gives, price_level
@@ -13,6 +13,8 @@ from supplymind.game.rules.state import Board, Row, World
 from supplymind_agents.learning.broker.features import Features
 from supplymind_agents.learning.broker.history_statistics import log_price
 from supplymind_agents.learning.broker.picks import ASK, BUY, MATCH, NONE, TRUCK, Picks, fair_total, lot_size
+
+KINDS = (Kind.REPLENISHMENT, Kind.PROCUREMENT, *DEALS)  # of picks, in the order of a typed proposal
 
 
 @rule
@@ -31,7 +33,7 @@ def write_entries(boards: Board, count: int, batch: Features, rows: Picks) -> No
         board, features, picks = nth(boards, index), nth(batch, index), nth(rows, index)
         depot = board.rules["warehouses"]
         start_proposal(board)
-        for kind in range(Kind.DEFERRAL.value):
+        for kind in KINDS:
             for pick in picks.picks:
                 if pick["kind"] != NONE and _entry_kind(board, pick) == kind:
                     giver = features.links[pick["site"], pick["link"]]["giver"]
@@ -51,8 +53,8 @@ def read_entries(boards: Board, count: int, batch: Features, rows: Picks) -> Non
         board, features, picks = nth(boards, index), nth(batch, index), nth(rows, index)
         picks.state[:] = 0
         deals, trucks, budget = 0, features.limits["deals"], features.limits["budget"]
-        for row in board.entries[: board.clock["entries"]]:
-            if row["reason"] != 0:
+        for row in board.entries[board.clock["agreed"] : board.clock["entries"]]:
+            if row["reason"] != 0 or board.clock["phase"] == Phase.OVER:
                 continue
             if row["kind"] == Kind.DEFERRAL:
                 picks.deferred[row["target"], row["good"]] = True
@@ -78,10 +80,8 @@ def _read(features: Features, row: Row, pick: Row, kind: int, site: int) -> bool
     for link in range(features.links.shape[1]):
         if features.links[site, link]["giver"] == row["source"]:
             pick["kind"], pick["site"], pick["link"], pick["good"] = kind, site, link, row["good"]
-            pick["units"], pick["lots"] = (
-                row["units"],
-                (row["units"] - 1) // lot_size(features, pick) + 1,
-            )
+            pick["units"] = row["units"]
+            pick["lots"] = (row["units"] - 1) // lot_size(features, pick) + 1
             return True
     return False
 
@@ -104,11 +104,9 @@ def write_hints(worlds: World, batch: Features, hints: Any) -> None:
         world, features = nth(worlds, index), nth(batch, index)
         for site in range(world.rules["warehouses"]):
             for good in range(len(features.goods)):
-                need, out, lot = (
-                    world.needs[site, good],
-                    hints[index, site, good],
-                    features.goods[good]["lot"],
-                )
+                need = world.needs[site, good]
+                out = hints[index, site, good]
+                lot = features.goods[good]["lot"]
                 held = features.cells[site, good]["givable"]
                 out[0] = 2 * log_price(price_level(world, site))
                 out[1] = min(4.0, max(-0.5, most_it_gives(world, site, good) / lot / 2))

@@ -11,7 +11,7 @@ import numpy as np
 
 from supplymind.compiled.blocks import Block, Table, nth, record
 from supplymind.compiled.functions import entry, rule
-from supplymind.game.rules.codes import NOBODY
+from supplymind.game.rules.codes import NOBODY, Phase
 from supplymind.game.rules.facts import (
     are_allies,
     book_price,
@@ -34,8 +34,8 @@ from supplymind_agents.learning.broker.history_statistics import (
 
 MOST_LOTS = 8  # in one entry
 MOST_GIVERS = 6  # the nearest ones, that are weighed for each receiver
-DEAR_QUOTE = 2.3  # a multiple of the book price
 CELL_FEATURES, SITE_FEATURES = 41, 41 + 4 * TALLIES
+TALK_CELL_FEATURES, TALK_SITE_FEATURES = 10, 18  # see `talks.py`
 
 LIMITS = record(
     budget=REAL,
@@ -50,6 +50,8 @@ LIMITS = record(
     invitation_load=INT,
     may_defer=FLAG,
     may_invite=FLAG,
+    may_go_on=FLAG,  # these two are only ever set for a talking broker
+    has_pools=FLAG,
 )
 GOOD = record(lot=INT, book_price=REAL, stake=REAL)  # the stake of a lot, in `money`
 CELL = record(
@@ -66,38 +68,45 @@ LINK = record(
     owed=REAL,  # and the other way round
     refused=REAL,
 )
+MOVED = record(given=INT, matched=INT, wanted=INT, got=INT, coming=INT, later=INT)
 
 
 class Features(Block):
     cell_features = Table(np.float32, "holders", "goods", "cell_features")
     site_features = Table(np.float32, "holders", "site_features")
-    first_quotes = Table(REAL, "warehouses")  # as multiples of the book price; 0 before a site's first
+    talk_cells = Table(np.float32, "talkers", "goods", "talk_cell_features")
+    talk_sites = Table(np.float32, "talkers", "talk_site_features")
+    agreed = Table(MOVED, "talkers", "goods")  # in the round's earlier turns
     limits = Table(LIMITS)
     goods = Table(GOOD, "goods")
     cells = Table(CELL, "holders", "goods")
     links = Table(LINK, "warehouses", "links")  # into each site: from the nearest sites, and then the depot
 
 
-def sizes_of(board: Board) -> dict[str, int]:
+def sizes_of(board: Board, talks: bool) -> dict[str, int]:
     """For this package's blocks."""
     sites, goods = int(board.rules["warehouses"]), int(board.rules["skus"]) + 1
     links = min(MOST_GIVERS, sites - 1) + 1
     return {
         "warehouses": sites,
         "holders": sites + 1,
+        "talkers": (sites + 1) * talks,
         "goods": goods,
         "links": links,
         "tallies": TALLIES,
         "cell_features": CELL_FEATURES,
         "site_features": SITE_FEATURES,
+        "talk_cell_features": TALK_CELL_FEATURES,
+        "talk_site_features": TALK_SITE_FEATURES,
         "picks": int(board.rules["deals_per_round"]) + len(board.trucks) + 1,
         "options": 1 + 2 * sites * links * goods * MOST_LOTS,
     }
 
 
-def new_features(board: Board) -> Features:
+def new_features(board: Board, talks: bool) -> Features:
     """With what never changes in an episode."""
-    features, rules, sites = Features.allocate(sizes_of(board)), board.rules, int(board.rules["warehouses"])
+    features = Features.allocate(sizes_of(board, talks))
+    rules, sites = board.rules, int(board.rules["warehouses"])
     stakes = np.maximum(1e-6, board.skus["value"] + board.skus["stockout_penalty"] - rules["delivery_cost"])
     typical = np.append(board.skus["typical_units"], board.own_drivers.mean())
     features.goods["lot"] = lots = np.maximum(1, np.floor(typical / MOST_LOTS + 0.4))
@@ -113,20 +122,17 @@ def new_features(board: Board) -> Features:
     return features
 
 
-def dearness(batch: Any) -> Any:
-    """For each row of words, from 0 to 1: how far the sites' first quotes speak for a dear market."""
-    quotes = Features(batch.reshape(-1)).across("first_quotes", len(batch))
-    above = np.log(np.where(quotes > 0, quotes, DEAR_QUOTE) / DEAR_QUOTE).clip(-1.5, 1.5)
-    return (0.5 + 0.5 * np.tanh(2 * above.sum(axis=1))).astype(np.float32)
-
-
 @entry
 def fill_features(
-    boards: Board, count: int, history: HistoryStatistics, batch: Features, remembers: bool
+    boards: Board, turns: Any, history: HistoryStatistics, batch: Features, remembers: bool
 ) -> None:
-    for index in range(count):
+    """`turns` has each board's. Those of finished games are left as they were."""
+    for index in range(len(turns)):
         board, noted, features = nth(boards, index), nth(history, index), nth(batch, index)
-        update_statistics(board, noted, remembers)
+        if board.clock["phase"] == Phase.OVER:
+            continue
+        if turns[index] == 0 or not remembers:
+            update_statistics(board, noted, remembers)
         _write_limits(board, features)
         for holder in range(board.rules["warehouses"] + 1):
             _site_features(board, noted, features, holder, features.site_features[holder])
@@ -134,8 +140,6 @@ def fill_features(
                 _write_cell(board, noted, features, holder, good)
                 _cell_features(board, noted, features, holder, good, features.cell_features[holder, good])
         for site in range(board.rules["warehouses"]):
-            if features.first_quotes[site] == 0:
-                features.first_quotes[site] = board.records[site]["quoted_price"]
             for link in features.links[site, : features.links.shape[1] - 1]:
                 link["allied"] = are_allies(board, link["giver"], site)
                 link["helped"] = min(2.0, noted.pairs[site, link["giver"]]["helped"])
@@ -164,16 +168,14 @@ def _write_cell(board: Board, history: HistoryStatistics, features: Features, ho
         return
     cell["givable"] = givable(board, holder, good) * (board.rules["loans_on"] or not drivers)
     cell["offer"], cell["ask"], cell["request"] = signal["offer"], signal["ask"], signal["request"]
-    cell["urgency"], cell["spare"] = (
-        history.shelves[holder, good]["urgency"],
-        reported_spare(board, holder, good),
-    )
+    cell["urgency"] = history.shelves[holder, good]["urgency"]
+    cell["spare"] = reported_spare(board, holder, good)
     cell["expiring"] = not drivers and board.shelves[holder, good]["expiring"] > 0
     cell["free"] = board.sites[holder]["coalition"] == NOBODY
 
 
 @rule
-def _soft(value: float) -> float:
+def soft(value: float) -> float:
     """Nearly itself up to 1 or 2, and never beyond 6."""
     return value / (1 + abs(value) / 6)
 
@@ -181,7 +183,7 @@ def _soft(value: float) -> float:
 @rule
 def _put_soft(out: Vector, at: int, scale: float, values: Any) -> int:
     for index in range(len(values)):
-        out[at + index] = _soft(scale * values[index])
+        out[at + index] = soft(scale * values[index])
     return at + len(values)
 
 
@@ -193,21 +195,12 @@ def _cell_features(
     cell, noted, facts = features.cells[holder, good], history.shelves[holder, good], features.goods[good]
     scale, money = 1 / (3 * facts["lot"]), features.limits["money"]
     out[:] = 0.0
-    at = put(
-        out, 0, (1.0 * drivers, 1.0 * is_depot, facts["stake"] - 1, facts["book_price"] / scale / money - 1)
-    )
+    at = put(out, 0, (1.0 * drivers, 1.0 * is_depot, facts["stake"] - 1))
+    at = put(out, at, (facts["book_price"] / scale / money - 1,))
     ask = log_price(cell["ask"] / facts["book_price"]) - 0.7 if cell["offer"] > 0 else 0.0
     at = put(out, at, (1.0 * (cell["offer"] > 0), ask, 1.0 * (cell["request"] > 0), cell["urgency"]))
-    at = put(
-        out,
-        at,
-        (
-            1.0 * noted["deferred"],
-            1.0 * noted["was_short"],
-            _soft(noted["keeping"]),
-            1.0 * (noted["kept"] > 0),
-        ),
-    )
+    at = put(out, at, (1.0 * noted["deferred"], 1.0 * noted["was_short"]))
+    at = put(out, at, (soft(noted["keeping"]), 1.0 * (noted["kept"] > 0)))
     at = _put_soft(out, at, scale, (1.0 * cell["offer"], 0.5 * cell["request"]))
     at = _put_soft(out, at, scale, (1.0 * noted["gave"], 1.0 * noted["kept"]))
     if not drivers:
@@ -260,12 +253,8 @@ def _shelf_features(
         out, at, (perishes, 10 * facts["late_penalty"] / stake - 1, 5 * facts["procurement_cost"] / stake - 3)
     )
     depot = board.shelves[board.rules["warehouses"], sku]
-    _put_soft(
-        out,
-        at,
-        scale * (1 if is_depot else min(1.0, 5 / board.rules["warehouses"])),
-        (0.5 * depot["units"], 0.5 * depot["inbound"]),
-    )
+    scale *= 1.0 if is_depot else min(1.0, 5 / board.rules["warehouses"])
+    _put_soft(out, at, scale, (0.5 * depot["units"], 0.5 * depot["inbound"]))
 
 
 @rule
@@ -298,13 +287,13 @@ def _shared_features(board: Board, features: Features, out: Vector) -> int:
         out, at, (2 / (1 + board.clock["round"] / 2), 1.0 * limits["trucks"] / max(1, len(board.trucks)))
     )
     budget, income = limits["budget"] * per_site, rules["budget_income"] * per_site
-    at = put(out, at, (min(3.0, math.log(0.1 + budget)), _soft(budget / left), _soft(3 * income) - 1.5))
+    at = put(out, at, (min(3.0, math.log(0.1 + budget)), soft(budget / left), soft(3 * income) - 1.5))
     at = put(out, at, (2 * rules["fair_share"] - 1, 2 * rules["lowball_share"] - 1))
     unattached = 0
     for site in board.sites:
         unattached += site["coalition"] == NOBODY
     return put(
-        out, at, (_soft(rules["deals_per_round"] / sites), 2 * unattached / sites - 1, min(unattached, 5) / 3)
+        out, at, (soft(rules["deals_per_round"] / sites), 2 * unattached / sites - 1, min(unattached, 5) / 3)
     )
 
 
@@ -334,36 +323,22 @@ def _site_features(
     slack = scale * (site["free_drivers"] - _driver_needs(board, holder)[1])
     at = put(out, at, (min(1.0, max(-2.0, slack)), scale * site["absent_drivers"] / 2))
     gain = noted["gain"] / features.limits["money"]
-    at = put(out, at, (noted["floor"], noted["ceiling"], _soft(gain), 1.0 * (gain > 0), 1.0 * (gain < 0)))
+    at = put(out, at, (noted["floor"], noted["ceiling"], soft(gain), 1.0 * (gain > 0), 1.0 * (gain < 0)))
     ordered = track["served"] + track["lost"] + 2 * board.rules["skus"]
     padding = 2 * math.log((track["reported_waiting"] + 1) / ordered) - 1
-    at = put(
-        out,
-        at,
-        (
-            5 * track["lost"] / ordered,
-            padding,
-            min(3, board.routes[board.rules["warehouses"], holder]["rounds"]) - 1.0,
-        ),
-    )
-    at = put(
-        out,
-        at,
-        (
-            (2 * track["accepted"] - track["asked"]) / (track["asked"] + 2),
-            (2 * track["joined"] - track["invited"]) / (track["invited"] + 1),
-        ),
-    )
+    trip = board.routes[board.rules["warehouses"], holder]["rounds"]
+    at = put(out, at, (5 * track["lost"] / ordered, padding, min(3, trip) - 1.0))
+    accepts = (2 * track["accepted"] - track["asked"]) / (track["asked"] + 2)
+    joins = (2 * track["joined"] - track["invited"]) / (track["invited"] + 1)
+    at = put(out, at, (accepts, joins))
     for price in (track["accepted_price"], track["refused_price"], track["quoted_price"]):
         at = put(out, at, (log_price(price) if price > 0 else 0.0, 1.0 * (price > 0)))
     owing = owed = 0.0
     for other in range(board.rules["warehouses"]):
-        owing, owed = (
-            owing + history.pairs[other, holder]["obliged"],
-            owed + history.pairs[holder, other]["obliged"],
-        )
-    at = put(out, at, (_soft(owing), _soft(owed), 2 * noted["courted"] / (1 + noted["courted"])))
+        owing += history.pairs[other, holder]["obliged"]
+        owed += history.pairs[holder, other]["obliged"]
+    at = put(out, at, (soft(owing), soft(owed), 2 * noted["courted"] / (1 + noted["courted"])))
     surplus = 0.0
     for sku in range(board.rules["skus"]):
         surplus += book_price(board, sku) * reported_spare(board, holder, sku)
-    put(out, at, (_soft(surplus / (features.limits["money"] * board.rules["skus"])),))
+    put(out, at, (soft(surplus / (features.limits["money"] * board.rules["skus"])),))

@@ -45,6 +45,8 @@ class HistoryStatistics(Block):
         "holders",
         "goods",
     )
+    # A claim of coming orders, which is being checked, and how far earlier ones missed. See `talks.py`.
+    claims = Table(record(left=REAL, checked_in=INT, excess=REAL), "talkers", "goods")
 
 
 @rule
@@ -101,10 +103,8 @@ def _fade(history: HistoryStatistics) -> None:
         tally["total"] *= FADE
         tally["weight"] *= FADE
     for site in history.sites:
-        site["floor"], site["ceiling"] = (
-            max(-WIDEST, site["floor"] - DRIFT),
-            min(WIDEST, site["ceiling"] + DRIFT),
-        )
+        site["floor"] = max(-WIDEST, site["floor"] - DRIFT)
+        site["ceiling"] = min(WIDEST, site["ceiling"] + DRIFT)
         site["gain"] *= 0.9
         site["courted"] *= 0.97
     for pair in history.pairs.flat:

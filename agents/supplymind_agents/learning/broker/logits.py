@@ -86,11 +86,9 @@ def entry_logit(features: Features, out: Any, grad: Any, weight: float, walk: Wa
 @rule
 def _deal_logit(features: Features, out: Any, grad: Any, weight: float, walk: Walk, pick: Row) -> float:
     route, good, lots = features.links[pick["site"], pick["link"]], pick["good"], pick["lots"]
-    own, slopes, units = (
-        out[route["giver"], good],
-        grad[route["giver"], good],
-        lots * features.goods[good]["lot"],
-    )
+    own = out[route["giver"], good]
+    slopes = grad[route["giver"], good]
+    units = lots * features.goods[good]["lot"]
     logit = _term(own, slopes, weight, net.ALLIES, 0.3 * route["allied"] * lots)
     if pick["kind"] == MATCH:
         price = features.cells[route["giver"], good]["ask"] * units

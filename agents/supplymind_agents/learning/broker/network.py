@@ -43,6 +43,9 @@ COEFFICIENTS = 25
     DEFER_COMING,
     INVITE,  # of a site's drivers' cell; the depot's says whether to invite anyone
 ) = range(CURVES * POINTS, CURVES * POINTS + COEFFICIENTS)
+# A talking broker's further outputs. The first is a giver's, and the others are those of the depot's drivers.
+TALK_OUTPUTS = 5
+PROBE, GO_ON, GO_ON_ASKED, GO_ON_PROBED, SPLIT = range(INVITE + 1, INVITE + 1 + TALK_OUTPUTS)
 HINTS = 6  # hidden facts that it learns to guess, which teaches the memory what to keep
 
 # A curve is a line plus smooth steps, each of which has a place, a steepness and a height.
@@ -78,10 +81,14 @@ def _curve_matrices() -> tuple[Array, ...]:
 _MATRICES = _curve_matrices()
 
 
-def broker_network(remembers: bool, layers: Layers, batch: Array) -> tuple[Array, Array]:
+def broker_network(remembers: bool, talks: bool, layers: Layers, batch: Array) -> tuple[Array, Array]:
     """`batch` has a row of words for each `Features`. The value is given cell by cell."""
     row = Features(batch.reshape(-1))
-    cells, sites = (layers.array(row.across(name, len(batch))) for name in ("cell_features", "site_features"))
+
+    def table(name: str) -> Array:
+        return layers.array(row.across(name, len(batch)))
+
+    cells, sites = table("cell_features"), table("site_features")
     count, holders, goods, _ = cells.shape
 
     def mix(name: str, *inputs: Array) -> Array:
@@ -95,9 +102,13 @@ def broker_network(remembers: bool, layers: Layers, batch: Array) -> tuple[Array
         return values.sum(axis=axis, keepdims=True) / values.shape[axis]
 
     site = mix("site_in", sites.reshape(count, holders, 1, -1))
+    if talks:  # its layers start at 0, so that they can be added to a broker that has learnt already
+        site = site + layers.linear("site_talks", table("talk_sites"), WIDTH, 0.0)[:, :, None]
     if remembers:
         site = mix("site_memory", site, layers.recur("memory", site, MEMORY))
     cell = mix("cell_in", cells, site)
+    if talks:
+        cell = cell + layers.linear("cell_talks", table("talk_cells"), WIDTH, 0.0)
     cell = mix("cell_up", cell)
     hints = layers.linear("hints", cell, HINTS, 0.3)
     warehouses = layers.array(np.append(np.full(holders - 1, 1 / (holders - 1), np.float32), np.float32(0)))
@@ -112,4 +123,5 @@ def broker_network(remembers: bool, layers: Layers, batch: Array) -> tuple[Array
     curves = (layers.sigmoid(raw @ argument + slope) * (raw @ height + 0.5)) @ summed + raw @ direct
     appraised = mix(f"{APART}_out", mix(f"{APART}_in", layers.detached(cell), cells))
     values = 0.2 * layers.linear(f"{APART}_value", appraised, 1, 0.01).reshape(count, -1)
-    return layers.join([curves, hints], 3), values
+    talk = [layers.linear("talk", cell, TALK_OUTPUTS, 0.0)] if talks else []
+    return layers.join([curves, *talk, hints], 3), values

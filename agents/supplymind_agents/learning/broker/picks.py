@@ -3,7 +3,7 @@
 from supplymind.compiled.blocks import Block, Table, Use, record
 from supplymind.compiled.functions import rule
 from supplymind.game.rules.state import FLAG, INT, REAL, SMALL, Row
-from supplymind_agents.learning.broker.features import Features
+from supplymind_agents.learning.broker.features import MOVED, Features
 
 NONE, ASK, MATCH, TRUCK, BUY = range(5)  # kinds of pick
 
@@ -18,11 +18,11 @@ PICK = record(
     lots=SMALL,
     units=SMALL,
     fair=FLAG,
+    probe=FLAG,  # the least bid that is no lowball, made to be refused and so to bring the price down
 )
 PROGRESS = record(
     how=INT, temperature=REAL, log_prob=REAL, budget=REAL, capacity=INT, options=INT, best=REAL, draws=INT
 )
-MOVED = record(given=INT, matched=INT, wanted=INT, got=INT, coming=INT, later=INT)
 
 
 class Picks(Block):
@@ -30,6 +30,7 @@ class Picks(Block):
     deferred = Table(FLAG, "warehouses", "goods")
     invited = Table(FLAG, "holders")  # the last says whether anyone is
     guests = Table(FLAG, "warehouses")  # those of them for whom there is room
+    talk = Table(record(goes_on=FLAG, split=REAL))  # a pool's split, less the usual one
 
 
 class Walk(Block):
@@ -91,12 +92,17 @@ def most_units(features: Features, walk: Walk, pick: Row) -> int:
 def reserve(features: Features, walk: Walk, pick: Row) -> None:
     """What a deal or a truck uses up, and brings."""
     route, good, units = features.links[pick["site"], pick["link"]], pick["good"], pick["units"]
-    giving, getting = walk.moved[route["giver"], good], walk.moved[pick["site"], good]
     walk.at["budget"] = max(0.0, walk.at["budget"] - pick["bid"])
     walk.at["capacity"] -= units * (pick["kind"] != TRUCK and good < len(features.goods) - 1)
-    giving["matched"] += units * (pick["kind"] == MATCH)
-    getting["wanted"] += units * (pick["kind"] == MATCH)
+    count_moved(walk.moved, route["giver"], pick["site"], good, units, route["rounds"], pick["kind"] == MATCH)
+
+
+@rule
+def count_moved(moved: Row, giver: int, site: int, good: int, units: int, rounds: int, matched: bool) -> None:
+    giving, getting = moved[giver, good], moved[site, good]
+    giving["matched"] += units * matched
+    getting["wanted"] += units * matched
     giving["given"] += units
-    getting["got"] += units * (route["rounds"] == 0)
-    getting["coming"] += units * (route["rounds"] == 1)
-    getting["later"] += units * (route["rounds"] > 1)
+    getting["got"] += units * (rounds == 0)
+    getting["coming"] += units * (rounds == 1)
+    getting["later"] += units * (rounds > 1)

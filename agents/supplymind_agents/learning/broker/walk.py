@@ -30,6 +30,7 @@ from supplymind_agents.learning.broker.picks import (
 
 LIKELIEST, DRAWN, RECORDED = range(3)  # how a walk chooses
 NEGLIGIBLE = 14.0  # below the best logit
+SPLIT_SPREAD = 0.1
 
 
 @entry
@@ -52,25 +53,40 @@ def walk_picks(
             picks.state[:] = 0
         walk.at["how"], walk.at["budget"] = how, features.limits["budget"]
         walk.at["capacity"], walk.at["temperature"] = features.limits["capacity"], temperature
+        for holder in range(len(features.agreed)):
+            for good in range(len(features.goods)):
+                walk.moved[holder, good] = features.agreed[holder, good]
         _invite(features, out, grad, luck[index], picks, walk)
         deals, trucks, last = features.limits["deals"], features.limits["trucks"], len(picks.picks) - 1
         for first, count, kind in (0, deals, ASK), (deals, trucks, TRUCK), (last, 1, BUY):
-            for place in range(first, first + count):
+            for place in range(first, first + count * (kind == ASK or not picks.talk["goes_on"])):
                 if not _pick(features, out, grad, luck[index], picks.picks[place], walk, kind):
                     break
-        _defer(features, out, grad, luck[index], picks, walk)
+            if kind == ASK and features.limits["may_go_on"]:
+                _go_on(features, out, grad, luck[index], picks, walk)
+        if not picks.talk["goes_on"]:  # the depot and deferrals wait for the round's last turn
+            _defer(features, out, grad, luck[index], picks, walk)
         log_probs[index] = walk.at["log_prob"]
 
 
 def draws_of(sizes: dict[str, int]) -> int:
     """The most uniform numbers that a walk takes."""
-    return 4 * sizes["picks"] + sizes["holders"] * (sizes["goods"] + 1)
+    return 5 * sizes["picks"] + sizes["holders"] * (sizes["goods"] + 1) + 3
 
 
 @rule
 def _draw(walk: Walk, luck: Any) -> float:
     walk.at["draws"] += 1
     return luck[walk.at["draws"] - 1]
+
+
+@rule
+def _normal(walk: Walk, luck: Any) -> float:
+    """A standard normal number, or 0 where nothing is drawn."""
+    if walk.at["how"] != DRAWN:
+        return 0.0
+    radius = math.sqrt(-2 * math.log(1 - _draw(walk, luck)))
+    return radius * math.cos(2 * math.pi * _draw(walk, luck))
 
 
 @rule
@@ -100,12 +116,39 @@ def _invite(features: Features, out: Any, grad: Any, luck: Any, picks: Picks, wa
             guests += holder < sites and picks.invited[holder]
     guests = min(guests, room) * (guests > 1)
     walk.at["capacity"] -= guests * load
+    if guests > 0 and features.limits["has_pools"]:
+        _choose_split(out[sites, drivers], grad[sites, drivers], luck, picks.talk, walk)
     for _ in range(guests * (walk.at["how"] != RECORDED)):
         keenest, best = 0, -math.inf
         for site in range(sites):
             if picks.invited[site] and not picks.guests[site] and out[site, drivers, net.INVITE] > best:
                 keenest, best = site, out[site, drivers, net.INVITE]
         picks.guests[keenest] = True
+
+
+@rule
+def _choose_split(own: Any, slopes: Any, luck: Any, talk: Row, walk: Walk) -> None:
+    mean, spread = SPLIT_SPREAD * np.float64(own[net.SPLIT]), SPLIT_SPREAD * walk.at["temperature"]
+    if walk.at["how"] != RECORDED:
+        talk["split"] = mean + spread * _normal(walk, luck)
+    error = (talk["split"] - mean) / spread
+    walk.at["log_prob"] -= error * error / 2
+    slopes[net.SPLIT] += SPLIT_SPREAD * error / spread
+
+
+@rule
+def _go_on(features: Features, out: Any, grad: Any, luck: Any, picks: Picks, walk: Walk) -> None:
+    """Whether to hear the answers and take another turn."""
+    asked = probed = 0.0
+    for pick in picks.picks:
+        asked, probed = max(asked, 3.0 * (pick["kind"] == ASK)), max(probed, 3.0 * pick["probe"])
+    depot, drivers = len(features.links), len(features.goods) - 1
+    own, slopes = out[depot, drivers], grad[depot, drivers]
+    logit = 3.0 * own[net.GO_ON] + asked * own[net.GO_ON_ASKED] + probed * own[net.GO_ON_PROBED]
+    picks.talk["goes_on"], slope = _decide(walk, luck, logit, picks.talk["goes_on"])
+    slopes[net.GO_ON] += 3.0 * slope
+    slopes[net.GO_ON_ASKED] += asked * slope
+    slopes[net.GO_ON_PROBED] += probed * slope
 
 
 @rule
@@ -189,7 +232,7 @@ def _pick(features: Features, out: Any, grad: Any, luck: Any, pick: Row, walk: W
     pick["kind"], pick["site"], pick["link"] = option["kind"], option["site"], option["link"]
     pick["good"], pick["lots"] = option["good"], option["lots"]
     pick["units"] = min(pick["lots"] * lot_size(features, pick), most_units(features, walk, pick))
-    if pick["kind"] == ASK:
+    if pick["kind"] == ASK and not _probes(features, out, grad, luck, pick, walk):
         _bid(features, out, grad, luck, pick, walk)
     elif pick["kind"] == MATCH:
         pick["bid"] = features.cells[giver_of(features, pick), pick["good"]]["ask"] * pick["units"]
@@ -219,6 +262,17 @@ def _drawn(options: Any, left: float) -> int:
 
 
 @rule
+def _probes(features: Features, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk) -> bool:
+    if features.limits["may_go_on"]:
+        giver, good = giver_of(features, pick), pick["good"]
+        pick["probe"], slope = _decide(walk, luck, 3.0 * out[giver, good, net.PROBE], pick["probe"])
+        grad[giver, good, net.PROBE] += 3.0 * slope
+    if pick["probe"] and walk.at["how"] != RECORDED:
+        pick["bid"] = min(walk.at["budget"], cents_above(least_bid(features, pick, pick["units"])))
+    return pick["probe"]
+
+
+@rule
 def _bid(features: Features, out: Any, grad: Any, luck: Any, pick: Row, walk: Walk) -> None:
     """A log-normal price, which may be raised to the fair one. It is never a lowball."""
     giver, good, units, how = giver_of(features, pick), pick["good"], pick["units"], walk.at["how"]
@@ -230,10 +284,7 @@ def _bid(features: Features, out: Any, grad: Any, luck: Any, pick: Row, walk: Wa
     width = 1 / (1 + math.exp(-np.float64(own[net.PRICE_SPREAD])))  # compiled, it would stay a float32
     spread = (0.05 + 0.6 * width) * walk.at["temperature"]
     if how != RECORDED:
-        pick["log_price"] = mean
-        if how == DRAWN:
-            radius = math.sqrt(-2 * math.log(1 - _draw(walk, luck)))
-            pick["log_price"] += spread * radius * math.cos(2 * math.pi * _draw(walk, luck))
+        pick["log_price"] = mean + spread * _normal(walk, luck)
         least = fair + 1e-6 if pick["fair"] else least_bid(features, pick, units)
         pick["bid"] = min(walk.at["budget"], cents_above(max(worth * math.exp(pick["log_price"]), least)))
     if not math.isnan(pick["log_price"]):

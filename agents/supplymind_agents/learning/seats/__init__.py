@@ -4,7 +4,7 @@ from typing import Any
 
 from supplymind.harness.core.models import Scenario
 from supplymind.harness.errors import UsageError
-from supplymind_agents.learning.seats.base import Design, Seat
+from supplymind_agents.learning.seats.base import BROKER, Design, Seat
 
 MAIN_ROLES = {"supplymind": "orchestrator", "fleetmind": "dispatcher", "caravan": "designer"}
 PARTNER_ROLES = ("depot", "warehouse")
@@ -18,9 +18,7 @@ def _main_role(environment: str) -> str:
 
 def usual_design(environment: str, role: str | None = None) -> Design:
     role = role or _main_role(environment)
-    return (
-        Design(role, "broker", memory=True) if role == "orchestrator" else Design(role, "flat", memory=False)
-    )
+    return Design(role, BROKER, memory=True) if role == "orchestrator" else Design(role, "flat", memory=False)
 
 
 def first_design(environment: str) -> Design:
@@ -33,7 +31,7 @@ def seat_for(scenario: Scenario, design: Design | None = None) -> Seat:
     design = design or usual_design(scenario.environment)
     seat: Any
     match scenario.environment, design.role, design.network:
-        case "supplymind", "orchestrator", "broker":
+        case "supplymind", "orchestrator", "broker" | "talking broker":
             from supplymind_agents.learning.seats.orchestrator import Broker as seat
         case "supplymind", "orchestrator", "shelves":
             from supplymind_agents.learning.seats.orchestrator import Shelves as seat

@@ -13,6 +13,8 @@ from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array, Network
 
 MOST_ROLLOUT_BYTES = 2**31
+MOST_STEPS_A_ROUND = 16
+BROKER, TALKING_BROKER = "broker", "talking broker"  # networks; the second has layers for the talks
 
 
 class Setup(NamedTuple):
@@ -66,17 +68,18 @@ class VectorEnv(ABC):
     """A batch of episodes that go on for ever, and perhaps a teacher to ask.
 
     A row is one of the learner's seats in one env. Neighbouring envs share a case, as common random numbers.
+    Where rounds take more or fewer turns, an env whose episode has ended is `idle` until all have.
     """
 
     head: Head
     seen: Seen
-    episodes_are_equal = True  # in length; only then may rewards be shifted
+    episodes_are_equal = True  # in rounds; only then may rewards be shifted
 
     def __init__(self, setup: Setup, seat: Seat, episode_steps: int) -> None:
         self.network = seat.network
         self.setup, self.agents = setup, max(1, len(setup.seats))
         self.rows, self.rollout = setup.params.envs * self.agents, setup.params.rollout or episode_steps
-        self.shift, self.scale = 0.0, 1.0  # of the rewards that `step` returns
+        self.shift, self.scale = 0.0, 1.0  # of a round's rewards, as `step` returns them
         self.totals: list[float] = []  # of the episodes that have ended
         if (size := seat.example().nbytes * self.rows * self.rollout) > MOST_ROLLOUT_BYTES:
             raise UsageError(
@@ -86,7 +89,14 @@ class VectorEnv(ABC):
 
     def reset(self, seed: int) -> None:
         self._rng, self._running, self.totals = np.random.default_rng(seed), np.zeros(self.rows), []
+        self.idle, (self._rounds, self._steps) = np.zeros(self.rows, bool), np.zeros((2, self.rows), int)
         self._start()
+
+    def moments(self) -> Array:
+        """A number for each row, which twins share at the same step of the same round; -1 while idle."""
+        envs, agents = np.divmod(np.arange(self.rows), self.agents)
+        seats = envs // self.setup.params.twins * self.agents + agents
+        return np.where(self.idle, -1, (self._rounds * MOST_STEPS_A_ROUND + self._steps) * self.rows + seats)
 
     def _seeds(self) -> Array:
         params = self.setup.params
@@ -96,18 +106,21 @@ class VectorEnv(ABC):
 
     def step(self, actions: Array) -> tuple[Array, Array]:
         """Each row's reward, in parts, and whether its episode ended. If so, `seen` is of the next."""
-        rewards, ended = self._play(actions)
-        rewards = rewards.reshape(self.rows, -1)
+        rewards, paid, ended = self._play(actions)
+        rewards = rewards.reshape(self.rows, -1) * paid[:, None]
+        self._rounds, self._steps = self._rounds + paid, (self._steps + 1) * ~(paid | ended)
         self._running += rewards.sum(axis=1)
-        self.totals += self._running[ended].tolist()
+        self.totals += self._running[paid & ended].tolist()
         self._running[ended] = 0
-        return ((rewards - self.shift / rewards.shape[1]) / self.scale).astype(np.float32), ended
+        shifted = rewards - paid[:, None] * self.shift / rewards.shape[1]
+        return (shifted / self.scale).astype(np.float32), ended
 
     @abstractmethod
     def _start(self) -> None: ...
 
     @abstractmethod
-    def _play(self, actions: Array) -> tuple[Array, Array]: ...
+    def _play(self, actions: Array) -> tuple[Array, Array, Array]:
+        """By row: the last round's reward, whether that round has just ended, and whether the episode has."""
 
     @abstractmethod
     def advice(self) -> Array:

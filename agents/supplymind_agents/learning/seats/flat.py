@@ -37,12 +37,12 @@ class GymVectorEnv(VectorEnv):
     def _show(self, observations: Array, infos: dict[str, Any]) -> None:
         self.seen = Seen(observations, infos.get("action_mask"))
 
-    def _play(self, actions: Array) -> tuple[Array, Array]:
+    def _play(self, actions: Array) -> tuple[Array, Array, Array]:
         observations, rewards, terminated, truncated, infos = self._envs.step(actions)
         self._show(observations, infos)
         for index in np.flatnonzero(ended := terminated | truncated).tolist():
             self._teachers.pop(index, None)
-        return rewards, ended
+        return rewards, np.ones(self.rows, bool), ended
 
     def advice(self) -> Array:
         assert self.setup.teacher

@@ -1,20 +1,23 @@
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
+from supplymind.compiled.blocks import nth
 from supplymind.compiled.functions import entry
 from supplymind.game.network import network_of
 from supplymind.game.rules.proposals import screen_proposal
 from supplymind.game.rules.state import Board
 from supplymind.game.scenario import Scenario
+from supplymind.game.talks.state import TalkBoard, public_part
 from supplymind.game.views.acting import read_proposal
 from supplymind.game.views.arrays.actions import decode_proposal
 from supplymind.game.views.arrays.flows import LEVERS
 from supplymind.game.views.arrays.observations import FEATURES, orchestrator_features
-from supplymind.game.views.observed_board import RebuiltBoard
+from supplymind.game.views.observed_board import RebuiltBoard, rebuilt
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal
 from supplymind_agents.learning.broker.features import new_features
@@ -23,25 +26,30 @@ from supplymind_agents.learning.broker.player import BrokerHead
 from supplymind_agents.learning.heads import Gaussian, Seen
 from supplymind_agents.learning.hyperparameters import Hyperparameters
 from supplymind_agents.learning.networks import Array, shelf_network
-from supplymind_agents.learning.seats.base import Design, Seat, Setup
+from supplymind_agents.learning.seats.base import TALKING_BROKER, Design, Seat, Setup
 from supplymind_agents.learning.seats.partner import ArrayVectorEnv, NetworkVectorEnv
+
+
+def _moment_of(observation: Observation) -> tuple[int, int]:
+    return observation.round, observation.talks.turn if observation.talks else 0
 
 
 class _Orchestrator(Seat):
     """It rebuilds the board from typed observations."""
 
-    _round = math.inf
+    _moment: tuple[float, int] = math.inf, 0
+    _rebuilt: Callable[[Observation], RebuiltBoard]
 
     def begins(self, observation: Observation) -> bool:
-        return observation.round <= self._round
+        return _moment_of(observation) <= self._moment
 
     def observe(self, observation: Observation) -> Seen:
         if self.begins(observation):
-            self._seen = RebuiltBoard(observation)
+            self._seen = self._rebuilt(observation)
             self._start(self._seen.board)
         else:
             self._seen.show(observation)
-        self._round = observation.round
+        self._moment = _moment_of(observation)
         return self._look(self._seen.board)
 
     def decode(self, actions: Array) -> Proposal:
@@ -61,11 +69,18 @@ class _Orchestrator(Seat):
 class BrokerVectorEnv(NetworkVectorEnv):
     def __init__(self, setup: Setup, seat: "Broker") -> None:
         super().__init__(setup, seat)
-        self.head = self._broker = BrokerHead(self.games.worlds, self.rows, seat.remembers)
+        self._boards = public_part(self.games.worlds)
+        self.head = self._broker = seat.head_for(self._boards, self.rows)
+
+    def _start(self) -> None:
+        super()._start()
+        if isinstance(self._boards, TalkBoard):  # the broker makes no promises, so its teacher may not
+            for index in range(self.rows):
+                nth(self._boards, index).talk_rules["promises_on"] = False
 
     def _look(self) -> None:
-        worlds = self.games.worlds
-        self.seen = Seen(self._broker.look(worlds), hints=self._broker.hints(worlds))
+        with self.games.poolings_kept():
+            self.seen = Seen(self._broker.look(self._boards), hints=self._broker.hints(self.games.worlds))
 
     def _rewards(self) -> Array:
         """Cell by cell, which gives the critic many lessons a round. The last cell takes the rest."""
@@ -79,19 +94,19 @@ class BrokerVectorEnv(NetworkVectorEnv):
         return cells
 
     def _act(self, actions: Array) -> None:
-        self._broker.write(self.games.worlds, actions)
+        self._broker.write(self._boards, actions)
         self.games.play()
 
     def advice(self) -> Array:
         self._teachers.act()
         if self._teachers.is_typed:  # its entries may be illegal
             for index in range(self.rows):
-                screen_proposal(self.games.game(index).world)
-        return self._broker.read(self.games.worlds)
+                screen_proposal(nth(self._boards, index))
+        return self._broker.read(self._boards)
 
 
 class Broker(_Orchestrator):
-    vector_env = BrokerVectorEnv
+    vector_env, _rebuilt = BrokerVectorEnv, staticmethod(rebuilt)
     params = Hyperparameters(
         steps=1_000_000,
         envs=64,
@@ -107,14 +122,19 @@ class Broker(_Orchestrator):
     fine_tuning: ClassVar = {"learning_rate": 6e-5, "noise": 0.5}
 
     def __init__(self, scenario: Scenario, design: Design) -> None:
-        self._scenario, self.remembers = scenario, design.memory
-        self.network = partial(broker_network, design.memory)
+        self._scenario = scenario
+        self._remembers = design.memory
+        self._talks = design.network == TALKING_BROKER
+        self.network = partial(broker_network, self._remembers, self._talks)
 
     def example(self) -> Array:
-        return new_features(network_of(self._scenario).new_world()).words[None]
+        return new_features(network_of(self._scenario).new_world(), self._talks).words[None]
+
+    def head_for(self, boards: Board, count: int) -> BrokerHead:
+        return BrokerHead(boards, count, self._remembers, self._talks)
 
     def _start(self, board: Board) -> None:
-        self.head = self._broker = BrokerHead(board, 1, self.remembers)
+        self.head = self._broker = self.head_for(board, 1)
 
     def _look(self, board: Board) -> Seen:
         return Seen(self._broker.look(board))
@@ -136,7 +156,7 @@ def decode_on_board(board: Board, action: Array, scratch: Array) -> None:
 class Shelves(_Orchestrator):
     """The network of `learned`, on the arrays of the Gymnasium env."""
 
-    vector_env = ArrayVectorEnv
+    vector_env, _rebuilt = ArrayVectorEnv, RebuiltBoard
     params = Hyperparameters(
         steps=4_000_000,
         envs=256,
