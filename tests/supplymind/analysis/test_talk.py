@@ -224,6 +224,7 @@ def test_a_policy_haggles_anew_in_each_group_and_hears_nothing_of_the_others(tal
     assert list(values) == pytest.approx([18 / 6 + 1 / 3, 17 / 6, 35 / 6 + 18 / 3])
 
 
+@pytest.mark.integration
 def test_a_policy_that_talks_repeats_its_own_episode_with_every_site():
     trace = Episode("open_bargaining", pool="train", trace=True).play("adaptive").trace
     assert Rerun(trace, "adaptive")(range(6)).welfare == pytest.approx(trace.total_reward)
