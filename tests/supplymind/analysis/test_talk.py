@@ -6,7 +6,7 @@ import io
 import pytest
 from matplotlib.figure import Figure
 
-from supplymind import Episode, Trace, analysis
+from supplymind import Episode, Trace, UsageError, analysis
 from supplymind.analysis.reruns import Rerun
 from tests.supplymind.analysis.test_tables import rows
 
