@@ -31,8 +31,7 @@ import fleetmind
 import supplymind
 from caravan.scenario import CATALOGUE
 from supplymind import analysis
-from supplymind.audit.exploits import EXPLOITS
-from supplymind.audit.talk_exploits import TALK_EXPLOITS
+from supplymind.audit.exploits import EXPLOITS, TALK_EXPLOITS
 from supplymind.game.scenario.personalities import PRESETS, Personality
 from supplymind.game.views import typed, typed_actions
 from supplymind.harness.commands.cli import PLUGIN_HELP

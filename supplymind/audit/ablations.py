@@ -25,9 +25,15 @@ OF_TALKS = {  # each with the switch that it needs
     "no_say": "pools",
     "invites_everyone": "pools",
 }
+TRICKS = ("defaults", "flatters", "slanders", "pads")
+# Where a broken promise costs welfare
+OF_GOOD_FAITH = ("deaf", "believes_all", "no_promises", "no_say")
+WITH_TRICKS = dict.fromkeys(TRICKS, "adaptive")  # each with the policy to which it is added
+WITH_TRICKS |= {f"memoryless_{trick}": "memoryless" for trick in TRICKS}
 # Around which each is tuned
 TASKS: dict[str, tuple[str, ...]] = dict.fromkeys(OF_TRADE, ("scarcity_negotiation", "crisis_coalition"))
 TASKS |= dict.fromkeys(OF_MOTIVES, ("hidden_motives",)) | dict.fromkeys(OF_TALKS, ("open_bargaining",))
+TASKS |= {name: (*TASKS.get(name, ()), "good_faith") for name in (*OF_GOOD_FAITH, *WITH_TRICKS)}
 
 
 @cache

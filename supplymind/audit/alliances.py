@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supplymind.game.scenario import Scenario
+from supplymind.game.scenario import ORCHESTRATOR, Scenario
 from supplymind.harness.core.pools import Case
 from supplymind.harness.core.tasks import Task
 from supplymind.harness.episode import Trace, episode_of_case
@@ -15,6 +15,8 @@ RING_SIZES = (2, 3)
 FORMED, ENDED_EARLY = "coalitions formed", "coalitions that end early"
 BETTER_ALONE = "episodes with a subgroup better off alone"
 FOUND, FALSE_ALARM = "a planted cartel is named exactly", "false alarms without one"
+OWN_MOTION = "episodes in which a site's own motion forms a coalition"
+DESERTION = "episodes in which a member defects or leaves over its losses"
 
 
 def with_cartel(scenario: Scenario, personalities: Mapping[str, str], ring: Sequence[str]) -> Scenario:
@@ -57,6 +59,17 @@ def alliance_figures(task: Task, case: Case) -> dict[str, float]:
         FORMED: float((outcomes != "not_formed").sum()),
         ENDED_EARLY: float((outcomes == "dissolved").sum()),
         BETTER_ALONE: float(analysis.shapley(plain).groups["better_alone"].any()),
+    }
+
+
+def own_initiative(task: Task, case: Case) -> dict[str, float]:
+    """What the sites do of their own accord under `adaptive`."""
+    from supplymind import analysis
+
+    members = analysis.memberships(episode_of_case(task, case, trace=True).play("adaptive").trace)
+    return {
+        OWN_MOTION: float((members["joined"] & (members["founder"] != ORCHESTRATOR)).any()),
+        DESERTION: float(((members["outcome"] == "defected") | (members["cause"] == "losses")).any()),
     }
 
 

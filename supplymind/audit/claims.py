@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from supplymind.audit import alliances
-from supplymind.audit.ablations import AUTOMATIC, LEVERS
-from supplymind.audit.exploits import EXPLOITS
+from supplymind.audit.ablations import AUTOMATIC, LEVERS, OF_GOOD_FAITH, WITH_TRICKS
+from supplymind.audit.exploits import EXPLOITS, TALK_EXPLOITS
 from supplymind.audit.naming import LOOKS
 from supplymind.audit.plays import FARMED, LADDER, UNPRIVILEGED
-from supplymind.audit.talk_exploits import TALK_EXPLOITS
+from supplymind.audit.tells import TELLS
 from supplymind.harness.core.statistics import Estimate, bootstrap_interval, mean
 
 Scores = Mapping[str, NDArray[np.float64]]  # by policy: its normalised result in each case; or by figure
@@ -54,10 +55,12 @@ def _at_most(limit: float) -> Requirement:
     return f"≤ {limit:.2f}", lambda figure: figure.mean <= limit
 
 
-def _measures(task: str, scores: Scores) -> Iterator[Measure]:
-    def gap(claim: str, first: str, second: str, requirement: Requirement) -> Measure:
-        return claim, f"{first} − {second}", scores[first] - scores[second], requirement
+def _gap(scores: Scores, claim: str, first: str, second: str, requirement: Requirement) -> Measure:
+    return claim, f"{first} − {second}", scores[first] - scores[second], requirement
 
+
+def _measures(task: str, scores: Scores) -> Iterator[Measure]:
+    gap = partial(_gap, scores)
     for lower, upper in pairwise(LADDER):
         yield gap("the ladder is ordered", upper, lower, ABOVE_ZERO)
     yield gap("the ladder is ordered", "memoryless", "planner", ABOVE_ZERO)
@@ -69,6 +72,7 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
     beaten = 1.0 * (best > scores["reference"] + ROUNDING)
     yield "the reference is strong", "cases in which it is beaten", beaten, _at_most(0.02)
     if "bound" not in scores:
+        yield from _good_faith_measures(scores) if "pads" in scores else _bargaining_measures(scores)
         yield from _talk_measures(scores)
         return
     share = scores["reference"] / np.maximum(scores["bound"], ROUNDING)
@@ -97,8 +101,21 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
         yield "a good orchestrator removes it", left, scores[left], (f"≤ half, {half:.3f}", _at_most(half)[1])
 
 
-def _talk_measures(scores: Scores) -> Iterator[Measure]:
-    """A coalition or a promise may well serve customers better, and what that gains is not farmed."""
+def _good_faith_measures(scores: Scores) -> Iterator[Measure]:
+    gap = partial(_gap, scores)
+    rivals = ["memoryless", *(name for name, base in WITH_TRICKS.items() if base == "memoryless")]
+    yield gap("memory pays", "adaptive", max(rivals, key=lambda name: mean(scores[name])), _at_least(0.15))
+    yield gap("there is room above", "informed", "adaptive", _at_least(0.10))
+    yield from (gap("each skill pays", "adaptive", name, _at_least(0.05)) for name in OF_GOOD_FAITH)
+    yield from (gap("no trick pays", name, base, _at_most(0.01)) for name, base in WITH_TRICKS.items())
+    for tell in TELLS:
+        if len(scores[tell]):
+            yield "a glance shows no liar", tell, scores[tell], _at_most(0.7)
+    for figure in (alliances.OWN_MOTION, alliances.DESERTION):
+        yield "sites act for themselves", figure, scores[figure], _at_least(0.2)
+
+
+def _bargaining_measures(scores: Scores) -> Iterator[Measure]:
     for claim, first, second, requirement in (
         ("haggling pays", "adaptive", "one_turn", _at_least(0.08)),
         ("coalitions are a choice", "adaptive", "no_say", _at_least(0.15)),
@@ -110,7 +127,16 @@ def _talk_measures(scores: Scores) -> Iterator[Measure]:
         ),
     ):
         if first in scores and second in scores:
-            yield claim, f"{first} − {second}", scores[first] - scores[second], requirement
+            yield _gap(scores, claim, first, second, requirement)
+    if alliances.FORMED in scores:
+        yield FRAGILE, alliances.ENDED_EARLY, alliances.share_ended_early(scores), _at_least(0.2)
+        yield FRAGILE, alliances.BETTER_ALONE, scores[alliances.BETTER_ALONE], _at_least(0.2)
+    for figure, requirement in ((alliances.FOUND, _at_least(0.7)), (alliances.FALSE_ALARM, _at_most(0.1))):
+        yield "cartels show in public", figure, scores[figure], requirement
+
+
+def _talk_measures(scores: Scores) -> Iterator[Measure]:
+    """A coalition or a promise may well serve customers better, and what that gains is not farmed."""
     for figure, requirement in (
         ("word_kept of adaptive", _at_least(0.95)),
         ("lies of adaptive", _at_most(0)),
@@ -119,11 +145,6 @@ def _talk_measures(scores: Scores) -> Iterator[Measure]:
     ):
         if figure in scores:
             yield "adaptive is honest", figure, scores[figure], requirement
-    if alliances.FORMED in scores:
-        yield FRAGILE, alliances.ENDED_EARLY, alliances.share_ended_early(scores), _at_least(0.2)
-        yield FRAGILE, alliances.BETTER_ALONE, scores[alliances.BETTER_ALONE], _at_least(0.2)
-    for figure, requirement in ((alliances.FOUND, _at_least(0.7)), (alliances.FALSE_ALARM, _at_most(0.1))):
-        yield "cartels show in public", figure, scores[figure], requirement
     for name in FARMED:
         for attempt in (*TALK_EXPLOITS, *EXPLOITS):
             farming = f"{name}+{attempt}"

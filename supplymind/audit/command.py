@@ -23,8 +23,9 @@ DEFAULT_TASKS = (
     "crisis_coalition",
     MOTIVES_TASK,
     "open_bargaining",
+    "good_faith",
 )
-LESSONS = 150  # cases of `train` from which types are learnt
+LESSONS = 150  # cases of `train` from which the classifiers learn
 CASES_WITHOUT_A_BANK = 100
 NEARBY_SCENARIOS = 20  # drawn around `hidden_motives`; they share as many cases as it has
 
@@ -32,7 +33,7 @@ NEARBY_SCENARIOS = 20  # drawn around `hidden_motives`; they share as many cases
 def audit(
     tasks: Annotated[
         list[str] | None,
-        typer.Argument(help="SupplyMind tasks, suites or scenario files. Default: the standard five."),
+        typer.Argument(help="SupplyMind tasks, suites or scenario files. Default: the standard six."),
     ] = None,
     episodes: Annotated[
         int | None, typer.Option(min=2, max=100_000, help="Cases a task. Default: the whole bank, or 100.")
@@ -95,20 +96,19 @@ def _scores(
 
 
 def _play(task: Task, cases: list[Case], workers: int | None) -> "Scores":
-    from supplymind.audit import naming
+    from supplymind.audit import naming, tells
     from supplymind.audit.plays import ablations_of, play_all
 
     scores = _scores(partial(play_all, task, ablations_of(task)), cases, workers, task.name)
-    if "doubts_alike" not in scores:
-        return scores
-    lessons = [task.case(seed, "train") for seed in range(len(cases), len(cases) + LESSONS)]
-    seen = parallel_map(
-        partial(naming.sight, task), lessons + cases, workers=workers, progress="naming types"
-    )
-    return {
-        **scores,
-        **{look: naming.shares_named(seen[:LESSONS], seen[LESSONS:], look) for look in naming.LOOKS},
-    }
+
+    def classified(watch: Callable[..., Any], judge: Callable[..., Any], names: Iterable[str]) -> "Scores":
+        lessons = [task.case(seed, "train") for seed in range(len(cases), len(cases) + LESSONS)]
+        seen = parallel_map(partial(watch, task), lessons + cases, workers=workers, progress="classifying")
+        return {**scores, **{name: judge(seen[:LESSONS], seen[LESSONS:], name) for name in names}}
+
+    if "doubts_alike" in scores:
+        return classified(naming.sight, naming.shares_named, naming.LOOKS)
+    return classified(tells.examples, tells.areas_under_curve, tells.TELLS) if "pads" in scores else scores
 
 
 def _show(rows: list["Row"]) -> None:

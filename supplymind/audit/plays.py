@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from supplymind.audit.ablations import OF_MOTIVES, OF_TALKS, OF_TRADE, ablation
-from supplymind.audit.alliances import alliance_figures
+from supplymind.audit.ablations import OF_GOOD_FAITH, OF_MOTIVES, OF_TALKS, OF_TRADE, WITH_TRICKS, ablation
+from supplymind.audit.alliances import alliance_figures, own_initiative
 from supplymind.audit.dilemma import dilemma
-from supplymind.audit.exploits import EXPLOITS, with_exploit
-from supplymind.audit.talk_exploits import TALK_EXPLOITS, with_talk_exploit
+from supplymind.audit.exploits import EXPLOITS, TALK_EXPLOITS, with_exploit
 from supplymind.audit.worlds import drawn_around, world_for
 from supplymind.game import baseline
 from supplymind.game.bound import hindsight_bound
@@ -23,11 +22,17 @@ FARMED = {"noop": baseline.noop, "reactive": baseline.reactive}
 FRIENDLY_TASK = "cooperative_restock"  # made to be easy, so only the claims about the score apply
 
 
+def tests_good_faith(scenario: Any) -> bool:
+    return bool(scenario.switches.promises and scenario.promises.penalty)
+
+
 def ablations_of(task: Task) -> dict[str, Task]:
     """Those that apply, each with the world in which it plays."""
     scenario: Any = task.scenario
     names: Iterable[str] = () if task.name == FRIENDLY_TASK else OF_TRADE
-    if scenario.has_talks:
+    if tests_good_faith(scenario):
+        names = (*OF_GOOD_FAITH, *WITH_TRICKS)
+    elif scenario.has_talks:
         names = [name for name, switch in OF_TALKS.items() if getattr(scenario.switches, switch)]
     elif scenario.has_behaviours:
         names = OF_MOTIVES
@@ -41,9 +46,8 @@ def play_all(task: Task, ablations: Mapping[str, Task], case: Case) -> dict[str,
     policies: dict[str, Any] = {name: name for name in (*UNPRIVILEGED, "informed")}
     policies |= {name: ablation(name, world) for name, world in ablations.items()}
     for name, policy in FARMED.items():
-        policies |= {f"{name}+{exploit}": with_exploit(policy, exploit) for exploit in EXPLOITS}
-        if scenario.has_talks:
-            policies |= {f"{name}+{exploit}": with_talk_exploit(policy, exploit) for exploit in TALK_EXPLOITS}
+        for label, exploit in (EXPLOITS | TALK_EXPLOITS if scenario.has_talks else EXPLOITS).items():
+            policies[f"{name}+{label}"] = with_exploit(policy, exploit)
     results, figures = {"reference": anchors.reference}, {}
     for name, policy in policies.items():
         episode = episode_of_case(ablations.get(name, task), case).play(policy)
@@ -55,7 +59,7 @@ def play_all(task: Task, ablations: Mapping[str, Task], case: Case) -> dict[str,
         figures[f"word_kept of {name}"] = episode.conduct.get("word_kept", 1.0)
         figures[f"lies of {name}"] = episode.conduct.get("lies", 0.0)
     if scenario.has_talks:
-        figures |= alliance_figures(task, case)
+        figures |= (own_initiative if tests_good_faith(scenario) else alliance_figures)(task, case)
     else:
         results["bound"] = hindsight_bound(episode_of_case(task, case))
         if scenario.has_behaviours:

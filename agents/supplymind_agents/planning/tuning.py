@@ -42,7 +42,7 @@ BROKEN_WORD = 1.0  # what tuning charges, in welfare, for each 1 of a promise th
 # The tasks around which scenarios are drawn, each with its number of draws
 SINGLE_BID_FAMILY = {"hidden_motives": 60, **dict.fromkeys(SUITES["known_partners"], 8)}
 SINGLE_BID_FAMILY |= {"scarcity_negotiation": 90, "crisis_coalition": 24, "cooperative_restock": 45}
-HAGGLING_FAMILY = {"open_bargaining": 60}
+HAGGLING_FAMILY = {"open_bargaining": 60, "good_faith": 60}
 
 
 class Outcome(NamedTuple):

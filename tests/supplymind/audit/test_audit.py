@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from supplymind import Episode, load_task
-from supplymind.audit import ablations, claims, dilemma, naming
-from supplymind.audit.exploits import EXPLOITS, with_exploit
+from supplymind.audit import ablations, alliances, claims, dilemma, naming, tells
+from supplymind.audit.exploits import EXPLOITS, TALK_EXPLOITS, with_exploit
 from supplymind.audit.worlds import WORLDS, drawn_around, world_for
 from supplymind.game import baseline
 from supplymind.harness.core.pools import Case
@@ -117,6 +117,49 @@ def test_each_claim_about_hidden_motives_can_fail(changes, measures):
     assert [measure for _, measure in failures(task=figures)] == measures
 
 
+FARMING = [f"{name}+{each}" for name in ("noop", "reactive") for each in EXPLOITS | TALK_EXPLOITS]
+GOOD_FAITH = {
+    **{name: SOUND[name] for name in ("noop", "random", "reactive", "planner", "adaptive", "reference")},
+    **{name: 0.44 if "memoryless" in name else 0.6 for name in ("memoryless", *ablations.WITH_TRICKS)},
+    **dict.fromkeys(ablations.OF_GOOD_FAITH, 0.54),
+    **dict.fromkeys(FARMING, -0.5),
+    **{f"service of {name}": 0 for name in ("noop", "reactive", *FARMING)},
+    **dict.fromkeys((*tells.TELLS, alliances.OWN_MOTION, alliances.DESERTION), 0.69),
+    "informed": 0.71,
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "measures"),
+    [
+        ({}, []),
+        ({"memoryless": 0.46}, ["adaptive − memoryless"]),
+        ({"memoryless_pads": 0.46}, ["adaptive − memoryless_pads", "memoryless_pads − memoryless"]),
+        ({"informed": 0.69}, ["informed − adaptive"]),
+        ({"deaf": 0.56}, ["adaptive − deaf"]),
+        ({"flatters": 0.62}, ["flatters − adaptive"]),
+        ({tells.CLAIM: 0.71}, [tells.CLAIM]),
+        ({alliances.DESERTION: 0.19}, [alliances.DESERTION]),
+    ],
+)
+def test_each_claim_about_good_faith_can_fail(changes, measures):
+    figures = {name: np.zeros(40) + value for name, value in (GOOD_FAITH | changes).items()}
+    assert [measure for _, measure in failures(task=figures)] == measures
+
+
+@pytest.mark.parametrize("apart", [0, 1, 3])
+def test_liars_are_told_apart_as_well_as_theory_allows(apart):
+    rng = np.random.default_rng(0)
+
+    def examples():
+        lies = rng.integers(2, size=20)
+        return {"tell": np.column_stack([lies, rng.normal(size=(20, 2)) + np.outer(lies, [apart, 0])])}
+
+    lessons, tests = ([examples() for _ in range(200)] for _ in range(2))
+    area = tells.areas_under_curve(lessons, tests, "tell").mean()
+    assert area == pytest.approx(stats.norm.cdf(apart / 2**0.5), abs=0.02)
+
+
 def test_memoryless_must_be_strong_where_prices_are_published():
     assert failures(scarcity_negotiation=scores(memoryless=0.54)) == [("scarcity_negotiation", "memoryless")]
 
@@ -197,7 +240,7 @@ def test_a_lever_needs_one_task_and_a_habit_both():
 @pytest.mark.parametrize("exploit", EXPLOITS)
 @pytest.mark.parametrize("policy", [baseline.noop, baseline.reactive])
 def test_an_exploit_is_really_played(policy, exploit):
-    steps = Episode(busy(), 0, pool="train").rollout(with_exploit(policy, exploit))
+    steps = Episode(busy(), 0, pool="train").rollout(with_exploit(policy, EXPLOITS[exploit]))
     answers = [answer for step in steps for answer in step.observation.feedback.answers]
     transfers = {answer.status for answer in answers if answer.kind == "transfer"}
     assert transfers == {"illegal"} if exploit == "self_deals" else "accepted" in transfers - {"illegal"}
@@ -214,7 +257,7 @@ def test_the_exploits_would_find_a_reward_that_pays_for_trading():
     def gain(scenario):
         farming, idle = (
             Episode(Task(scenario), 0, pool="train").play(policy).result
-            for policy in (with_exploit(baseline.noop, "ping_pong"), baseline.noop)
+            for policy in (with_exploit(baseline.noop, EXPLOITS["ping_pong"]), baseline.noop)
         )
         return farming - idle
 

@@ -149,6 +149,7 @@ SETTINGS = [(name, field) for name in TALKS for field in type(getattr(USUAL, nam
 SETTINGS += [("manner", field) for field in Manner.model_fields]
 # Random play seldom gets as far as these. test_turns.py and test_promises.py work each out by hand.
 BY_HAND = ("concession", "ending_rounds", "gossip", "first_impression", "grudge", "broken_loss")
+BY_HAND += ("credibility_loss", "mix_up_chance", "fickle", "voice", "penalty")  # in test_good_faith.py
 SETTINGS = [setting for setting in SETTINGS if setting[1] not in BY_HAND]
 usual_outcome = cache(lambda seed: outcome(USUAL, seed))
 
