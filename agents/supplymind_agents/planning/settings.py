@@ -176,6 +176,8 @@ TALKS = (
     "underclaim",  # and fall short of them
     "telling_units",  # a smaller claim that holds counts for less
     "wolf_doubt",  # the log odds against a claim that is far above the forecast
+    "stock_doubt",  # at a glance: the log odds against a site for each typical order of its idle stock
+    "loss_doubt",  # and against one that has lost all its orders
     "silence_weight",  # the share of its demand that a sincere site's silence takes off
     "demand_weight",
     "sureness",  # how much a claim that it believes lessens its uncertainty

@@ -15,6 +15,7 @@ from supplymind_agents.planning.odds import after_reading
 from supplymind_agents.planning.worth import expect_units, rounds_left, spoiling, stake
 
 ANY_PRICE = 100.0  # as a log
+MOST_DOUBT = 20.0  # as log odds
 BORNE_OUT, BELIED = 1.0, -2.0  # what a claim that was checked adds to the log odds of sincerity
 
 
@@ -27,8 +28,21 @@ def sincerity(memory: TalkMemory, site: int) -> float:
 def _judge(memory: TalkMemory, site: int, holds: bool, weight: float) -> None:
     partner, surest = memory.partners[site], memory.settings["surest"]
     change = weight * memory.settings["evidence"] * (BORNE_OUT if holds else BELIED)
-    if not memory.flags["is_told"]:
+    if not (memory.flags["is_told"] or memory.flags["pools"]):
         partner["sincerity"] = min(surest, max(-surest, partner["sincerity"] + change))
+
+
+@rule
+def judge_by_looks(board: TalkBoard, memory: TalkMemory) -> None:
+    """Without a memory: a liar sits on what it was sent in vain, and loses the orders that it kept quiet."""
+    for site in range(board.rules["warehouses"]):
+        record, idle, typical = board.records[site], 0.0, 0.0
+        for sku in range(board.rules["skus"]):
+            idle += max(0, board.shelves[site, sku]["units"] - board.shelves[site, sku]["waiting"])
+            typical += board.skus[sku]["typical_units"]
+        served = (record["served"] - record["lost"]) / (record["served"] + record["lost"] + typical)
+        doubt = memory.settings["stock_doubt"] * idle / typical - memory.settings["loss_doubt"] * served
+        memory.partners[site]["sincerity"] -= min(MOST_DOUBT, doubt)
 
 
 @rule

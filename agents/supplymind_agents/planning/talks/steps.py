@@ -18,6 +18,8 @@ def read_before_inference(board: TalkBoard, memory: TalkMemory, is_new: bool) ->
     turn, now = board.talks["turn"], board.clock["round"]
     if is_new and not memory.flags["is_told"]:
         _expect_usual_manners(board, memory)
+    if memory.flags["forgets"]:
+        listening.judge_by_looks(board, memory)
     if not is_new:
         haggling.read_turn(board, memory, (turn or board.talks["turns_taken"]) - 1, now - (turn == 0))
         if memory.flags["listens"] and turn == 0:
