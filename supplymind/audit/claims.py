@@ -63,7 +63,8 @@ def _measures(task: str, scores: Scores) -> Iterator[Measure]:
     gap = partial(_gap, scores)
     for lower, upper in pairwise(LADDER):
         yield gap("the ladder is ordered", upper, lower, ABOVE_ZERO)
-    yield gap("the ladder is ordered", "memoryless", "planner", ABOVE_ZERO)
+    # Where a glance must show no liar, a policy without memory cannot be asked to tell the sites apart.
+    yield gap("the ladder is ordered", "memoryless", "planner", REPORTED if "pads" in scores else ABOVE_ZERO)
     if "bound" in scores:  # with talks, `memoryless` may break its word
         yield gap("the ladder is ordered", "adaptive", "memoryless", ABOVE_ZERO)
     if least := LEAST_FOR_MEMORYLESS.get(task):
