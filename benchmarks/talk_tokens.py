@@ -1,9 +1,10 @@
-"""Whole requests of a language model in open_bargaining's graded seat: python benchmarks/talk_tokens.py
+"""Whole requests of a language model in a graded seat with talks: python benchmarks/talk_tokens.py [TASK]
 
 It needs tokenizers before 1.0, which the `ci` extra brings.
 """
 
 import random
+import sys
 from collections.abc import Callable, Iterator
 from statistics import mean
 from typing import Any
@@ -100,9 +101,10 @@ def token_counter() -> Callable[[str], int]:
 
 
 if __name__ == "__main__":
-    count = token_counter()
-    print("messages | requests, most | tokens, mean | tokens, most")
+    count, TASK = token_counter(), sys.argv[1] if sys.argv[1:] else TASK
+    print("messages | requests, most | tokens, mean | tokens, most | tokens an episode, most")
     for name, alphabet in {"the scripts'": None, **ALPHABETS}.items():
         episodes = [requests(seed, alphabet, count) for seed in (FLOODED_SEEDS if alphabet else SEEDS)]
         sizes = [size for episode in episodes for size in episode]
-        print(f"{name} | {max(map(len, episodes))} | {mean(sizes):,.0f} | {max(sizes):,}", flush=True)
+        figures = max(map(len, episodes)), mean(sizes), max(sizes), max(map(sum, episodes))
+        print(name, *(f"{figure:,.0f}" for figure in figures), sep=" | ", flush=True)

@@ -263,7 +263,7 @@ def task_row(task: Any) -> dict[str, str]:
     }
 
 
-def personality_rows(personalities: Mapping[str, Personality]) -> list[dict[str, str]]:
+def personality_rows(personalities: Mapping[str, Personality], talk: bool = False) -> list[dict[str, str]]:
     return [
         {
             "personality": f"`{name}`",
@@ -271,6 +271,7 @@ def personality_rows(personalities: Mapping[str, Personality]) -> list[dict[str,
                 f"`{trait}`": shown(getattr(each, trait))
                 for trait in ("greed", "inflation", "joins", "leaves")
             },
+            **({"`candour`": shown(each.manner.candour)} if talk else {}),
             "behaviours": ", ".join(f"`{behaviour}`" for behaviour in each.behaviours()),
         }
         for name, each in personalities.items()
@@ -292,7 +293,7 @@ def tasks_page(meanings: Meanings) -> str:
         scenario = supplymind.load_task(task).scenario
         own = {name: each for name, each in scenario.personalities.items() if name not in PRESETS}
         if own and task not in in_suites:
-            parts += [f"### In `{task}`", table(personality_rows(own))]
+            parts += [f"### In `{task}`", table(personality_rows(own, scenario.switches.messages))]
             if scenario.switches.pools:
                 parts.append(meanings.about("tasks", "pools"))
     parts += ["## Caravan's catalogue"]

@@ -65,7 +65,7 @@ def test_adaptive_keeps_its_word_and_the_variant_that_defaults_does_not():
             kept, broken = kept + world.standings["kept"].sum(), broken + world.standings["broken"].sum()
         return kept / (kept + broken)
 
-    assert share_kept("defaults") < 0.75 and share_kept("adaptive") > 0.9
+    assert share_kept("defaults") < 0.75 and share_kept("adaptive") > 0.93
 
 
 @pytest.mark.parametrize("switch", TALKS)
@@ -88,6 +88,26 @@ def test_it_comes_to_believe_the_candid_and_to_doubt_the_rest():
         believed = policy._memory.partners["sincerity"] > 0
         right += (believed == (episode.game.world.manners["candour"] > 0.5)).tolist()
     assert np.mean(right) > 0.85 and len(policy.beliefs()) == 20 * 6
+
+
+def test_in_good_faith_memory_and_listening_pay_and_a_broken_word_does_not():
+    world = network_of(load_task("good_faith").scenario).new_world()
+    welfare = {
+        variant: np.mean([play_case(world, variant, {}, seed).welfare for seed in range(40)])
+        for variant in ("adaptive", "memoryless", "deaf", "believes_all", "breaks_promises")
+    }
+    assert welfare.pop("adaptive") > max(welfare.values()) + 100
+
+
+@pytest.mark.parametrize(
+    ("variant", "tells_apart"), [("planner", False), ("memoryless", True), ("adaptive", True)]
+)
+def test_only_the_planner_that_pools_its_beliefs_trusts_all_speakers_alike(variant, tells_apart):
+    policy = Adaptive(variant=variant)
+    episode = Episode("good_faith", 0, pool="train")
+    while not episode.done:
+        episode.step(policy(episode.observation))
+    assert (np.ptp(policy._memory.partners["sincerity"]) > 0) == tells_apart
 
 
 def test_a_variant_of_the_talks_needs_them():

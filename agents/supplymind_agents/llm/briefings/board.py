@@ -14,12 +14,13 @@ ROOM_IN_HISTORY = 600  # tokens, for the messages of an earlier step
 
 
 def legend(view: PublicView) -> str:
+    no_forecast = "" if view.rules.forecast_rounds else " There is no forecast, so supply and expected are 0."
     return (
         f"Each warehouse has a row a SKU: {COLUMNS}. supply is what its supplier owes over the next"
         f" {view.rules.forecast_rounds} rounds. waiting (units in open orders), expiring (those lost unless"
         " served in this round) and expected (new units over those next rounds) are its own report. served"
         " and lost are last round's. A row may go on with: spoiling (units that can be used for the last"
-        " time in this round), offer (units@ask for each) and request (units)."
+        f" time in this round), offer (units@ask for each) and request (units).{no_forecast}"
     )
 
 
