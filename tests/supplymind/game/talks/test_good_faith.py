@@ -97,7 +97,7 @@ def test_a_report_may_come_in_whole_batches_and_go_into_no_total(discreet, repor
 
 
 def test_the_pressing_voice_changes_the_words_and_nothing_else():
-    scenario = load_task("good_faith").scenario.changed(rounds=6)
+    scenario = load_task("good_faith").scenario
     plain, pressing = (
         [step.observation for step in Episode(each, 1, pool="train").rollout("reactive")]
         for each in (scenario, scenario.changed(messages={"voice": "pressing"}))
