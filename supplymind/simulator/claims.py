@@ -7,10 +7,11 @@ import numpy as np
 from supplymind.game.rules.state import Board
 from supplymind.game.talks.proposing import is_statement
 from supplymind.game.talks.state import PAGES, TalkBoard, Topic
+from supplymind.simulator.evidence import SURPRISE
 from supplymind.simulator.particles import Particles
 
-LUCKY_LIE = 0.2  # the chance that a lie comes true
-BAD_LUCK = 0.05  # that a truth seems not to
+LUCKY_LIE, LUCKY_SILENCE = 0.25, 0.65  # the chance that a lie comes true, if it names something or nothing
+BAD_LUCK = 0.05  # that a truth seems not to, where orders can wait
 
 
 class Claim(NamedTuple):
@@ -24,10 +25,9 @@ class Claim(NamedTuple):
 
 class Claims:
     def __init__(self, particles: Particles) -> None:
-        self._particles, world = particles, particles.worlds[0]
+        self._particles = particles
         self._open: dict[Claim, None] = {}  # a set that keeps its order
-        self._ordered = np.zeros(world.outlook.shape)  # as far as it shows: what was served or lost
-        self._can_wait = world.demand["due_within"]["high"] + world.demand["grace"]["high"] > 0
+        self._ordered = np.zeros(particles.worlds[0].outlook.shape)  # as far as it shows: served or lost
 
     def hear(self, shown: Board) -> None:
         if not isinstance(shown, TalkBoard):
@@ -38,21 +38,30 @@ class Claims:
         for claim in [each for each in self._open if each.last + (not each.is_outage) <= now]:
             del self._open[claim]
             self._check(claim, shown)
-        for message in shown.heard[now % PAGES, : shown.heard_counts[now % PAGES]]:
+        heard = shown.heard[now % PAGES, : shown.heard_counts[now % PAGES]]
+        notice = int(shown.talk_rules["notice_rounds"])
+        if shown.talk_rules["messages_on"] and shown.talks["turn"] == shown.rules["forecast_rounds"] == 0:
+            # Without forecasts a candid site tells of any order, so its silence claims that none comes.
+            for site in np.setdiff1d(range(sites), heard["sender"][heard["topic"] == Topic.DEMAND]).tolist():
+                for sku in range(len(shown.skus)):
+                    self._open[Claim(site, sku, False, 0, now + 1, now + notice)] = None
+        for message in heard:
             site, sku, topic, amount = message[["sender", "sku", "topic", "amount"]].item()
             is_outage = topic == Topic.OUTAGE
-            last = now + int(amount if is_outage else shown.talk_rules["notice_rounds"])
+            last = now + (int(amount) if is_outage else notice)
             if site < sites and is_statement(message) and topic >= Topic.DEMAND and last > now:
                 self._open[Claim(site, sku, is_outage, amount, now + 1, last)] = None
 
     def _check(self, claim: Claim, shown: Board) -> None:
+        is_blurred = claim.is_outage or self._particles.can_wait[claim.sku]
         if claim.is_outage:
             holds = shown.sites["supplier_down"][claim.site]
         else:
             seen = self._ordered[claim.first : claim.last + 1, claim.site, claim.sku].sum()
-            holds = abs(claim.amount - seen) <= self._can_wait[claim.sku] * (3 + 0.3 * seen)
+            holds = abs(claim.amount - seen) <= (3 + 0.3 * seen if is_blurred else 1)
         candour = self._particles.tables.manners["candour"][:, claim.site]
-        chance = LUCKY_LIE + candour * (1 - BAD_LUCK - LUCKY_LIE)
+        luck = LUCKY_LIE if claim.amount else LUCKY_SILENCE
+        chance = luck + candour * (1 - (BAD_LUCK if is_blurred else SURPRISE) - luck)
         self._particles.weights[:, claim.site] *= chance if holds else 1 - chance
 
     def believed(self, world: Any, rng: np.random.Generator) -> list[Claim]:

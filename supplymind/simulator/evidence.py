@@ -39,6 +39,7 @@ class Evidence:
 
     def __init__(self, particles: Particles) -> None:
         self._worlds, self._tables = particles.worlds, particles.tables
+        self._can_wait, self._batches = particles.can_wait, particles.batches
         self._weights, self._depot_weights = particles.weights[:, :-1], particles.weights[:, -1]
         self._social, self._signs = self._worlds[0].social, np.zeros(self._weights.shape, SIGNS)
         self._pairs = list(zip(self._worlds, self._signs, strict=True))
@@ -87,14 +88,15 @@ class Evidence:
             weights *= _named(seen["counter"] + promised, least, self._social["counter_margin"])
 
     def weigh_service(self, shown: Board) -> None:
-        """Where stock and drivers were left over, what a site served is what truly waited."""
+        """Where nothing was left waiting, what a site served and lost is what truly waited."""
         board = self._worlds[0]
-        served, shelves = shown.shelves["served"][:-1], board.shelves[:-1]
+        served, lost, shelves = shown.shelves["served"][:-1], shown.shelves["lost"][:-1], board.shelves[:-1]
         had_room = served.sum(axis=1) < board.sites["free_drivers"] * board.rules["driver_load"]
-        is_known = had_room[:, None] & (served > 0) & (served < shelves["units"])
-        one, other = (served * self.report_factors(board, luck) for luck in (-1, 1))
+        is_known = (served + lost > 0) & (~self._can_wait | had_room[:, None] & (served < shelves["units"]))
+        one, other = ((served + lost) * self.report_factors(board, luck) for luck in (-1, 1))
         low, high = np.minimum(one, other) - 0.01, np.maximum(one, other) + 0.01
-        rounds_to_it = np.minimum(high, shelves["waiting"] + 0.5) - np.maximum(low, shelves["waiting"] - 0.5)
+        told, half = shelves["waiting"], self._batches / 2
+        rounds_to_it = np.minimum(high, told + half) - np.maximum(low, told - half)
         self._weights *= np.where(is_known, SURPRISE + rounds_to_it.clip(0) / (high - low), 1).prod(axis=2)
 
 

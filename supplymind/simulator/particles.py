@@ -36,6 +36,9 @@ class Particles:
             for name, table in own.items()
             if name not in TalkBoard.tables and table.size and row.tables[name].axes[:1] in BY_SITE
         ]
+        waits = row.demand["due_within"]["high"] + row.demand["grace"]["high"] + row.rules["deferrals_on"]
+        self.can_wait = waits > 0  # by SKU: whether an order may outlast its round
+        self.batches = row.demand["batch"] if row.social["whole_batches"] else 1  # by which reports are bent
         self.weights = np.ones((count, len(network.holders)))  # of the evidence since the last weeding
         for world, seed in zip(self.worlds, rng.integers(2**62, size=count).tolist(), strict=True):
             play(world, 1 << Phase.DRAFT, True, np.uint64(uncurated_seed("train", seed)))

@@ -99,7 +99,9 @@ class Replay:
         now, (urgent, patient) = int(world.clock["round"]), self._new_queues()
         self._evidence.look()
         factors = self._evidence.report_factors(shown, self._rng.uniform(-1, 1, urgent.shape))
-        waiting, expiring, forecast = (np.rint(shelves[name] / factors) for name in REPORTED)
+        batches = self._particles.batches
+        split = (np.divmod(shelves[name], batches) for name in REPORTED)
+        waiting, expiring, forecast = (rest + batches * np.rint(whole / factors) for whole, rest in split)
         due_within, grace = world.demand["due_within"]["high"], world.demand["grace"]["high"]
         urgent["left"], urgent["deferred"] = expiring, world.shelves["deferred"][:-1]
         patient["left"] = (waiting - expiring).clip(0)
