@@ -16,7 +16,9 @@ def short(task):
     return supplymind.load_task(task).scenario.changed(rounds=3, name="short")
 
 
-@pytest.mark.parametrize("task", ["hidden_motives", "open_bargaining"])
+@pytest.mark.parametrize(
+    "task", ["hidden_motives", pytest.param("good_faith", marks=pytest.mark.integration)]
+)
 def test_it_plays_legally_and_the_same_from_observations_alone(task):
     policy, episode = Search(short(task), particles=2, rollouts=1), Episode(short(task), pool="train")
     seen, made = [], []
@@ -44,6 +46,8 @@ def test_held_out_partners_stay_strangers():
         search.STRANGERS
     }
     assert search._expected("among_liars") == "among_liars"
+    held_out = supplymind.load_task("among_cartels").scenario.personalities
+    assert "plotter" in held_out.keys() - supplymind.load_task(search.STRANGERS).scenario.personalities.keys()
 
 
 def results(policy, task, cases):

@@ -153,6 +153,27 @@ def test_it_refuses_a_scenario_that_holds_its_future_or_python(changes, cause):
         Simulator(supplymind.load_task("hidden_motives").scenario.changed(**changes))
 
 
+@slow
+def test_it_learns_who_is_candid_and_draws_the_orders_that_those_announce():
+    """A guess without evidence would be right about a site's candour half of the time."""
+    errors, announced, borne_out = [], 0, 0
+    for seed in range(4):
+        episode, simulator = after("good_faith", seed, "noop", 9, particles=60)
+        worlds = [simulator.sample(each).game.world for each in range(20)]
+        candour = np.mean([world.manners["candour"] for world in worlds], axis=0)
+        errors.append(abs(candour - episode.game.world.manners["candour"]))
+        seen = episode.observation
+        sites, skus = list(seen.warehouses), list(seen.rules.skus)
+        for said in seen.talks.messages:
+            is_news = said.round == seen.round and said.act and said.act.topic == "demand"
+            if is_news and candour[site := sites.index(said.sender)] > 0.8:
+                shelf = seen.round + 1, site, skus.index(said.act.sku)
+                announced += 1
+                borne_out += np.mean([world.outlook["demand"][shelf] == said.act.amount for world in worlds])
+    assert np.mean(errors) < 0.2
+    assert borne_out > 0.7 * announced > 0
+
+
 @pytest.fixture(scope="module")
 def guessed():
     """Cases at various rounds, each with samples."""
