@@ -14,7 +14,7 @@ from supplymind.game.talks.state import PAGES, TalkWorld
 from supplymind.game.tasks import load_network_task
 from supplymind.game.views.acting import SPARE_ENTRIES
 from supplymind.game.views.messages import Moment, Outbox
-from supplymind.game.views.observed_board import RebuiltBoard, RebuiltTalks
+from supplymind.game.views.observed_board import rebuilt
 from supplymind.game.views.public_rules import typed_rules
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal
@@ -121,7 +121,7 @@ class Simulator:
         own = typed_rules(network, blank), network.scenario.rounds, isinstance(blank, TalkWorld)
         if own != (observation.rules, observation.total_rounds, bool(observation.talks)):
             raise UsageError(f"{observation.task_id} is played by other rules than the simulator's")
-        self._rebuilt: Any = (RebuiltTalks if observation.talks else RebuiltBoard)(observation)
+        self._rebuilt: Any = rebuilt(observation)
         self.particles, self._seen = Particles(network, self._count, rng), []
         self._futures, self._claims = Futures(self.particles), Claims(self.particles)
         self._replay = Replay(self.particles, rng)

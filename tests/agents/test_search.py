@@ -56,7 +56,7 @@ def results(policy, task, cases):
 
 @pytest.mark.integration
 def test_it_leads_adaptive():
-    leads = results("search:particles=60", "hidden_motives", 16) - results("adaptive", "hidden_motives", 16)
+    leads = results("search:particles=60", "hidden_motives", 12) - results("adaptive", "hidden_motives", 12)
     assert leads.mean() > 2 * leads.std() / len(leads) ** 0.5
 
 

@@ -51,7 +51,8 @@ def test_it_does_on_every_task_and_to_the_end(task):
     assert_same_public_facts(Episode(task, 2, pool="train"), "adaptive")
 
 
-def test_it_does_with_illegal_entries_and_the_orchestrators_own_words():
+@pytest.mark.parametrize("task", ["open_bargaining", "good_faith"])
+def test_it_does_with_illegal_entries_own_words_and_broken_promises(task):
     def careless(obs):
         ask = {"from_warehouse": "nowhere", "to_warehouse": "warehouse_1", "sku": "tea", "compensation": 1}
         promise = {"kind": "promise", "topic": "payment", "amount": 3, "due": obs.round + 1}
@@ -66,7 +67,7 @@ def test_it_does_with_illegal_entries_and_the_orchestrators_own_words():
             "keep_talking": obs.talks.turn == 0,
         }
 
-    assert_same_public_facts(Episode("open_bargaining", 0, pool="train"), careless, 5)
+    assert_same_public_facts(Episode(task, 0, pool="train"), careless, 5)
 
 
 def test_it_does_among_partners_that_no_script_would_match():
