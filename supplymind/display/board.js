@@ -7,11 +7,17 @@ const small = (...words) => html("small", {}, words.flat().filter(Boolean).map((
 const announced = ({ talks }, site, sku) =>
   talks?.messages.findLast(({ sender, act }) => sender === site && act?.topic === "demand" && act.kind !== "question" && act.sku === sku)?.act.amount;
 
+// What this round's earlier turns have agreed reaches the shelves only when the round ends.
+function agreed({ talks, feedback }, site, sku) {
+  const deals = talks?.turn && feedback ? feedback.answers.filter((entry) => entry.status === "accepted" && entry.sku === sku && entry.source && entry.target) : [];
+  return sum(deals.map(({ source, target, units }) => units * ((target === site) - (source === site))));
+}
+
 function shelfCell(observation, name, sku) {
   const site = observation.warehouses[name], shelf = site.stock[sku];
   const offer = signalOf(observation.offers, name, sku), request = signalOf(observation.requests, name, sku);
-  const told = announced(observation, name, sku);
-  const posted = small(told != null && html("b", {}, `announces ${number(told)}`), offer && `offers ${offer.units} at ${number(offer.ask, 1)}`, request && `wants ${request.units}`, shelf?.inbound && `${shelf.inbound} coming`);
+  const told = announced(observation, name, sku), gained = agreed(observation, name, sku);
+  const posted = small(gained && html("b", {}, `${gained > 0 ? "gets" : "gives"} ${Math.abs(gained)}`), told != null && html("b", {}, `announces ${number(told)}`), offer && `offers ${offer.units} at ${number(offer.ask, 1)}`, request && `wants ${request.units}`, shelf?.inbound && `${shelf.inbound} coming`);
   const attributes = { "data-site": name, "data-sku": sku };
   if (!shelf) return html("td", attributes, html("b", {}, String(site.free_drivers)), " free", small(["borrowed", "lent", "absent"].map((why) => site[`${why}_drivers`] && `${site[`${why}_drivers`]} ${why}`)), posted);
   const { units, reported_waiting: waiting, reported_expiring: expiring, reported_expected: expected } = shelf;

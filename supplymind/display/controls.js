@@ -94,12 +94,12 @@ const PROPOSAL_KINDS = ["inventory_transfers", "offer_matches", "central_repleni
 // What two clicks on the board propose: as much as the receiver says it lacks and the giver seems to spare.
 function dealBetween(observation, sku, giver, receiver) {
   const { warehouses, depot, rules } = observation, left = unspent(observation), shelf = warehouses[receiver].stock[sku];
-  const within = (...limits) => Math.max(1, Math.min(shelf ? shelf.reported_waiting + (announced(observation, receiver, sku) ?? 0) - shelf.units - shelf.inbound : 1, ...limits));
+  const within = (...limits) => Math.max(1, Math.min(shelf ? shelf.reported_waiting + (announced(observation, receiver, sku) ?? 0) - shelf.units - shelf.inbound - agreed(observation, receiver, sku) : 1, ...limits));
   if (giver === DEPOT) return ["central_replenishments", { sku, to_warehouse: receiver, units: within(depot.stock[sku].units, rules.truck_load) }];
   const ends = { from_warehouse: giver, to_warehouse: receiver }, source = warehouses[giver].stock[sku];
   if (!source) return ["driver_loans", ends];
   const affordable = Math.floor((left.budget ?? Infinity) / bookPrice(observation, sku));
-  return ["inventory_transfers", { ...ends, sku, units: within(source.units - source.reported_waiting, left.capacity, affordable) }];
+  return ["inventory_transfers", { ...ends, sku, units: within(source.units - source.reported_waiting + agreed(observation, giver, sku), left.capacity, affordable) }];
 }
 
 function composeByClicks(observation, board) {
@@ -150,7 +150,7 @@ function orchestratorMove(observation, action) {
       `A matched offer is binding; any other deal can be refused. A price is fair from ${number(100 * rules.fair_share, 0)}% of the book price. Sites remember fair deals, and lowballs too.`,
       `Goods reach a neighbour on the map in time for this round's orders; farther sites and the depot's trucks take longer. The budget grows by ${number(rules.budget_income)} a round. An illegal entry costs ${number(rules.invalid_action_penalty)}.`,
       ...(observation.talks ? ["A promise counts for what your word has been worth. Keep one of money by repaying it, and one of goods by having them sent there in time."] : []),
-      ...(observation.talks?.rules.messages_on ? [`A site may announce the orders that it will get in the next ${observation.talks.rules.notice_rounds} rounds. Some lie: what they then serve and lose shows who.`] : []),
+      ...(observation.talks?.rules.messages_on ? [`A site may announce the orders that it will get ${noticeWords(observation)}. Some lie: what they then serve and lose shows who.`] : []),
     ),
   ];
 }

@@ -7,6 +7,7 @@ const lastDue = ({ round, total_rounds: rounds, talks }) => Math.min(round + tal
 const mayPromise = (observation) => observation.talks?.rules.promises_on && lastDue(observation) > observation.round;
 const dueInput = (observation, name, value) => amount(name, value ?? Math.min(observation.round + 2, lastDue(observation)), { min: observation.round + 1, max: lastDue(observation) });
 const penaltyWords = ({ talks: { rules } }) => rules.promise_penalty && `Each 1 that is not kept costs ${number(rules.promise_penalty)} in reward.`;
+const noticeWords = ({ talks: { rules } }) => `in the next ${rules.notice_rounds === 1 ? "round" : `${rules.notice_rounds} rounds`}`;
 const moneyDebts = (observation) => debtsOf(observation).filter((debt) => debt.status === "open" && debt.payment - debt.repaid > 0.005);
 
 // What an earlier turn has repaid reaches the promise itself only when the round ends.
@@ -97,7 +98,7 @@ function counterButtons(observation) {
   const countered = talks?.turn ? feedback.answers.filter((entry) => entry.turn === talks.turn - 1 && entry.counter_price && !talks.walked_out.includes(entry.source)) : [];
   return html("div", { class: "row small" }, countered.map(({ kind, source, target, sku, units, counter_price: price, promise }) => {
     const deal = { from_warehouse: source, to_warehouse: target, sku, units, driver_count: units, compensation: price, promise };
-    const words = `${source} would take ${number(price, 2)} for ${units} ${sku}: take it up`;
+    const words = `${source} would take ${number(price, 2)} for ${units} ${sku}${price > (talks.unspent.budget ?? Infinity) ? ", which is over your budget" : ""}: take it up`;
     return button(words, ({ target: pressed }) => (pressed.remove(), addEntry(observation, kind === "loan" ? "driver_loans" : "inventory_transfers", deal, false)));
   }));
 }
@@ -113,7 +114,7 @@ function talkNotes(observation) {
   const who = (seat) => (seat === agent ? "you" : seat), section = (title, lines) => lines.length > 0 && [html("h3", {}, title), lines.map((words) => html("div", { class: "line" }, words))];
   const kept = (said) => (said.kept == null ? "" : said.kept ? " (kept)" : " (broken)");
   return [
-    section(`Promises. ${penaltyWords(observation) ?? ""}`.replace(/\. $/, ""), debtsOf(observation).map((debt) => `To ${who(debt.creditor)}: ${promiseWords(debt)}; ${debtWords(debt)}`)),
+    section(`Promises. ${penaltyWords(observation) ?? ""}`.replace(/\. $/, ""), debtsOf(observation).map((debt) => `Promise ${debt.promise_id}, to ${who(debt.creditor)}: ${promiseWords(debt)}; ${debtWords(debt)}`)),
     section("Coalitions proposed", talks.motions.map((motion) => `${who(motion.founder)}: ${motion.members.join(", ")} for ${motion.rounds} rounds, ${termsWords(motion.terms)}`)),
     section("Not delivered", talks.undelivered.map(({ explanation }) => explanation)),
     section("Messages, which need not be true", talks.messages.toReversed().map((said) => `${who(said.sender)} to ${said.to.length > 2 ? "several" : said.to.map(who).join(", ")}: “${said.text}”${kept(said)}`)),

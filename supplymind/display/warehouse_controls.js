@@ -9,10 +9,11 @@ function ownStock({ warehouses, agent }, sku) {
 }
 
 function publishTable(observation, action) {
+  const reported = Object.entries(REPORTED).filter(([field]) => field !== "expected" || observation.rules.forecast_rounds);
   const rows = goodsOf(observation).map((sku) => {
     const offer = action.offers?.find((each) => each.sku === sku), request = action.requests?.find((each) => each.sku === sku);
     const cell = (input, name) => html("td", {}, named(input, `${sku}: ${name}`));
-    const reports = Object.entries(REPORTED).map(([field, truth]) =>
+    const reports = reported.map(([field, truth]) =>
       sku === DRIVERS ? html("td") : cell(amount(field, action.reports[sku][field], { "data-truth": observation.needs[sku][truth] }), field),
     );
     return html(
@@ -28,7 +29,7 @@ function publishTable(observation, action) {
   const truthful = button("Report the truth", () => {
     for (const input of part("controls").querySelectorAll("[data-truth]")) input.value = input.dataset.truth;
   });
-  return [table(["", "waiting", "expiring", "expected", "request", "offer", "at"], rows), html("div", { class: "row small" }, truthful, hint("A report may say anything. An offer is binding."))];
+  return [table(["", ...reported.map(([field]) => field), "request", "offer", "at"], rows), html("div", { class: "row small" }, truthful, hint("A report may say anything. An offer is binding."))];
 }
 
 function proposalWords(observation, { kind, target, sku, units, compensation, promise, members, terms, founder, note }) {
@@ -59,6 +60,7 @@ function warehouseMove(observation, action) {
       "Each round you publish a report, offers and requests. The orchestrator reads everyone's, and then asks sites to give stock or drivers to others, for a price. You answer what it asks of you.",
       "You earn the value of the orders that you serve and what you are paid. You lose by orders that expire or are late, by storage and waste, and you pay the book price of each unit that you are sent.",
       "Your true orders are secret, but what you serve and lose is public, so an orchestrator can learn whom to believe.",
+      ...(kinds.includes("messages") ? [`To be sent goods in time for your orders ${noticeWords(observation)}, write to the orchestrator and tell of coming demand.`] : []),
     ),
   ];
 }
@@ -87,7 +89,7 @@ function secretsTable(observation) {
   const shortage = (sku) => needs[sku].waiting > ownStock(observation, sku);
   const waiting = html("tr", {}, html("th", {}, "waiting (expiring now)"), skus.map((sku) => html("td", { class: shortage(sku) ? "bad" : null }, `${needs[sku].waiting} (${needs[sku].expiring})`)));
   const soon = observation.rules.forecast_rounds > 0 && row("expected soon", (sku) => needs[sku].forecast);
-  const coming = insight && talks.rules.messages_on && row(`orders in the next ${talks.rules.notice_rounds} rounds`, (sku) => insight.demand[sku]);
+  const coming = insight && talks.rules.messages_on && row(`orders ${noticeWords(observation)}`, (sku) => insight.demand[sku]);
   const tips = Object.entries(insight?.tips ?? {}).map(([site, tip]) => `${site} takes ${number(tip.price)} × the book price and adds ${number(tip.honesty)} to its reports`);
   return [
     table(["Only you know", ...skus], [row("in stock", (sku) => ownStock(observation, sku)), waiting, soon, coming]),

@@ -1,5 +1,6 @@
 """SupplyMind on the wire. The API plays the orchestrator's seat, and the page a warehouse's too."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic_core import to_json
@@ -89,12 +90,22 @@ class Wire(wire.Wire):
         replies = [each for each in said if each.sender != ORCHESTRATOR]
         lines = text.narrate(seen.model_copy(update={"feedback": feedback}), replies)
         own = [each for each in said if each.sender == ORCHESTRATOR]
-        return [*_unanswered(own, replies), *lines, *map(warehouse_seat.message_line, own)]
+        written = map(warehouse_seat.message_line, own)
+        return [*_unanswered(own, replies), *lines, *written, *_announcements(before, seen)]
 
 
 def _last_answers(seen: Observation) -> list[Entry]:
     turn = seen.talks and (seen.talks.turn or seen.talks.last_rounds_turns) - 1
     return [entry for entry in seen.feedback.answers if entry.turn == turn]
+
+
+def _announcements(before: Observation, after: Observation) -> Iterator[str]:
+    """They leave the board with their round, and are the evidence of who lies."""
+    for said in before.talks.messages if before.talks and after.round > before.round else ():
+        if said.phase == "publish" and (act := said.act) and (act.kind, act.topic) == ("claim", "demand"):
+            waiting = after.warehouses[said.sender].stock[str(act.sku)].reported_waiting
+            now = f", and now reports {waiting} waiting" if after.round < after.total_rounds else ""
+            yield f"{said.sender} announced orders for {act.amount:g} {act.sku}{now}"
 
 
 def _unanswered(sent: list[Said], replies: list[Said]) -> list[str]:

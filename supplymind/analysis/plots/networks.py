@@ -35,8 +35,8 @@ SIGNS = {"+": style.INK, "−": style.BAD}
 
 
 def plot_trade_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) -> Axes:
-    """An arrow's width is the worth that went along it. Close partners sit side by side."""
-    return _plot(data, by, ax, trade_graph, "weight", "Who gave to whom")
+    """An arrow's width is the worth that went along it. Among over ten sites, partners sit side by side."""
+    return _plot(data, by, ax, trade_graph, "weight", "Who gave to whom, at book prices")
 
 
 def plot_trust_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) -> Axes:
@@ -46,13 +46,14 @@ def plot_trust_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) 
 
 def plot_goodwill_graph(data: Graph, *, by: By = "policy", ax: Axes | None = None) -> Axes:
     """How far each site's goodwill toward another has moved from where it began."""
-    return _plot(data, by, ax, goodwill_graph, "change", "Goodwill won and lost")
+    return _plot(data, by, ax, goodwill_graph, "change", "A → B: the change in A's goodwill toward B")
 
 
 def _plot(data: Any, by: By, ax: Axes | None, make: Callable[..., Any], figure: str, title: str) -> Axes:
     graphs, remark = _graphs(data, make, by)
     whole = nx.compose_all(graphs.values())
-    groups = nx.community.greedy_modularity_communities(whole, "weight") if make is trade_graph else [whole]
+    is_tangled = make is trade_graph and len(whole) > MOST_LEVEL_LABELS
+    groups = nx.community.greedy_modularity_communities(whole, "weight") if is_tangled else [whole]
     ring = [node for group in groups for node in whole if node in group and node != ORCHESTRATOR]
     sizes = [abs(size) for graph in graphs.values() for *_, size in graph.edges(data=figure, default=0)]
     chart = Chart(title, share="", width=6.4 if len(ring) <= MOST_LEVEL_LABELS else 9)

@@ -61,6 +61,22 @@ def test_a_site_that_does_not_know_is_said_not_to():
     assert lines_of(table)[0].startswith("warehouse_2 gave no answer on price: it does not know")
 
 
+def test_the_log_keeps_an_announcement_beside_the_next_report():
+    def wolf(seen):
+        act = {"kind": "claim", "topic": "demand", "sku": "plasma", "amount": 17}
+        report = {"plasma": {"waiting": 3 * seen.round, "expiring": 0, "expected": 0}}
+        opening = {"reports": report, "messages": [{"to": [ORCHESTRATOR], "act": act}]}
+        return opening if seen.phase == "publish" else {}
+
+    table = Table(
+        Episode("good_faith", pool="train", partners={"warehouse_4": wolf}), find_wire("supplymind")
+    )
+    table.play({"keep_talking": True}, PERSON)
+    table.play({}, PERSON)
+    told = [line for line in lines_of(table) if line.startswith("warehouse_4 announced")]
+    assert told == ["warehouse_4 announced orders for 17 plasma, and now reports 3 waiting"]
+
+
 def test_a_warehouse_is_told_all_that_happened_to_it():
     def orchestrator(observation):
         if observation.round:

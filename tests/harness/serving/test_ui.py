@@ -373,6 +373,19 @@ def test_a_person_haggles_promises_and_asks(visit):
     assert page.locator("img").count() == 0
 
 
+def test_the_board_shows_what_an_earlier_turn_agreed(visit):
+    page = visit("supplymind", "open_bargaining", 0)
+    for site in ("central_depot", "warehouse_5"):
+        page.click(f"[data-site={site}][data-sku=rice_bag_5kg]")
+    page.fill("[name=units]", "2")
+    page.check("[name=keep_talking]")
+    press(page, "#step")
+    cell = page.locator("[data-site=warehouse_5][data-sku=rice_bag_5kg]")
+    assert "gets 2" in cell.inner_text()
+    press(page, "#step")
+    assert "gets" not in cell.inner_text()
+
+
 def test_the_form_carries_a_bargaining_policys_advice_whole(visit):
     page, episode = visit("supplymind", "open_bargaining", 1), Episode("open_bargaining", 1)
     page.select_option("#policy", "adaptive")
@@ -384,7 +397,7 @@ def test_the_form_carries_a_bargaining_policys_advice_whole(visit):
     assert told[-1] in page.locator("#log .line").all_text_contents()
 
 
-@pytest.mark.parametrize("task", ["hidden_motives", "open_bargaining"])
+@pytest.mark.parametrize("task", ["hidden_motives", "good_faith"])
 def test_a_person_runs_a_warehouse_and_downloads_the_trace(visit, task):
     page = visit("supplymind", task, 2, seat="warehouse_1")
     assert "You run warehouse_1" in page.inner_text("#description") and in_sight(page, "#step")
