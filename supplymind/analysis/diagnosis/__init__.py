@@ -194,10 +194,11 @@ def _talk_skills(owns: Sequence[_Examined], others: Sequence[_Examined], versus:
     costs, gap = costs_of(own, other), max(0.0, lost - versus_lost)
     costs *= min(1.0, gap / (costs.mean().clip(lower=0).sum() or 1))
     whole = max(gap, SLIGHT * abs(versus_lost)) or 1
-    means = {"own": rates(own), "other": rates(other)}
     for name, each in costs.items():
-        amount, evidence = max(0.0, each.mean()), FINDINGS[name].format(**means, versus=versus)
-        finding = f"This costs it about {amount:,.0f} in welfare. {evidence}."
+        amount, (words, forms) = max(0.0, each.mean()), FINDINGS[name]
+        mine, theirs = ([form.format(**rates(side)) for form in forms] for side in (own, other))
+        finding = f"This costs it about {amount:,.0f} in welfare. {words.format(*mine)}. "
+        finding += f"For {versus} it is {' and '.join(theirs)}."
         yield _row(name, amount, "welfare", (amount / whole, 0.0), each / whole, TOLERATED, finding)
 
 

@@ -10,14 +10,17 @@ from supplymind.analysis.records import BOUGHT
 
 # Of a unit's stake, the share that buying it or sending it ahead gains: it is often of use elsewhere too.
 OF_A_PURCHASE, OF_FORESIGHT = 0.35, 0.4
-# With the policy's means as `own`, and the other's as `other`.
-FINDINGS = {
-    "haggling": "It paid {own.markup:.2f} times the least that givers take ({versus}: {other.markup:.2f})",
-    "promises": "Its word paid for {own.on_credit:.0%} of the least that givers take ({versus}: "
-    "{other.on_credit:.0%}), and it broke promises worth {own.broken:,.0f} ({other.broken:,.0f})",
-    "coalitions": "Sites gained {own.pooled:,.0f} from their pools ({versus}: {other.pooled:,.0f})",
-    "listening": "Of its goods, {own.foresight:.0%} went ahead of orders that came ({versus}: "
-    "{other.foresight:.0%}), and {own.credulity:.0%} to false claims ({other.credulity:.0%})",
+FINDINGS = {  # each a sentence, and the rates that fill it
+    "haggling": ("It paid {} times the least that givers take", ["{markup:.2f}"]),
+    "promises": (
+        "Its word paid for {} of the least that givers take, and it broke promises worth {}",
+        ["{on_credit:.0%}", "{broken:,.0f}"],
+    ),
+    "coalitions": ("Sites gained {} from their pools", ["{pooled:,.0f}"]),
+    "listening": (
+        "Of its goods, {} went ahead of orders that came, and {} to false claims",
+        ["{foresight:.0%}", "{credulity:.0%}"],
+    ),
 }
 SWITCHES = {"haggling": "turns", "promises": "promises", "coalitions": "pools", "listening": "messages"}
 TALLIES = "turns pooled broken cash credit least bought sent ahead misled"

@@ -88,9 +88,9 @@ def plot_beliefs(data: pd.DataFrame | Traces, *, by: By = "policy", ax: Axes | N
     """A panel a site, or for many traces each personality's means."""
     rows, remark = grouped(data, speech.beliefs, "believed", by)
     parts: dict[str, pd.DataFrame] = {}
-    for name, part in parts_of(rows).items():
+    for name, part in (groups := parts_of(rows)).items():
         about = dict(list(part.groupby(_who(part, "site")))) if len(part) else {"": part}
-        parts |= {f"{who}\n{name}".strip(): each for who, each in about.items()}
+        parts |= {f"{who}\n{name * (len(groups) > 1)}".strip(): each for who, each in about.items()}
     return BELIEFS.show(parts, remark, ax, _beliefs)
 
 

@@ -172,7 +172,7 @@ def test_the_talks_skills_by_hand(talk_world, move, story):
     # It paid 24 where 1.5 × 12 would have done. That 6 buys a unit worth 10, and it saved a turn's cost.
     assert figures(diagnosis, "haggling") == pytest.approx((0.35 * 10 - 1, (0.35 * 10 - 1) / (9 - 1)))
     assert (
-        "It paid 2.00 times the least that givers take (unnamed: 1.50)" in diagnosis.skills["finding"].sum()
+        "2.00 times the least that givers take. For unnamed it is 1.50." in diagnosis.skills["finding"].sum()
     )
     assert [figures(diagnosis, skill)[0] for skill in ("promises", "coalitions", "listening")] == [0, 0, 0]
     lavish = played(scenario, move(("a", "b", 2, 24.0)))
