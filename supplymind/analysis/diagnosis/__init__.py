@@ -26,6 +26,7 @@ Row = tuple[Any, ...]  # of `skills`
 
 SKILL = "skill episodes amount unit share versus_share excess low high flaw finding"
 DEFAULT_VERSUS = "informed"
+TALKS_VERSUS = "adaptive"  # `informed` is told who lies and what each site takes, which no advice can teach
 WIDTH = 110
 SLIGHT = 0.1  # of the other policy's losses: a smaller gap is too slight to be laid wholly to a skill
 
@@ -82,6 +83,7 @@ class _Examined:
         losses, rounds = Losses(truth), [now for now in range(truth.rounds) if now in span]
         self.amounts = {place: float(amount) for place, amount in losses.amounts.items() if place[0] in span}
         self.figures, self.talks = measure(truth, losses, rounds), tally(truth, rounds)
+        self.has_talks = truth.network.scenario.has_talks
         self.missed = frame((deal for deal in losses.missed if deal.round in span), " ".join(Missed._fields))
 
 
@@ -92,28 +94,31 @@ def diagnose(
     rounds: Span = None,
     partners: Partners | None = None,
 ) -> Diagnosis:
-    """`versus` is a policy, which plays each case anew, or its traces of those cases. None is `informed`.
+    """`versus` is a policy, which plays each case anew, or its traces of those cases. None is `informed`,
+    and for the skills of the talks `adaptive`.
 
     It plays among the traces' own partners. Give these as `partners` unless they are built in.
     """
     versus_cases = _Versus(DEFAULT_VERSUS if versus is None else versus, partners)
-    welfare, missed, labels, pairs = [], [], [], []
+    talkers = _Versus(TALKS_VERSUS, partners) if versus is None else versus_cases
+    welfare, missed, labels, compared = [], [], [], []
     for run in each_run(traces, rounds):
         if run.trace.seat:
             raise UsageError(f"{run.trace} grades {run.trace.seat}; only an orchestrator can be diagnosed")
         with run.reading():
             own, other = _Examined(run.trace, run.span), versus_cases.on(run)
+            talker = talkers.on(run) if own.has_talks else own
         places = sorted(own.amounts.keys() | other.amounts.keys())
         lost, versus_lost = (np.array([each.amounts.get(at, 0.0) for at in places]) for each in (own, other))
         rows = frame(places, "round site lever").assign(lost=lost, versus_lost=versus_lost)
         welfare.append(run.labelled(rows.assign(gap=lost - versus_lost)))
         missed.append(run.labelled(own.missed))
         labels.append(run.labels)
-        pairs.append((own, other))
+        compared.append((own, other, talker))
     names, skills = naming_policies(pd.DataFrame(labels))["policy"], []
     for policy, places in names.groupby(names, sort=False).groups.items():
-        owns, others = zip(*(pairs[place] for place in places), strict=True)
-        found = [*_skills(owns, others, versus_cases.name), *_talk_skills(owns, others, versus_cases.name)]
+        owns, others, talking = zip(*(compared[place] for place in places), strict=True)
+        found = [*_skills(owns, others, versus_cases.name), *_talk_skills(owns, talking, talkers.name)]
         rows = frame(((policy, *row) for row in found), f"policy {SKILL}")
         if "haggling" in rows["skill"].array:  # which says what the prices cost, if anything
             rows.loc[rows["skill"] == "overpaying", "flaw"] = False

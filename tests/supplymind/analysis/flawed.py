@@ -147,3 +147,13 @@ PLANTED = {
     "unused_trust": ShunsItsFriends,
     "illegal_entries": BreaksRules,
 }
+
+# These are planted in `adaptive`, each with the skill that it lacks.
+PLANTED_IN_TALKS = {
+    "overbids": ("haggling", {"settings": {"probe": 2, "margin": 2, "last_margin": 2}}),
+    "no_promises": ("promises", {"variant": "no_promises"}),
+    "breaks_promises": ("promises", {"variant": "breaks_promises"}),
+    "no_say": ("coalitions", {"variant": "no_say"}),
+    "deaf": ("listening", {"variant": "deaf"}),
+    "believes_all": ("listening", {"variant": "believes_all"}),
+}

@@ -2,7 +2,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from supplymind import Episode, Trace, UsageError, analysis
-from tests.supplymind.analysis.flawed import PLANTED
+from supplymind_agents.planning import Adaptive
+from tests.supplymind.analysis.flawed import PLANTED, PLANTED_IN_TALKS
 
 
 def played(scenario, *actions):
@@ -126,6 +127,22 @@ def test_a_planted_flaw_is_named_first(task, episodes):
         if planted == "missed_deals":  # the money for those deals is left over too
             flaws = [flaw for flaw in flaws if flaw != "unused_budget"]
         assert flaws[:1] == [planted]
+
+
+@pytest.mark.integration
+def test_a_flaw_in_the_talks_is_named_first():
+    def played_by(policy):
+        return [Episode("good_faith", seed, pool="train", trace=True).play(policy) for seed in range(6)]
+
+    sound = played_by("adaptive")
+    for name, (skill, options) in PLANTED_IN_TALKS.items():
+        flaws = analysis.diagnose(played_by(Adaptive(**options)), sound).flaws
+        assert list(flaws["skill"])[:1] == [skill], name
+
+
+def test_by_default_the_talks_are_compared_with_a_policy_that_is_told_nothing(parley):
+    findings = analysis.diagnose(parley).skills.set_index("skill")["finding"]
+    assert "For adaptive it is" in findings["listening"] and "For informed" in findings["false_needs"]
 
 
 def test_versus_may_be_files_and_a_trace_may_be_unfinished(story, tmp_path):
