@@ -23,7 +23,7 @@ def cartels(
 ) -> pd.DataFrame:
     """A row for the group that acts most like a cartel, and for any other that is significant beside it.
 
-    There is none if no site favoured another.
+    There is none if the trace holds no evidence at all.
 
     The `evidence` is `backing`, where a member overstates its orders just when a fellow is short of that SKU,
     or `prices`, where it names lower ones for a fellow. `p_value` is the share of shuffles in which any group

@@ -71,6 +71,7 @@ def coalition_lines(rows: pd.DataFrame) -> Iterator[Line]:
         yield Line(f"Coalition {number}", "coalition", [int(first["round"])], words)
         for row in invited.query("joined").itertuples():
             words = f"gave {row.given:,.0f}, got {row.received:,.0f}"
+            words += f", gained {row.gain:z,.0f} net".replace("-", "−") if pd.notna(row.gain) else ""
             kind, ending = (row.outcome, f"; {CAUSES[row.cause]}") if row.cause in CAUSES else ("member", "")
             span = [row.round, row.round + row.lasted]
             yield Line(_who(row.site, row.personality), kind, span, words + ending, int(row.coalition))

@@ -42,7 +42,7 @@ STORY = Chart("Who allied with whom, and who broke faith (goods at book prices)"
 COALITIONS = Chart("Declared coalitions", "round", "", "no coalition was proposed", "x", 10)
 GAINS = Chart("How coalitions split their gain", "a member's gain", "", "no coalition pooled its stock", "x")
 COMMUNITIES = Chart("Communities", "the group's modularity", "", "the trade graph has no communities", "x")
-CARTELS = Chart("Cartels", "the strength of the evidence, as a z-score", "", "no site favoured another", "x")
+CARTELS = Chart("Cartels", "the strength of the evidence, as a z-score", "", "no evidence of a cartel", "x")
 WORTH = Chart("What each site is worth", "Shapley value, in welfare")
 SUBGROUPS = Chart("Subgroups", "its members' Shapley values", "its gain alone")
 
@@ -100,10 +100,12 @@ def plot_pool_gains(ax: Axes, rows: pd.DataFrame) -> None:
         return
     colours = list(map(style.alliance_colour, members["coalition"]))
     drawn = ax.barh(range(len(members)), members["gain"], 0.75, color=colours)
-    causes = [cause.replace("_", " ") if isinstance(cause, str) else "" for cause in members["cause"]]
-    ax.bar_label(drawn, causes, padding=3, fontsize="small", color=style.BAD)
-    ax.margins(x=0.3)
-    names = (f"{row.site} ({row.personality}) in {row.coalition}" for row in members.itertuples())
+    exits = members["outcome"] + ": " + members["cause"].fillna("").astype(str).str.replace("_", " ")
+    ax.bar_label(
+        drawn, exits.where(members["cause"].notna(), ""), padding=3, fontsize="small", color=style.BAD
+    )
+    ax.margins(x=0.4)
+    names = (f"coalition {row.coalition}: {row.site} ({row.personality})" for row in members.itertuples())
     style.name_rows(ax, names, "small")
 
 

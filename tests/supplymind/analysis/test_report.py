@@ -235,7 +235,11 @@ def test_the_switch_reveals_the_story_and_the_beliefs(show, parley):
     assert "gave" not in page.inner_text("#alliances") and "Beliefs about" not in page.inner_text("#charts")
     page.check("#reveal")
     told = page.locator("#alliances td:last-child").all_text_contents()
-    assert told[:3] == ["founded by the orchestrator", "gave 12, got 0", "gave 0, got 12"]
+    assert told[:3] == [
+        "founded by the orchestrator",
+        "gave 12, got 0, gained 5 net",
+        "gave 0, got 12, gained 17 net",
+    ]
     assert "broke its word once, to greedy" in told
     page.fill("#round", "3")
     lines = page.locator("section:has-text('Beliefs about greedy') .series title").all_text_contents()
