@@ -33,7 +33,7 @@ from supplymind_agents.llm import LlmPolicy, TextEnv
 TASK, ROUNDS = "scarcity_negotiation", 30
 ASKED: dict[str, Any] = {"temperature": 0, "max_tokens": 48}
 CHATS_A_CASE = 8  # neighbouring rounds are much alike
-AT_ONCE = 30
+AT_ONCE = 10  # episodes
 SAVE_STEPS = 40
 
 Rows = list[dict[str, Any]]
