@@ -14,12 +14,16 @@ from supplymind_agents.llm import read_chats
 class AnswerTrainer(SFTTrainer):
     """Without a GPU, TRL computes logits for the prompt too. In a small model, that is much of the work."""
 
-    def compute_loss(self, model: Any, inputs: Any, num_items_in_batch: Any = None, **_: Any) -> Any:
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
         labels = inputs["labels"]
         start = int((labels != -100).any(dim=0).nonzero()[0])
-        logits = model(inputs["input_ids"], logits_to_keep=labels.shape[1] - start + 1).logits
+        outputs = model(inputs["input_ids"], logits_to_keep=labels.shape[1] - start + 1)
+        logits = outputs.logits
         losses = cross_entropy(logits[:, :-1].flatten(0, 1), labels[:, start:].flatten(), reduction="sum")
-        return losses / (num_items_in_batch or (labels != -100).sum())
+        loss = losses / (num_items_in_batch or (labels != -100).sum())
+        return (loss, outputs) if return_outputs else loss
 
 
 def make_trainer(
