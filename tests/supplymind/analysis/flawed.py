@@ -150,7 +150,7 @@ PLANTED = {
 
 # These are planted in `adaptive`, each with the skill that it lacks.
 PLANTED_IN_TALKS = {
-    "overbids": ("haggling", {"settings": {"probe": 2, "margin": 2, "last_margin": 2}}),
+    "overbids": ("haggling", {"settings": {"probe": 5, "margin": 5, "last_margin": 5}}),
     "no_promises": ("promises", {"variant": "no_promises"}),
     "breaks_promises": ("promises", {"variant": "breaks_promises"}),
     "no_say": ("coalitions", {"variant": "no_say"}),

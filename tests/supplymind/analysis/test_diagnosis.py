@@ -131,13 +131,15 @@ def test_a_planted_flaw_is_named_first(task, episodes):
 
 @pytest.mark.integration
 def test_a_flaw_in_the_talks_is_named_first():
-    def played_by(policy):
-        return [Episode("good_faith", seed, pool="train", trace=True).play(policy) for seed in range(6)]
+    def episodes():
+        for name, (_, options) in PLANTED_IN_TALKS.items():
+            for seed in range(8):
+                policy = Adaptive(**options)
+                policy.__name__ = name
+                yield Episode("good_faith", seed, pool="train", trace=True).play(policy)
 
-    sound = played_by("adaptive")
-    for name, (skill, options) in PLANTED_IN_TALKS.items():
-        flaws = analysis.diagnose(played_by(Adaptive(**options)), sound).flaws
-        assert list(flaws["skill"])[:1] == [skill], name
+    first = analysis.diagnose(episodes(), "adaptive").flaws.groupby("policy")["skill"].first()
+    assert dict(first) == {name: skill for name, (skill, _) in PLANTED_IN_TALKS.items()}
 
 
 def test_by_default_the_talks_are_compared_with_a_policy_that_is_told_nothing(parley):
