@@ -95,7 +95,7 @@ class Simulator:
         game = Game(self._network.scenario, number, world=self.sample_world(number))
         if beliefs is not None:
             self._impose(game.world, beliefs)
-        game.wording.update(self._wording)
+        game.wording = dict(self._wording)
         game.transcript.update(self._transcript)
         driver = Driver(self.task, Case(number), number, game=game).begin()
         driver.steps, driver.total_reward = len(self._seen) - 1, float(game.world.clock["total_welfare"])
