@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from supplymind.environment import ENVIRONMENT, SUITES
 from supplymind.game.rules.state import Board, World
 from supplymind.game.talks.proposing import is_between_turns
+from supplymind.game.talks.state import TalkBoard
 from supplymind.game.views.typed import Observation
 from supplymind.game.views.typed_actions import Proposal
 from supplymind.harness.core.tasks import TaskLike
@@ -17,6 +18,7 @@ from supplymind.harness.errors import UsageError, check_count
 from supplymind.simulator import MOST_PARTICLES, PARTICLES, Simulator
 from supplymind_agents.planning.memory import CHANCES, DEVIATIONS, URGENCIES, Memory
 from supplymind_agents.planning.policies import Adaptive
+from supplymind_agents.planning.settings import Settings
 from supplymind_agents.planning.turn import tell
 from supplymind_agents.search.rollouts import best_mood, turn_in_mood
 
@@ -25,6 +27,8 @@ __all__ = ["Search"]
 STRANGERS = Path(__file__).with_name("strangers.yaml")
 # The tables of the memory that `tell` writes
 TOLD = ("posteriors", "standings", "joining", "goodwill", "willing", "partners")
+# Standard deviations above a price that it bids in talks. `informed` has no spread to tune them on.
+MARGINS: Settings = {"margin": 1.5, "last_margin": (0.7, 1.5)}
 
 
 class Search(Adaptive):
@@ -40,7 +44,7 @@ class Search(Adaptive):
     def __init__(
         self, task: TaskLike | None = None, *, particles: int = PARTICLES, rollouts: int = 0
     ) -> None:
-        super().__init__()
+        super().__init__(settings=MARGINS)
         self._task, self._count = task, check_count("particles", particles, MOST_PARTICLES)
         self._rollouts = rollouts and check_count("rollouts", rollouts, MOST_PARTICLES)
 
@@ -60,6 +64,8 @@ class Search(Adaptive):
         return super().__call__(observation)
 
     def _start(self, board: Board) -> None:
+        # With talks, `adaptive`'s numbers rely on its high guesses at prices, so they would underbid here.
+        self._variant = "informed" if isinstance(board, TalkBoard) else "adaptive"
         super()._start(board)
         self._memory.flags["is_told"] = True
 
