@@ -21,7 +21,7 @@ from supplymind_agents.learning.broker.picks import ASK, Picks, count_moved, fai
 GIVEN, GOT, KEPT, MISSED, POOL_GIVES, POOL_GETS, CLAIMED, IS_CLAIMED, CLAIM_LEFT, OVERCLAIMED = range(10)
 # A holder's numbers. Each of the first five is a value, and then whether there is one.
 TOOK, REFUSED, COUNTERED, SAID_PRICE, SAID_HONESTY = range(0, 10, 2)
-OUTAGE, WALKED_OUT, IN_A_MOTION, OVERCLAIMS, IS_LATER, MAY_GO_ON, SPENT, DEALS_LEFT = range(10, 18)
+OUTAGE, WALKED_OUT, IN_A_MOTION, OVERCLAIMS, IS_LATER, MAY_GO_ON, SPENT, NEIGHBOURS = range(10, 18)
 
 
 @entry
@@ -62,7 +62,6 @@ def _read_turns(board: TalkBoard, features: Features) -> None:
         out = features.talk_sites[holder]
         out[IS_LATER], out[MAY_GO_ON] = 1.0 * is_later, 1.0 * limits["may_go_on"]
         out[SPENT] = 2 * (whole - limits["budget"]) / (whole + 1e-9)
-        out[DEALS_LEFT] = limits["deals"] / max(1, board.rules["deals_per_round"]) - 1
     for row in board.entries[: board.clock["agreed"]]:
         if not brings_goods(row) or row["status"] == Status.ILLEGAL:
             continue
@@ -133,6 +132,10 @@ def _read_pools(board: TalkBoard, features: Features) -> None:
         features.talk_cells[pooling["source"], sku, POOL_GIVES] += lots
         features.talk_cells[pooling["target"], sku, POOL_GETS] += lots
     for site in range(board.rules["warehouses"]):
+        neighbours = 0  # their pooled stock would reach it within the round
+        for other in range(board.rules["warehouses"]):
+            neighbours += other != site and board.routes[other, site]["rounds"] == 0
+        features.talk_sites[site, NEIGHBOURS] = soft(2.0 * neighbours - 2)
         features.talk_sites[site, WALKED_OUT] = 1.0 * board.standings[site]["walked_out"]
         features.cells[site, 0]["free"] |= board.talk_rules["pools_on"]  # it may leave one pool for another
         for founder in range(board.rules["warehouses"]):
