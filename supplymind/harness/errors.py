@@ -153,4 +153,5 @@ def _complaint(fault: ErrorDetails, fields_at: FieldsAt | None, in_a_file: bool)
 
 
 def missing_extra(extra: str, purpose: str) -> UsageError:
-    return UsageError(f'{purpose} needs the {extra!r} extra. In the project folder: pip install ".[{extra}]"')
+    command = f'pip install -e ".[{extra}]"'
+    return UsageError(f"{purpose} needs the {extra!r} extra. In the project folder: {command}")

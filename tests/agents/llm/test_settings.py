@@ -121,5 +121,5 @@ def test_a_bad_option_is_named(monkeypatch):
 
 def test_a_missing_extra_is_answered_with_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "tenacity", None)
-    with pytest.raises(FatalPolicyError, match=r'pip install "\.\[llm\]"'):
+    with pytest.raises(FatalPolicyError, match=r'pip install -e "\.\[llm\]"'):
         LlmPolicy("model", base_url=LOCAL)
