@@ -90,8 +90,11 @@ def _talks(names: Names, board: Any, transcript: Transcript, seat: int) -> dict[
     name, debts = names.seats[seat], promises.debts(names, board)
     is_partner = name != ORCHESTRATOR
     log = (board.log, board.log_counts) if is_partner else (board.heard, board.heard_counts)
+    rules = dict(zip(board.talk_rules.dtype.names, board.talk_rules.item(), strict=True))
+    if not rules["promise_penalty"]:
+        del rules["promise_penalty"]  # as in the view's JSON: the server sends these very fields
     return {
-        "rules": dict(zip(board.talk_rules.dtype.names, board.talk_rules.item(), strict=True)),
+        "rules": rules,
         "turn": int(board.talks["turn"]),
         "last_rounds_turns": int(board.talks["turns_taken"]),
         "messages": messages.recent(names, board, transcript, log[0], log[1], seat),
