@@ -219,6 +219,7 @@ def test_array_policies_and_puzzles_replay_and_line_ups_are_refused(board, tmp_p
 
 
 @pytest.mark.integration
+@pytest.mark.release
 def test_the_repositorys_board_is_what_its_entries_replay_to(board):
     kept = json.loads((ROOT / "leaderboard/leaderboard.json").read_text())["tables"]
     made = board(*sorted(ROOT.glob("leaderboard/entries/*.zip")))

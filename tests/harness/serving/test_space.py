@@ -185,6 +185,7 @@ def follow_dockerfile(space, home):
 
 
 @pytest.mark.integration
+@pytest.mark.release
 def test_the_dockerfiles_commands_work_in_a_clean_environment(running, tmp_path):
     import httpx
 
